@@ -1,0 +1,86 @@
+package lsp
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Progress covers the parameters of $/progress and of
+// window/workDoneProgress/create.
+type Progress struct {
+	Token Scalar `json:"token"`
+	Value struct {
+		Kind string `json:"kind"`
+	} `json:"value"`
+}
+
+// ServerStatus are the parameters of rust-analyzer's experimental/serverStatus.
+type ServerStatus struct {
+	Quiescent bool   `json:"quiescent"`
+	Health    string `json:"health"`
+	Message   string `json:"message"`
+}
+
+// Registrations covers the parameters of client/registerCapability and
+// client/unregisterCapability, whose key the protocol misspells.
+type Registrations struct {
+	Added   []Registration `json:"registrations"`
+	Removed []Registration `json:"unregisterations"`
+}
+
+// A Registration is one capability that a server adds or removes.
+type Registration struct {
+	ID      string   `json:"id"`
+	Method  string   `json:"method"`
+	Options Provider `json:"registerOptions"`
+}
+
+// Configuration answers workspace/configuration: for each item, the part of
+// settings that its dotted section names, or null.
+func Configuration(settings, params json.RawMessage) (json.RawMessage, error) {
+	var request struct {
+		Items []struct {
+			Section string `json:"section"`
+		} `json:"items"`
+	}
+	if err := json.Unmarshal(params, &request); err != nil {
+		return nil, err
+	}
+	if len(request.Items) > maxConfigurationItems {
+		return nil, fmt.Errorf("it asks for more than %d items", maxConfigurationItems)
+	}
+	values := make([]json.RawMessage, len(request.Items))
+	for i, item := range request.Items {
+		values[i] = section(settings, item.Section)
+	}
+	return json.Marshal(values)
+}
+
+// maxConfigurationItems keeps a small request from drawing a huge reply.
+const maxConfigurationItems = 256
+
+func section(settings json.RawMessage, name string) json.RawMessage {
+	if name == "" {
+		return settings
+	}
+	var table map[string]json.RawMessage
+	if json.Unmarshal(settings, &table) != nil {
+		return nil
+	}
+	if value, ok := table[name]; ok {
+		return value
+	}
+	head, rest, _ := strings.Cut(name, ".")
+	return section(table[head], rest)
+}
+
+// Retrigger reports whether the data of a ServerCancelled error asks for the
+// request again. The protocol's default is that it does.
+func Retrigger(data json.RawMessage) bool {
+	cancellation := struct {
+		Retrigger bool `json:"retriggerRequest"`
+	}{Retrigger: true}
+	_ = json.Unmarshal(data, &cancellation) // absent data leaves the default
+	return cancellation.Retrigger
+}

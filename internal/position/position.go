@@ -1,0 +1,204 @@
+// Package position converts between the three ways to name a place in a text:
+//
+//   - an offset counts bytes of UTF-8 from 0;
+//   - an [lsp.Position] counts lines from 0 and UTF-16 code units from 0;
+//   - a [messages.Range], like a tool's arguments, counts both from 1.
+//
+// A line ends at LF, CRLF or CR. Texts have no byte-order mark.
+package position
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// How much of a line, and how many matches in it, an error shows.
+const (
+	shownChars   = 200
+	shownColumns = 20
+)
+
+// A Mapper converts positions in one text.
+type Mapper struct {
+	text   string
+	starts []int // the offset of each line
+}
+
+// NewMapper indexes text.
+func NewMapper(text string) *Mapper {
+	starts := make([]int, 1, strings.Count(text, "\n")+1)
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; c == '\n' || c == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			starts = append(starts, i+1)
+		}
+	}
+	return &Mapper{text, starts}
+}
+
+// Line returns a line, counted from 0, without its ending. It is empty beyond
+// the text.
+func (m *Mapper) Line(n int) string {
+	if n < 0 || n >= len(m.starts) {
+		return ""
+	}
+	end := len(m.text)
+	if n+1 < len(m.starts) {
+		end = m.starts[n+1]
+	}
+	return strings.TrimRight(m.text[m.starts[n]:end], "\r\n")
+}
+
+// Offset converts a server's position, clamped to its line and to the text.
+func (m *Mapper) Offset(p lsp.Position) int {
+	if int64(p.Line) >= int64(len(m.starts)) {
+		return len(m.text)
+	}
+	at, _ := seek(m.Line(int(p.Line)), int(p.Character))
+	return m.starts[p.Line] + at
+}
+
+// Position converts an offset.
+func (m *Mapper) Position(offset int) lsp.Position {
+	line, exact := slices.BinarySearch(m.starts, offset)
+	if !exact {
+		line--
+	}
+	return lsp.Position{Line: uint32(line), Character: uint32(units(m.text[m.starts[line]:offset]))}
+}
+
+// Locate converts a caller's line, with its column or symbol or both.
+func (m *Mapper) Locate(line, column int, symbol string) (lsp.Position, error) {
+	if line < 1 || line > len(m.starts) {
+		return lsp.Position{}, fmt.Errorf("line %d is outside the file, which has %d lines; read the file again", line, len(m.starts))
+	}
+	text := m.Line(line - 1)
+	at, err := locate(text, column, symbol)
+	if err != nil {
+		return lsp.Position{}, fmt.Errorf("%w. Line %d is: %s", err, line, plain.Line(text, shownChars))
+	}
+	return lsp.Position{Line: uint32(line - 1), Character: uint32(units(text[:at]))}, nil
+}
+
+// Range converts a server's range for a result.
+func Range(r lsp.Range) messages.Range {
+	return messages.Range{
+		Line: int(r.Start.Line) + 1, Column: int(r.Start.Character) + 1,
+		EndLine: int(r.End.Line) + 1, EndColumn: int(r.End.Character) + 1,
+	}
+}
+
+func locate(line string, column int, symbol string) (int, error) {
+	if column == 0 {
+		return find(line, symbol)
+	}
+	at, exact := seek(line, column-1)
+	switch {
+	case !exact && at == len(line):
+		return 0, fmt.Errorf("column %d is past the end of the line; give a column up to %d, or a symbol", column, units(line)+1)
+	case !exact:
+		return 0, fmt.Errorf("column %d is inside a surrogate pair; give column %d", column, column-1)
+	case symbol != "" && !strings.Contains(line[max(0, at-len(symbol)+1):min(len(line), at+len(symbol))], symbol):
+		return 0, fmt.Errorf("symbol %q is not at column %d; give only one of symbol and column", symbol, column)
+	}
+	return at, nil
+}
+
+// find returns the offset in line at which to ask about symbol.
+func find(line, symbol string) (int, error) {
+	all, words := occurrences(line, symbol)
+	if len(words) > 0 {
+		all = words
+	}
+	switch len(all) {
+	case 0:
+		return 0, fmt.Errorf("symbol %q is not on the line; check the line number, or leave it out", symbol)
+	case 1:
+		return all[0] + lastName(symbol), nil
+	}
+	var columns []string
+	for _, at := range all[:min(len(all), shownColumns)] {
+		columns = append(columns, strconv.Itoa(units(line[:at])+1))
+	}
+	return 0, fmt.Errorf("symbol %q occurs %d times, at columns %s; give one of them as column", symbol, len(all), strings.Join(columns, ", "))
+}
+
+// lastName is the offset of Println in fmt.Println: a caller who qualifies a
+// name asks about the name, not about its qualifier.
+func lastName(symbol string) int {
+	name := strings.TrimRightFunc(symbol, IsWord)
+	if len(name) < len(symbol) && (strings.HasSuffix(name, ".") || strings.HasSuffix(name, "::") || strings.HasSuffix(name, "->")) {
+		return len(name)
+	}
+	return 0
+}
+
+// FindWord returns the offset of word's first occurrence as a whole word, or -1.
+func FindWord(text, word string) int {
+	for from := 0; word != ""; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			break
+		}
+		if isWhole(text, from+i, word) {
+			return from + i
+		}
+		from += i + 1
+	}
+	return -1
+}
+
+func occurrences(line, symbol string) (all, words []int) {
+	for from := 0; symbol != ""; {
+		i := strings.Index(line[from:], symbol)
+		if i < 0 {
+			break
+		}
+		all = append(all, from+i)
+		if isWhole(line, from+i, symbol) {
+			words = append(words, from+i)
+		}
+		from += i + 1
+	}
+	return all, words
+}
+
+func isWhole(text string, at int, word string) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	after, _ := utf8.DecodeRuneInString(text[at+len(word):])
+	return !IsWord(before) && !IsWord(after)
+}
+
+// IsWord reports whether r can be part of an identifier.
+func IsWord(r rune) bool {
+	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+}
+
+// seek returns the offset of a UTF-16 column, rounded down to a character and
+// to the end of the line, and whether no rounding was needed.
+func seek(line string, column int) (offset int, exact bool) {
+	for i, r := range line {
+		width := utf16.RuneLen(r)
+		if column < width {
+			return i, column == 0
+		}
+		column -= width
+	}
+	return len(line), column == 0
+}
+
+func units(s string) int {
+	n := 0
+	for _, r := range s {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}

@@ -1,0 +1,35 @@
+package messages
+
+// An Action is what a [Query] asks for.
+type Action string
+
+// The actions that every session has.
+const (
+	Status      Action = "status"
+	Symbols     Action = "symbols"
+	Definition  Action = "definition"
+	References  Action = "references"
+	Hover       Action = "hover"
+	Diagnostics Action = "diagnostics"
+	Stop        Action = "stop"
+)
+
+// The actions that a configuration must opt in to.
+const (
+	Search         Action = "search"
+	Implementation Action = "implementation"
+	Callers        Action = "callers"
+	Callees        Action = "callees"
+)
+
+// A Query is one call of the lsp tool.
+//
+// A position is Line with Symbol or Column, or Symbol alone when it names one
+// declaration in the file. For [Search], Symbol is the text to look for.
+type Query struct {
+	Action Action `json:"action"`
+	Path   string `json:"path,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	Symbol string `json:"symbol,omitempty"`
+}

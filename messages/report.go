@@ -1,0 +1,68 @@
+package messages
+
+// A Report says what writes have caused. An empty Diagnostics means "nothing
+// new" only when Status is [Checked].
+type Report struct {
+	// Status is the least certain status among the files that have a server,
+	// or [Skipped] when none has.
+	Status CheckStatus `json:"status"`
+	// Files has an entry for each written file and each of its servers, and
+	// for earlier writes whose checks had not been reported.
+	Files []FileStatus `json:"files"`
+	// Diagnostics holds the new problems, errors first, in the written files
+	// and in their dependents.
+	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Unchanged and Resolved count the earlier problems that remain and that
+	// are gone.
+	Unchanged int `json:"unchanged"`
+	Resolved  int `json:"resolved"`
+	// Dependents is set when a write could have broken other files.
+	Dependents *Dependents `json:"dependents,omitempty"`
+
+	// Stale reports that files kept changing while the check ran.
+	Stale bool `json:"stale,omitempty"`
+	// Drifted lists open files that had changed with no write reported.
+	Drifted []string `json:"drifted,omitempty"`
+	// Truncated reports that a limit cut Diagnostics or Files.
+	Truncated bool `json:"truncated,omitempty"`
+	// Total counts the new problems before any cut.
+	Total int    `json:"total,omitempty"`
+	Note  string `json:"note,omitempty"`
+}
+
+// A FileStatus is the outcome for one file on one server.
+type FileStatus struct {
+	Path      string      `json:"path"`
+	Server    string      `json:"server,omitempty"`
+	Status    CheckStatus `json:"status"`
+	Freshness Freshness   `json:"freshness,omitempty"`
+	// NoBaseline reports that the file's earlier state is unknown, so that
+	// all of its problems are listed as new.
+	NoBaseline bool   `json:"no_baseline,omitempty"`
+	Error      *Error `json:"error,omitempty"`
+}
+
+// Dependents describes the search for breakage in files that were not written.
+type Dependents struct {
+	// Checked counts those files.
+	Checked int `json:"checked"`
+	// Truncated reports that the search was cut short, by its bound or by what
+	// the server can do. The report's note says which.
+	Truncated bool `json:"truncated"`
+}
+
+// CheckStatus says whether a file was checked.
+type CheckStatus string
+
+// The statuses.
+const (
+	// Checked means that the server answered for the current text.
+	Checked CheckStatus = "checked"
+	// Pending means that the check goes on. Its answer comes with a later
+	// report.
+	Pending CheckStatus = "pending"
+	// Unavailable means that the check failed.
+	Unavailable CheckStatus = "unavailable"
+	// Skipped means that no server handles the file.
+	Skipped CheckStatus = "skipped"
+)

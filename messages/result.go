@@ -1,0 +1,110 @@
+package messages
+
+// A Result answers a [Query]. Of its lists, only the one that belongs to the
+// action is non-nil.
+type Result struct {
+	Action      Action         `json:"action"`
+	Locations   []Location     `json:"locations,omitzero"`
+	Symbols     []Symbol       `json:"symbols,omitzero"`
+	Hover       string         `json:"hover,omitempty"`
+	Diagnostics []Diagnostic   `json:"diagnostics,omitzero"`
+	Freshness   Freshness      `json:"freshness,omitempty"`
+	Servers     []ServerStatus `json:"servers,omitzero"`
+
+	// IndexCompleteness is always "unknown": no server proves that it has
+	// seen the whole workspace.
+	IndexCompleteness string `json:"index_completeness"`
+	// Stale reports that an open document changed while the query ran.
+	Stale bool `json:"stale,omitempty"`
+	// Drifted lists the open files that were found changed before it ran.
+	Drifted []string `json:"drifted,omitempty"`
+	// Truncated reports that a limit cut the result.
+	Truncated bool `json:"truncated,omitempty"`
+	// Total counts the list before any cut.
+	Total int `json:"total,omitempty"`
+	// Omitted counts locations that are outside the root or protected.
+	Omitted int    `json:"omitted,omitempty"`
+	Note    string `json:"note,omitempty"`
+}
+
+// A Range is a span of a file.
+type Range struct {
+	Line      int `json:"line"`
+	Column    int `json:"column"`
+	EndLine   int `json:"end_line"`
+	EndColumn int `json:"end_column"`
+}
+
+// A Location is a place in the workspace.
+type Location struct {
+	Path string `json:"path"`
+	Range
+	// Text is the source line on which the range starts.
+	Text string `json:"text"`
+	// Name is the calling or called function, for [Callers] and [Callees].
+	Name string `json:"name,omitempty"`
+}
+
+// A Symbol is a declaration. Its range covers its name, where the server says
+// where that is.
+type Symbol struct {
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	Container string `json:"container,omitempty"`
+	// Path is set for [Search].
+	Path string `json:"path,omitempty"`
+	Range
+}
+
+// A Diagnostic is a problem that a server found.
+type Diagnostic struct {
+	Path string `json:"path"`
+	Range
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Source   string   `json:"source,omitempty"`
+	Code     string   `json:"code,omitempty"`
+}
+
+// Severity ranks a [Diagnostic].
+type Severity string
+
+// The severities, gravest first.
+const (
+	SeverityError       Severity = "error"
+	SeverityWarning     Severity = "warning"
+	SeverityInformation Severity = "information"
+	SeverityHint        Severity = "hint"
+)
+
+// Freshness says how diagnostics are known to be about the current text.
+type Freshness string
+
+// The kinds of freshness, most certain first.
+const (
+	// FreshnessPull is an answer to a request sent after the text.
+	FreshnessPull Freshness = "pull"
+	// FreshnessPushVersioned is a report that names the text's version.
+	FreshnessPushVersioned Freshness = "push-versioned"
+	// FreshnessPushUnversioned is a report that merely came after the text.
+	FreshnessPushUnversioned Freshness = "push-unversioned-freshness-not-proven"
+)
+
+// A ServerStatus describes one configured server in one session.
+type ServerStatus struct {
+	Name  string      `json:"name"`
+	State ServerState `json:"state"`
+	// Starts counts the processes that the session has started for it.
+	Starts    int    `json:"starts"`
+	LastError string `json:"last_error,omitempty"`
+}
+
+// ServerState is the state of a server in a session.
+type ServerState string
+
+// The states. A discarded server is not started.
+const (
+	StateNotStarted ServerState = "not_started"
+	StateStarting   ServerState = "starting"
+	StateReady      ServerState = "ready"
+)
