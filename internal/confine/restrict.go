@@ -1,0 +1,72 @@
+//go:build linux && (amd64 || arm64)
+
+package confine
+
+import (
+	"syscall"
+	"unsafe"
+)
+
+// restrict gives up, for this thread and all that it starts, whatever the
+// program must not have, except for the seccomp filter.
+func restrict(p *Plan) *Report {
+	// A core dump may be piped to a handler on the host.
+	if err := syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}); err != nil {
+		return failure(FailedSetup, "disable core dumps", err)
+	}
+	if p.FileLimitBytes > 0 {
+		if err := lowerLimit(syscall.RLIMIT_FSIZE, uint64(p.FileLimitBytes)); err != nil {
+			return failure(FailedSetup, "limit file size", err)
+		}
+	}
+	const setNoNewPrivs = 38
+	if err := prctl(setNoNewPrivs, 1); err != nil {
+		return failure(FailedSetup, "set no_new_privs", err)
+	}
+	return failure(FailedSetup, "drop capabilities", dropCapabilities())
+}
+
+func lowerLimit(resource int, to uint64) error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(resource, &limit); err != nil {
+		return err
+	}
+	return syscall.Setrlimit(resource, &syscall.Rlimit{Cur: min(limit.Cur, to), Max: min(limit.Max, to)})
+}
+
+func dropCapabilities() error {
+	for capability := uintptr(0); ; capability++ {
+		err := prctl(syscall.PR_CAPBSET_DROP, capability)
+		// EINVAL is past the last one. EPERM is a user who may not shrink the
+		// bounding set, and for whom no_new_privs already makes it moot.
+		if err == syscall.EINVAL || err == syscall.EPERM {
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Emptying these sets empties the ambient set too.
+	const version3 = 0x20080522
+	header := struct{ version, pid uint32 }{version: version3}
+	var none [2]struct{ effective, permitted, inheritable uint32 }
+	return status(syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0))
+}
+
+// installFilter applies to this thread and all that it starts.
+func installFilter(filter string, flags uintptr) (int, error) {
+	const setModeFilter = 1
+	instructions := make([]syscall.SockFilter, len(filter)/syscall.SizeofSockFilter)
+	first := unsafe.SliceData(instructions)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(first)), len(instructions)*syscall.SizeofSockFilter), filter)
+	program := syscall.SockFprog{Len: uint16(len(instructions)), Filter: first}
+	return result(syscall.Syscall(sysSeccomp, setModeFilter, flags, uintptr(unsafe.Pointer(&program))))
+}
+
+// joinCgroup puts this thread, and all that it starts, under the memory limit.
+func joinCgroup(p *Plan) *Report {
+	if !p.HasCgroup {
+		return nil
+	}
+	return failure(FailedSetup, "join the memory cgroup", descriptor(CgroupFD).write([]byte("0")))
+}

@@ -1,0 +1,135 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/confine"
+)
+
+// maskedInProc describe the host's kernel, and user 0 can read them without any capability.
+var maskedInProc = []string{
+	"/proc/cmdline", "/proc/bootconfig", "/proc/keys", "/proc/kallsyms", "/proc/timer_list", "/proc/sched_debug",
+	"/proc/kpageflags", "/proc/kpagecount", "/proc/kpagecgroup", "/proc/slabinfo", "/proc/vmallocinfo",
+}
+
+var fixedWaypoints = []waypoint{
+	{"/dev/fd", "/proc/self/fd"},
+	{"/dev/stdin", "/proc/self/fd/0"},
+	{"/dev/stdout", "/proc/self/fd/1"},
+	{"/dev/stderr", "/proc/self/fd/2"},
+	{path: "/tmp"},
+}
+
+// A layout turns a view into the nodes and mounts of a new root.
+type layout struct {
+	nodes  []confine.Node
+	mounts []confine.Mount
+	// created has the path of each node, and mounted the index of each mount.
+	created map[string]bool
+	mounted map[string]int
+}
+
+func newLayout(v *view, scratchKind confine.MountKind) *layout {
+	type wish struct {
+		place
+		kind confine.MountKind
+	}
+	wishes := []wish{{v.scratch, scratchKind}, {place{path: "/proc", isFolder: true}, confine.MountProc}}
+	for _, p := range v.readable {
+		wishes = append(wishes, wish{p, confine.MountReadOnly})
+	}
+	for _, path := range devices {
+		wishes = append(wishes, wish{place{path: path}, confine.MountDevice})
+	}
+	for _, path := range maskedInProc {
+		wishes = append(wishes, wish{place{path: path}, confine.MountMask})
+	}
+	for _, s := range v.secrets {
+		wishes = append(wishes, wish{place{path: s.Path}, confine.MountMask})
+	}
+	// Folders sort before their contents. At one path, the first wish above wins.
+	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(a.path, b.path) })
+
+	l := &layout{created: map[string]bool{"/": true}, mounted: map[string]int{}}
+	l.create(confine.Node{Kind: confine.NodeFile, Path: confine.EmptyFile})
+	l.create(confine.Node{Kind: confine.NodeFolder, Path: confine.EmptyFolder})
+	for _, w := range wishes {
+		l.mount(w.place, w.kind)
+	}
+	for _, w := range wishes {
+		l.lay(w.route)
+	}
+	l.lay(fixedWaypoints)
+	return l
+}
+
+// enclosing returns the innermost mount at or above path, or nil.
+func (l *layout) enclosing(path string) *confine.Mount {
+	for ; path != ""; path = path[:strings.LastIndexByte(path, '/')] {
+		if i, ok := l.mounted[path]; ok {
+			return &l.mounts[i]
+		}
+	}
+	return nil
+}
+
+func (l *layout) mount(p place, kind confine.MountKind) {
+	outer := l.enclosing(p.path)
+	if outer != nil && (outer.Path == p.path || outer.Kind == kind) {
+		return
+	}
+	m := confine.Mount{Kind: kind, Path: p.path}
+	switch {
+	case kind == confine.MountMask && outer == nil:
+		return // It is not in the new root to begin with.
+	case kind == confine.MountMask:
+		m.Cover = confine.EmptyFolder
+	case p.isFolder:
+		l.provide(confine.Node{Kind: confine.NodeFolder, Path: p.path})
+	default:
+		l.provide(confine.Node{Kind: confine.NodeFile, Path: p.path})
+	}
+	l.mounted[p.path] = len(l.mounts)
+	l.mounts = append(l.mounts, m)
+}
+
+func (l *layout) lay(route []waypoint) {
+	for _, w := range route {
+		n := confine.Node{Kind: confine.NodeLink, Path: w.path, Target: w.target}
+		if w.target == "" {
+			n.Kind = confine.NodeFolder
+		}
+		l.provide(n)
+	}
+}
+
+// provide makes sure that n will be found at its path.
+func (l *layout) provide(n confine.Node) {
+	outer := l.enclosing(n.Path)
+	switch {
+	case outer == nil:
+		l.create(n)
+	case outer.Kind == confine.MountMask && outer.Path != n.Path:
+		// This mask needs a cover of its own, empty but for the way through.
+		if outer.Cover == confine.EmptyFolder {
+			outer.Cover += strconv.Itoa(l.mounted[outer.Path])
+		}
+		n.Path = outer.Cover + strings.TrimPrefix(n.Path, outer.Path)
+		l.create(n)
+	}
+}
+
+func (l *layout) create(n confine.Node) {
+	if l.created[n.Path] {
+		return
+	}
+	l.create(confine.Node{Kind: confine.NodeFolder, Path: filepath.Dir(n.Path)})
+	l.created[n.Path] = true
+	l.nodes = append(l.nodes, n)
+}

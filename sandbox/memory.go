@@ -1,0 +1,162 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/internal/confine"
+)
+
+// MemoryBytes adds up the anonymous, shared and swapped memory of every process
+// but the helper. Pages of files are left out: the kernel can drop them.
+func (p *process) MemoryBytes() (int64, error) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	if p.reaped {
+		return 0, nil
+	}
+	path := "/proc"
+	if p.role == confine.RoleInit {
+		path = "/proc/" + strconv.Itoa(p.pid) + "/root/proc"
+	}
+	proc, err := unix.Open(path, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EACCES) && p.exiting() {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, fmt.Errorf("sandbox: cannot measure memory: %w", &os.PathError{Op: "open", Path: path, Err: err})
+	}
+	defer releaseFD(proc)
+
+	c := census{proc: proc, buffer: make([]byte, 0, 4096)}
+	var members []string
+	if p.role == confine.RoleInit {
+		members = slices.DeleteFunc(c.numbered("."), func(pid string) bool { return pid == "1" })
+	} else {
+		members = c.descendants(strconv.Itoa(p.pid))
+	}
+	var total int64
+	for _, pid := range members {
+		total += c.memoryBytes(pid)
+	}
+	return total, nil
+}
+
+// exiting reports whether the helper has given up its memory, after which only
+// root may look into it.
+func (p *process) exiting() bool {
+	sizes, _ := readAt(unix.AT_FDCWD, "/proc/"+strconv.Itoa(p.pid)+"/statm", nil)
+	return bytes.HasPrefix(sizes, []byte("0 "))
+}
+
+// A census reads a /proc. A process that ends meanwhile counts for nothing.
+type census struct {
+	proc   int
+	buffer []byte
+}
+
+// read returns bytes that are valid until the next call.
+func (c *census) read(path string) []byte {
+	c.buffer, _ = readAt(c.proc, path, c.buffer[:0])
+	return c.buffer
+}
+
+// numbered lists the processes or threads in a folder.
+func (c *census) numbered(path string) (ids []string) {
+	fd, err := unix.Openat(c.proc, path, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer releaseFD(fd)
+	if path == "." {
+		// Processes follow the fixed entries, from this offset on.
+		const firstProcessEntry = 256
+		_, _ = unix.Seek(fd, firstProcessEntry, unix.SEEK_SET)
+	}
+	buffer := c.buffer[:cap(c.buffer)]
+	for {
+		n, err := unix.Getdents(fd, buffer)
+		if n <= 0 || err != nil {
+			return slices.DeleteFunc(ids, func(name string) bool { return name[0] < '0' || name[0] > '9' })
+		}
+		_, _, ids = unix.ParseDirent(buffer[:n], -1, ids)
+	}
+}
+
+func (c *census) descendants(reaper string) []string {
+	// Orphans go to the reaper's first thread, which also started the program.
+	found := strings.Fields(string(c.read(reaper + "/task/" + reaper + "/children")))
+	for i := 0; i < len(found); i++ {
+		for _, thread := range c.numbered(found[i] + "/task") {
+			found = append(found, strings.Fields(string(c.read(found[i]+"/task/"+thread+"/children")))...)
+		}
+	}
+	// A process is met twice if it changes parent during the walk.
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+func (c *census) memoryBytes(pid string) int64 {
+	if justForked(c.read(pid + "/stat")) {
+		return 0
+	}
+	status := c.read(pid + "/status")
+	return (field(status, "\nRssAnon:") + field(status, "\nRssShmem:") + field(status, "\nVmSwap:")) << 10
+}
+
+// justForked reports whether a process is presumably on its way to exec. Until
+// then it shows all of its parent's memory as its own.
+func justForked(stat []byte) bool {
+	const (
+		// Positions after the name, which may itself hold anything.
+		flagsField, startField = 6, 19
+		forkedWithoutExec      = 0x40
+		tick                   = 10 * time.Millisecond
+	)
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if len(fields) <= startField || field(fields[flagsField], "")&forkedWithoutExec == 0 {
+		return false
+	}
+	var now unix.Timespec
+	err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &now)
+	return err == nil && time.Duration(now.Nano())-time.Duration(field(fields[startField], ""))*tick < time.Second
+}
+
+// field returns the number after label, or 0.
+func field(text []byte, label string) (n int64) {
+	_, rest, _ := bytes.Cut(text, []byte(label))
+	for _, digit := range bytes.TrimLeft(rest, " \t") {
+		if digit < '0' || digit > '9' {
+			break
+		}
+		n = n*10 + int64(digit-'0')
+	}
+	return n
+}
+
+// readAt appends a file to buffer, without the extra system calls of package os.
+func readAt(dir int, path string, buffer []byte) ([]byte, error) {
+	fd, err := unix.Openat(dir, path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return buffer, err
+	}
+	defer releaseFD(fd)
+	for {
+		buffer = slices.Grow(buffer, 512)
+		n, err := unix.Read(fd, buffer[len(buffer):cap(buffer)])
+		if n <= 0 {
+			return buffer, err
+		}
+		buffer = buffer[:len(buffer)+n]
+	}
+}

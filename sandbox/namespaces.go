@@ -1,0 +1,87 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/internal/confine"
+)
+
+// Start implements [Backend]. It needs Linux 5.12 and user namespaces.
+func (n Namespaces) Start(ctx context.Context, spec Spec) (Process, error) {
+	p, err := n.start(ctx, spec, false)
+	if failed, ok := errors.AsType[*stepError](err); ok && failed.Step == confine.FailedOverlay {
+		p, err = n.start(ctx, spec, true)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	return p, nil
+}
+
+func (n Namespaces) start(ctx context.Context, spec Spec, mustCopy bool) (*process, error) {
+	if err := checkSpec(spec); err != nil {
+		return nil, err
+	}
+	p, err := launch(ctx, spec, launchOptions{helper: n.Helper, role: confine.RoleInit, attributes: namespaceAttributes()})
+	if err != nil {
+		return nil, err
+	}
+	// The helper's runtime starts up meanwhile.
+	plan, err := planNamespaces(ctx, spec, mustCopy)
+	if err != nil {
+		return nil, p.abandon(err)
+	}
+	p.overlayWork = plan.Work
+	if err := p.begin(ctx, plan); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func namespaceAttributes() syscall.SysProcAttr {
+	return syscall.SysProcAttr{
+		// Package syscall would copy the host's page tables for a new user
+		// namespace, so as to write the ID maps before exec. The init writes
+		// its own, and the cost of a start does not grow with the host's heap.
+		Cloneflags: unix.CLONE_VM | unix.CLONE_VFORK |
+			unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWNET | unix.CLONE_NEWUTS,
+		// Only these survive an exec by a user who is not yet mapped. An
+		// overlay copies files up with the capabilities of its mounter.
+		AmbientCaps: []uintptr{
+			unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP,
+			unix.CAP_DAC_OVERRIDE, unix.CAP_DAC_READ_SEARCH, unix.CAP_FOWNER, unix.CAP_CHOWN, unix.CAP_FSETID,
+		},
+	}
+}
+
+func planNamespaces(ctx context.Context, spec Spec, mustCopy bool) (*confine.Plan, error) {
+	v, err := newView(spec)
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(spec, v, namespacesFilter())
+	plan.UID, plan.GID = os.Geteuid(), os.Getegid()
+	scratchKind := confine.MountWritable
+	switch {
+	case v.template == "" || templateCopied(v.scratch.path):
+	case mustCopy:
+		err = copyTemplate(ctx, v.template, v.scratch.path)
+	default:
+		scratchKind, plan.Template = confine.MountOverlay, v.template
+		plan.Work, err = newOverlayWork(v.scratch.path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l := newLayout(v, scratchKind)
+	plan.Nodes, plan.Mounts = l.nodes, l.mounts
+	return plan, nil
+}

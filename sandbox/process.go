@@ -1,0 +1,222 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/internal/confine"
+)
+
+// A process is the host's handle on a helper and the tree below it. It owns no
+// goroutine or thread: every wait goes through the runtime's poller.
+type process struct {
+	pid int
+	// role is confine.RoleInit or confine.RoleReaper.
+	role           string
+	helper         string
+	pidfd, control *os.File
+	// cgroup is nil without a kernel memory limit.
+	cgroup *cgroup
+	// overlayWork is a folder to remove afterwards, if any.
+	overlayWork string
+
+	// mu is held to use pid, which may name another process once reaped is set.
+	mu     sync.RWMutex
+	reaped bool
+
+	waitOnce sync.Once
+	waitErr  error
+}
+
+type launchOptions struct {
+	helper, role string
+	attributes   syscall.SysProcAttr
+	ruleset      *os.File
+}
+
+// launch starts the helper, which then waits for begin or abandon.
+func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the control socket: %w", err)
+	}
+	defer releaseFD(pair[1])
+	p := &process{role: o.role, helper: cmp.Or(o.helper, "/proc/self/exe"), control: polled(pair[0], "sandbox control")}
+	p.cgroup = newCgroup(spec.MemoryLimitBytes)
+
+	// The descriptor of a nil file is -1, which closes its slot.
+	files := [confine.FDCount]uintptr{
+		spec.Stdin.Fd(), spec.Stdout.Fd(), spec.Stderr.Fd(),
+		confine.ControlFD:     uintptr(pair[1]),
+		confine.CgroupFD:      p.cgroup.joinFD(),
+		confine.OutOfMemoryFD: p.cgroup.outOfMemoryFD(),
+		confine.RulesetFD:     o.ruleset.Fd(),
+	}
+	pidfd := -1
+	// In a session of its own, the helper has no terminal and outlives a
+	// signal to the host's process group, so that it can end the tree.
+	o.attributes.Setsid, o.attributes.PidFD = true, &pidfd
+	p.pid, err = syscall.ForkExec(p.helper, []string{"lspfleet-sandbox"}, &syscall.ProcAttr{
+		Env: confine.Environment(o.role), Files: files[:], Sys: &o.attributes,
+	})
+	runtime.KeepAlive(spec)
+	if err == nil && pidfd < 0 {
+		_ = unix.Kill(p.pid, unix.SIGKILL)
+		_, _ = unix.Wait4(p.pid, nil, 0, nil)
+		err = unix.ENOSYS
+	}
+	if err != nil {
+		release(p.control)
+		p.cgroup.remove()
+		return nil, launchError(p.helper, o.role, err)
+	}
+	p.pidfd = polled(pidfd, "sandbox process")
+	return p, nil
+}
+
+func newPlan(spec Spec, v *view, filter string) *confine.Plan {
+	return &confine.Plan{
+		Program: spec.Program, Args: spec.Args, Env: spec.Env, Dir: spec.Workspace,
+		Scratch: v.scratch.path, FileLimitBytes: spec.FileLimitBytes, Filter: filter,
+	}
+}
+
+// begin returns once the program runs, or else once no process is left.
+func (p *process) begin(ctx context.Context, plan *confine.Plan) error {
+	plan.HasCgroup, plan.HasOutOfMemory = p.cgroup.joinFD() != noFD, p.cgroup.outOfMemoryFD() != noFD
+	stop := context.AfterFunc(ctx, func() { _ = p.control.SetDeadline(time.Unix(1, 0)) })
+	// If the helper has given up already, its report says more than the write's error.
+	_, _ = p.control.Write(plan.Encode())
+	report, err := confine.ReadReport(p.control)
+	switch {
+	case !stop():
+		return p.abandon(fmt.Errorf("the start was cut short: %w", ctx.Err()))
+	case err != nil:
+		p.terminate()
+		return silentHelperError(p.helper, p.Wait())
+	case report.Step != confine.Started:
+		return p.abandon(&stepError{Report: report, program: plan.Program})
+	}
+	return nil
+}
+
+// abandon ends a start that failed for the given cause, and returns it.
+func (p *process) abandon(cause error) error {
+	p.terminate()
+	if err := p.Wait(); errors.Is(err, ErrMemoryLimit) {
+		return fmt.Errorf("%w: %w", err, cause)
+	}
+	return cause
+}
+
+// terminate is Kill for a helper that may not be listening. A reaper gets a
+// moment to end what it has started.
+func (p *process) terminate() {
+	p.Kill()
+	_ = p.pidfd.SetReadDeadline(time.Now().Add(time.Second))
+}
+
+func (p *process) PID() int { return p.pid }
+
+func (p *process) Kill() {
+	if p.role == confine.RoleInit {
+		p.signal(unix.SIGKILL)
+		return
+	}
+	// A reaper must live to end the tree.
+	withFD(p.control, func(fd int) { _ = unix.Shutdown(fd, unix.SHUT_WR) })
+	p.signal(unix.SIGCONT)
+}
+
+func (p *process) signal(s unix.Signal) {
+	withFD(p.pidfd, func(fd int) { _ = unix.PidfdSendSignal(fd, s, nil, 0) })
+}
+
+func (p *process) Wait() error {
+	p.waitOnce.Do(func() { p.waitErr = p.wait() })
+	return p.waitErr
+}
+
+func (p *process) wait() error {
+	status, err := p.reap()
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		p.signal(unix.SIGKILL)
+		_ = p.pidfd.SetReadDeadline(time.Time{})
+		status, err = p.reap()
+	}
+	// Another child of the host may hold the far end between its fork and exec.
+	withFD(p.control, func(fd int) { _ = unix.Shutdown(fd, unix.SHUT_RD) })
+	if report, readErr := confine.ReadReport(p.control); readErr == nil && report.Step == confine.Exited {
+		status, err = report.Status, nil
+	}
+	outOfMemory := p.cgroup.outOfMemory()
+	release(p.control)
+	release(p.pidfd)
+	p.cgroup.remove()
+	if p.overlayWork != "" {
+		// A leftover is removed by the next start, or with the scratch's parent.
+		_ = removeOverlayWork(p.overlayWork)
+	}
+	switch {
+	case outOfMemory:
+		return fmt.Errorf("%w: the kernel ended the server, whose limit is %d MiB", ErrMemoryLimit, p.cgroup.limitBytes>>20)
+	case err != nil:
+		return fmt.Errorf("cannot wait for the sandbox: %w", err)
+	case status.Signaled():
+		return fmt.Errorf("signal: %v", status.Signal())
+	case status.ExitStatus() != 0:
+		return fmt.Errorf("exit status %d", status.ExitStatus())
+	}
+	return nil
+}
+
+func (p *process) reap() (status syscall.WaitStatus, err error) {
+	conn, err := p.pidfd.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	pollErr := conn.Read(func(uintptr) bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		var pid int
+		pid, err = syscall.Wait4(p.pid, &status, syscall.WNOHANG, nil)
+		p.reaped = pid != 0
+		return p.reaped
+	})
+	return status, cmp.Or(pollErr, err)
+}
+
+const noFD = ^uintptr(0)
+
+// polled wraps fd so that waiting on it holds no thread.
+func polled(fd int, name string) *os.File {
+	_ = unix.SetNonblock(fd, true) // Only a bad descriptor fails.
+	return os.NewFile(uintptr(fd), name)
+}
+
+// withFD does nothing if f is closed.
+func withFD(f *os.File, use func(fd int)) {
+	if conn, err := f.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { use(int(fd)) })
+	}
+}
+
+// release closes what holds no unwritten data.
+func release(c io.Closer) { _ = c.Close() }
+
+func releaseFD(fd int) { _ = unix.Close(fd) }

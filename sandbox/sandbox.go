@@ -1,0 +1,113 @@
+// Package sandbox starts a language server in confinement and ends its whole
+// process tree.
+//
+// The engine starts every server through a [Backend]. Two are built in, both
+// for Linux: [Namespaces] and [Landlock]. On other systems they refuse to
+// start anything, and a host may supply its own.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+)
+
+// A Backend starts confined processes. It is safe for concurrent use.
+type Backend interface {
+	// Start runs spec.Program in confinement, or not at all. It returns once
+	// the program has been executed. ctx bounds the start, not the life of the
+	// process. After an error no process is left.
+	Start(ctx context.Context, spec Spec) (Process, error)
+}
+
+// A Process is a confined program and all of its descendants. Its methods are
+// safe for concurrent use.
+type Process interface {
+	// PID is the host's id for the process at the top of the tree.
+	PID() int
+	// Kill ends the whole tree. It does not block, and is harmless when the
+	// tree is already gone.
+	Kill()
+	// Wait returns when the program has exited and the rest of its tree has
+	// been ended and reaped. The error describes an exit status other than 0,
+	// and wraps [ErrMemoryLimit] if the kernel ended the tree for its size.
+	// The engine calls Wait exactly once.
+	Wait() error
+	// MemoryBytes measures the memory that the tree holds now.
+	MemoryBytes() (int64, error)
+}
+
+// A Spec says what to run and what it may reach. All paths are absolute, and
+// the program sees each at the same path as the host does.
+type Spec struct {
+	Program string
+	// Args does not include the program's name.
+	Args []string
+	// Env is the whole environment, as NAME=value.
+	Env []string
+	// Stdin, Stdout and Stderr are the only descriptors that the program
+	// inherits. The caller closes its copies after Start.
+	Stdin, Stdout, Stderr *os.File
+
+	// Workspace is the working directory, and is read-only.
+	Workspace string
+	// ReadPaths are files and folders that are readable beside the workspace
+	// and the system's folders. They may be or pass through symbolic links.
+	// One that does not exist is skipped.
+	ReadPaths []string
+	// Secrets must not be readable, though they lie in a readable folder.
+	Secrets []Secret
+
+	// Scratch is an existing folder, and the only writable one. It may hold
+	// what an earlier process left there. The backend may keep files of its
+	// own beside it: the caller removes Scratch's parent as a whole.
+	Scratch string
+	// Template, if set, is a folder whose contents appear in Scratch. Nothing
+	// that the program does may change it. It is the same on every start with
+	// a given Scratch.
+	Template string
+
+	// MemoryLimitBytes bounds the tree and FileLimitBytes bounds each file
+	// that it writes, where the kernel can enforce that. Zero is no bound.
+	MemoryLimitBytes, FileLimitBytes int64
+}
+
+// A Secret is a file or folder to keep from the program.
+type Secret struct {
+	Path string
+	// Harmless marks a file that is of a secret kind but holds no credential,
+	// such as an ordinary .git/config. A backend that cannot hide it may
+	// start all the same.
+	Harmless bool
+}
+
+// ErrMemoryLimit reports that a tree was ended for passing
+// [Spec.MemoryLimitBytes].
+var ErrMemoryLimit = errors.New("memory limit exceeded")
+
+// Namespaces is the default backend: user, mount, PID, IPC and network
+// namespaces, and a seccomp filter.
+type Namespaces struct {
+	// Helper is the executable that sets up the confinement: any program that
+	// imports this package. Empty means the running executable.
+	Helper string
+}
+
+// Landlock is the backend for hosts without user namespaces: Landlock rules
+// and a seccomp filter.
+type Landlock struct {
+	// Helper is as for [Namespaces].
+	Helper string
+	// AcceptGaps names the promises that the operator can do without. Start
+	// refuses to run a program if it cannot keep any other.
+	AcceptGaps []Gap
+}
+
+// A Gap names a promise that [Landlock] cannot always keep.
+type Gap string
+
+// GapReadableSecrets is the gap of a secret that lies in a readable folder.
+const GapReadableSecrets Gap = "readable-secrets"
+
+// Gaps lists every gap that can be accepted.
+func Gaps() []Gap { return []Gap{GapReadableSecrets} }

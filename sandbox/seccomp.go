@@ -1,0 +1,68 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// lastKnownCall is the newest system call that the rules were reviewed against.
+const lastKnownCall = unix.SYS_LISTNS
+
+var namespacesFilter = sync.OnceValue(func() string { return compile(commonRules()) })
+
+func commonRules() []rule {
+	denied := refuse(unix.EPERM)
+	const newNamespace = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
+		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
+
+	// A connected stream or packet pair reaches only its other end. A datagram
+	// pair could send to any socket that has a path.
+	var connected []uint32
+	for _, kind := range []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET} {
+		connected = append(connected, kind, kind|unix.SOCK_CLOEXEC, kind|unix.SOCK_NONBLOCK, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+	}
+	// Requests are allowed by name, since every file system has its own that
+	// change a file through a read-only descriptor.
+	const fionread, fionbio, fionclex, fioclex = 0x541b, 0x5421, 0x5450, 0x5451
+	requests := []uint32{
+		unix.TCGETS, unix.TCGETS2, unix.TIOCGWINSZ, unix.TIOCGPGRP,
+		fionread, fionbio, fionclex, fioclex, unix.FICLONE, unix.FS_IOC_GETFLAGS,
+	}
+
+	return slices.Concat(
+		[]rule{
+			{unix.SYS_SOCKETPAIR, ifOneOf(0, []uint32{unix.AF_UNIX}, ifOneOf(1, connected, allow, denied), denied)},
+			{unix.SYS_CLONE, ifAnyBit(0, newNamespace, denied, allow)},
+			{unix.SYS_UNSHARE, ifAnyBit(0, newNamespace|unix.CLONE_NEWTIME, denied, allow)},
+			{unix.SYS_IOCTL, ifOneOf(1, requests, allow, refuse(unix.ENOTTY))},
+			// A lease on a workspace file would stall the host's writes to it.
+			{unix.SYS_FCNTL, ifOneOf(1, []uint32{unix.F_SETLEASE}, denied, allow)},
+			// A listener of its own could approve what this filter refers to the reaper.
+			{unix.SYS_SECCOMP, ifAnyBit(1, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, denied, allow)},
+		},
+		// A filter cannot see what these are asked to do. Callers fall back on ENOSYS.
+		each(refuse(unix.ENOSYS),
+			unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER),
+		each(denied,
+			// Sockets.
+			unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_LISTEN, unix.SYS_ACCEPT, unix.SYS_ACCEPT4,
+			// Other processes.
+			unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD, unix.SYS_KCMP,
+			unix.SYS_PROCESS_MADVISE, unix.SYS_PROCESS_MRELEASE, unix.SYS_MIGRATE_PAGES, unix.SYS_MOVE_PAGES,
+			// Keyrings, which are inherited across namespaces.
+			unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY,
+			// Mounts, and ways to files that avoid their paths.
+			unix.SYS_SETNS, unix.SYS_LISTNS, unix.SYS_MOUNT, unix.SYS_UMOUNT2, unix.SYS_PIVOT_ROOT, unix.SYS_CHROOT,
+			unix.SYS_OPEN_TREE, unix.SYS_OPEN_TREE_ATTR, unix.SYS_MOVE_MOUNT, unix.SYS_MOUNT_SETATTR,
+			unix.SYS_FSOPEN, unix.SYS_FSCONFIG, unix.SYS_FSMOUNT, unix.SYS_FSPICK, unix.SYS_STATMOUNT, unix.SYS_LISTMOUNT,
+			unix.SYS_OPEN_BY_HANDLE_AT, unix.SYS_FANOTIFY_INIT, unix.SYS_QUOTACTL, unix.SYS_QUOTACTL_FD,
+			// Parts of the kernel that may be open to all, and that no server needs.
+			unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
+		),
+		each(denied, legacyDenied...),
+	)
+}

@@ -1,0 +1,159 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// These name files beside the scratch, out of the program's reach.
+const (
+	workSuffix   = ".work"
+	copiedSuffix = ".copied"
+)
+
+// newOverlayWork returns an empty folder: a volatile overlay refuses one that was used.
+func newOverlayWork(scratch string) (string, error) {
+	work := scratch + workSuffix
+	err := os.Mkdir(work, 0o700)
+	if errors.Is(err, fs.ErrExist) {
+		if err = removeOverlayWork(work); err == nil {
+			err = os.Mkdir(work, 0o700)
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot create a work folder beside the scratch: %w", err)
+	}
+	return work, nil
+}
+
+// removeOverlayWork also removes the folders that the kernel made with mode 0.
+func removeOverlayWork(work string) error {
+	_ = filepath.WalkDir(work, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports whatever still stands in its way.
+		}
+		return nil
+	})
+	return os.RemoveAll(work)
+}
+
+// templateCopied is false again for a scratch that was emptied since.
+func templateCopied(scratch string) bool {
+	if _, err := os.Lstat(scratch + copiedSuffix); err != nil {
+		return false
+	}
+	folder, err := os.Open(scratch)
+	if err != nil {
+		return false
+	}
+	defer release(folder)
+	_, err = folder.Readdirnames(1)
+	return err == nil
+}
+
+// copyTemplate gives the scratch what an overlay would show: whatever is
+// already there wins, and modes and times are kept, since caches rely on both.
+func copyTemplate(ctx context.Context, template, scratch string) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot copy the template %s to the scratch: %w", template, err)
+		}
+	}()
+	// Servers wrote both trees, so no link in either may lead out of it.
+	from, err := os.OpenRoot(template)
+	if err != nil {
+		return err
+	}
+	defer release(from)
+	to, err := os.OpenRoot(scratch)
+	if err != nil {
+		return err
+	}
+	defer release(to)
+	if err := copyContents(ctx, from, to); err != nil {
+		return err
+	}
+	return os.WriteFile(scratch+copiedSuffix, nil, 0o600)
+}
+
+func copyContents(ctx context.Context, from, to *os.Root) error {
+	entries, err := fs.ReadDir(from.FS(), ".")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		switch info.Mode().Type() {
+		case 0:
+			err = copyFile(from, to, info)
+		case fs.ModeDir:
+			err = copyFolder(ctx, from, to, info)
+		case fs.ModeSymlink:
+			var target string
+			if target, err = from.Readlink(info.Name()); err == nil {
+				err = to.Symlink(target, info.Name())
+			}
+		}
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyFolder(ctx context.Context, from, to *os.Root, info fs.FileInfo) error {
+	name := info.Name()
+	if err := to.Mkdir(name, 0o700); err != nil {
+		if present, statErr := to.Lstat(name); statErr != nil || !present.IsDir() {
+			return err
+		}
+	}
+	source, err := from.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer release(source)
+	destination, err := to.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer release(destination)
+	if err := copyContents(ctx, source, destination); err != nil {
+		return err
+	}
+	return errors.Join(to.Chmod(name, info.Mode().Perm()), to.Chtimes(name, time.Time{}, info.ModTime()))
+}
+
+func copyFile(from, to *os.Root, info fs.FileInfo) error {
+	name := info.Name()
+	source, err := from.Open(name)
+	if err != nil {
+		return err
+	}
+	defer release(source)
+	destination, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(destination, source)
+	err = errors.Join(err, destination.Chmod(info.Mode().Perm()), destination.Close(), to.Chtimes(name, time.Time{}, info.ModTime()))
+	if err != nil {
+		// The next attempt would take a partial file for a whole one.
+		return errors.Join(err, to.Remove(name))
+	}
+	return nil
+}

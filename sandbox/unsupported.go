@@ -1,0 +1,22 @@
+//go:build !linux || !(amd64 || arm64)
+
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+)
+
+// Start refuses: this backend needs Linux on amd64 or arm64.
+func (Namespaces) Start(context.Context, Spec) (Process, error) { return nil, unsupported() }
+
+// Start refuses: this backend needs Linux on amd64 or arm64.
+func (Landlock) Start(context.Context, Spec) (Process, error) { return nil, unsupported() }
+
+func unsupported() error {
+	return fmt.Errorf("sandbox: %w: the built-in backends need Linux on amd64 or arm64, and this is %s/%s; "+
+		"no server runs unconfined, but the host may pass a sandbox.Backend of its own",
+		errors.ErrUnsupported, runtime.GOOS, runtime.GOARCH)
+}
