@@ -71,7 +71,7 @@ func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
 	// In a session of its own, the helper has no terminal and outlives a
 	// signal to the host's process group, so that it can end the tree.
 	o.attributes.Setsid, o.attributes.PidFD = true, &pidfd
-	p.pid, err = syscall.ForkExec(p.helper, []string{"lspfleet-sandbox"}, &syscall.ProcAttr{
+	p.pid, err = syscall.ForkExec(p.helper, []string{confine.Name}, &syscall.ProcAttr{
 		Env: confine.Environment(o.role), Files: files[:], Sys: &o.attributes,
 	})
 	runtime.KeepAlive(spec)

@@ -106,8 +106,16 @@ type Landlock struct {
 // A Gap names a promise that [Landlock] cannot always keep.
 type Gap string
 
-// GapReadableSecrets is the gap of a secret that lies in a readable folder.
-const GapReadableSecrets Gap = "readable-secrets"
+const (
+	// GapReadableSecrets is the gap of a secret that lies in a readable folder.
+	GapReadableSecrets Gap = "readable-secrets"
+	// GapSignals is the gap of kernels before 6.12: the program can signal the
+	// user's other processes, among them the one that is to end its tree.
+	GapSignals Gap = "signals"
+	// GapTruncation is the gap of kernels before 6.2: the program can empty
+	// the user's files.
+	GapTruncation Gap = "truncation"
+)
 
 // Gaps lists every gap that can be accepted.
-func Gaps() []Gap { return []Gap{GapReadableSecrets} }
+func Gaps() []Gap { return []Gap{GapReadableSecrets, GapSignals, GapTruncation} }

@@ -14,6 +14,41 @@ const lastKnownCall = unix.SYS_LISTNS
 
 var namespacesFilter = sync.OnceValue(func() string { return compile(commonRules()) })
 
+var landlockFilter = sync.OnceValue(func() string { return compile(slices.Concat(commonRules(), landlockRules())) })
+
+// landlockRules do the work of read-only mounts and of the PID and IPC namespaces.
+func landlockRules() []rule {
+	denied := refuse(unix.EPERM)
+	onlyItself := ifOneOf(0, []uint32{0}, allow, denied)
+	// These take a kind of target, and then its id.
+	onlyItselfAs := func(process uint32) verdict {
+		return ifOneOf(0, []uint32{process}, ifOneOf(1, []uint32{0}, allow, denied), denied)
+	}
+	const ioprioWhoProcess = 1
+	return slices.Concat(
+		each(returns(unix.SECCOMP_RET_USER_NOTIF),
+			slices.Concat(legacyReferred, []uint32{unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT})...),
+		each(denied, legacyMetadata...),
+		each(denied, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_FILE_SETATTR),
+		// Programs that copy attributes expect some file systems to have none.
+		each(refuse(unix.ENOTSUP),
+			unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_SETXATTRAT,
+			unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT),
+		each(denied,
+			unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL,
+			unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
+			unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
+			unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
+		// The kernel lets these act on any process of the same user.
+		each(onlyItself,
+			unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETATTR, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETSCHEDULER),
+		[]rule{
+			{unix.SYS_SETPRIORITY, onlyItselfAs(unix.PRIO_PROCESS)},
+			{unix.SYS_IOPRIO_SET, onlyItselfAs(ioprioWhoProcess)},
+		},
+	)
+}
+
 func commonRules() []rule {
 	denied := refuse(unix.EPERM)
 	const newNamespace = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |

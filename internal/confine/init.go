@@ -53,6 +53,10 @@ func run(role string) *Report {
 	switch {
 	case role == RoleInit && syscall.Getpid() == 1:
 		return runInit(&p)
+	case role == RoleReaper:
+		return runReaper(&p)
+	case role == roleGate:
+		return runGate(&p)
 	default:
 		return failure(FailedSetup, "take the role "+role, syscall.EINVAL)
 	}

@@ -4,6 +4,9 @@ package confine
 
 import "syscall"
 
+// Name is what a process listing shows for the init.
+const Name = "lspfleet-sandbox"
+
 // RoleVariable selects a role when it is in a process's environment. Its name
 // changes with the encoding, so that a helper built from another version of
 // this package does not misread a plan.
@@ -135,9 +138,12 @@ func failure(step Step, detail string, err error) *Report {
 	if err == nil {
 		return nil
 	}
-	errno, ok := err.(syscall.Errno)
-	if !ok {
-		errno = syscall.EPROTO
+	return &Report{Step: step, Detail: detail, Errno: errnoOf(err)}
+}
+
+func errnoOf(err error) syscall.Errno {
+	if errno, ok := err.(syscall.Errno); ok {
+		return errno
 	}
-	return &Report{Step: step, Detail: detail, Errno: errno}
+	return syscall.EPROTO
 }

@@ -1,3 +1,6 @@
 package confine
 
-const sysSeccomp = 317
+const (
+	sysSeccomp = 317
+	sysChmod   = 90
+)

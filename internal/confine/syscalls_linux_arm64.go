@@ -1,3 +1,7 @@
 package confine
 
-const sysSeccomp = 277
+const (
+	sysSeccomp = 277
+	// This architecture has no such call.
+	sysChmod = -1
+)
