@@ -81,6 +81,9 @@ func runInit(p *Plan) *Report {
 	if failed := restrict(p); failed != nil {
 		return failed
 	}
+	if err := guardFIFOs(p.Mounts); err != nil {
+		return failure(FailedSetup, "guard FIFOs with Landlock", err)
+	}
 	if _, err := installFilter(p.Filter, 0); err != nil {
 		return failure(FailedSetup, "install the seccomp filter", err)
 	}

@@ -42,12 +42,13 @@ const (
 func installFilterAndAnswer(p *Plan) error {
 	const newListener = 1 << 3
 	listener, err := installFilter(p.Filter, newListener)
-	if err == syscall.EBUSY {
+	switch err {
+	case nil:
+		go answer(listener, p.Scratch)
+	case syscall.EBUSY:
 		// A container's runtime holds the one listener that the kernel allows.
 		// The referred calls then fail everywhere, with ENOSYS.
 		_, err = installFilter(p.Filter, 0)
-	} else if err == nil {
-		go answer(listener, p.Scratch)
 	}
 	return err
 }

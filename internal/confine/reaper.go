@@ -2,11 +2,7 @@
 
 package confine
 
-import (
-	"strconv"
-	"syscall"
-	"unsafe"
-)
+import "syscall"
 
 // runReaper stands in for a PID namespace. It stays outside the Landlock
 // domain, where the program can neither signal nor inspect it, adopts every
@@ -78,21 +74,6 @@ func passGate(p *Plan) (child, *Report) {
 	return gate, nil
 }
 
-// allowOwnProc leaves its descriptor open: the rule is on an inode that /proc
-// would otherwise forget and make anew.
-func allowOwnProc(pid int) error {
-	own, err := locate(atCWD, "/proc/"+strconv.Itoa(pid), syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return err
-	}
-	const pathBeneath, readFile, readFolder = 1, 1 << 2, 1 << 3
-	rule := struct {
-		access uint64
-		fd     int32
-	}{readFile | readFolder, int32(own)}
-	return status(syscall.Syscall6(sysLandlockAddRule, RulesetFD, pathBeneath, uintptr(unsafe.Pointer(&rule)), 0, 0, 0))
-}
-
 // runGate returns only if it fails.
 func runGate(p *Plan) *Report {
 	if failed := joinCgroup(p); failed != nil {
@@ -101,7 +82,7 @@ func runGate(p *Plan) *Report {
 	if err := syscall.Chdir(p.Dir); err != nil {
 		return failure(FailedPath, "enter "+p.Dir, err)
 	}
-	if err := status(syscall.Syscall(sysLandlockRestrictSelf, RulesetFD, 0, 0)); err != nil {
+	if err := enterDomain(RulesetFD); err != nil {
 		return failure(FailedSetup, "enter the Landlock domain", err)
 	}
 	report(Report{Step: Started})

@@ -10,18 +10,19 @@ import (
 
 // What package syscall lacks. These have the same values on amd64 and arm64.
 const (
-	sysPidfdSendSignal      = 424
-	sysOpenTree             = 428
-	sysMoveMount            = 429
-	sysFsopen               = 430
-	sysFsconfig             = 431
-	sysFsmount              = 432
-	sysCloseRange           = 436
-	sysOpenat2              = 437
-	sysMountSetattr         = 442
-	sysLandlockAddRule      = 445
-	sysLandlockRestrictSelf = 446
-	sysFchmodat2            = 452
+	sysPidfdSendSignal       = 424
+	sysOpenTree              = 428
+	sysMoveMount             = 429
+	sysFsopen                = 430
+	sysFsconfig              = 431
+	sysFsmount               = 432
+	sysCloseRange            = 436
+	sysOpenat2               = 437
+	sysMountSetattr          = 442
+	sysLandlockCreateRuleset = 444
+	sysLandlockAddRule       = 445
+	sysLandlockRestrictSelf  = 446
+	sysFchmodat2             = 452
 
 	atCWD       = -100
 	atEmptyPath = 0x1000

@@ -1,0 +1,40 @@
+//go:build linux && (amd64 || arm64)
+
+package confine
+
+import (
+	"bytes"
+	"go/build"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+func TestImportsKeepTheInitialiserEarly(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"runtime", "strconv", "syscall", "unsafe"}; !slices.Equal(pkg.Imports, want) {
+		t.Errorf("the imports are %v, want %v", pkg.Imports, want)
+	}
+}
+
+func TestPlanSurvivesEncoding(t *testing.T) {
+	sent := Plan{
+		Program: "/p", Args: []string{"", "\xff"}, Env: []string{"A=b"}, Dir: "/d", Scratch: "/s",
+		FileLimitBytes: 1 << 40, Filter: "\x00\x01", HasCgroup: true, HasOutOfMemory: true, UID: 1<<32 - 2, GID: 2,
+		Nodes: []Node{{NodeLink, "/l", "t"}}, Mounts: []Mount{{MountMask, "/m", "/c"}}, Template: "/t", Work: "/w",
+	}
+	message := sent.Encode()
+	var got Plan
+	if err := decode(bytes.NewReader(message), got.code); err != nil || !reflect.DeepEqual(got, sent) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	for size := range len(message) - wordBytes {
+		cut := encode(func(c *codec) { c.data = append(c.data, message[wordBytes:][:size]...) })
+		if decode(bytes.NewReader(cut), new(Plan).code) == nil {
+			t.Errorf("the first %d bytes passed for a plan", size)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+//go:build linux && (amd64 || arm64)
+
+package sandbox
+
+import (
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestFindHierarchy(t *testing.T) {
+	const (
+		memory    = "40 36 0:36 / /cg/memory rw,relatime shared:1 - cgroup cgroup rw,memory\n"
+		cpu       = "37 36 0:33 / /cg/cpu rw - cgroup cgroup rw,cpu\n"
+		unified   = "46 36 0:42 / /cg/unified rw - cgroup2 cgroup2 rw\n"
+		container = "40 36 0:36 /docker/a /cg/memory rw - cgroup cgroup rw,memory\n"
+	)
+	for _, c := range []struct {
+		membership, mounts string
+		want               hierarchy
+	}{
+		{"4:memory:/a/b\n1:cpu:/\n0::/c\n", cpu + unified + memory, hierarchy{"/cg/memory/a/b", false}},
+		{"0::/c\n4:memory:/a\n", unified + memory, hierarchy{"/cg/memory/a", false}},
+		{"0::/app.slice/a:b\n", unified, hierarchy{"/cg/unified/app.slice/a:b", true}},
+		{"4:memory:/docker/a\n", container, hierarchy{"/cg/memory", false}},
+		{"4:memory:/docker/ab\n", container, hierarchy{}},
+		{"0::/../outside\n", unified, hierarchy{}},
+		{"4:memory:/a\n0::/\n", unified, hierarchy{}},
+		{"", memory, hierarchy{}},
+	} {
+		if got, ok := findHierarchy(c.membership, c.mounts); ok != (c.want.path != "") || ok && got != c.want {
+			t.Errorf("%q: got %+v, %v, want %+v", c.membership, got, ok, c.want)
+		}
+	}
+}
+
+func TestOnlyADelegatedParentIsUsed(t *testing.T) {
+	f := newFixture(t, nil)
+	f.file("unit/cgroup.subtree_control", "cpu memory\n")
+	f.file("unit/leaf/cgroup.subtree_control", "\n")
+	unit, leaf := f.path("unit"), f.path("unit/leaf")
+	if path, ok := delegated(unit); !ok || path != unit {
+		t.Errorf("got %q, %v for a cgroup that limits its children", path, ok)
+	}
+	if path, ok := delegated(leaf); ok {
+		t.Errorf("got %q without delegation", path)
+	}
+	check(t, unix.Setxattr(unit, "user.delegate", []byte("1"), 0))
+	if path, ok := delegated(leaf); !ok || path != unit {
+		t.Errorf("got %q, %v with delegation", path, ok)
+	}
+}
+
+func TestSweepTakesOnlyAbandonedCgroups(t *testing.T) {
+	f := newFixture(t, nil)
+	kept := []string{f.folder("cg/" + cgroupPrefix + "live"), f.folder("cg/" + ownCgroupPrefix() + "own"), f.folder("cg/foreign")}
+	f.folder("cg/" + cgroupPrefix + "abandoned")
+	defer releaseFD(must(lockFolder(kept[0])))
+	hierarchy{path: f.path("cg")}.sweep()
+	for _, path := range kept {
+		check(t, os.Remove(path))
+	}
+	if entries := must(os.ReadDir(f.path("cg"))); len(entries) > 0 {
+		t.Errorf("the sweep left %v", entries)
+	}
+}
