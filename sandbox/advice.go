@@ -78,6 +78,8 @@ func (e *stepError) advice() string {
 	switch {
 	case e.Errno == unix.ENOSYS:
 		return kernelAdvice
+	case e.Step == confine.FailedHelper:
+		return "set [sandbox] helper to a plain copy"
 	case e.Step == confine.FailedPrivilege:
 		return namespacesAdvice
 	case e.Step == confine.FailedProc:

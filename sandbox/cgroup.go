@@ -215,6 +215,7 @@ func (c *cgroup) outOfMemoryFD() uintptr {
 }
 
 // outOfMemory reports whether the kernel ran out of memory to give the tree.
+// Version 1 says so too when it is the host's own cgroup that ran out.
 func (c *cgroup) outOfMemory() bool {
 	if c == nil {
 		return false

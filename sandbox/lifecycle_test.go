@@ -159,6 +159,17 @@ func runsThroughTheNamedHelper(t *testing.T, f *fixture) {
 		wantError(t, f.refusal(), helper, "[sandbox] helper")
 	}
 
+	// Only root can hand a file to another group, and only some mounts honour the bit.
+	// In a user namespace that does not map the group, it has no effect.
+	var mount unix.Statfs_t
+	check(t, unix.Statfs(f.root, &mount))
+	if f.isLandlock() && os.Getuid() == 0 && mount.Flags&unix.ST_NOSUID == 0 {
+		privileged := f.script("set-id", string(must(os.ReadFile(f.Program))))
+		check(t, errors.Join(os.Chown(privileged, 0, ordinaryUser), os.Chmod(privileged, 0o750|fs.ModeSetgid)))
+		use(privileged)
+		wantError(t, f.refusal(), "[sandbox] helper")
+	}
+
 	// This one never answers. It blocks on the FIFO once the test has seen it run.
 	fifo := f.path("fifo")
 	check(t, unix.Mkfifo(fifo, 0o600))

@@ -169,7 +169,7 @@ func (p *process) wait() error {
 	release(p.pidfd)
 	p.cgroup.remove()
 	if p.overlayWork != "" {
-		// A leftover is removed by the next start, or with the scratch's parent.
+		// A leftover is removed with the scratch's parent.
 		_ = removeOverlayWork(p.overlayWork)
 	}
 	switch {

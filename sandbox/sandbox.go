@@ -64,7 +64,7 @@ type Spec struct {
 	Scratch string
 	// Template, if set, is a folder whose contents appear in Scratch. Nothing
 	// that the program does may change it. It is the same on every start with
-	// a given Scratch.
+	// a given Scratch, which then serves one process at a time.
 	Template string
 
 	// MemoryLimitBytes bounds the tree and FileLimitBytes bounds each file

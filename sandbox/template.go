@@ -13,28 +13,20 @@ import (
 	"time"
 )
 
-// These name files beside the scratch, out of the program's reach.
-const (
-	workSuffix   = ".work"
-	copiedSuffix = ".copied"
-)
+// copiedSuffix names a marker beside the scratch, out of the program's reach.
+const copiedSuffix = ".copied"
 
-// newOverlayWork returns an empty folder: a volatile overlay refuses one that was used.
+// newOverlayWork returns a new folder: a volatile overlay refuses one that was used.
 func newOverlayWork(scratch string) (string, error) {
-	work := scratch + workSuffix
-	err := os.Mkdir(work, 0o700)
-	if errors.Is(err, fs.ErrExist) {
-		if err = removeOverlayWork(work); err == nil {
-			err = os.Mkdir(work, 0o700)
-		}
-	}
+	work, err := os.MkdirTemp(filepath.Dir(scratch), filepath.Base(scratch)+".work")
 	if err != nil {
 		return "", fmt.Errorf("cannot create a work folder beside the scratch: %w", err)
 	}
 	return work, nil
 }
 
-// removeOverlayWork also removes the folders that the kernel made with mode 0.
+// removeOverlayWork copes with an init that was killed before it could open up
+// the folders that the kernel makes with mode 0.
 func removeOverlayWork(work string) error {
 	_ = filepath.WalkDir(work, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {

@@ -35,9 +35,9 @@ func Environment(role string) []string {
 }
 
 func run(role string) *Report {
-	// Anyone can set a variable, so it must not command a set-user-ID host.
-	if syscall.Getuid() != syscall.Geteuid() || syscall.Getgid() != syscall.Getegid() {
-		return failure(FailedSetup, "use a set-user-ID or set-group-ID executable as the helper", syscall.EPERM)
+	// Anyone can set a variable, so it must not command privileges that its setter lacks.
+	if gainedPrivileges() {
+		return failure(FailedHelper, "use a set-ID executable, or one with file capabilities, as the helper", syscall.EPERM)
 	}
 	// The host may have left descriptors open across exec.
 	if err := status(syscall.RawSyscall(sysCloseRange, FDCount, ^uintptr(0), 0)); err != nil {
@@ -60,6 +60,19 @@ func run(role string) *Report {
 	default:
 		return failure(FailedSetup, "take the role "+role, syscall.EINVAL)
 	}
+}
+
+//go:linkname auxiliaryVector runtime.getAuxv
+func auxiliaryVector() []uintptr
+
+func gainedPrivileges() bool {
+	const atSecure = 23
+	for pairs := auxiliaryVector(); len(pairs) >= 2; pairs = pairs[2:] {
+		if pairs[0] == atSecure {
+			return pairs[1] != 0
+		}
+	}
+	return true
 }
 
 // report has no one to tell if the host is gone.

@@ -126,6 +126,7 @@ const (
 	Started Step = iota
 	Exited
 	FailedSetup
+	FailedHelper
 	FailedPrivilege
 	FailedProc
 	FailedOverlay

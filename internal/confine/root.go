@@ -183,6 +183,10 @@ func overlay(lower, upper, work string) (int, error) {
 	if err != nil {
 		return -1, err
 	}
+	// The kernel makes these with mode 0. Whoever clears up after a killed host must get in.
+	for _, name := range [...]string{"/work", "/work/incompat", "/work/incompat/volatile"} {
+		_ = syscall.Chmod(work+name, 0o700)
+	}
 	// An overlay that cannot use its work folder mounts all the same, read-only.
 	var stat syscall.Statfs_t
 	if err := syscall.Fstatfs(tree, &stat); err != nil {
