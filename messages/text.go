@@ -64,7 +64,7 @@ func (r Report) String() string {
 		out.add("(truncated)")
 	}
 	for _, f := range r.Files {
-		out.file(f, r.Total > 0)
+		out.file(f)
 	}
 	out.caveats(r.Stale, r.Drifted, r.Note)
 	return out.String()
@@ -134,7 +134,7 @@ func (l *lines) add(format string, operands ...any) {
 func (l lines) String() string { return strings.Join(l, "\n") }
 
 // file adds what a reader must know about f beyond its diagnostics.
-func (l *lines) file(f FileStatus, problems bool) {
+func (l *lines) file(f FileStatus) {
 	path := plain.Path(f.Path)
 	switch {
 	case f.Status == Pending:
@@ -144,8 +144,8 @@ func (l *lines) file(f FileStatus, problems bool) {
 	case f.Freshness == FreshnessPushUnversioned:
 		l.add("%s: %s: %s", path, f.Server, f.Freshness)
 	}
-	if f.NoBaseline && problems {
-		l.add("%s: no earlier state is known, so all of its problems are listed", path)
+	if f.NoBaseline {
+		l.add("%s: no earlier state is known, so any problem in it is listed as new, and its users were not checked", path)
 	}
 }
 

@@ -36,9 +36,15 @@ type Mapper struct {
 // NewMapper indexes text.
 func NewMapper(text string) *Mapper {
 	starts := make([]int, 1, strings.Count(text, "\n")+1)
-	for i := 0; i < len(text); i++ {
-		if c := text[i]; c == '\n' || c == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
-			starts = append(starts, i+1)
+	hasCR, end := strings.Contains(text, "\r"), 0
+	for line := range strings.Lines(text) {
+		for i := 0; hasCR && i < len(line); i++ {
+			if line[i] == '\r' && !strings.HasPrefix(line[i+1:], "\n") {
+				starts = append(starts, end+i+1)
+			}
+		}
+		if end += len(line); line[len(line)-1] == '\n' {
+			starts = append(starts, end)
 		}
 	}
 	return &Mapper{text, starts}

@@ -1,0 +1,129 @@
+package actors
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+)
+
+// The signals about the server as a whole.
+type (
+	progressed struct {
+		lsp.Progress
+		created bool
+	}
+	statusChanged struct{ lsp.ServerStatus }
+	refreshed     struct{}
+	registered    struct{ lsp.Registrations }
+)
+
+// A mood is the state of the server as a whole.
+type mood struct {
+	busy bool
+	// until, if set, is when the server stops counting as busy by itself.
+	until time.Time
+	// changed is closed when it is worth asking again.
+	changed <-chan struct{}
+	// episodes counts the times that it has become busy, or has said that its
+	// answers are out of date. An answer is in doubt if this moved meanwhile.
+	episodes int
+	// worked is set once it has reported any work.
+	worked bool
+	// trouble is its own account of why it cannot work.
+	trouble string
+	// pull is a provider of diagnostics that it has registered.
+	pull lsp.Provider
+}
+
+// activity is the diagnostics actor's record of the server's mood.
+type activity struct {
+	follows bool // whether progress counts
+	// work has the time at which each token lapses, or zero once it has begun.
+	work     map[lsp.Scalar]time.Time
+	loading  bool
+	episodes int
+	worked   bool
+	trouble  string
+	pull     lsp.Registration
+	changed  chan struct{}
+}
+
+const (
+	// beginGrace is how long a token that was created counts as work before it
+	// begins. The server may answer a request between the two.
+	beginGrace = time.Second
+	maxTokens  = 1024
+)
+
+func newActivity(ready string) activity {
+	return activity{
+		follows: ready == config.ReadyProgress || ready == config.ReadyIndexing,
+		loading: ready == config.ReadyServerStatus,
+		work:    map[lsp.Scalar]time.Time{},
+	}
+}
+
+func (p progressed) applyTo(a *diagnosticsActor) {
+	_, known := a.work[p.Token]
+	switch {
+	case !a.follows || len(p.Token) > maxTokens || !known && len(a.work) >= maxTokens:
+		return
+	case p.Value.Kind == "end":
+		delete(a.work, p.Token)
+	case p.Value.Kind == "begin":
+		a.work[p.Token] = time.Time{}
+	case p.created && !known:
+		a.work[p.Token] = time.Now().Add(beginGrace)
+	default:
+		return
+	}
+	if !known {
+		a.episodes++
+	}
+	a.worked = true
+	wake(&a.changed)
+}
+
+func (s *statusChanged) applyTo(a *diagnosticsActor) {
+	if a.Server.Ready != config.ReadyServerStatus {
+		return
+	}
+	if !s.Quiescent && !a.loading {
+		a.episodes++
+	}
+	if a.loading, a.trouble = !s.Quiescent, ""; s.Quiescent && s.Health == "error" {
+		a.trouble = "it could not load the project: " + s.Message
+	}
+	wake(&a.changed)
+}
+
+func (refreshed) applyTo(a *diagnosticsActor) { a.episodes++ }
+
+// applyTo heeds only pull diagnostics. Watchers need no record, since every
+// server is told of every change.
+func (r *registered) applyTo(a *diagnosticsActor) {
+	if slices.ContainsFunc(r.Removed, func(r lsp.Registration) bool { return r.ID == a.pull.ID }) {
+		a.pull = lsp.Registration{}
+	}
+	if i := slices.IndexFunc(r.Added, func(r lsp.Registration) bool { return r.Method == "textDocument/diagnostic" }); i >= 0 {
+		a.pull = r.Added[i]
+		a.pull.Options.Offered = true
+	}
+	wake(&a.changed)
+}
+
+func (a *activity) mood() mood {
+	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, pull: a.pull.Options, changed: watch(&a.changed)}
+	for token, lapses := range a.work {
+		if !lapses.IsZero() && time.Now().After(lapses) {
+			delete(a.work, token)
+			continue
+		}
+		if m.busy = true; lapses.After(m.until) {
+			m.until = lapses
+		}
+	}
+	return m
+}

@@ -1,0 +1,39 @@
+package actors
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/framing"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+)
+
+// answer replies to a request from the server. None of them changes a file or
+// runs anything.
+func (l *life) answer(request *framing.Message) framing.Message {
+	result, err := json.RawMessage("null"), error(nil)
+	switch method := request.Method; {
+	case method == "workspace/configuration":
+		result, err = lsp.Configuration(l.Install.Settings, request.Params)
+	case method == "workspace/workspaceFolders":
+		result, err = json.Marshal(lsp.Folders(l.Workspace.Root))
+	case method == "workspace/applyEdit":
+		result = json.RawMessage(`{"applied":false,"failureReason":"this client is read-only"}`)
+	case method == "window/showDocument":
+		result = json.RawMessage(`{"success":false}`)
+	case method == "window/workDoneProgress/create":
+	case strings.HasPrefix(method, "workspace/") && strings.HasSuffix(method, "/refresh"):
+	case l.isRegistration(method):
+	default:
+		return framing.Message{ID: request.ID, Error: &framing.ResponseError{Code: lsp.MethodNotFound, Message: "method not supported"}}
+	}
+	if err != nil {
+		return framing.Message{ID: request.ID, Error: &framing.ResponseError{Code: lsp.InvalidParams, Message: err.Error()}}
+	}
+	return framing.Message{ID: request.ID, Result: result}
+}
+
+// isRegistration reports whether method is a registration that is accepted.
+func (l *life) isRegistration(method string) bool {
+	return *l.Server.DynamicRegistration && (method == "client/registerCapability" || method == "client/unregisterCapability")
+}

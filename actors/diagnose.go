@@ -1,0 +1,178 @@
+package actors
+
+import (
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/mailbox"
+	"github.com/lspfleet/lspfleet/internal/render"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A diagnosis is the server's word on one file, unless that could not be read.
+type diagnosis struct {
+	reading
+	list      []messages.Diagnostic
+	freshness messages.Freshness
+}
+
+// maxDoubts is how often a pull is repeated because the server was busy
+// meanwhile. Some servers report each pull as work, and would never be trusted.
+const maxDoubts = 2
+
+// diagnose syncs files and returns their diagnostics, in order. It returns
+// only what the server has said of those very texts, and never while it is
+// loading. If the server says nothing, it waits until the call's deadline.
+func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
+	for doubts := 0; ; {
+		before, err := t.mood()
+		if err != nil {
+			return nil, view{}, err
+		}
+		pull := t.pulls(before.pull)
+		v, err := t.sync(files, !pull)
+		if err == nil {
+			before, err = t.loaded()
+		}
+		if err != nil {
+			return nil, v, err
+		}
+
+		out := make([]diagnosis, len(v.wanted))
+		for i, doc := range v.wanted {
+			out[i].reading = doc.reading
+		}
+		if !pull {
+			if complete, err := t.collect(v, out); err != nil || complete {
+				return out, v, err
+			}
+			continue
+		}
+		if err := t.pull(out, before.pull); err != nil {
+			return nil, v, err
+		}
+		t.primed.Store(true)
+		after, err := t.loaded()
+		if doubts++; err != nil || after.episodes == before.episodes || doubts > maxDoubts {
+			return out, v, err
+		}
+	}
+}
+
+// loaded waits for the work without which diagnostics cannot be trusted.
+func (t *task) loaded() (mood, error) {
+	if t.Server.Ready == config.ReadyIndexing {
+		m, err := t.mood()
+		m.episodes = 0
+		return m, err
+	}
+	return t.settle(never)
+}
+
+// pulls reports whether diagnostics are asked for, or else waited for.
+func (l *life) pulls(registered lsp.Provider) bool {
+	if l.Server.Diagnostics == config.DiagnosticsAuto {
+		return l.capabilities.Diagnostic.Offered || registered.Offered
+	}
+	return l.Server.Diagnostics != config.DiagnosticsPush
+}
+
+func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
+	if !provider.Offered {
+		provider = t.capabilities.Diagnostic
+	}
+	decode, requests := lsp.DecodePulled, make([][]outgoing, len(out))
+	for i, d := range out {
+		if d.file == nil {
+			continue
+		}
+		params := about(d.file, nil)
+		params.Identifier = provider.Identifier
+		if t.Server.Diagnostics != config.DiagnosticsTSServer {
+			requests[i] = []outgoing{t.send("textDocument/diagnostic", params)}
+			continue
+		}
+		decode = lsp.DecodeTSServer
+		for _, kind := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
+			requests[i] = append(requests[i], t.send("workspace/executeCommand", lsp.TSServerParams{Request: kind, URI: params.TextDocument.URI}))
+		}
+	}
+	for i := range out {
+		var all []lsp.Diagnostic
+		for _, m := range requests[i] {
+			list, _, err := await(t, m, false, decode)
+			if err != nil {
+				return err
+			}
+			all = slices.Concat(all, list)
+		}
+		t.fill(&out[i], all, messages.FreshnessPull)
+	}
+	return nil
+}
+
+func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
+	d.list, d.freshness = render.Diagnostics(d.path, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
+}
+
+// collect waits for a push about each file. It reports false if the files must
+// be synced and asked about again.
+func (t *task) collect(v view, out []diagnosis) (bool, error) {
+	for i, doc := range v.wanted {
+		if doc.file == nil {
+			continue
+		}
+		push, err := t.awaitPush(doc)
+		if push == nil {
+			return false, err
+		}
+		list, err := lsp.DecodePublished(push.Diagnostics)
+		if err != nil {
+			return false, t.failure(messages.CauseFailed, messages.CodeServerFailed, "published bad diagnostics: %w", err)
+		}
+		freshness := messages.FreshnessPushVersioned
+		if push.Version == nil {
+			freshness = messages.FreshnessPushUnversioned
+		}
+		t.fill(&out[i], list, freshness)
+	}
+	t.primed.Store(true)
+	return true, nil
+}
+
+// awaitPush returns nil if the text has been overtaken, or the server has
+// begun to offer pulls.
+func (t *task) awaitPush(doc synced) (*lsp.Published, error) {
+	reply := mailbox.NewReply[pushState]()
+	for {
+		before, err := t.loaded()
+		if err != nil || t.pulls(before.pull) {
+			return nil, err
+		}
+		t.root.Send(t.diagnostics, lookUp{doc.path, doc.version, reply})
+		state, err := reply.Wait(t.ctx)
+		if err != nil || state.overtaken {
+			return nil, err
+		}
+		if state.push != nil {
+			// Work that began before this push may end in another.
+			if after, err := t.loaded(); err != nil || after.episodes == before.episodes {
+				return state.push, err
+			}
+			continue
+		}
+		if t.Server.Reopen != config.ReopenSilent {
+			state.silentAt = never
+		}
+		silent, err := pause(t.ctx, state.silentAt, state.changed, before.changed)
+		if silent {
+			t.root.Send(t.documents, nudge{doc.path, state.version})
+			_, err = pause(t.ctx, never, state.changed, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}

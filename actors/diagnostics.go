@@ -1,0 +1,195 @@
+package actors
+
+import (
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/lspfleet/lspfleet/internal/fault"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/mailbox"
+)
+
+// The messages of the diagnostics actor.
+type (
+	// revised and closed come from the documents actor, before the server
+	// hears of the change.
+	revised struct {
+		path     string
+		version  int32
+		sameText bool
+		opened   bool
+	}
+	closed struct {
+		path string
+		// reopening says that a revision follows at once.
+		reopening bool
+	}
+	// heard comes from the reader.
+	heard struct {
+		signal  signal
+		handled mailbox.Reply[struct{}]
+	}
+	// lookUp asks for the push about a version's text.
+	lookUp struct {
+		path    string
+		version int32
+		reply   mailbox.Reply[pushState]
+	}
+	askMood struct{ reply mailbox.Reply[mood] }
+)
+
+// A signal is something that the server has said unasked.
+type signal interface{ applyTo(*diagnosticsActor) }
+
+type published struct {
+	lsp.Published
+	path string
+}
+
+// A pushState answers a lookUp.
+type pushState struct {
+	// overtaken says that the text has changed, or the document has closed.
+	overtaken bool
+	// push is nil while the server has not reported.
+	push *lsp.Published
+	// changed is closed when it is worth looking again.
+	changed <-chan struct{}
+	version int32
+	// silentAt, if set, is when silence probably means that the server thinks
+	// it has nothing new to say.
+	silentAt time.Time
+}
+
+// tracked is the push state of an open document.
+type tracked struct {
+	// The versions from first to version have the same text.
+	first, version int32
+	sent           time.Time
+	push           *lsp.Published
+	changed        chan struct{}
+	// took is how long the last push took, and wasClean what it said.
+	took          time.Duration
+	wasClean      bool
+	maySayNothing bool
+}
+
+// diagnosticsActor owns what the server has pushed about open documents, and
+// whether it is busy. It ends with its server actor.
+type diagnosticsActor struct {
+	*life
+	activity
+	open map[string]*tracked
+	// versioned is set once a push has had a version. One without is then
+	// about a file as it is on disk, and never about an open document.
+	versioned bool
+	// closing counts, by path, the empty pushes that closes may still cause.
+	closing map[string]int
+}
+
+func newDiagnosticsActor(l *life) *diagnosticsActor {
+	return &diagnosticsActor{life: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}}
+}
+
+func (a *diagnosticsActor) Receive(c actor.Context) {
+	if !mailbox.Lifecycle(c) {
+		fault.Point(fault.Diagnostics, a.SessionID)
+	}
+	switch m := c.Message().(type) {
+	case revised:
+		a.onRevised(m)
+	case closed:
+		a.onClosed(m)
+	case heard:
+		m.signal.applyTo(a)
+		m.handled <- struct{}{}
+	case lookUp:
+		m.reply <- a.onLookUp(m)
+	case askMood:
+		m.reply <- a.mood()
+	}
+}
+
+func (a *diagnosticsActor) onRevised(m revised) {
+	t := a.open[m.path]
+	if t == nil {
+		t = new(tracked)
+		a.open[m.path] = t
+	}
+	if !m.sameText {
+		t.first = m.version
+	}
+	t.version, t.sent, t.push = m.version, time.Now(), nil
+	t.maySayNothing = !m.opened && (m.sameText || t.wasClean)
+	wake(&t.changed)
+}
+
+// maxClosing bounds the closes that are remembered of a server which never
+// answers one.
+const maxClosing = 4096
+
+func (a *diagnosticsActor) onClosed(m closed) {
+	if len(a.closing) >= maxClosing {
+		clear(a.closing)
+	}
+	if !a.versioned {
+		a.closing[m.path]++
+	}
+	if t := a.open[m.path]; t != nil && !m.reopening {
+		wake(&t.changed)
+		delete(a.open, m.path)
+	}
+}
+
+func (p published) applyTo(a *diagnosticsActor) {
+	t := a.open[p.path]
+	if p.Version != nil && t != nil && *p.Version == t.version {
+		a.versioned = true
+	} else if p.Version != nil || a.versioned {
+		return
+	} else if a.closing[p.path] > 0 && p.Empty() {
+		// This may answer the close, so it must not pass for "clean".
+		if a.closing[p.path]--; a.closing[p.path] == 0 {
+			delete(a.closing, p.path)
+		}
+		return
+	} else if t == nil {
+		return
+	}
+	if t.push == nil {
+		t.took = time.Since(t.sent)
+	}
+	t.push, t.wasClean = &p.Published, p.Empty()
+	wake(&t.changed)
+}
+
+// minSilence is the least that a server is given before it is thought silent.
+const minSilence = 250 * time.Millisecond
+
+func (a *diagnosticsActor) onLookUp(m lookUp) pushState {
+	t := a.open[m.path]
+	if t == nil || m.version < t.first {
+		return pushState{overtaken: true}
+	}
+	state := pushState{push: t.push, version: t.version, changed: watch(&t.changed)}
+	if t.maySayNothing {
+		state.silentAt = t.sent.Add(max(minSilence, 2*t.took))
+	}
+	return state
+}
+
+// watch returns a channel that the next wake closes. Any number of tasks can
+// wait on it, and the actor keeps no list of them.
+func watch(ch *chan struct{}) <-chan struct{} {
+	if *ch == nil {
+		*ch = make(chan struct{})
+	}
+	return *ch
+}
+
+func wake(ch *chan struct{}) {
+	if *ch != nil {
+		close(*ch)
+		*ch = nil
+	}
+}

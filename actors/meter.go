@@ -1,0 +1,60 @@
+package actors
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+const (
+	// memoryGap spares rapid calls from measuring a tree that cannot have grown
+	// by much.
+	memoryGap = 25 * time.Millisecond
+	// After a walk of the scratch, the next waits this many times as long as
+	// that one took, and at least scratchGap.
+	scratchRest = 100
+	scratchGap  = 100 * time.Millisecond
+)
+
+// A meter paces the measurements that are made when a call ends.
+type meter struct {
+	// memoryDue and scratchDue are in Unix nanoseconds.
+	memoryDue, scratchDue atomic.Int64
+	// scratchWanted is set while a walk is waiting to be due.
+	scratchWanted atomic.Bool
+	overfull      atomic.Bool
+}
+
+// measure returns the size of the process tree, or 0 if it was measured just
+// now. The scratch takes longer, so no call waits for that.
+func (l *life) measure() (int64, error) {
+	if l.meter.scratchWanted.CompareAndSwap(false, true) {
+		l.spawn(l.measureScratch)
+	}
+	now := time.Now()
+	if now.UnixNano() < l.meter.memoryDue.Load() {
+		return 0, nil
+	}
+	l.meter.memoryDue.Store(now.Add(memoryGap).UnixNano())
+	// An error means that the tree is ending, which the reader will report.
+	size, _ := l.process.MemoryBytes()
+	if limit := l.Server.Limits.MemoryLimitMB; size > megabytes(limit) {
+		return 0, l.failure(messages.CauseLimit, messages.CodeLimitExceeded, "uses %d MB of memory, over its limit of %d (memory_limit_mb)", size>>20, limit)
+	}
+	return size, nil
+}
+
+func (l *life) measureScratch() {
+	if _, err := pause(l.ctx, time.Unix(0, l.meter.scratchDue.Load()), nil, nil); err != nil {
+		return
+	}
+	began := time.Now()
+	l.meter.scratchDue.Store(began.Add(scratchGap).UnixNano())
+	l.meter.scratchWanted.Store(false)
+	if limit := l.Server.Limits.ScratchLimitMB; l.Scratch.Exceeds(megabytes(limit)) {
+		l.meter.overfull.Store(true)
+		l.fail(messages.CauseLimit, messages.CodeLimitExceeded, "wrote more than %d MB to its scratch (scratch_limit_mb)", limit)
+	}
+	l.meter.scratchDue.Store(began.Add(max(scratchGap, scratchRest*time.Since(began))).UnixNano())
+}

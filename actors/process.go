@@ -1,0 +1,164 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// run owns the process, from its start until nothing of it is left.
+func (l *life) run() {
+	var gone job.Gone
+	defer func() {
+		l.routines.Close()
+		if l.meter.overfull.Load() {
+			_ = l.Scratch.Remove() // what is left goes with the session
+		}
+		l.Notify(gone)
+	}()
+	defer l.contain()
+	if err := l.serve(&gone); err != nil {
+		l.Notify(&job.Failure{Cause: messages.CauseFailed, Err: fail.From(err, messages.CodeUnavailable)})
+	}
+}
+
+// serve returns an error only if the process never ran.
+func (l *life) serve(gone *job.Gone) error {
+	tree, secrets, err := sweep.Scan(l.ctx, l.Workspace.Root, l.Server.Limits.MaxWorkspaceEntries)
+	if err != nil {
+		return err
+	}
+	defer l.Trees.Use(tree)()
+	l.guard = l.Workspace.Guard(secrets)
+	defer l.guard.Close()
+
+	var stdin, stdout, stderr pipe
+	defer closePipes(&stdin, &stdout, &stderr)
+	if err := errors.Join(stdin.open(), stdout.open(), stderr.open()); err != nil {
+		return fail.New(messages.CodeUnavailable, "%s has no pipes (%w); raise the host's limit on open files", l.Server.Name, err)
+	}
+	if l.process, err = l.start(stdin.r, stdout.w, stderr.w); err != nil {
+		return fail.New(messages.CodeUnavailable, "%s cannot be started: %w", l.Server.Name, err)
+	}
+	_, _, _ = stdin.r.Close(), stdout.w.Close(), stderr.w.Close()
+	gone.PID = l.process.PID()
+
+	tail := make(chan string, 1)
+	l.spawn(func() {
+		defer close(l.exited)
+		l.exit = l.process.Wait()
+	})
+	l.spawn(func() { tail <- readTail(stderr.r, l.Server.Limits.MaxStderrBytes) })
+	l.spawn(func() { l.write(stdin.w) })
+	l.spawn(func() { l.read(stdout.r) })
+	l.spawn((&task{life: l}).handshake)
+
+	<-l.ctx.Done()
+	select {
+	case <-l.exited:
+		gone.Exit = l.exit
+	default:
+		l.process.Kill()
+		if <-l.exited; errors.Is(l.exit, sandbox.ErrMemoryLimit) {
+			gone.Exit = l.exit
+		}
+	}
+	// With the tree gone the pipe is at its end, unless a host's backend has
+	// leaked it.
+	_ = stderr.r.SetReadDeadline(time.Now().Add(exitGrace))
+	gone.Stderr = <-tail
+	return nil
+}
+
+func (l *life) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) {
+	if l.Wipe {
+		if err := l.Scratch.Remove(); err != nil {
+			return nil, err
+		}
+	}
+	template, err := l.Scratch.Prepare(scratch.KeyOf(l.Server.Server, l.Install.Program), l.Flat)
+	if err != nil {
+		return nil, err
+	}
+	return l.Backend.Start(l.ctx, sandbox.Spec{
+		Program: l.Install.Program, Args: l.Server.Args, Env: l.Install.Env,
+		Stdin: stdin, Stdout: stdout, Stderr: stderr,
+		Workspace: l.Workspace.Root, ReadPaths: l.Install.ReadPaths, Secrets: l.guard.Secrets,
+		Scratch: l.Scratch.Path(), Template: template,
+		MemoryLimitBytes: megabytes(l.Server.Limits.MemoryLimitMB), FileLimitBytes: megabytes(l.Server.Limits.ScratchLimitMB),
+	})
+}
+
+func (t *task) handshake() {
+	pull := t.Server.Diagnostics == config.DiagnosticsAuto || t.Server.Diagnostics == config.DiagnosticsPull
+	params := lsp.Initialize(t.Workspace.Root, t.Install.Options, *t.Server.DynamicRegistration, pull)
+	capabilities, err := request(t, "initialize", params, lsp.DecodeInitialize)
+	if err != nil {
+		t.report(err)
+		return
+	}
+	t.capabilities = capabilities
+	t.notify("initialized", lsp.Empty{})
+	settings := t.Install.Settings
+	if settings == nil {
+		settings = []byte("{}")
+	}
+	t.notify("workspace/didChangeConfiguration", lsp.SettingsParams{Settings: settings})
+	t.Notify(job.Started{PID: t.process.PID(), Guard: t.guard})
+}
+
+// farewell gives the server its brief chance to exit by itself.
+func (l *life) farewell() {
+	ctx, cancel := context.WithTimeout(l.ctx, time.Duration(l.Server.Limits.GracefulStopMillis)*time.Millisecond)
+	defer cancel()
+	if _, err := l.send("shutdown", nil).reply.Wait(ctx); err == nil {
+		l.notify("exit", nil)
+		select {
+		case <-l.exited:
+		case <-ctx.Done():
+		}
+	}
+	l.Notify(job.Finished{})
+}
+
+type pipe struct{ r, w *os.File }
+
+func (p *pipe) open() (err error) {
+	p.r, p.w, err = os.Pipe()
+	return err
+}
+
+func closePipes(pipes ...*pipe) {
+	for _, p := range pipes {
+		_, _ = p.r.Close(), p.w.Close()
+	}
+}
+
+// readTail drains r and returns its last bytes as text.
+func readTail(r io.Reader, limit int) string {
+	buf := make([]byte, 0, 2*limit+4096)
+	for {
+		n, err := r.Read(buf[len(buf):cap(buf)])
+		if buf = buf[:len(buf)+n]; len(buf) > limit {
+			buf = buf[:copy(buf, buf[len(buf)-limit:])]
+		}
+		if err != nil {
+			return strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(buf), "")))
+		}
+	}
+}
+
+func megabytes(n int) int64 { return int64(n) << 20 }

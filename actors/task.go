@@ -1,0 +1,206 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/mailbox"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A task is the goroutine of one call. It has no deadline of its own to keep:
+// when the call's passes, the supervisor kills the server, and every wait ends.
+//
+// Its methods return a [*job.Failure] to have the server discarded, and a
+// [*messages.Error] to refuse the call and keep the server.
+type task struct {
+	*life
+	call  *job.Call
+	began time.Time
+	// overlays, while set, are shown to the server in place of the disk, and
+	// keep every other task from syncing.
+	overlays []*workspace.File
+	drifted  []string
+	notes    []string
+}
+
+func (t *task) serve() {
+	t.began = time.Now()
+	if path := t.guard.Breach(); path != "" {
+		t.Notify(job.Breach{Call: t.call, Path: path})
+		return
+	}
+	done := job.Done{Call: t.call}
+	var err error
+	switch {
+	case t.call.Query != nil:
+		done.Result, done.Findings, err = t.query(t.call.Query)
+	case t.call.Check != nil:
+		done.Findings, err = t.check(t.call.Check)
+	}
+	t.root.Send(t.documents, leave{t})
+	if refusal, ok := errors.AsType[*messages.Error](err); ok {
+		done.Err, err = refusal, nil
+	}
+	if err == nil {
+		done.MemoryBytes, err = t.measure()
+	}
+	if err != nil {
+		t.report(err)
+		return
+	}
+	t.Notify(done)
+}
+
+// report passes a failure on. Any other error means that the server has been
+// killed already.
+func (t *task) report(err error) {
+	if failure, ok := errors.AsType[*job.Failure](err); ok {
+		failure.Call = t.call
+		t.Notify(failure)
+	}
+}
+
+// after is the time at which a share of the call's allowance has been used.
+func (t *task) after(share float64) time.Time {
+	return t.began.Add(time.Duration(share * float64(t.call.Deadline.Sub(t.began))))
+}
+
+// A view is the server's documents just after a sync.
+type view struct {
+	// wanted are the files that were asked for, in order.
+	wanted  []synced
+	open    []*workspace.File
+	rewinds int
+}
+
+type synced struct {
+	reading
+	version int32
+}
+
+// sync rechecks every open document, and opens the wanted files. One that can
+// no longer be read has an error in the view.
+func (t *task) sync(wanted []*workspace.File, renew bool) (view, error) {
+	turn := mailbox.NewReply[[]*workspace.File]()
+	t.root.Send(t.documents, takeTurn{t, turn})
+	open, err := turn.Wait(t.ctx)
+	if err != nil {
+		return view{}, err
+	}
+
+	m := apply{task: t, overlays: t.overlays, renew: renew, reply: mailbox.NewReply[applied]()}
+	var current []reading
+	for _, f := range t.overlays {
+		current = append(current, reading{path: f.Path, file: f})
+	}
+	read := func(f *workspace.File) reading {
+		if i := slices.IndexFunc(current, func(r reading) bool { return r.path == f.Path }); i >= 0 {
+			return current[i]
+		}
+		now, err := t.Workspace.Refresh(f)
+		return reading{f.Path, now, err}
+	}
+	var v view
+	for _, f := range open {
+		r := read(f)
+		if r.file != f && !slices.Contains(t.overlays, r.file) {
+			m.reread = append(m.reread, r)
+		}
+		if slices.ContainsFunc(wanted, func(w *workspace.File) bool { return w.Path == f.Path }) {
+			current = append(current, r)
+		}
+	}
+	for _, f := range wanted {
+		r := read(f)
+		if v.wanted = append(v.wanted, synced{reading: r}); r.file != nil {
+			m.wanted = append(m.wanted, r.file)
+		}
+	}
+
+	t.root.Send(t.documents, m)
+	result, err := m.reply.Wait(t.ctx)
+	if err != nil {
+		return view{}, err
+	}
+	for i := range v.wanted {
+		if v.wanted[i].file != nil {
+			v.wanted[i].version, result.versions = result.versions[0], result.versions[1:]
+		}
+	}
+	for _, path := range result.drifted {
+		t.Notify(job.Drift{Call: t.call, Path: path})
+		if !slices.Contains(t.drifted, path) {
+			t.drifted = append(t.drifted, path)
+		}
+	}
+	v.open, v.rewinds = result.open, result.rewinds
+	return v, nil
+}
+
+// stale reports whether an open document has changed on disk since a sync.
+func (t *task) stale(v view) bool { return slices.ContainsFunc(v.open, t.Workspace.Changed) }
+
+// rewound reports whether the server has been shown earlier texts since a sync,
+// by a check that ran beside this task. Its answer may then be about those.
+func (t *task) rewound(v view) (bool, error) {
+	reply := mailbox.NewReply[int]()
+	t.root.Send(t.documents, askRewinds{reply})
+	rewinds, err := reply.Wait(t.ctx)
+	return rewinds != v.rewinds, err
+}
+
+func (t *task) mood() (mood, error) {
+	reply := mailbox.NewReply[mood]()
+	t.root.Send(t.diagnostics, askMood{reply})
+	m, err := reply.Wait(t.ctx)
+	if m.trouble != "" {
+		return m, t.failure(messages.CauseFailed, messages.CodeServerFailed, "cannot answer, since %.1000s", m.trouble)
+	}
+	return m, err
+}
+
+// settle waits for the server's work to end, or until a time if that is set.
+func (t *task) settle(until time.Time) (mood, error) {
+	for {
+		m, err := t.mood()
+		if err != nil || !m.busy || !until.IsZero() && time.Now().After(until) {
+			return m, err
+		}
+		wake := until
+		if wake.IsZero() || !m.until.IsZero() && m.until.Before(wake) {
+			wake = m.until
+		}
+		if _, err := pause(t.ctx, wake, m.changed, nil); err != nil {
+			return m, err
+		}
+	}
+}
+
+// pause waits for either channel, or until a time if that is set, and reports
+// whether the time came.
+func pause(ctx context.Context, until time.Time, a, b <-chan struct{}) (expired bool, err error) {
+	var timeUp <-chan time.Time
+	if !until.IsZero() {
+		timer := time.NewTimer(time.Until(until))
+		defer timer.Stop()
+		timeUp = timer.C
+	}
+	select {
+	case <-a:
+	case <-b:
+	case <-timeUp:
+		return true, nil
+	case <-ctx.Done():
+	}
+	return false, ctx.Err()
+}
+
+func (t *task) note(format string, operands ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, operands...))
+}

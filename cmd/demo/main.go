@@ -1,0 +1,124 @@
+// Demo embeds lspfleet and puts real gopls to work on a small project.
+//
+//	go run ./cmd/demo          one agent's session, step by step
+//	go run ./cmd/demo -fleet   many sessions within a small budget
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+func main() {
+	fleet := flag.Bool("fleet", false, "run many sessions within a small budget")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	scene := tour
+	if *fleet {
+		scene = fleetScene
+	}
+	if err := run(ctx, scene); err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+// run plays the operator, who provides the server and names it in the configuration.
+func run(ctx context.Context, scene func(context.Context, lspfleet.Config, string) error) error {
+	gopls, err := provideGopls(ctx)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "lspfleet-demo-")
+	if err != nil {
+		return err
+	}
+	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{{Preset: "gopls", Command: gopls, TimeoutSeconds: 120}}}
+	return errors.Join(scene(ctx, cfg, dir), os.RemoveAll(dir))
+}
+
+func tour(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
+	if err := writeProject(dir); err != nil {
+		return err
+	}
+	started := make(chan messages.Event, 16)
+	engine, err := lspfleet.New(cfg, lspfleet.WithObserver(func(e messages.Event) {
+		if e.Kind == messages.EventStarted {
+			started <- e
+		}
+	}))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, engine.Close()) }()
+	session, err := engine.NewSession(dir)
+	if err != nil {
+		return err
+	}
+
+	var s script
+	// A model's tool calls arrive as JSON.
+	call := func(title, arguments, want string) {
+		s.step(title, want, func() (fmt.Stringer, error) { return session.Tool().Call(ctx, []byte(arguments)) })
+	}
+	call("Symbols (the first call starts gopls)", `{"action":"symbols","path":"cart/cart.go"}`, "Total")
+	call("Definition", `{"action":"definition","path":"main.go","line":11,"symbol":"Total"}`, "cart/cart.go:10")
+	call("References", `{"action":"references","path":"cart/cart.go","symbol":"Total"}`, "receipt/receipt.go:10")
+	call("Hover", `{"action":"hover","path":"main.go","line":11,"symbol":"Total"}`, "sums the prices")
+
+	// A host wraps its write tool like this, and adds the report to its result.
+	write := func(title, text, want string) {
+		s.step(title, want, func() (fmt.Stringer, error) {
+			if err := errors.Join(session.BeforeWrite(ctx, "cart/cart.go"), writeFile(dir, "cart/cart.go", text)); err != nil {
+				return nil, err
+			}
+			report, err := session.AfterWrite(ctx, "cart/cart.go")
+			if report.Status == messages.Pending {
+				return session.Flush(ctx)
+			}
+			return report, err
+		})
+	}
+	write("A write that adds a parameter, and breaks callers in other files", cartWithTax, "receipt/receipt.go:10")
+	write("The fix", cart, "no new problems (2 resolved")
+
+	child, err := session.Child()
+	if err != nil || s.err != nil {
+		return errors.Join(s.err, err)
+	}
+	first := <-started
+	var second messages.Event
+	s.step("A subagent's session starts its own server; its call is cancelled", "cancelled", func() (fmt.Stringer, error) {
+		cancellable, cancel := context.WithCancel(ctx)
+		defer cancel()
+		failed := make(chan error, 1)
+		go func() {
+			_, err := child.Query(cancellable, messages.Query{Action: messages.Diagnostics, Path: "main.go"})
+			failed <- err
+		}()
+		select {
+		case second = <-started:
+			cancel()
+			return text(fmt.Sprintf("parent's process: %d, child's: %d\n%v", first.PID, second.PID, <-failed)), nil
+		case err := <-failed:
+			return nil, err
+		}
+	})
+	s.step("So the child's server is discarded", "not_started (1 start)", func() (fmt.Stringer, error) {
+		return child.Query(ctx, messages.Query{Action: messages.Status})
+	})
+	call("And the parent's is untouched", `{"action":"status"}`, "ready (1 start)")
+	s.step("Close", "0 still running", func() (fmt.Stringer, error) {
+		err := engine.Close()
+		return text(fmt.Sprintf("2 servers started, %d still running", running(first.PID, second.PID))), err
+	})
+	return s.err
+}

@@ -1,0 +1,81 @@
+package lspfleet
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/preset"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// The configuration. Each field is a key of docs/configuration.md or
+// docs/limits.md, in Go's spelling, and a zero field means its default.
+type (
+	// Config is the operator's configuration. Its Restrict method adds a
+	// project's own, untrusted, layer.
+	Config = config.Config
+	// ServerConfig describes one language server. Preset alone is enough.
+	ServerConfig = config.Server
+	// Limits bound a session and each of its servers.
+	Limits = config.Limits
+	// FleetConfig is the budget that all sessions share.
+	FleetConfig = config.Fleet
+	// SandboxConfig chooses a built-in sandbox.
+	SandboxConfig = config.Sandbox
+)
+
+// LoadConfig reads and checks a TOML file.
+func LoadConfig(path string) (Config, error) {
+	file, err := os.Open(path)
+	var data []byte
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		data, err = io.ReadAll(io.LimitReader(file, config.MaxFileBytes+1))
+	}
+	if err != nil {
+		return Config{}, fail.New(messages.CodeInvalidArgument, "the configuration cannot be read (%w); give the path of a TOML file", err)
+	}
+	return parse(path, data)
+}
+
+// ParseConfig checks a configuration in TOML. Tables that are not lspfleet's
+// are ignored, so it can be part of a host's own file.
+func ParseConfig(data []byte) (Config, error) { return parse("configuration", data) }
+
+func parse(where string, data []byte) (Config, error) {
+	cfg, err := config.Parse(data)
+	if err == nil {
+		_, servers := catalog.Build(cfg)
+		_, fleet := catalog.Fleet(cfg.Fleet)
+		_, backend := catalog.Backend(cfg.Sandbox)
+		err = cmp.Or(servers, fleet, backend)
+	}
+	if err != nil {
+		return Config{}, config.Error(where, err)
+	}
+	return cfg, nil
+}
+
+// A Preset describes a server that [ServerConfig] can name.
+type Preset struct {
+	Name       string
+	Command    string
+	Extensions []string
+	// DiagnosticsOnly marks a companion, which can run beside another server.
+	DiagnosticsOnly bool
+	// Install is a command that installs the server.
+	Install string
+}
+
+// Presets lists the presets. Of two for one language, the usual choice is first.
+func Presets() (all []Preset) {
+	for _, p := range preset.All() {
+		all = append(all, Preset{p.Name, p.Command, slices.Clone(p.Extensions), p.DiagnosticsOnly != nil && *p.DiagnosticsOnly, p.Install})
+	}
+	return all
+}

@@ -1,0 +1,138 @@
+package lspfleet
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/observe"
+	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+	"github.com/lspfleet/lspfleet/supervisor"
+)
+
+// An Engine runs the servers of any number of sessions within one budget. A
+// host needs only one.
+type Engine struct {
+	fleet   *supervisor.Fleet
+	catalog *catalog.Catalog
+	close   func() error
+}
+
+// An Option is a choice of the host's, for [New].
+type Option func(*options)
+
+type options struct {
+	job.Host
+	logger   *slog.Logger
+	observer func(messages.Event)
+	meters   metric.MeterProvider
+}
+
+// WithLogger logs the configuration's warnings and every event. By default
+// nothing is logged.
+func WithLogger(logger *slog.Logger) Option { return func(o *options) { o.logger = logger } }
+
+// WithBackend replaces the sandbox that the configuration chooses.
+func WithBackend(backend sandbox.Backend) Option { return func(o *options) { o.Backend = backend } }
+
+// WithApprover sets who decides on each start of a server when safety is
+// "strict". An error denies it. The approver must return when ctx ends.
+func WithApprover(approver func(ctx context.Context, start messages.Approval) error) Option {
+	return func(o *options) { o.Approver = approver }
+}
+
+// WithObserver has events delivered, in order, on one goroutine. Those that a
+// slow observer has no time for are dropped and counted in [Engine.Stats].
+func WithObserver(observer func(messages.Event)) Option {
+	return func(o *options) { o.observer = observer }
+}
+
+// WithMeterProvider reports OpenTelemetry metrics.
+func WithMeterProvider(provider metric.MeterProvider) Option {
+	return func(o *options) { o.meters = provider }
+}
+
+// New checks cfg and makes an engine. It starts no process, and removes the
+// scratch that a killed host has left.
+func New(cfg Config, opts ...Option) (*Engine, error) {
+	servers, badServers := catalog.Build(cfg)
+	budget, badFleet := catalog.Fleet(cfg.Fleet)
+	backend, badSandbox := catalog.Backend(cfg.Sandbox)
+	if err := cmp.Or(badServers, badFleet, badSandbox); err != nil {
+		return nil, config.Error("configuration", err)
+	}
+	o := options{Host: job.Host{Budget: budget}}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if o.Backend == nil {
+		o.Backend = backend
+	}
+	var err error
+	if o.Store, err = scratch.Open(budget.ScratchDir, budget.CacheDir); err != nil {
+		return nil, fail.From(err, messages.CodeUnavailable)
+	}
+	for i := 0; o.logger != nil && i < len(cfg.Warnings); i++ {
+		o.logger.Warn("lspfleet: " + cfg.Warnings[i])
+	}
+	o.Events = observe.NewEvents(o.observer, o.logger)
+
+	e := &Engine{fleet: supervisor.NewFleet(o.Host), catalog: servers}
+	e.close = sync.OnceValue(func() error { return closeAll(e.fleet, o.Host) })
+	if o.meters != nil {
+		if err := o.Events.Meter(o.meters, e.Stats); err != nil {
+			_ = e.Close() // nothing has run
+			return nil, fail.New(messages.CodeInvalidArgument, "the meter provider refused an instrument (%w); pass another, or none", err)
+		}
+	}
+	return e, nil
+}
+
+// NewSession opens a session whose root is dir for life. It starts no process.
+func (e *Engine) NewSession(dir string, opts ...SessionOption) (*Session, error) {
+	return e.open(nil, sessionOptions{root: dir, catalog: e.catalog}, opts)
+}
+
+// Warm runs the servers on a checkout that the operator trusts, and freezes
+// their caches. Sessions that start a server afterwards see those copy-on-write,
+// whatever their root. With fleet.cache_dir set, later engines do too.
+func (e *Engine) Warm(ctx context.Context, dir string) error {
+	spec, err := sessionOptions{root: dir, catalog: e.catalog.Patient()}.spec()
+	if err != nil {
+		return err
+	}
+	return e.fleet.Warm(ctx, spec)
+}
+
+// Stats takes a snapshot of the fleet.
+func (e *Engine) Stats() messages.Stats { return e.fleet.Stats() }
+
+// Close ends every session. It returns when every process, goroutine and scratch
+// folder is gone, or with an error if that takes more than about half a minute.
+func (e *Engine) Close() error { return e.close() }
+
+// observerGrace is how long a close waits for the observer's last events.
+const observerGrace = 5 * time.Second
+
+func closeAll(fleet *supervisor.Fleet, host job.Host) error {
+	err := fleet.Close()
+	if left := host.Store.Close(); left != nil && err == nil {
+		err = fail.New(messages.CodeUnavailable, "the scratch could not be removed (%w); the next engine will try again", left)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), observerGrace)
+	defer cancel()
+	if !host.Events.Close(ctx) && err == nil {
+		err = fail.New(messages.CodeTimeout, "the observer had not returned after %v; make it return promptly", observerGrace)
+	}
+	return err
+}

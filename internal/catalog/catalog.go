@@ -1,0 +1,187 @@
+// Package catalog turns a configuration into what a session works from: its
+// enabled servers with their presets and limits filled in, and the routes from
+// files to them. A catalog never changes once it is built.
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+const maxServers = 8
+
+var (
+	basicActions = []messages.Action{
+		messages.Status, messages.Symbols, messages.Definition, messages.References,
+		messages.Hover, messages.Diagnostics, messages.Stop,
+	}
+	extraActions = []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees}
+)
+
+// A Catalog is the fixed part of a session.
+type Catalog struct {
+	Servers        []*Server
+	Limits         config.Limits
+	Actions        []messages.Action
+	Strict         bool
+	ReportHints    bool
+	AllowHardlinks []string
+}
+
+// Build checks cfg and resolves it.
+func Build(cfg config.Config) (*Catalog, error) {
+	limits, err := config.FillLimits(cfg.Limits)
+	if err := cmp.Or(err,
+		Choose("safety", &cfg.Safety, config.SafetyStandard, config.SafetyStrict),
+		checkGlobs("allow_hardlinks", cfg.AllowHardlinks)); err != nil {
+		return nil, err
+	}
+	c := &Catalog{
+		Limits: limits, Actions: slices.Clone(basicActions), Strict: cfg.Safety == config.SafetyStrict,
+		ReportHints: cfg.ReportHints, AllowHardlinks: slices.Clone(cfg.AllowHardlinks),
+	}
+	for _, action := range cfg.ExtraActions {
+		if !IsExtra(action) {
+			return nil, fmt.Errorf("extra_actions has %q; choose from %v", action, extraActions)
+		}
+	}
+	for _, action := range extraActions {
+		if slices.Contains(cfg.ExtraActions, action) {
+			c.Actions = append(c.Actions, action)
+		}
+	}
+	if len(cfg.Servers) > maxServers {
+		return nil, fmt.Errorf("%d servers are configured; keep at most %d", len(cfg.Servers), maxServers)
+	}
+	for i, written := range cfg.Servers {
+		s, err := resolve(written, limits)
+		if err == nil && !s.Disabled {
+			err = c.add(s)
+		}
+		if err != nil && config.Name(written) == "" {
+			return nil, fmt.Errorf("server %d: %w", i+1, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("server %q: %w", config.Name(written), err)
+		}
+	}
+	return c, nil
+}
+
+// IsExtra reports whether action is one that needs opting in to.
+func IsExtra(action messages.Action) bool { return slices.Contains(extraActions, action) }
+
+func (c *Catalog) add(s *Server) error {
+	for _, other := range c.Servers {
+		if other.Name == s.Name {
+			return fmt.Errorf("two servers have this name; rename one")
+		}
+		if s.Companion() || other.Companion() {
+			continue
+		}
+		for _, claim := range slices.Concat(s.Extensions, s.Files) {
+			if slices.Contains(other.Extensions, claim) || slices.Contains(other.Files, claim) {
+				return fmt.Errorf("server %q also handles %q; disable one, or give one diagnostics_only = true", other.Name, claim)
+			}
+		}
+	}
+	s.Index = len(c.Servers)
+	c.Servers = append(c.Servers, s)
+	return nil
+}
+
+// Narrow makes c, which nothing uses yet, no wider than its parent's catalog.
+func (c *Catalog) Narrow(parent *Catalog) error {
+	for _, s := range c.Servers {
+		inherited := parent.Named(s.Name)
+		if inherited == nil || !reflect.DeepEqual(s.identity(), inherited.identity()) {
+			return fmt.Errorf("server %q is not configured as in the parent session; a child can only leave servers out or lower limits", s.Name)
+		}
+		s.Limits, _ = config.Lower(inherited.Limits, withoutTimeout(s.Limits))
+	}
+	c.Limits, _ = config.Lower(parent.Limits, withoutTimeout(c.Limits))
+	c.Strict = c.Strict || parent.Strict
+	c.Actions = slices.DeleteFunc(c.Actions, func(a messages.Action) bool { return !slices.Contains(parent.Actions, a) })
+	c.AllowHardlinks = slices.DeleteFunc(c.AllowHardlinks, func(g string) bool { return !slices.Contains(parent.AllowHardlinks, g) })
+	return nil
+}
+
+// withoutTimeout clears the shorthand, which has already been spelled out.
+func withoutTimeout(l config.Limits) config.Limits {
+	l.TimeoutSeconds = 0
+	return l
+}
+
+// Named finds an enabled server, or returns nil.
+func (c *Catalog) Named(name string) *Server {
+	if i := slices.IndexFunc(c.Servers, func(s *Server) bool { return s.Name == name }); i >= 0 {
+		return c.Servers[i]
+	}
+	return nil
+}
+
+// Navigator is the server that answers navigation for a file, or nil.
+func (c *Catalog) Navigator(path string) (best *Server) {
+	bestFit := 0
+	for _, s := range c.Servers {
+		if fit := s.fit(path); fit > bestFit && !s.Companion() {
+			best, bestFit = s, fit
+		}
+	}
+	return best
+}
+
+// Checkers are the servers that report on a file: its navigator, then its
+// companions.
+func (c *Catalog) Checkers(path string) (servers []*Server) {
+	if s := c.Navigator(path); s != nil {
+		servers = append(servers, s)
+	}
+	for _, s := range c.Servers {
+		if s.Companion() && s.Handles(path) {
+			servers = append(servers, s)
+		}
+	}
+	return servers
+}
+
+// Choose checks a key that names a choice, in any letter case, and gives an
+// empty one the first.
+func Choose(key string, value *string, choices ...string) error {
+	chosen := strings.ToLower(cmp.Or(*value, choices[0]))
+	if !slices.Contains(choices, chosen) {
+		return fmt.Errorf("%s is %q; choose from %s", key, *value, strings.Join(choices, ", "))
+	}
+	*value = chosen
+	return nil
+}
+
+func checkGlobs(key string, globs []string) error {
+	for _, glob := range globs {
+		if glob == "" || strings.HasPrefix(glob, "/") || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf(`%s has %q; give a glob relative to the root, such as "vendor/**"`, key, glob)
+		}
+	}
+	return nil
+}
+
+// Patient returns a copy whose servers have the longest time-outs, and stay
+// between calls: for filling an empty cache.
+func (c *Catalog) Patient() *Catalog {
+	patient := *c
+	patient.Servers = nil
+	for _, s := range c.Servers {
+		server := *s
+		server.Lifetime = config.LifetimeSession
+		server.Limits, _ = config.ServerLimits(s.Limits, config.Server{TimeoutSeconds: config.MaxTimeoutSeconds})
+		patient.Servers = append(patient.Servers, &server)
+	}
+	return &patient
+}

@@ -1,0 +1,53 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// typicalServerMB is the memory that the default budget allows for a server.
+const typicalServerMB = 512
+
+// Fleet checks the fleet's table and fits its defaults to this machine: half
+// of its memory, and one start for each core.
+func Fleet(f config.Fleet) (config.Fleet, error) {
+	f, err := config.FillFleet(f)
+	f.MaxMemoryMB = cmp.Or(f.MaxMemoryMB, machineMemoryMB()/2)
+	f.MaxServers = cmp.Or(f.MaxServers, max(2, f.MaxMemoryMB/typicalServerMB))
+	f.MaxStarting = cmp.Or(f.MaxStarting, max(2, runtime.GOMAXPROCS(0)))
+	return f, cmp.Or(err, optionalPath("fleet.scratch_dir", &f.ScratchDir), optionalPath("fleet.cache_dir", &f.CacheDir))
+}
+
+// Backend checks the sandbox's table and returns the backend that it chooses.
+func Backend(s config.Sandbox) (sandbox.Backend, error) {
+	if err := cmp.Or(
+		Choose("sandbox.backend", &s.Backend, config.BackendNamespaces, config.BackendLandlock),
+		optionalPath("sandbox.helper", &s.Helper)); err != nil {
+		return nil, err
+	}
+	for _, gap := range s.AcceptGaps {
+		if !slices.Contains(sandbox.Gaps(), gap) {
+			return nil, fmt.Errorf("sandbox.accept_gaps has %q; choose from %v", gap, sandbox.Gaps())
+		}
+	}
+	switch {
+	case s.Backend == config.BackendLandlock:
+		return sandbox.Landlock{Helper: s.Helper, AcceptGaps: slices.Clone(s.AcceptGaps)}, nil
+	case len(s.AcceptGaps) > 0:
+		return nil, errors.New(`sandbox.accept_gaps is for backend = "landlock"; remove it, or choose that backend`)
+	}
+	return sandbox.Namespaces{Helper: s.Helper}, nil
+}
+
+func optionalPath(key string, path *string) (err error) {
+	if *path != "" {
+		*path, err = AbsolutePath(key, *path)
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Handles reports whether s is configured for a file.
+func (s *Server) Handles(file string) bool { return s.fit(file) > 0 }
+
+// IsProjectFile reports whether a file configures the projects that s serves.
+func (s *Server) IsProjectFile(file string) bool {
+	return matchAny(s.ProjectFiles, strings.ToLower(file))
+}
+
+// fit ranks the claim of s to a file: a glob, then a longer extension, then a
+// shorter one. It is 0 for no claim.
+func (s *Server) fit(file string) (fit int) {
+	file = strings.ToLower(file)
+	if matchAny(s.Files, file) {
+		return math.MaxInt
+	}
+	for _, extension := range s.Extensions {
+		if stem, ok := strings.CutSuffix(file, extension); ok && strings.HasSuffix(stem, ".") {
+			fit = max(fit, len(extension))
+		}
+	}
+	return fit
+}
+
+// matchAny matches a glob without a slash against the file's name, at any depth.
+func matchAny(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		if !strings.Contains(glob, "/") {
+			return doublestar.MatchUnvalidated(glob, path.Base(file))
+		}
+		return doublestar.MatchUnvalidated(glob, file)
+	})
+}
+
+// Language is the language id of a file.
+func (s *Server) Language(file string) string {
+	name := strings.ToLower(path.Base(file))
+	extension := strings.TrimPrefix(path.Ext(name), ".")
+	usual := cmp.Or(languages[extension], extension)
+	if !slices.Contains(s.Extensions, extension) && languages[extension] == "" {
+		// Routed by name, as Dockerfile.dev is: the name tells the language.
+		usual, _, _ = strings.Cut(strings.TrimLeft(name, "."), ".")
+	}
+	if usual == s.LanguageID+"react" {
+		// As plain "typescript", a .tsx file would be full of syntax errors.
+		return cmp.Or(s.LanguageIDs[extension], usual)
+	}
+	return cmp.Or(s.LanguageIDs[extension], s.LanguageID, usual)
+}
+
+// languages has the protocol's ids for the extensions that are not their own id.
+var languages = map[string]string{
+	"h": "c", "cc": "cpp", "cxx": "cpp", "c++": "cpp", "hh": "cpp", "hpp": "cpp", "hxx": "cpp",
+	"m": "objective-c", "mm": "objective-cpp", "cs": "csharp", "fs": "fsharp",
+	"py": "python", "pyi": "python", "rs": "rust", "rb": "ruby", "pl": "perl", "kt": "kotlin", "kts": "kotlin",
+	"js": "javascript", "mjs": "javascript", "cjs": "javascript", "jsx": "javascriptreact",
+	"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "typescriptreact",
+	"sh": "shellscript", "bash": "shellscript", "ps1": "powershell", "md": "markdown", "yml": "yaml", "yaml": "yaml",
+	"json": "json", "ex": "elixir", "exs": "elixir", "erl": "erlang", "hs": "haskell", "ml": "ocaml",
+	"clj": "clojure", "tex": "latex", "tf": "terraform", "htm": "html", "txt": "plaintext",
+}

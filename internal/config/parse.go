@@ -1,0 +1,220 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// file is a configuration file, in both of its spellings.
+type file struct {
+	Config
+	List         []serverTable `toml:"lsp_servers"`
+	Capabilities struct {
+		LSP struct {
+			Enabled        *bool                  `toml:"enabled"`
+			MaxDiagnostics *int                   `toml:"max_diagnostics"`
+			TimeoutSecs    *float64               `toml:"timeout_secs"`
+			Servers        map[string]serverTable `toml:"servers"`
+		} `toml:"lsp"`
+	} `toml:"capabilities"`
+
+	meta toml.MetaData
+}
+
+// serverTable adds the keys whose TOML form differs from their Go form.
+type serverTable struct {
+	Server
+	Enabled *bool      `toml:"enabled"`
+	Timeout *int       `toml:"timeout_seconds"`
+	Memory  *int       `toml:"memory_limit_mb"`
+	Options jsonObject `toml:"initialization_options"`
+	Config  jsonObject `toml:"settings"`
+}
+
+// jsonObject is a free-form table, kept as the JSON that a server gets.
+type jsonObject json.RawMessage
+
+func (j *jsonObject) UnmarshalTOML(value any) (err error) {
+	if _, ok := value.(map[string]any); !ok {
+		return errors.New("give a table, such as { key = true }")
+	}
+	*j, err = json.Marshal(value)
+	return err
+}
+
+// Parse reads a configuration file. It leaves the checks that need presets to
+// package catalog.
+func Parse(data []byte) (Config, error) {
+	f, err := decode(data, MaxFileBytes)
+	if err != nil {
+		return Config{}, err
+	}
+	if limit := f.Limits.MaxConfigBytes; limit != 0 && len(data) > limit {
+		return Config{}, tooLarge(limit)
+	}
+	lsp := f.Capabilities.LSP
+	for _, table := range f.List {
+		if err := f.add(table, f.switchedOff()); err != nil {
+			return Config{}, err
+		}
+	}
+	for _, name := range f.serverNames() {
+		table := lsp.Servers[name]
+		if table.Name != "" && table.Name != name {
+			return Config{}, fmt.Errorf("capabilities.lsp.servers.%s has a name key; remove it, since the table's name is the server's", name)
+		}
+		table.Name = name
+		for i, extension := range table.Extensions {
+			table.Extensions[i] = strings.TrimPrefix(extension, ".")
+		}
+		if err := f.add(table, lsp.Enabled == nil || f.switchedOff()); err != nil {
+			return Config{}, err
+		}
+	}
+	if lsp.Enabled != nil && *lsp.Enabled && len(f.Servers) == 0 {
+		f.warn("capabilities.lsp is enabled, but no server is configured; add [capabilities.lsp.servers.NAME] or [[lsp_servers]]")
+	}
+	return f.Config, nil
+}
+
+func decode(data []byte, limit int) (*file, error) {
+	if len(data) > limit {
+		return nil, tooLarge(limit)
+	}
+	f := new(file)
+	var err error
+	if f.meta, err = toml.Decode(string(data), f); err != nil {
+		return nil, fmt.Errorf("%w; correct that line, and save the file as TOML in UTF-8", err)
+	}
+	if err := cmp.Or(f.checkKeys(), f.foldAliases()); err != nil {
+		return nil, err
+	}
+	// In a file, 0 is a mistake and not a way to ask for the default.
+	return f, cmp.Or(
+		checkDefined(f, "limits", f.Limits.counts()), checkDefined(f, "limits", f.Limits.waits()),
+		checkDefined(f, "fleet", f.Fleet.counts()), checkDefined(f, "fleet", f.Fleet.waits()))
+}
+
+// ErrTooLarge reports a file over its limit.
+var ErrTooLarge = errors.New("the file is too large")
+
+func tooLarge(limit int) error {
+	return fmt.Errorf("%w: the limit is %d bytes (max_config_bytes); shorten it", ErrTooLarge, limit)
+}
+
+func checkDefined[T int | float64](f *file, table string, bounds []bound[T]) error {
+	for _, b := range bounds {
+		if err := b.check(table + "."); err != nil && f.meta.IsDefined(table, b.key) {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkKeys refuses an unknown key in our tables. The top level is shared with
+// the host, so a stray key there can only be warned of.
+func (f *file) checkKeys() error {
+	for _, key := range f.meta.Undecoded() {
+		table := strings.ToLower(key[0])
+		switch {
+		case table == "capabilities" && (len(key) < 2 || !strings.EqualFold(key[1], "lsp")):
+		case slices.Contains([]string{"capabilities", "lsp_servers", "limits", "fleet", "sandbox"}, table):
+			return fmt.Errorf("unknown key %s; check its spelling and its table against docs/configuration.md, or remove it", key)
+		case len(key) == 1 && lookalike(table) != "":
+			f.warn("the top-level key %s is ignored; did you mean %s?", key, lookalike(table))
+		}
+	}
+	return nil
+}
+
+// lookalike names the key of ours that a top-level key may be a slip for: one
+// with the same letters, give or take a plural, or one that lost its table.
+func lookalike(key string) string {
+	letters := func(s string) string {
+		b := []byte(strings.NewReplacer("_", "", "-", "", "s", "").Replace(s))
+		slices.Sort(b)
+		return string(b)
+	}
+	for _, ours := range strings.Fields(`safety extra_actions report_hints allow_hardlinks lsp_servers limits fleet
+		fleet.scratch_dir fleet.cache_dir fleet.max_servers limits.memory_limit_mb sandbox.accept_gaps`) {
+		if letters(key) == letters(ours[strings.Index(ours, ".")+1:]) {
+			return ours
+		}
+	}
+	return ""
+}
+
+// foldAliases moves the second spelling's two bounds into the limits.
+func (f *file) foldAliases() error {
+	lsp := f.Capabilities.LSP
+	return cmp.Or(
+		alias(f, "max_diagnostics", lsp.MaxDiagnostics, &f.Limits.MaxDiagnostics, f.Limits.counts()),
+		alias(f, "timeout_secs", lsp.TimeoutSecs, &f.Limits.WriteWaitSeconds, f.Limits.waits()))
+}
+
+func alias[T int | float64](f *file, key string, value, target *T, bounds []bound[T]) error {
+	if value == nil {
+		return nil
+	}
+	b := bounds[slices.IndexFunc(bounds, func(b bound[T]) bool { return b.value == target })]
+	if f.meta.IsDefined("limits", b.key) {
+		return fmt.Errorf("capabilities.lsp.%s and limits.%s are the same setting; keep one", key, b.key)
+	}
+	*target, b.key = *value, key
+	return b.check("capabilities.lsp.")
+}
+
+func (f *file) switchedOff() bool {
+	enabled := f.Capabilities.LSP.Enabled
+	return enabled != nil && !*enabled
+}
+
+// serverNames lists the second spelling's servers in the order of the file.
+func (f *file) serverNames() (names []string) {
+	seen := map[string]bool{}
+	for _, key := range f.meta.Keys() {
+		if len(key) > 3 && strings.EqualFold(key[:3].String(), "capabilities.lsp.servers") && !seen[key[3]] {
+			seen[key[3]] = true
+			names = append(names, key[3])
+		}
+	}
+	return names
+}
+
+func (f *file) add(t serverTable, off bool) error {
+	s := t.Server
+	s.Disabled = off || t.off()
+	s.InitializationOptions, s.Settings = json.RawMessage(t.Options), json.RawMessage(t.Config)
+	where := fmt.Sprintf("server %q: ", Name(s))
+	var timeout, memory error
+	if t.Timeout != nil {
+		s.TimeoutSeconds, timeout = *t.Timeout, timeoutBound("timeout_seconds", t.Timeout, 0).check(where)
+	}
+	if t.Memory != nil {
+		s.MemoryLimitMB, memory = *t.Memory, memoryBound(t.Memory, 0).check(where)
+	}
+	f.Servers = append(f.Servers, s)
+	return cmp.Or(timeout, memory)
+}
+
+func (t serverTable) off() bool { return t.Enabled != nil && !*t.Enabled }
+
+// Name is the name that a server goes by.
+func Name(s Server) string {
+	if s.Preset == NoPreset {
+		return s.Name
+	}
+	return cmp.Or(s.Name, s.Preset)
+}
+
+func (c *Config) warn(format string, operands ...any) {
+	if text := fmt.Sprintf(format, operands...); !slices.Contains(c.Warnings, text) {
+		c.Warnings = append(slices.Clip(c.Warnings), text)
+	}
+}

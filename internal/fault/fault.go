@@ -1,0 +1,28 @@
+// Package fault lets a test make an actor panic, which no input should.
+package fault
+
+import "sync/atomic"
+
+// An Actor is a kind of actor.
+type Actor string
+
+// The actors that consult the hook.
+const (
+	Supervisor  Actor = "supervisor"
+	Server      Actor = "server"
+	Documents   Actor = "documents"
+	Diagnostics Actor = "diagnostics"
+)
+
+var hook atomic.Pointer[func(Actor, string)]
+
+// Set installs a function that every actor calls, with its session's id, before
+// it handles a message of the engine's own. Nil removes it.
+func Set(f func(actor Actor, sessionID string)) { hook.Store(&f) }
+
+// Point calls the hook, if there is one.
+func Point(actor Actor, sessionID string) {
+	if f := hook.Load(); f != nil && *f != nil {
+		(*f)(actor, sessionID)
+	}
+}

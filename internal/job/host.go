@@ -1,0 +1,30 @@
+package job
+
+import (
+	"context"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/observe"
+	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// A Host is what an engine's owner has chosen for all of its sessions.
+type Host struct {
+	Budget  config.Fleet
+	Backend sandbox.Backend
+	// Approver may be nil.
+	Approver func(context.Context, messages.Approval) error
+	Events   *observe.Events
+	Store    *scratch.Store
+}
+
+// A Session is what is fixed for the life of one session.
+type Session struct {
+	Workspace *workspace.Workspace
+	Catalog   *catalog.Catalog
+	Labels    map[string]string
+}

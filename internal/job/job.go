@@ -1,0 +1,166 @@
+// Package job is the vocabulary between a session's supervisor and its server
+// actors: what is asked of a server, and what it says back.
+package job
+
+import (
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/ledger"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/routines"
+	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// A Launch is all that a server actor needs for its one life.
+type Launch struct {
+	SessionID string
+	Catalog   *catalog.Catalog
+	Server    *catalog.Server
+	Install   toolchain.Install
+	Workspace *workspace.Workspace
+	Backend   sandbox.Backend
+	Trees     *sweep.Registry
+
+	Scratch *scratch.Dir
+	// Wipe empties the scratch first. Flat is for one that is to be frozen.
+	Wipe, Flat bool
+
+	// Routines is where the goroutine that owns the process runs.
+	Routines *routines.Group
+	// Notify tells the supervisor something. It does not block.
+	Notify func(Notice)
+}
+
+// A Call is one piece of work. With neither a query nor a check, it only proves
+// that the server has started.
+type Call struct {
+	ID       uint64
+	Deadline time.Time
+	Query    *Query
+	Check    *Check
+}
+
+// A Query is a caller's query, with its file read and its arguments checked.
+type Query struct {
+	messages.Query
+	File *workspace.File
+}
+
+// A Check asks what some writes have caused.
+type Check struct {
+	Written []ledger.Baseline
+	// Known are files that have been checked before.
+	Known []ledger.Baseline
+	// Project is set when a project file was written, which can affect any file.
+	Project bool
+}
+
+// A Change is a change to a file of the session's workspace.
+type Change struct {
+	Path string
+	Type lsp.FileEventType
+	// Own marks a write that this session reported. It is not drift.
+	Own bool
+}
+
+// A Notice is something that a server actor tells its supervisor.
+type Notice interface{ notice() }
+
+// Started says that the server has answered initialize.
+type Started struct {
+	PID   int
+	Guard *workspace.Guard
+}
+
+// Drift says that an open file was found changed on disk.
+type Drift struct {
+	Call *Call
+	Path string
+}
+
+// Progress carries a check's findings in the written files, while it goes on
+// to their dependents.
+type Progress struct {
+	Call     *Call
+	Findings Findings
+}
+
+// Done says that a call has ended, and that the server is fit for more.
+type Done struct {
+	Call *Call
+	// Err is a refusal that is no fault of the server's.
+	Err      *messages.Error
+	Result   messages.Result
+	Findings Findings
+	// MemoryBytes is 0 if the tree was not measured this time.
+	MemoryBytes int64
+}
+
+// Breach says that a call was not put to the server, because something that was
+// hidden from it has changed.
+type Breach struct {
+	Call *Call
+	Path string
+}
+
+// A Failure says that the server must be discarded.
+type Failure struct {
+	Cause messages.Cause
+	Err   *messages.Error
+	// Call is the call that failed, or nil if the failure is every call's.
+	Call *Call
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+
+// Finished says that a graceful stop has run its course.
+type Finished struct{}
+
+// Gone says that the process tree, and every goroutine of the actor, has ended.
+// It is the last notice, and comes exactly once.
+type Gone struct {
+	PID int
+	// Exit describes the end of a process that was not killed by the engine.
+	Exit   error
+	Stderr string
+}
+
+func (Started) notice()  {}
+func (Drift) notice()    {}
+func (Progress) notice() {}
+func (Done) notice()     {}
+func (Breach) notice()   {}
+func (*Failure) notice() {}
+func (Finished) notice() {}
+func (Gone) notice()     {}
+
+// Findings are what a check, or a query for diagnostics, has found.
+type Findings struct {
+	Files      []Finding
+	Dependents *messages.Dependents
+	Stale      bool
+	Drifted    []string
+	Notes      []string
+}
+
+// A Finding is the outcome for one file.
+type Finding struct {
+	Path string
+	// Err says why the file could not be checked. The rest is then empty.
+	Err *messages.Error
+	// File is nil for a file that was deleted.
+	File  *workspace.File
+	State *ledger.State
+	delta.Delta
+	Freshness  messages.Freshness
+	NoBaseline bool
+	// Dependent marks a file that was not itself written.
+	Dependent bool
+}

@@ -1,0 +1,143 @@
+// Package outline tells an edit that other files cannot notice from one that
+// changes a declaration. The server says where the declarations are; this
+// package finds where their bodies begin, and compares the rest.
+//
+// When in doubt it calls an edit a change of declaration, which costs time but
+// hides nothing.
+package outline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/position"
+)
+
+// An Outline is the declarations of one text, less the locals of its functions,
+// in order of their start. It never changes.
+type Outline struct {
+	decls []decl
+}
+
+// A decl is a declaration, as offsets.
+type decl struct {
+	name, container string
+	start, end, at  int // at is its name
+	// body is the part that callers cannot see. It is empty if there is none.
+	body span
+	// indented marks a body that ends by its indentation, not by a brace.
+	indented bool
+	parent   int // -1 at the top
+}
+
+type span struct{ start, end int }
+
+// Build makes the outline of text from a server's symbols.
+func Build(text string, symbols []lsp.Symbol) *Outline {
+	m := position.NewMapper(text)
+	all := make([]decl, len(symbols))
+	for i, s := range symbols {
+		d := decl{name: s.Name, container: s.Container, start: m.Offset(s.Range.Start), at: NameOffset(text, m, s)}
+		d.start = min(d.start, d.at)
+		d.end = max(m.Offset(s.Range.End), d.at)
+		d.findBody(text, s.Kind.String())
+		all[i] = d
+	}
+	slices.SortStableFunc(all, func(a, b decl) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+
+	o, parent := new(Outline), -1
+	for _, d := range all {
+		for parent >= 0 && d.start >= o.decls[parent].end {
+			parent = o.decls[parent].parent
+		}
+		// What a function holds is local, except an attribute that a method
+		// declares for its class.
+		if parent >= 0 && o.decls[parent].body != (span{}) && (d.container == "" || d.container != o.decls[parent].container) {
+			continue
+		}
+		d.parent, parent = parent, len(o.decls)
+		o.decls = append(o.decls, d)
+	}
+	return o
+}
+
+// Bytes estimates the memory that o holds.
+func (o *Outline) Bytes() int {
+	if o == nil {
+		return 0
+	}
+	const nameBytes = 32
+	return len(o.decls) * (int(unsafe.Sizeof(decl{})) + nameBytes)
+}
+
+// NameOffset is where a symbol's name stands in its declaration.
+func NameOffset(text string, m *position.Mapper, s lsp.Symbol) int {
+	start := m.Offset(s.Selection.Start)
+	end := min(max(start, m.Offset(s.Selection.End)), start+headerBytes)
+	words := Words(s.Name)
+	if len(words) == 0 {
+		return start
+	}
+	return start + max(0, position.FindWord(text[start:end], words[len(words)-1]))
+}
+
+// Words splits a symbol's name, such as (*List[T]).Push or f(int), into the
+// names that it qualifies, without parameters.
+func Words(name string) (words []string) {
+	depth, receiver := 0, strings.HasPrefix(name, "(")
+	var bare strings.Builder
+	for i, r := range name {
+		switch {
+		case r == '<' || r == '[' || r == '(' && (i > 0 || !receiver):
+			depth++
+		case (r == '>' || r == ']' || r == ')') && depth > 0:
+			depth--
+		case depth == 0:
+			bare.WriteRune(r)
+		}
+	}
+	return strings.FieldsFunc(bare.String(), func(r rune) bool { return !position.IsWord(r) })
+}
+
+// headerBytes bounds the search for a name or a body, so that nested symbols
+// cannot make it quadratic.
+const headerBytes = 4096
+
+// findBody looks for the brace, or Python's colon, that opens a function's body.
+func (d *decl) findBody(text, kind string) {
+	callable := kind == "function" || kind == "method" || kind == "constructor" || kind == "operator"
+	d.indented = strings.HasSuffix(strings.TrimRight(text[max(0, d.at-16):d.at], " \t"), "def")
+	whole := strings.TrimRight(text[:d.end], " \t\r\n;,")
+	if !d.indented && !strings.HasSuffix(whole, "}") {
+		return
+	}
+	for i, depth := d.at, 0; i < min(d.end, d.at+headerBytes); i++ {
+		switch c := text[i]; {
+		case depth == 0 && c == ':' && d.indented:
+			// Blank lines belong to the body too: it grows into them.
+			blank := text[d.end : len(text)-len(strings.TrimLeft(text[d.end:], " \t\r\n"))]
+			d.end += strings.LastIndexByte(blank, '\n') + 1
+			d.body = span{i + 1, d.end}
+			return
+		case depth == 0 && c == '{' && !d.indented && !opensType(text[d.at:i]):
+			header := strings.TrimSpace(text[d.at:i])
+			if callable || strings.HasSuffix(header, "=>") || strings.Contains(header, "= function") {
+				d.body = span{i + 1, max(i+1, len(whole)-1)}
+			}
+			return
+		case c == '(' || c == '[' || c == '{':
+			depth++
+		case c == ')' || c == ']' || c == '}':
+			depth--
+		}
+	}
+}
+
+// opensType reports whether a brace after header starts a type in a signature.
+func opensType(header string) bool {
+	header = strings.TrimSpace(header)
+	return slices.ContainsFunc([]string{":", "<", "|", "&", "struct", "interface", " extends"}, func(s string) bool { return strings.HasSuffix(header, s) })
+}

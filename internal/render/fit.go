@@ -1,0 +1,90 @@
+package render
+
+import (
+	"encoding/json"
+	"sort"
+
+	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// FitResult shortens a result until its JSON is at most limit bytes.
+func FitResult(r *messages.Result, limit int) {
+	// A byte of text is at most six of JSON. Most hovers need no measuring.
+	const fieldBytes = 256
+	lists := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics) + len(r.Servers) + len(r.Drifted)
+	if lists == 0 && 6*(len(r.Hover)+len(r.Note))+fieldBytes <= limit || fits(r, limit) {
+		return
+	}
+	r.Truncated = true
+	f := fitter{func() bool { return fits(r, limit) }}
+	r.Note, _ = plain.Cut(r.Note, limit/16)
+	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
+	for i := range r.Servers {
+		r.Servers[i].LastError, _ = plain.Cut(r.Servers[i].LastError, limit/(4*len(r.Servers)))
+	}
+	hover := r.Hover
+	f.keep(len(hover), func(n int) { r.Hover, _ = plain.Cut(hover, max(n, 1)) })
+	shorten(f, &r.Locations)
+	shorten(f, &r.Symbols)
+	shorten(f, &r.Diagnostics)
+	shorten(f, &r.Drifted)
+	shorten(f, &r.Servers)
+}
+
+// shownDrift is how many drifted paths an overlong result keeps.
+const shownDrift = 8
+
+// FitReport shortens a report until its JSON is at most limit bytes. Files that
+// need no attention go first. The top status still speaks for them all.
+func FitReport(r *messages.Report, limit int) {
+	if fits(r, limit) {
+		return
+	}
+	r.Truncated = true
+	f := fitter{func() bool { return fits(r, limit) }}
+	r.Note, _ = plain.Cut(r.Note, limit/16)
+	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
+	var troubled, rest []messages.FileStatus
+	for _, file := range r.Files {
+		if file.Error != nil {
+			short := *file.Error
+			short.Message, _ = plain.Cut(short.Message, limit/16)
+			file.Error = &short
+		}
+		if file.Status == messages.Pending || file.Status == messages.Unavailable {
+			troubled = append(troubled, file)
+		} else {
+			rest = append(rest, file)
+		}
+	}
+	all := append(troubled, rest...)
+	floor := min(len(all), max(1, min(len(troubled), shownDrift)))
+	f.keep(len(all)-floor, func(n int) { r.Files = all[:floor+n] })
+	shorten(f, &r.Diagnostics)
+	shorten(f, &r.Drifted)
+	shorten(f, &r.Files)
+}
+
+func fits[T messages.Result | messages.Report](value *T, limit int) bool {
+	data, err := json.Marshal(value)
+	return err == nil && len(data) <= limit
+}
+
+type fitter struct{ fits func() bool }
+
+// keep calls set with the largest n, up to size, that fits, or else with 0.
+func (f fitter) keep(size int, set func(n int)) {
+	if set(size); size == 0 || f.fits() {
+		return
+	}
+	set(sort.Search(size, func(n int) bool {
+		set(n + 1)
+		return !f.fits()
+	}))
+}
+
+func shorten[T any](f fitter, list *[]T) {
+	whole := *list
+	f.keep(len(whole), func(n int) { *list = whole[:n] })
+}

@@ -1,0 +1,147 @@
+// Package scratch keeps the folders that servers may write, and the warm
+// templates that they start from.
+package scratch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lspfleet/lspfleet/internal/workspace"
+)
+
+// A Store is one engine's folder. It is safe for concurrent use.
+type Store struct {
+	path     string
+	cacheDir string
+	// claim is held open, and locked, for as long as the engine lives.
+	claim *os.File
+	next  atomic.Int64
+
+	mu        sync.Mutex
+	templates map[Key]func() string
+}
+
+// Open makes an engine's folder in base, after removing any that a killed host
+// left there. cacheDir may be empty.
+func Open(base, cacheDir string) (*Store, error) {
+	base = cmp.Or(base, os.TempDir())
+	err := os.MkdirAll(base, 0o700)
+	if err == nil {
+		base, err = filepath.EvalSymlinks(base)
+	}
+	s := &Store{cacheDir: cacheDir, templates: map[Key]func() string{}}
+	if err == nil {
+		removeOrphans(base)
+	}
+	// Until it is claimed, a new folder looks like an orphan to another engine.
+	for lost := true; err == nil && lost; {
+		if s.path, err = os.MkdirTemp(base, workspace.ScratchPrefix); err == nil {
+			s.claim, err = claim(s.path)
+		}
+		if lost = errors.Is(err, errClaimed); lost {
+			err = nil
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no scratch folder can be made (%w); set fleet.scratch_dir to a writable folder", err)
+	}
+	return s, nil
+}
+
+// errClaimed reports a folder that another engine holds, or has just removed.
+var errClaimed = errors.New("claimed by another engine")
+
+func (s *Store) newPath() string { return filepath.Join(s.path, strconv.FormatInt(s.next.Add(1), 10)) }
+
+// Close removes the folder and all in it.
+func (s *Store) Close() error {
+	err := removeAll(s.path)
+	if s.claim != nil {
+		_ = s.claim.Close()
+	}
+	return err
+}
+
+// A Dir is the scratch of one server in one session. It outlives the server's
+// processes, and only one of them uses it at a time.
+type Dir struct {
+	store  *Store
+	parent string
+	made   bool
+	// template is fixed when the folder is made: an overlay's lower layer must
+	// not change under its upper one.
+	template string
+}
+
+// NewDir names a scratch, but does not make it.
+func (s *Store) NewDir() *Dir { return &Dir{store: s, parent: s.newPath()} }
+
+// Path is the folder that the server sees.
+func (d *Dir) Path() string { return filepath.Join(d.parent, "home") }
+
+// Prepare makes the scratch ready for a start, and returns the template to lay
+// under it, if any. With flat set, it copies the template in instead, so that
+// the scratch is whole and can itself be frozen.
+func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
+	if !d.made {
+		d.template = d.store.template(key)
+		err = os.MkdirAll(d.Path(), 0o700)
+		if flat && err == nil && d.template != "" {
+			err, d.template = os.CopyFS(d.Path(), os.DirFS(d.template)), ""
+		}
+		d.made = err == nil
+	}
+	tmp := filepath.Join(d.Path(), "tmp")
+	if err := cmp.Or(err, removeAll(tmp), os.Mkdir(tmp, 0o700)); err != nil {
+		return "", fmt.Errorf("the scratch cannot be prepared (%w); free space in fleet.scratch_dir", err)
+	}
+	return d.template, nil
+}
+
+// entryBytes is what a file or folder costs a disk, however small it is.
+const entryBytes = 4096
+
+// Exceeds reports whether the scratch holds more than limit bytes.
+func (d *Dir) Exceeds(limit int64) bool {
+	_ = filepath.WalkDir(d.Path(), func(_ string, e fs.DirEntry, err error) error {
+		if err != nil {
+			return nil
+		}
+		if info, err := e.Info(); err == nil {
+			limit -= max(info.Size(), entryBytes)
+		}
+		if limit < 0 {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return limit < 0
+}
+
+// Remove wipes the scratch. It can be prepared again.
+func (d *Dir) Remove() error {
+	d.made = false
+	return removeAll(d.parent)
+}
+
+// removeAll also removes folders that a server, or an overlay mount, has left
+// without permissions.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(name string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

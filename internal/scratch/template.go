@@ -1,0 +1,130 @@
+package scratch
+
+import (
+	"archive/zip"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+)
+
+// A Key says which servers a template suits.
+type Key struct {
+	name string
+	// label is the comment of the template's archive. It starts with the
+	// version of the format.
+	label string
+}
+
+// KeyOf identifies a server by its program's file and by what it is given.
+func KeyOf(s config.Server, program string) Key {
+	hash := sha256.New()
+	if info, err := os.Stat(program); err == nil {
+		_, _ = fmt.Fprintln(hash, program, info.Size(), info.ModTime().UnixNano())
+	}
+	_ = json.NewEncoder(hash).Encode(config.Server{Args: s.Args, Env: s.Env, InitializationOptions: s.InitializationOptions, Settings: s.Settings})
+	return Key{s.Name, fmt.Sprintf("lspfleet template 1 %x", hash.Sum(nil))}
+}
+
+// template returns the folder of a template, or "". The first call for a key
+// unpacks it from the cache.
+func (s *Store) template(key Key) string {
+	s.mu.Lock()
+	if s.templates[key] == nil {
+		s.templates[key] = sync.OnceValue(func() string { return s.unpack(key) })
+	}
+	load := s.templates[key]
+	s.mu.Unlock()
+	return load()
+}
+
+// Freeze turns a flat scratch, which no process uses any more, into the
+// template for scratches that are made from now on. An earlier template stays
+// until the engine closes, since it may lie under other scratches.
+func (d *Dir) Freeze(key Key) error {
+	s := d.store
+	frozen := s.newPath()
+	err := cmp.Or(removeAll(filepath.Join(d.Path(), "tmp")), os.Rename(d.Path(), frozen))
+	if err == nil {
+		err = prune(frozen)
+	}
+	if err != nil {
+		return fmt.Errorf("the template cannot be frozen (%w); free space in fleet.scratch_dir", err)
+	}
+	s.mu.Lock()
+	s.templates[key] = func() string { return frozen }
+	s.mu.Unlock()
+	if err := s.pack(key, frozen); err != nil {
+		return fmt.Errorf("the template is in use, but cannot be kept (%w); set fleet.cache_dir to a writable folder", err)
+	}
+	return nil
+}
+
+// prune leaves only folders and regular files, which can be copied safely.
+func prune(dir string) error {
+	return filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && !e.IsDir() && !e.Type().IsRegular() {
+			return os.Remove(path)
+		}
+		return err
+	})
+}
+
+func (s *Store) archive(key Key) string { return filepath.Join(s.cacheDir, key.name+".template.zip") }
+
+// unpack copies a template out of the cache, where another engine may replace
+// it. One that is for another program, or fails its checksums, is ignored.
+func (s *Store) unpack(key Key) string {
+	if s.cacheDir == "" {
+		return ""
+	}
+	archive, err := zip.OpenReader(s.archive(key))
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = archive.Close() }()
+	path := s.newPath()
+	if archive.Comment != key.label || os.CopyFS(path, archive) != nil {
+		_ = removeAll(path)
+		return ""
+	}
+	return path
+}
+
+// abandonedAfter is the age at which a partial archive is taken for the remains
+// of a killed host.
+const abandonedAfter = time.Hour
+
+func (s *Store) pack(key Key, dir string) error {
+	if s.cacheDir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(s.cacheDir, 0o700); err != nil {
+		return err
+	}
+	const partial = "template-*.partial"
+	names, _ := fs.Glob(os.DirFS(s.cacheDir), partial)
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(s.cacheDir, name)); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.Remove(filepath.Join(s.cacheDir, name))
+		}
+	}
+	file, err := os.CreateTemp(s.cacheDir, partial)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	w := zip.NewWriter(file)
+	if err := errors.Join(w.SetComment(key.label), w.AddFS(os.DirFS(dir)), w.Close(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), s.archive(key))
+}

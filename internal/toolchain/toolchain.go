@@ -1,0 +1,105 @@
+// Package toolchain finds a server's program, and what the sandbox must let it
+// read and know in order to work. It never picks a program from a workspace.
+package toolchain
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/preset"
+)
+
+// A Place is where a server is to run.
+type Place struct {
+	Root string
+	// Untrusted are the folders that no program may come from: the root, and
+	// those of the session's ancestors.
+	Untrusted []string
+	Scratch   string
+}
+
+// An Install is all that is needed to run a server in a place.
+type Install struct {
+	Program   string
+	Env       []string
+	ReadPaths []string
+	// Options and Settings are the server's, with what the toolchain adds.
+	Options, Settings json.RawMessage
+}
+
+// A Finder finds installs. The zero value is ready, and is safe for concurrent
+// use.
+type Finder struct {
+	// answers remembers what toolchains have said of themselves, by program.
+	answers sync.Map
+}
+
+// rules add what one kind of toolchain needs. The operator's own keys are laid
+// over the result.
+var rules = map[string]func(context.Context, *search) error{
+	"none": func(context.Context, *search) error { return nil },
+	"go":   goToolchain,
+}
+
+// Names lists the toolchains, the default first.
+func Names() []string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(rules)), func(name string) bool { return name == "none" })
+	return slices.Insert(names, 0, "none")
+}
+
+// A search is an install in the making.
+type search struct {
+	Place
+	Install
+	finder *Finder
+	server config.Server
+	env    map[string]string
+	path   []string // the folders of the server's PATH
+}
+
+// inherited are the only variables of the host that every server sees.
+var inherited = []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT"}
+
+// Find resolves server. It runs nothing but the operator's own toolchain, to
+// ask where that is installed.
+func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (Install, error) {
+	s := &search{Place: place, finder: f, server: server, env: map[string]string{
+		"HOME":           place.Scratch,
+		"TMPDIR":         filepath.Join(place.Scratch, "tmp"),
+		"XDG_CACHE_HOME": filepath.Join(place.Scratch, ".cache"),
+		// Git gives up on a system file that it can see but not read.
+		"GIT_CONFIG_NOSYSTEM": "1",
+	}}
+	s.inherit(inherited...)
+	var err error
+	if s.Program, err = s.use(server.Command); err != nil {
+		return Install{}, err
+	}
+	if err := rules[server.Toolchain](ctx, s); err != nil {
+		return Install{}, err
+	}
+	s.env["PATH"] = strings.Join(append(s.path, "/usr/local/bin", "/usr/bin", "/bin"), string(filepath.ListSeparator))
+	maps.Copy(s.env, server.Env)
+	for _, name := range slices.Sorted(maps.Keys(s.env)) {
+		s.Env = append(s.Env, name+"="+s.env[name])
+	}
+	s.ReadPaths = append(s.ReadPaths, server.ReadPaths...)
+	s.Options = preset.Merge(s.Options, server.InitializationOptions)
+	s.Settings = preset.Merge(s.Settings, server.Settings)
+	return s.Install, nil
+}
+
+func (s *search) inherit(names ...string) {
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			s.env[name] = value
+		}
+	}
+}

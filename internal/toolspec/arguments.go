@@ -1,0 +1,69 @@
+package toolspec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// Decode reads a tool call's arguments. Models send null or "" for a field that
+// they mean to leave out, and numbers as strings; both are accepted.
+func Decode(raw []byte, limit int) (q messages.Query, err error) {
+	if len(raw) > limit {
+		return q, fail.New(messages.CodeLimitExceeded, "the arguments are longer than %d bytes (max_argument_bytes); send only action, path, line, and symbol or column", limit)
+	}
+	// A map, so that an error can name the field.
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &fields); err != nil && len(bytes.TrimSpace(raw)) > 0 {
+		return q, fail.New(messages.CodeInvalidArgument, `the arguments are not a JSON object; send one such as {"action":"symbols","path":"a.go"}`)
+	}
+	var action string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		switch value := fields[name]; strings.ToLower(name) {
+		case "action":
+			err = cmp.Or(err, text(name, value, &action))
+		case "path":
+			err = cmp.Or(err, text(name, value, &q.Path))
+		case "symbol":
+			err = cmp.Or(err, text(name, value, &q.Symbol))
+		case "line":
+			err = cmp.Or(err, number(name, value, &q.Line))
+		case "column":
+			err = cmp.Or(err, number(name, value, &q.Column))
+		default:
+			if err == nil && string(value) != "null" {
+				err = fail.New(messages.CodeInvalidArgument, "there is no argument %.40q; use action, path, line, symbol and column", name)
+			}
+		}
+	}
+	q.Action, q.Symbol = messages.Action(strings.ToLower(strings.TrimSpace(action))), strings.TrimSpace(q.Symbol)
+	return q, err
+}
+
+func text(name string, raw json.RawMessage, into *string) error {
+	if json.Unmarshal(raw, into) != nil {
+		return fail.New(messages.CodeInvalidArgument, "%s is %.40s; give a string", name, raw)
+	}
+	return nil
+}
+
+func number(name string, raw json.RawMessage, into *int) error {
+	digits := strings.TrimSpace(strings.Trim(string(raw), `"`))
+	if digits == "" || digits == "null" {
+		return nil
+	}
+	n, err := strconv.ParseFloat(digits, 64)
+	if err != nil || n != math.Trunc(n) || n < 0 || n > math.MaxInt32 {
+		return fail.New(messages.CodeInvalidArgument, "%s is %.40s; give a whole number, counted from 1", name, raw)
+	}
+	*into = int(n)
+	return nil
+}

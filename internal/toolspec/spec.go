@@ -1,0 +1,66 @@
+// Package toolspec is the model's side of the lsp tool: what it is told, and
+// how its arguments are read.
+package toolspec
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// The tool's name and description.
+const (
+	Name        = "lsp"
+	Description = "Ask a language server about the workspace: a file's symbols and diagnostics, or a symbol's definition, references and type. Read-only."
+)
+
+// Schema is the JSON Schema of the arguments. It is in every request to a model,
+// so it is kept short.
+func Schema(c *catalog.Catalog) json.RawMessage {
+	actions, _ := json.Marshal(c.Actions) // strings always encode
+	search := ""
+	if slices.Contains(c.Actions, messages.Search) {
+		search = " For search, the name to find."
+	}
+	return fmt.Appendf(nil, `{"type":"object","properties":{`+
+		`"action":{"type":"string","enum":%s},`+
+		`"path":{"type":"string","description":"File, relative to the workspace root. Not needed for status or stop."},`+
+		`"line":{"type":"integer","description":"Line of the symbol, from 1."},`+
+		`"symbol":{"type":"string","description":"Name on that line. Without line, a declaration in the file, such as Type.Method.%s"},`+
+		`"column":{"type":"integer","description":"In place of symbol: its column, from 1, in UTF-16 units."}`+
+		`},"required":["action"],"additionalProperties":false}`, actions, search)
+}
+
+// Prompt tells a model when to use the tool.
+func Prompt(c *catalog.Catalog) string {
+	var languages []string
+	files := map[string][]string{}
+	add := func(language, pattern string) {
+		if files[language] == nil {
+			languages = append(languages, language)
+		}
+		if !slices.Contains(files[language], pattern) {
+			files[language] = append(files[language], pattern)
+		}
+	}
+	for _, s := range c.Servers {
+		for _, extension := range s.Extensions {
+			add(s.Language("file."+extension), "."+extension)
+		}
+		for _, glob := range s.Files {
+			add(s.Language(strings.ReplaceAll(glob, "*", "")), glob)
+		}
+	}
+	for i, language := range languages {
+		languages[i] = language + " (" + strings.Join(files[language], " ") + ")"
+	}
+	return "The lsp tool answers from language servers for: " + strings.Join(languages, ", ") + ". " +
+		"Before you edit, use it to look up the definition, references and type of what you will change. " +
+		"After you edit, check the diagnostics, then build and test: those have the last word, and a check that is pending or unavailable is not a clean one. " +
+		"In your final answer, name the concrete symbols and locations that you relied on, and any limits of the results. " +
+		"If a server is unavailable, fall back to search; do not retry, and do not install anything."
+}

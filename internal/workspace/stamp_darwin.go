@@ -1,0 +1,7 @@
+package workspace
+
+import "syscall"
+
+func stampOf(s *syscall.Stat_t) Stamp {
+	return Stamp{s.Ino, s.Size, s.Mtimespec.Nano(), s.Ctimespec.Nano()}
+}

@@ -1,0 +1,113 @@
+// Package supervisor holds the fleet actor, which budgets server processes, and
+// the supervisor of each session, which starts its servers lazily and stops and
+// discards them on any failure. Nothing is ever restarted.
+//
+// Only the root package can use this package. Hosts use that.
+package supervisor
+
+import (
+	"context"
+	"crypto/rand"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/mailbox"
+	"github.com/lspfleet/lspfleet/internal/routines"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// closeTimeout bounds a wait for process trees to go. Only a process that the
+// kernel cannot kill, or an approver that ignores its context, takes that long.
+const closeTimeout = 30 * time.Second
+
+// A Fleet is an engine's handle on its actors. It is safe for concurrent use.
+type Fleet struct {
+	host   job.Host
+	system *actor.ActorSystem
+	pid    *actor.PID
+	// ctx ends when the fleet actor has stopped.
+	ctx      context.Context
+	cancel   context.CancelFunc
+	routines routines.Group
+
+	finder toolchain.Finder
+	trees  sweep.Registry
+	// prefix keeps session ids apart between runs, in a host's own log.
+	prefix                string
+	lastSession, lastCall atomic.Uint64
+	// builtIn counts the registry's entries that are not actors.
+	builtIn int
+}
+
+// NewFleet starts an actor system with the fleet actor in it.
+func NewFleet(host job.Host) *Fleet {
+	f := &Fleet{host: host, system: mailbox.NewSystem(), prefix: strings.ToLower(rand.Text()[:8])}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	// Without a guardian, protoactor restarts a root actor that panics.
+	guardian := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })
+	f.pid = f.system.Root.Spawn(mailbox.Props(newFleetActor(f), actor.WithGuardian(guardian)))
+	f.builtIn = mailbox.Registered(f.system) - 1
+	return f
+}
+
+// Open starts a session's supervisor. parent is nil for a top-level session.
+func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
+	s := &Session{spec: spec, fleet: f, parent: parent, done: make(chan struct{})}
+	s.id = f.prefix + "-" + strconv.FormatUint(f.lastSession.Add(1), 10)
+	s.worktree = workspace.IsWorktree(spec.Workspace.Root)
+	m := openSession{s, mailbox.NewReply[bool]()}
+	f.send(m)
+	if opened, _ := m.reply.Wait(f.ctx); !opened {
+		return nil, fail.Closed()
+	}
+	return s, nil
+}
+
+// Stats takes a snapshot. That of a closed fleet is empty.
+func (f *Fleet) Stats() messages.Stats {
+	m := askStats{mailbox.NewReply[messages.Stats]()}
+	f.send(m)
+	stats, _ := m.reply.Wait(f.ctx)
+	stats.Actors = mailbox.Registered(f.system) - f.builtIn
+	stats.DroppedEvents = f.host.Events.Dropped()
+	return stats
+}
+
+// Close closes every session, and waits for all that they own to be gone.
+func (f *Fleet) Close() error {
+	f.send(closeFleet{})
+	if !within(closeTimeout, f.ctx.Done(), nil) {
+		f.cancel()
+		return errStuck()
+	}
+	f.routines.Close()
+	return nil
+}
+
+func (f *Fleet) send(m fleetMessage) { f.system.Root.Send(f.pid, m) }
+
+// within reports whether either channel closes in time.
+func within(limit time.Duration, a, b <-chan struct{}) bool {
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-a:
+	case <-b:
+	case <-timer.C:
+		return false
+	}
+	return true
+}
+
+func errStuck() error {
+	return fail.New(messages.CodeTimeout, "a server had not ended after %v; look for a process that is stuck in the kernel, or an approver that ignores its context", closeTimeout)
+}

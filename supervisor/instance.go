@@ -1,0 +1,291 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lspfleet/lspfleet/actors"
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A phase is a stage in an instance's life. None is ever gone back to.
+type phase int
+
+const (
+	// preparing finds the program and asks the approver. It holds no slot, so
+	// a missing program or a slow approver costs other sessions nothing.
+	preparing phase = iota
+	queued
+	starting
+	ready
+	// ending waits for the process tree to be gone.
+	ending
+)
+
+// An instance is one attempt to run a lane's server.
+type instance struct {
+	lane   *lane
+	phase  phase
+	callID uint64 // of the call that led to its start, and then to its end
+
+	cancelPrepare context.CancelFunc
+	install       toolchain.Install
+	ticket        *ticket
+	startTimer    *time.Timer
+	server        *actors.Server
+	guard         *workspace.Guard
+
+	calls []*call
+	// drain, once set, is why it takes no more calls, and ends after its last.
+	drain messages.Cause
+	// cause and err say why it is ending. crashed is set if that was the
+	// process's own doing.
+	cause   messages.Cause
+	err     *messages.Error
+	crashed bool
+}
+
+// advanceLane starts a server for the calls that wait, hands them over, and
+// lets go of a server that is no longer wanted.
+func (a *sessionActor) advanceLane(l *lane) {
+	switch in := l.instance; {
+	case in == nil && len(l.waiting) > 0:
+		a.prepare(l)
+	case in == nil || in.phase == ending:
+	case in.phase < starting && len(l.waiting) == 0:
+		in.cancelPrepare()
+		if l.instance = nil; in.ticket != nil {
+			a.fleet.send(slotMessage{kind: slotFree, ticket: in.ticket})
+		}
+	case in.phase >= starting:
+		for in.drain == "" && len(l.waiting) > 0 {
+			a.handOver(in)
+		}
+		if in.drain != "" && len(in.calls) == 0 {
+			a.retire(in, in.drain, 0)
+		}
+	}
+}
+
+func (a *sessionActor) handOver(in *instance) {
+	l := in.lane
+	c := l.waiting[0]
+	l.waiting = slices.Delete(l.waiting, 0, 1)
+	c.instance, c.due, in.calls = in, time.Time{}, append(in.calls, c)
+	if l.server.Lifetime == config.LifetimeQuery {
+		in.drain = messages.CauseLifetime
+	}
+	if in.phase == ready {
+		if len(in.calls) == 1 {
+			a.fleet.send(slotMessage{kind: slotBusy, ticket: in.ticket})
+		}
+		a.submit(in, c)
+	}
+}
+
+func (a *sessionActor) prepare(l *lane) {
+	s, server := a.Session, l.server
+	if s.scratches[server.Index] == nil {
+		s.scratches[server.Index] = s.fleet.host.Store.NewDir()
+	}
+	place := toolchain.Place{Root: s.root(), Scratch: s.scratches[server.Index].Path()}
+	ctx, cancel := context.WithCancel(s.ctx)
+	in := &instance{lane: l, callID: l.waiting[0].ID, cancelPrepare: cancel}
+	l.instance = in
+	s.routines.Go(func() {
+		defer cancel()
+		install, err := s.clear(ctx, server, place)
+		s.send(prepared{in, install, err})
+	})
+}
+
+// clear finds a server's program, and gets leave to run it.
+func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolchain.Place) (install toolchain.Install, refusal *messages.Error) {
+	for ancestor := s; ancestor != nil; ancestor = ancestor.parent {
+		place.Untrusted = append(place.Untrusted, ancestor.root())
+	}
+	install, err := s.fleet.finder.Find(ctx, server.Server, place)
+	switch approver := s.fleet.host.Approver; {
+	case errors.Is(err, toolchain.ErrNotFound) && server.Install != "":
+		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it (%s), or give its absolute path as command", server.Name, err, server.Install)
+	case errors.Is(err, toolchain.ErrNotFound):
+		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it, or give its absolute path as command", server.Name, err)
+	case err != nil:
+		return install, fail.New(messages.CodeUnavailable, "%s: %w", server.Name, err)
+	case !s.spec.Catalog.Strict:
+		return install, nil
+	case approver == nil:
+		return install, fail.New(messages.CodeDenied, `%s may not start: safety is "strict" and the host has set no approver. Fall back to search; the host can pass one, or the operator can choose "standard"`, server.Name)
+	default:
+		err = approver(ctx, messages.Approval{SessionID: s.id, Server: server.Name, Program: install.Program, Args: slices.Clone(server.Args), Root: s.root()})
+	}
+	if err != nil {
+		return install, fail.New(messages.CodeDenied, "the host did not approve the start of %s (%w); fall back to search", server.Name, err)
+	}
+	return install, nil
+}
+
+type prepared struct {
+	instance *instance
+	install  toolchain.Install
+	err      *messages.Error
+}
+
+func (m prepared) handle(a *sessionActor) {
+	in, l := m.instance, m.instance.lane
+	if l.instance != in {
+		return
+	}
+	if m.err != nil {
+		l.instance, l.lastError = nil, m.err.Error()
+		a.refuseWaiting(l, m.err)
+		return
+	}
+	in.phase, in.install, in.ticket = queued, m.install, &ticket{session: a.Session, server: l.server}
+	a.fleet.send(slotMessage{kind: slotWanted, ticket: in.ticket})
+}
+
+// The fleet's answers about a ticket, which may have been given up since.
+type (
+	slotGranted  struct{ ticket *ticket }
+	slotRefused  struct{ ticket *ticket }
+	slotRecalled struct {
+		ticket *ticket
+		cause  messages.Cause
+	}
+)
+
+func (a *sessionActor) holder(t *ticket) *instance {
+	if in := a.lanes[t.server.Index].instance; in != nil && in.ticket == t {
+		return in
+	}
+	return nil
+}
+
+// wipeAfter is the run of crashes that casts doubt on a scratch.
+const wipeAfter = 2
+
+func (m slotGranted) handle(a *sessionActor) {
+	in := a.holder(m.ticket)
+	if in == nil {
+		return
+	}
+	s, l := a.Session, in.lane
+	wipe := l.crashes >= wipeAfter
+	if l.starts++; wipe {
+		l.crashes = 0
+	}
+	in.phase = starting
+	in.startTimer = time.AfterFunc(seconds(l.server.Limits.StartTimeoutSeconds), func() { s.send(startExpired{in}) })
+	in.server = actors.Spawn(s.ctx, a.context, job.Launch{
+		SessionID: s.id, Catalog: s.spec.Catalog, Server: l.server, Install: in.install, Workspace: s.spec.Workspace,
+		Backend: s.fleet.host.Backend, Trees: &s.fleet.trees,
+		Scratch: s.scratches[l.server.Index], Wipe: wipe, Flat: s.flat,
+		Routines: &s.routines, Notify: func(n job.Notice) { s.send(notice{in, n}) },
+	})
+}
+
+func (m slotRefused) handle(a *sessionActor) {
+	if in := a.holder(m.ticket); in != nil {
+		a.refuseWaiting(in.lane, fail.New(messages.CodeOverloaded, "the queue for servers is full (fleet.max_queued); fall back to search, or try later"))
+	}
+}
+
+func (m slotRecalled) handle(a *sessionActor) {
+	if in := a.holder(m.ticket); in != nil && in.drain == "" {
+		in.drain = m.cause
+	}
+}
+
+type startExpired struct{ instance *instance }
+
+func (m startExpired) handle(a *sessionActor) {
+	if in, server := m.instance, m.instance.lane.server; in.phase == starting {
+		a.discard(in, verdict{cause: messages.CauseTimeout, explain: true, err: fail.New(messages.CodeTimeout,
+			"%s did not start within %d s (timeout_seconds)", server.Name, server.Limits.StartTimeoutSeconds)})
+	}
+}
+
+// A notice is news from an instance's server actor.
+type notice struct {
+	instance *instance
+	news     job.Notice
+}
+
+func (m notice) handle(a *sessionActor) {
+	in := m.instance
+	switch news := m.news.(type) {
+	case job.Started:
+		a.onStarted(in, news)
+	case job.Done:
+		a.onDone(in, news)
+	case job.Progress:
+		if c := in.running(news.Call); c != nil {
+			c.check.findings, c.check.partial = news.Findings, true
+		}
+	case job.Drift:
+		a.onDrift(in, news)
+	case job.Breach:
+		a.onBreach(in, news)
+	case *job.Failure:
+		a.onFailure(in, news)
+	case job.Finished:
+		in.server.Kill()
+	case job.Gone:
+		a.onGone(in, news)
+	}
+}
+
+// running finds a call that the server is working on, or returns nil.
+func (in *instance) running(work *job.Call) *call {
+	if i := slices.IndexFunc(in.calls, func(c *call) bool { return &c.Call == work }); i >= 0 && in.phase != ending {
+		return in.calls[i]
+	}
+	return nil
+}
+
+func (a *sessionActor) onStarted(in *instance, m job.Started) {
+	if in.phase != starting {
+		return
+	}
+	in.phase, in.guard = ready, m.Guard
+	in.startTimer.Stop()
+	a.fleet.send(slotMessage{kind: slotStarted, ticket: in.ticket, pid: m.PID})
+	e := a.event(messages.EventStarted)
+	e.Server, e.PID, e.CallID = in.lane.server.Name, m.PID, in.callID
+	a.fleet.host.Events.Emit(e)
+	for _, c := range in.calls {
+		a.submit(in, c)
+	}
+}
+
+func (a *sessionActor) onDone(in *instance, m job.Done) {
+	c := in.running(m.Call)
+	if c == nil {
+		return
+	}
+	a.answer(c, m)
+	kind := slotUsed
+	if len(in.calls) == 0 && (len(in.lane.waiting) == 0 || in.drain != "") {
+		kind = slotIdle
+	}
+	a.fleet.send(slotMessage{kind: kind, ticket: in.ticket, memory: m.MemoryBytes})
+}
+
+func (a *sessionActor) onDrift(in *instance, m job.Drift) {
+	a.ledger.Doubt()
+	for _, late := range in.lane.checks.late {
+		late.outdated = true
+	}
+	e := a.event(messages.EventDrift)
+	e.Server, e.Path, e.CallID = in.lane.server.Name, m.Path, m.Call.ID
+	a.fleet.host.Events.Emit(e)
+}

@@ -1,0 +1,145 @@
+package supervisor
+
+import (
+	"context"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/mailbox"
+	"github.com/lspfleet/lspfleet/internal/routines"
+	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A Session is the handle on one supervisor. Its methods are safe for concurrent
+// use. They check arguments and read files on the caller's goroutine, so that a
+// bad call never reaches an actor.
+type Session struct {
+	id     string
+	spec   job.Session
+	fleet  *Fleet
+	parent *Session
+	// worktree is set if the root is a linked Git worktree.
+	worktree bool
+	// flat is set for a session whose scratches are to be frozen.
+	flat bool
+
+	pid *actor.PID
+	// ctx ends when the supervisor has stopped, and done is closed once all
+	// that it and its children owned is gone.
+	ctx      context.Context
+	cancel   context.CancelFunc
+	done     chan struct{}
+	routines routines.Group
+	// scratches has one entry for each server. The supervisor fills them in.
+	scratches []*scratch.Dir
+}
+
+// ID is unique to the session.
+func (s *Session) ID() string { return s.id }
+
+// Invalidate discards the session's servers.
+func (s *Session) Invalidate() { s.send(invalidate{}) }
+
+// Close ends the session and its children, and waits until they are gone.
+func (s *Session) Close() error {
+	s.fleet.send(closeSession{s})
+	if !within(closeTimeout, s.done, s.fleet.ctx.Done()) {
+		return errStuck()
+	}
+	return nil
+}
+
+func (s *Session) start(fleet actor.Context) {
+	s.ctx, s.cancel = context.WithCancel(s.fleet.ctx)
+	s.scratches = make([]*scratch.Dir, len(s.spec.Catalog.Servers))
+	s.pid = fleet.Spawn(mailbox.Props(newSessionActor(s)))
+}
+
+func (s *Session) cleanUp() {
+	s.routines.Close()
+	for _, dir := range s.scratches {
+		if dir != nil {
+			_ = dir.Remove() // what is left goes with the engine's folder, which reports it
+		}
+	}
+}
+
+func (s *Session) send(m sessionMessage) { s.fleet.system.Root.Send(s.pid, m) }
+
+func (s *Session) root() string { return s.spec.Workspace.Root }
+
+func (s *Session) top() *Session {
+	for s.parent != nil {
+		s = s.parent
+	}
+	return s
+}
+
+// ask sends a message that the supervisor answers at once.
+func ask[T any](s *Session, m sessionMessage, reply mailbox.Reply[T]) (T, error) {
+	s.send(m)
+	answer, err := reply.Wait(s.ctx)
+	if err != nil {
+		return answer, fail.Closed()
+	}
+	return answer, nil
+}
+
+// await waits for an answer that may take a while. If ctx ends first, it sends
+// the message that abandon makes, which the supervisor answers at once.
+func await[T any](ctx context.Context, s *Session, reply mailbox.Reply[T], abandon func() sessionMessage) (answer T, err error) {
+	select {
+	case answer = <-reply:
+		return answer, nil
+	case <-ctx.Done():
+		s.send(abandon())
+	case <-s.ctx.Done():
+	}
+	if answer, err = reply.Wait(s.ctx); err != nil {
+		return answer, fail.Closed()
+	}
+	return answer, nil
+}
+
+// usable refuses a call that is over before it has begun.
+func (s *Session) usable(ctx context.Context) error {
+	if s.ctx.Err() != nil {
+		return fail.Closed()
+	}
+	if ctx.Err() != nil {
+		return fail.Context(ctx)
+	}
+	return nil
+}
+
+func (s *Session) event(kind messages.EventKind) messages.Event {
+	e := messages.Event{Kind: kind, SessionID: s.id, Labels: s.spec.Labels}
+	if s.parent != nil {
+		e.ParentID = s.parent.id
+	}
+	return e
+}
+
+// A trace follows one of the host's calls, for its event.
+type trace struct {
+	session *Session
+	began   time.Time
+	messages.Event
+}
+
+func (s *Session) trace(operation string) *trace {
+	t := &trace{s, time.Now(), s.event(messages.EventCall)}
+	t.CallID, t.Operation = s.fleet.lastCall.Add(1), operation
+	return t
+}
+
+func (t *trace) end(err error) {
+	if t.Duration = time.Since(t.began); err != nil {
+		t.Error = fail.From(err, messages.CodeUnavailable)
+	}
+	t.session.fleet.host.Events.Call(t.Event)
+}

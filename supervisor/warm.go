@@ -1,0 +1,101 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// maxWarmFiles bounds the files that a server is shown. One in each folder has
+// it load every package, and so every dependency.
+const maxWarmFiles = 256
+
+// Warm runs each server that has files in a workspace, and freezes what it
+// leaves in its scratch as the template for later sessions.
+func (f *Fleet) Warm(ctx context.Context, spec job.Session) (err error) {
+	s, err := f.Open(nil, spec)
+	if err != nil {
+		return err
+	}
+	s.flat = true
+	defer func() { err = cmp.Or(err, s.Close()) }()
+
+	paths, err := sweep.Files(ctx, s.root(), spec.Catalog.Limits.MaxWorkspaceEntries)
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, server := range spec.Catalog.Servers {
+		if files := s.sample(server, paths); files != nil {
+			errs = append(errs, s.warm(ctx, server, files))
+		}
+	}
+	if errs == nil {
+		return fail.New(messages.CodeNoServer, "no enabled server has a file in %s; warm a checkout of a project that sessions will use", s.root())
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Session) sample(server *catalog.Server, paths []string) (files []string) {
+	folders := map[string]bool{}
+	for _, file := range paths {
+		// Fixtures are often broken on purpose, and belong to no package.
+		fixture := slices.Contains(strings.Split(file, "/"), "testdata")
+		if dir := path.Dir(file); len(files) < maxWarmFiles && !folders[dir] && !fixture && slices.Contains(s.spec.Catalog.Checkers(file), server) {
+			folders[dir], files = true, append(files, file)
+		}
+	}
+	return files
+}
+
+func (s *Session) warm(ctx context.Context, server *catalog.Server, files []string) (err error) {
+	t := s.trace("warm")
+	defer func() { t.end(err) }()
+	if err := s.Start(ctx, server.Name); err != nil {
+		return err
+	}
+	for _, file := range files {
+		f, err := s.spec.Workspace.Read(file)
+		if err != nil {
+			continue
+		}
+		q := &job.Query{Query: messages.Query{Action: messages.Diagnostics, Path: file}, File: f}
+		if _, err := s.gather(ctx, t, []*call{{server: server, Call: job.Call{Query: q}}}); err != nil {
+			return err
+		}
+	}
+	if _, err := s.stop(ctx, t, ""); err != nil {
+		return err
+	}
+
+	// The freeze counts among the session's goroutines, so that a close waits
+	// for it before it removes the scratch.
+	frozen := make(chan error, 1)
+	if !s.routines.Go(func() { frozen <- s.freeze(ctx, server) }) {
+		return fail.Closed()
+	}
+	if err := <-frozen; err != nil {
+		return fail.From(err, messages.CodeUnavailable)
+	}
+	return nil
+}
+
+func (s *Session) freeze(ctx context.Context, server *catalog.Server) error {
+	dir := s.scratches[server.Index]
+	install, err := s.fleet.finder.Find(ctx, server.Server, toolchain.Place{Root: s.root(), Untrusted: []string{s.root()}, Scratch: dir.Path()})
+	if err != nil {
+		return err
+	}
+	return dir.Freeze(scratch.KeyOf(server.Server, install.Program))
+}
