@@ -20,6 +20,31 @@ type Preset struct {
 	Flags []string
 	// Install is the command that installs the server.
 	Install string
+	// Blind tells a file that the server leaves unchecked from a clean one.
+	Blind Blindness
+	// Caveat names what the server never checks. It goes with its diagnostics.
+	Caveat string
+}
+
+// Blindness is how a server shows that it does not check a file.
+type Blindness struct {
+	// Errors are parts of its error messages, and Codes are codes of its
+	// diagnostics.
+	Errors, Codes []string
+	// Probe is for a server that shows nothing: a faulty line that draws a
+	// diagnostic from the end of any file that it checks.
+	Probe string
+	// Why gives the usual reasons, and what to do.
+	Why string
+}
+
+// Of is the preset that a server names or runs. It is empty if there is none.
+func Of(server config.Server) Preset {
+	p, _ := Named(server.Preset)
+	if server.Preset == "" {
+		p, _ = ForCommand(server.Command)
+	}
+	return p
 }
 
 // All lists the presets.

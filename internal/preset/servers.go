@@ -2,41 +2,174 @@ package preset
 
 import "github.com/lspfleet/lspfleet/internal/config"
 
-var presets = []Preset{
-	{
-		Install: "go install golang.org/x/tools/gopls@v0.23.0",
-		Server: config.Server{
-			Name:       "gopls",
-			Command:    "gopls",
-			Extensions: []string{"go"},
-			Toolchain:  "go",
-			// Diagnostics are pulled, so the pass that gopls would run after
-			// each edit is wasted work.
-			InitializationOptions: []byte(`{"pullDiagnostics":true,"diagnosticsTrigger":"Save","linksInHover":false,"symbolScope":"workspace"}`),
-			Env:                   map[string]string{"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOTELEMETRY": "off"},
-			// gopls holds each request until the workspace is loaded.
-			Ready:         config.ReadyNone,
-			ProjectFiles:  []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
-			ProjectReload: config.ReloadNotify,
-			EmptyErrors: []string{
-				"no identifier found", "no object found", "no object for", "no type name found",
-				"is not a function", "not a type", "not a method", "references to builtin", "has no position",
-			},
+var presets = []Preset{gopls, clangd, pyright, ty, ruff, typescriptLanguageServer, typescript, rustAnalyzer}
+
+var gopls = Preset{
+	Install: "go install golang.org/x/tools/gopls@v0.23.0",
+	Blind: Blindness{
+		Errors: []string{"no package metadata", "no package for file", "no views"},
+		Why:    "it is in no package that can be loaded: build tags exclude it, or go.mod or go.work is broken or leaves it out; run go vet on it",
+	},
+	Server: config.Server{
+		Name:       "gopls",
+		Command:    "gopls",
+		Extensions: []string{"go"},
+		Toolchain:  "go",
+		// Diagnostics are pulled, so the pass that gopls would run after
+		// each edit is wasted work.
+		InitializationOptions: []byte(`{"pullDiagnostics":true,"diagnosticsTrigger":"Save","linksInHover":false,"symbolScope":"workspace"}`),
+		Env:                   map[string]string{"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOTELEMETRY": "off", "GOPACKAGESDRIVER": "off"},
+		// gopls holds each request until the workspace is loaded.
+		Ready:         config.ReadyNone,
+		ProjectFiles:  []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
+		ProjectReload: config.ReloadNotify,
+		EmptyErrors: []string{
+			"no identifier found", "no object found", "no object for", "no type name found",
+			"is not a function", "not a type", "not a method", "references to builtin", "has no position",
+			"no package metadata",
 		},
 	},
-	{
-		Install: "apt install clangd",
-		// A repository's .clangd can add compiler flags. Headers must come
-		// from open documents for an earlier state to be checked.
-		Flags: []string{"--enable-config=false", "--use-dirty-headers", "--log=error"},
-		Server: config.Server{
-			Name:         "clangd",
-			Command:      "clangd",
-			Extensions:   []string{"c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"},
-			Diagnostics:  config.DiagnosticsPush,
-			Reopen:       config.ReopenIncludes,
-			Ready:        config.ReadyIndexing,
-			ProjectFiles: []string{"compile_commands.json", "compile_flags.txt"},
+}
+
+var clangd = Preset{
+	Install: "apt install clangd",
+	// A repository's .clangd can add compiler flags. Headers must come
+	// from open documents for an earlier state to be checked.
+	Flags: []string{"--enable-config=false", "--use-dirty-headers", "--log=error"},
+	Server: config.Server{
+		Name:         "clangd",
+		Command:      "clangd",
+		Extensions:   []string{"c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"},
+		Diagnostics:  config.DiagnosticsPush,
+		Reopen:       config.ReopenIncludes,
+		Ready:        config.ReadyIndexing,
+		ProjectFiles: []string{"compile_commands.json", "compile_flags.txt"},
+	},
+}
+
+var pythonExtensions = []string{"py", "pyi"}
+
+// pythonProbe is an undefined name, where a linter might let a syntax error be.
+const pythonProbe = "lspfleet_probe_\n"
+
+var pyright = Preset{
+	Install: "npm install -g pyright",
+	Blind: Blindness{
+		Probe: pythonProbe,
+		Why:   `the project's "ignore" or "exclude" setting, or a comment at its top, turns checks off for it`,
+	},
+	Server: config.Server{
+		Name:       "pyright",
+		Command:    "pyright-langserver",
+		Args:       []string{"--stdio"},
+		Extensions: pythonExtensions,
+		Toolchain:  "python",
+		Settings:   []byte(`{"python":{"analysis":{"autoSearchPaths":true,"diagnosticMode":"openFilesOnly"}}}`),
+		// It offers pulls only by registering them.
+		DynamicRegistration: new(true),
+		Ready:               config.ReadyFirstAnswer,
+		ProjectFiles:        []string{"pyrightconfig.json", "pyproject.toml"},
+	},
+}
+
+var ty = Preset{
+	Install: "uv tool install ty",
+	Blind: Blindness{
+		Probe: pythonProbe,
+		Why:   "the project's settings, an ignore file or a comment at its top turn checks off for it",
+	},
+	Server: config.Server{
+		Name:         "ty",
+		Command:      "ty",
+		Args:         []string{"server"},
+		Extensions:   pythonExtensions,
+		Toolchain:    "python",
+		Ready:        config.ReadyNone,
+		ProjectFiles: []string{"ty.toml", "pyproject.toml"},
+	},
+}
+
+var ruff = Preset{
+	Install: "uv tool install ruff",
+	// A project chooses its rules, but cannot turn off syntax errors.
+	Blind: Blindness{Probe: ")\n", Why: "the project's settings exclude it"},
+	Server: config.Server{
+		Name:            "ruff",
+		Command:         "ruff",
+		Args:            []string{"server"},
+		Extensions:      pythonExtensions,
+		DiagnosticsOnly: new(true),
+		Env:             map[string]string{"RUFF_NO_CACHE": "true"},
+		Ready:           config.ReadyNone,
+		ProjectFiles:    []string{"ruff.toml", ".ruff.toml", "pyproject.toml"},
+	},
+}
+
+var (
+	scriptExtensions   = []string{"ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"}
+	scriptProjectFiles = []string{"tsconfig.json", "tsconfig.*.json", "jsconfig.json", "package.json"}
+)
+
+var typescriptLanguageServer = Preset{
+	Install: "npm install -g typescript-language-server typescript@5",
+	Server: config.Server{
+		Name:       "typescript-language-server",
+		Command:    "typescript-language-server",
+		Args:       []string{"--stdio"},
+		Extensions: scriptExtensions,
+		Toolchain:  "tsserver",
+		// The syntax server would answer from one file while the project loads.
+		InitializationOptions: []byte(`{"disableAutomaticTypingAcquisition":true,"tsserver":{"useSyntaxServer":"never"}}`),
+		Diagnostics:           config.DiagnosticsTSServer,
+		// tsserver takes one request at a time, and loads a project within one.
+		Ready:        config.ReadyNone,
+		ProjectFiles: scriptProjectFiles,
+	},
+}
+
+var typescript = Preset{
+	Install: "npm install -g typescript@7",
+	Server: config.Server{
+		Name:       "typescript",
+		Command:    "tsc",
+		Args:       []string{"--lsp", "--stdio"},
+		Extensions: scriptExtensions,
+		Toolchain:  "tsc",
+		Settings: []byte(`{"js/ts":{"tsserver":{"automaticTypeAcquisition":{"enabled":false}}},
+			"typescript":{"disableAutomaticTypeAcquisition":true}}`),
+		// A client that registers no watchers has the server watch by itself,
+		// and hear of changes late.
+		DynamicRegistration: new(true),
+		Ready:               config.ReadyNone,
+		ProjectFiles:        scriptProjectFiles,
+	},
+}
+
+var rustAnalyzer = Preset{
+	Install: "rustup component add rust-analyzer rust-src",
+	Blind: Blindness{
+		Codes: []string{"unlinked-file"},
+		Why:   "it is in no crate: no mod line reaches it, or a cfg turns it off; declare it, or run cargo check with that cfg",
+	},
+	Caveat: "rust-analyzer leaves out borrow checking and generated code; run cargo check for those",
+	Server: config.Server{
+		Name:       "rust-analyzer",
+		Command:    "rust-analyzer",
+		Extensions: []string{"rs"},
+		Toolchain:  "rust",
+		// With cargo check off, only the experimental diagnostics find an
+		// unresolved name.
+		InitializationOptions: []byte(`{"checkOnSave":false,"cargo":{"buildScripts":{"enable":false}},"procMacro":{"enable":false},
+			"cachePriming":{"enable":false},"diagnostics":{"experimental":{"enable":true}},
+			"workspace":{"symbol":{"search":{"kind":"all_symbols"}}}}`),
+		// These win over a workspace's .cargo/config.toml, which could name
+		// programs and compiler plugins.
+		Env: map[string]string{
+			"CARGO_NET_OFFLINE": "true", "RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": "", "CARGO_ENCODED_RUSTFLAGS": "",
 		},
+		// Without registered watchers it watches by itself, and hears late.
+		DynamicRegistration: new(true),
+		Ready:               config.ReadyServerStatus,
+		ProjectFiles:        []string{"Cargo.toml", "Cargo.lock", "rust-analyzer.toml"},
 	},
 }

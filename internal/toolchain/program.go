@@ -3,7 +3,6 @@ package toolchain
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +48,7 @@ func (s *search) lookPath(command string) (string, error) {
 		return program, nil
 	}
 	skipped := ""
-	for _, dir := range filepath.SplitList(cmp.Or(s.server.Env["PATH"], os.Getenv("PATH"))) {
+	for _, dir := range filepath.SplitList(s.getenv("PATH")) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
@@ -63,6 +62,11 @@ func (s *search) lookPath(command string) (string, error) {
 		skipped = fmt.Sprintf(" (%s is inside the workspace, so it is never run)", program)
 	}
 	return "", fmt.Errorf("the program %q %w on PATH%s", command, ErrNotFound, skipped)
+}
+
+// trustedPath is the operator's PATH, less the folders that a repository controls.
+func (s *search) trustedPath() []string {
+	return slices.DeleteFunc(filepath.SplitList(s.getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) || s.untrusted(dir) })
 }
 
 // untrusted reports whether path, or any folder on the way to it, leads into a
@@ -92,6 +96,12 @@ func (s *search) allow(program string) {
 		// A virtualenv's interpreter is a link, with libraries on both sides.
 		s.ReadPaths = append(s.ReadPaths, installation(program)...)
 	}
+}
+
+// allowFirst is allow for a program that must win over others of its name.
+func (s *search) allowFirst(program string) {
+	s.path = slices.Insert(s.path, 0, filepath.Dir(program))
+	s.allow(program)
 }
 
 // installation lists the folders that belong with a program: its packages, or
@@ -140,6 +150,8 @@ const outputGrace = 100 * time.Millisecond
 // ask runs one of the operator's own tools, away from any workspace, and
 // remembers its output for the life of the engine.
 func (s *search) ask(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
+	// The tool may be a script or a shim, which looks on PATH in its turn.
+	env = append(slices.Clip(env), "PATH="+strings.Join(s.trustedPath(), string(filepath.ListSeparator)))
 	key := strings.Join(slices.Concat(env, []string{program}, args), "\x00")
 	if answer, ok := s.finder.answers.Load(key); ok {
 		return answer.([]byte), nil

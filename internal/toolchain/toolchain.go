@@ -3,8 +3,10 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -44,8 +46,13 @@ type Finder struct {
 // rules add what one kind of toolchain needs. The operator's own keys are laid
 // over the result.
 var rules = map[string]func(context.Context, *search) error{
-	"none": func(context.Context, *search) error { return nil },
-	"go":   goToolchain,
+	"none":     func(context.Context, *search) error { return nil },
+	"go":       goToolchain,
+	"python":   pythonToolchain,
+	"node":     nodeToolchain,
+	"tsserver": tsserverToolchain,
+	"tsc":      tscToolchain,
+	"rust":     rustToolchain,
 }
 
 // Names lists the toolchains, the default first.
@@ -96,10 +103,56 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	return s.Install, nil
 }
 
+// getenv is a variable as the operator set it: for this server, or for the host.
+func (s *search) getenv(name string) string { return cmp.Or(s.server.Env[name], os.Getenv(name)) }
+
+// homeDir is the folder that a variable names, or else one under the home folder.
+func (s *search) homeDir(variable, name string) string {
+	home, _ := os.UserHomeDir()
+	if dir := cmp.Or(s.getenv(variable), filepath.Join(home, name)); filepath.IsAbs(dir) {
+		return dir
+	}
+	return ""
+}
+
+// object builds a JSON object that holds one value, under a dotted key.
+func object[T any](key string, value T) json.RawMessage {
+	raw, _ := json.Marshal(value) // callers pass strings, and lists and maps of them
+	for _, name := range slices.Backward(strings.Split(key, ".")) {
+		raw, _ = json.Marshal(map[string]json.RawMessage{name: raw})
+	}
+	return raw
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 func (s *search) inherit(names ...string) {
 	for _, name := range names {
 		if value, ok := os.LookupEnv(name); ok {
 			s.env[name] = value
 		}
 	}
+}
+
+// option reads the value under a dotted key, or the zero value if there is none.
+func option[T any](raw json.RawMessage, key string) (value T) {
+	for name := range strings.SplitSeq(key, ".") {
+		var table map[string]json.RawMessage
+		_ = json.Unmarshal(raw, &table)
+		raw = table[name]
+	}
+	_ = json.Unmarshal(raw, &value)
+	return value
+}
+
+// glob matches a pattern below dir, whose own name is no pattern.
+func glob(dir, pattern string) []string {
+	matches, _ := fs.Glob(os.DirFS(dir), pattern)
+	for i, match := range matches {
+		matches[i] = filepath.Join(dir, match)
+	}
+	return matches
 }

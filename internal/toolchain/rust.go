@@ -1,0 +1,175 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/preset"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+)
+
+// rustToolchain gives rust-analyzer a compiler, the standard library's source and
+// Cargo's downloads. Nothing runs through rustup, which would obey a workspace's
+// rust-toolchain.toml.
+func rustToolchain(ctx context.Context, s *search) error {
+	if err := s.bypassRustup(ctx); err != nil {
+		return err
+	}
+	sysroot, source, err := s.sysroot(ctx)
+	if err != nil {
+		return err
+	}
+	for _, tool := range []string{"rustc", "cargo"} {
+		program, err := s.lookPath(filepath.Join(sysroot, "bin", tool))
+		if err != nil {
+			return fmt.Errorf("it needs %s: %s; install it", tool, err.Error())
+		}
+		s.allowFirst(program)
+		s.env[strings.ToUpper(tool)] = program
+	}
+	// The source is a Cargo workspace, whose manifests may lie one folder up.
+	s.ReadPaths = append(s.ReadPaths, source)
+	if above := filepath.Dir(source); exists(filepath.Join(above, "Cargo.toml")) {
+		s.ReadPaths = append(s.ReadPaths, above)
+	}
+	s.env["RUST_SRC_PATH"] = source
+	s.env["CARGO_TARGET_DIR"] = filepath.Join(s.Scratch, "target")
+
+	// Named projects keep it from a rust-project.json, which chooses a compiler.
+	projects := option[[]json.RawMessage](s.server.InitializationOptions, "linkedProjects")
+	if len(projects) == 0 {
+		manifests := cargoManifests(s.Root)
+		if manifests == nil {
+			return errors.New("the workspace has no Cargo.toml, so no Rust file in it can be checked; add one, or name a project in initialization_options.linkedProjects")
+		}
+		s.Options = object("linkedProjects", manifests)
+	}
+	s.Options = preset.Merge(s.Options, object("cargo.extraEnv", s.cargoEnv()))
+	return nil
+}
+
+// bypassRustup replaces a rustup shim with the program behind it.
+func (s *search) bypassRustup(ctx context.Context) error {
+	rustup := rustupBehind(s.Program)
+	if rustup == "" {
+		return nil
+	}
+	shim, name := s.Program, filepath.Base(s.Program)
+	var candidates []string
+	if answer, err := s.ask(ctx, noRustupInstall, rustup, "which", name); err == nil {
+		candidates = []string{strings.TrimSpace(string(answer))}
+	}
+	// As rustup itself does, fall back on a distribution's.
+	for _, dir := range s.trustedPath() {
+		candidates = append(candidates, filepath.Join(dir, name))
+	}
+	for _, candidate := range candidates {
+		if program, err := s.lookPath(candidate); err == nil && rustupBehind(program) == "" && !s.untrusted(program) {
+			s.Program, s.ReadPaths, s.path = program, nil, nil
+			s.allow(program)
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is a rustup shim with nothing behind it; run: rustup component add rust-analyzer rust-src", shim)
+}
+
+var noRustupInstall = []string{"RUSTUP_AUTO_INSTALL=0"}
+
+// rustupBehind returns rustup, if program is a link to it of either kind.
+func rustupBehind(program string) string {
+	target, _ := filepath.EvalSymlinks(program)
+	rustup := filepath.Join(filepath.Dir(target), "rustup"+filepath.Ext(target))
+	a, errA := os.Stat(target)
+	b, errB := os.Stat(rustup)
+	if errA != nil || errB != nil || !os.SameFile(a, b) {
+		return ""
+	}
+	return rustup
+}
+
+// sysroot finds a toolchain that has the standard library's source: the server's
+// own, or else the one on PATH. Without it, most errors would go unseen.
+func (s *search) sysroot(ctx context.Context) (sysroot, source string, err error) {
+	target, _ := filepath.EvalSymlinks(s.Program)
+	err = errors.New("it needs the Rust toolchain, and rustc is not on PATH; install Rust")
+	for _, name := range []string{filepath.Join(filepath.Dir(target), "rustc"), "rustc"} {
+		rustc, missing := s.lookPath(name)
+		if missing != nil {
+			continue
+		}
+		var answer []byte
+		if answer, err = s.ask(ctx, noRustupInstall, rustc, "--print", "sysroot"); err != nil {
+			continue
+		}
+		sysroot = strings.TrimSpace(string(answer))
+		source, _ = filepath.EvalSymlinks(cmp.Or(s.getenv("RUST_SRC_PATH"), filepath.Join(sysroot, "lib/rustlib/src/rust/library")))
+		if filepath.IsAbs(source) && exists(filepath.Join(source, "core")) {
+			return sysroot, source, nil
+		}
+		err = fmt.Errorf("the toolchain in %s lacks the standard library's source; run: rustup component add rust-src, or set RUST_SRC_PATH", sysroot)
+	}
+	return "", "", err
+}
+
+// cargoCredential matches a setting of Cargo's that may hold a secret.
+var cargoCredential = regexp.MustCompile(`(?i)token|secret|password|credential|://[^/\s]*@`)
+
+// cargoEnv is the environment of the server's runs of Cargo. The server itself
+// must not see this CARGO_HOME: it would prefer the shims there.
+func (s *search) cargoEnv() map[string]string {
+	env := map[string]string{
+		// The server copies a lock file to its scratch, but where there is none,
+		// Cargo would fail to write one and resolve no dependency.
+		"CARGO_RESOLVER_LOCKFILE_PATH": filepath.Join(s.Scratch, "tmp", "Cargo.lock"),
+		"CARGO_UNSTABLE_LOCKFILE_PATH": "true",
+		"RUSTC_BOOTSTRAP":              "1",
+	}
+	home := s.homeDir("CARGO_HOME", ".cargo")
+	if home == "" {
+		return env
+	}
+	// Its settings name the mirror that the downloads are filed under.
+	for _, settings := range slices.Concat(glob(home, "config"), glob(home, "config.toml")) {
+		if data, ok := workspace.ReadSmall(settings); ok && !cargoCredential.Match(data) {
+			s.ReadPaths = append(s.ReadPaths, settings)
+		}
+	}
+	s.ReadPaths = append(s.ReadPaths, filepath.Join(home, "registry"), filepath.Join(home, "git", "checkouts"), filepath.Join(home, "git", "db"))
+	if exists(filepath.Join(home, "registry")) || exists(filepath.Join(home, "git")) {
+		env["CARGO_HOME"] = home
+	}
+	return env
+}
+
+// Bounds on the search for Cargo projects.
+const (
+	maxManifests    = 16
+	maxManifestDirs = 4096
+)
+
+// cargoManifests lists the outermost manifests under root, nearest first. Cargo
+// finds their members.
+func cargoManifests(root string) (manifests []string) {
+	dirs := []string{root}
+	for i := 0; i < min(len(dirs), maxManifestDirs) && len(manifests) < maxManifests; i++ {
+		if manifest := filepath.Join(dirs[i], "Cargo.toml"); exists(manifest) {
+			manifests = append(manifests, manifest)
+			continue
+		}
+		entries, _ := os.ReadDir(dirs[i])
+		for _, e := range entries {
+			if e.IsDir() && e.Name()[0] != '.' && !slices.Contains([]string{"node_modules", "target", "vendor", "testdata"}, e.Name()) {
+				dirs = append(dirs, filepath.Join(dirs[i], e.Name()))
+			}
+		}
+	}
+	return manifests
+}
