@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"strconv"
+	"strings"
 )
 
 // ErrTooLarge reports a header or a frame beyond its bound.
@@ -69,6 +71,9 @@ func (r *Reader) header() (int, error) {
 		case len(line) == 0:
 			// Text that follows a stray blank line makes the better error.
 		case bytes.EqualFold(name, []byte("Content-Type")):
+			if !isUTF8(value) {
+				return 0, fmt.Errorf("the Content-Type %s has a charset other than utf-8", quote(value))
+			}
 		case !bytes.EqualFold(name, []byte("Content-Length")):
 			return 0, fmt.Errorf("expected a Content-Length header, got %s", quote(line))
 		case length >= 0:
@@ -79,6 +84,13 @@ func (r *Reader) header() (int, error) {
 			}
 		}
 	}
+}
+
+// isUTF8 also accepts utf8, the spelling of older versions of the protocol.
+func isUTF8(contentType []byte) bool {
+	_, params, _ := mime.ParseMediaType(string(contentType))
+	charset := strings.ToLower(params["charset"])
+	return charset == "" || charset == "utf-8" || charset == "utf8"
 }
 
 func (r *Reader) length(value []byte) (int, error) {

@@ -3,6 +3,7 @@ package framing
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 // maxIDBytes bounds an id, which a reply must echo and so hold in memory.
@@ -36,6 +37,8 @@ func decode(body []byte) (*Message, error) {
 	switch {
 	case len(m.ID) > maxIDBytes:
 		return nil, fmt.Errorf("an id is %w of %d bytes", ErrTooLarge, maxIDBytes)
+	case m.ID != nil && !strings.Contains(`"-0123456789`, string(m.ID[:1])):
+		return nil, fmt.Errorf("the id %s is neither a number nor a string", quote(m.ID))
 	case m.Method == "" && m.Error == nil && (m.ID == nil || m.Result == nil):
 		return nil, fmt.Errorf("a message is neither a request, a notification nor a response: %s", quote(body))
 	}

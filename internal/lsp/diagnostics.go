@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 )
@@ -39,7 +40,8 @@ type Published struct {
 
 // Empty reports whether the push lists nothing.
 func (p Published) Empty() bool {
-	return first(p.Diagnostics) != '[' || first(p.Diagnostics[1:]) == ']'
+	rest, isList := bytes.CutPrefix(bytes.TrimSpace(p.Diagnostics), []byte("["))
+	return !isList || first(rest) == ']'
 }
 
 // DecodePublished decodes the list of a push. Servers written in Go send null

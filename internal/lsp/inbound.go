@@ -31,9 +31,22 @@ type Registrations struct {
 
 // A Registration is one capability that a server adds or removes.
 type Registration struct {
-	ID      string   `json:"id"`
-	Method  string   `json:"method"`
-	Options Provider `json:"registerOptions"`
+	ID, Method string
+	Options    Provider
+}
+
+// UnmarshalJSON lets the options be of any type, as the protocol does. Those of
+// a method that the engine does not know must not fail the server.
+func (r *Registration) UnmarshalJSON(raw []byte) error {
+	var wire struct {
+		ID      string          `json:"id"`
+		Method  string          `json:"method"`
+		Options json.RawMessage `json:"registerOptions"`
+	}
+	err := json.Unmarshal(raw, &wire)
+	*r = Registration{ID: wire.ID, Method: wire.Method}
+	_ = json.Unmarshal(wire.Options, &r.Options)
+	return err
 }
 
 // Configuration answers workspace/configuration: for each item, the part of

@@ -3,7 +3,9 @@ package lsp
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -68,14 +70,16 @@ func (m *markup) UnmarshalJSON(raw []byte) error {
 		return json.Unmarshal(raw, (*string)(m))
 	}
 	var content struct {
-		Language string `json:"language"`
-		Value    string `json:"value"`
+		Language string  `json:"language"`
+		Value    *string `json:"value"`
 	}
-	err := json.Unmarshal(raw, &content)
-	if *m = markup(content.Value); content.Language != "" && content.Value != "" {
-		*m = markup("```" + content.Language + "\n" + content.Value + "\n```")
+	if err := json.Unmarshal(raw, &content); err != nil || content.Value == nil {
+		return cmp.Or(err, missing("the value of a text"))
 	}
-	return err
+	if *m = markup(*content.Value); content.Language != "" && *m != "" {
+		*m = markup("```" + content.Language + "\n" + *content.Value + "\n```")
+	}
+	return nil
 }
 
 // A Symbol is a declaration, from any of the three forms.
@@ -119,10 +123,10 @@ func flatten(out []Symbol, tree []wireSymbol, parent string) (_ []Symbol, err er
 		switch {
 		case w.Range != nil:
 			s.Range, s.Selection = *w.Range, *cmp.Or(w.Selection, w.Range)
-		case w.Location != nil:
+		case w.Location != nil && w.Location.URI != "":
 			s.URI, s.Range, s.Selection = w.Location.URI, w.Location.Range, w.Location.Range
 		default:
-			return nil, missing("a symbol's range")
+			return nil, missing("a symbol's range or location")
 		}
 		if out, err = flatten(append(out, s), w.Children, w.Name); err != nil {
 			return nil, err
@@ -147,6 +151,9 @@ func (k SymbolKind) String() string {
 // DecodeCallItems decodes the reply to textDocument/prepareCallHierarchy.
 func DecodeCallItems(raw json.RawMessage) (items []json.RawMessage, err error) {
 	err = json.Unmarshal(raw, &items)
+	if slices.ContainsFunc(items, func(item json.RawMessage) bool { return first(item) != '{' }) {
+		return nil, errors.New("it lists an item that is not an object")
+	}
 	return items, err
 }
 
@@ -169,8 +176,8 @@ func DecodeCalls(raw json.RawMessage) ([]Location, error) {
 	var locations []Location
 	for _, call := range calls {
 		peer := cmp.Or(call.From, call.To)
-		if peer == nil {
-			return nil, missing("a call's from or to")
+		if peer == nil || peer.URI == "" {
+			return nil, missing("the uri of a call's from or to")
 		}
 		if call.From == nil || len(call.Sites) == 0 {
 			call.Sites = []Range{peer.Selection}

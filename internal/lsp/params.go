@@ -6,6 +6,8 @@ package lsp
 
 import (
 	"encoding/json"
+	"runtime"
+	"strings"
 
 	"go.lsp.dev/uri"
 )
@@ -118,8 +120,15 @@ func URI(path string) string { return string(uri.File(path)) }
 // Path is the file that a URI names, however a server has encoded it.
 func Path(s string) (string, bool) {
 	u, err := uri.ParseStrict(s)
-	if err != nil || !u.IsFile() {
+	if err != nil || !strings.EqualFold(u.Scheme(), "file") {
 		return "", false
 	}
-	return u.FsPath(), true
+	if runtime.GOOS == "windows" {
+		return u.FsPath(), true
+	}
+	// FsPath would take a host for a folder, and a folder named c: for a drive.
+	if host := u.Authority(); host != "" && host != "localhost" {
+		return "", false
+	}
+	return u.Path(), true
 }

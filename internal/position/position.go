@@ -84,7 +84,7 @@ func (m *Mapper) Position(offset int) lsp.Position {
 // Locate converts a caller's line, with its column or symbol or both.
 func (m *Mapper) Locate(line, column int, symbol string) (lsp.Position, error) {
 	if line < 1 || line > len(m.starts) {
-		return lsp.Position{}, fmt.Errorf("line %d is outside the file, which has %d lines; read the file again", line, len(m.starts))
+		return lsp.Position{}, fmt.Errorf("line %d is outside the file, which ends at line %d; read the file again", line, m.lastLine())
 	}
 	text := m.Line(line - 1)
 	at, err := locate(text, column, symbol)
@@ -92,6 +92,14 @@ func (m *Mapper) Locate(line, column int, symbol string) (lsp.Position, error) {
 		return lsp.Position{}, fmt.Errorf("%w. Line %d is: %s", err, line, plain.Line(text, shownChars))
 	}
 	return lsp.Position{Line: uint32(line - 1), Character: uint32(units(text[:at]))}, nil
+}
+
+// lastLine counts lines as a reader does: a final line ending starts no new one.
+func (m *Mapper) lastLine() int {
+	if n := len(m.starts); n > 1 && m.starts[n-1] == len(m.text) {
+		return n - 1
+	}
+	return len(m.starts)
 }
 
 // Range converts a server's range for a result.
@@ -113,7 +121,7 @@ func locate(line string, column int, symbol string) (int, error) {
 	case !exact:
 		return 0, fmt.Errorf("column %d is inside a surrogate pair; give column %d", column, column-1)
 	case symbol != "" && !strings.Contains(line[max(0, at-len(symbol)+1):min(len(line), at+len(symbol))], symbol):
-		return 0, fmt.Errorf("symbol %q is not at column %d; give only one of symbol and column", symbol, column)
+		return 0, fmt.Errorf("symbol %.200q is not at column %d; give only one of symbol and column", symbol, column)
 	}
 	return at, nil
 }
@@ -126,15 +134,15 @@ func find(line, symbol string) (int, error) {
 	}
 	switch len(all) {
 	case 0:
-		return 0, fmt.Errorf("symbol %q is not on the line; check the line number, or leave it out", symbol)
+		return 0, fmt.Errorf("symbol %.200q is not on the line; check the line number, or leave it out", symbol)
 	case 1:
 		return all[0] + lastName(symbol), nil
 	}
 	var columns []string
 	for _, at := range all[:min(len(all), shownColumns)] {
-		columns = append(columns, strconv.Itoa(units(line[:at])+1))
+		columns = append(columns, strconv.Itoa(units(line[:at+lastName(symbol)])+1))
 	}
-	return 0, fmt.Errorf("symbol %q occurs %d times, at columns %s; give one of them as column", symbol, len(all), strings.Join(columns, ", "))
+	return 0, fmt.Errorf("symbol %.200q occurs %d times, at columns %s; give one of them as column", symbol, len(all), strings.Join(columns, ", "))
 }
 
 // lastName is the offset of Println in fmt.Println: a caller who qualifies a
@@ -172,15 +180,21 @@ func occurrences(line, symbol string) (all, words []int) {
 		if isWhole(line, from+i, symbol) {
 			words = append(words, from+i)
 		}
-		from += i + 1
+		// Overlapping matches would make a long symbol cost its length at
+		// every byte of the line.
+		from += i + len(symbol)
 	}
 	return all, words
 }
 
+// isWhole reports whether a match splits no identifier. An end of word that is
+// not part of one, as in "Run(", splits none.
 func isWhole(text string, at int, word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	last, _ := utf8.DecodeLastRuneInString(word)
 	before, _ := utf8.DecodeLastRuneInString(text[:at])
 	after, _ := utf8.DecodeRuneInString(text[at+len(word):])
-	return !IsWord(before) && !IsWord(after)
+	return (!IsWord(before) || !IsWord(first)) && (!IsWord(last) || !IsWord(after))
 }
 
 // IsWord reports whether r can be part of an identifier.

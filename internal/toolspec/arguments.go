@@ -26,8 +26,17 @@ func Decode(raw []byte, limit int) (q messages.Query, err error) {
 		return q, fail.New(messages.CodeInvalidArgument, `the arguments are not a JSON object; send one such as {"action":"symbols","path":"a.go"}`)
 	}
 	var action string
+	given := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch value := fields[name]; strings.ToLower(name) {
+		value, key := fields[name], strings.ToLower(name)
+		if string(value) == "null" || string(value) == `""` {
+			continue
+		}
+		if given[key] {
+			err = cmp.Or(err, error(fail.New(messages.CodeInvalidArgument, "%.40s is given twice; give it once", key)))
+		}
+		given[key] = true
+		switch key {
 		case "action":
 			err = cmp.Or(err, text(name, value, &action))
 		case "path":
@@ -39,7 +48,7 @@ func Decode(raw []byte, limit int) (q messages.Query, err error) {
 		case "column":
 			err = cmp.Or(err, number(name, value, &q.Column))
 		default:
-			if err == nil && string(value) != "null" {
+			if err == nil {
 				err = fail.New(messages.CodeInvalidArgument, "there is no argument %.40q; use action, path, line, symbol and column", name)
 			}
 		}
