@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -35,6 +36,8 @@ type mood struct {
 	trouble string
 	// pull is a provider of diagnostics that it has registered.
 	pull lsp.Provider
+	// backlog are the changes on disk that it may not have acted on.
+	backlog []event
 }
 
 // activity is the diagnostics actor's record of the server's mood.
@@ -48,6 +51,8 @@ type activity struct {
 	trouble  string
 	pull     lsp.Registration
 	changed  chan struct{}
+	backlog  map[string]event
+	events   int
 }
 
 const (
@@ -62,6 +67,7 @@ func newActivity(ready string) activity {
 		follows: ready == config.ReadyProgress || ready == config.ReadyIndexing,
 		loading: ready == config.ReadyServerStatus,
 		work:    map[lsp.Scalar]time.Time{},
+		backlog: map[string]event{},
 	}
 }
 
@@ -99,7 +105,27 @@ func (s *statusChanged) applyTo(a *diagnosticsActor) {
 	wake(&a.changed)
 }
 
-func (refreshed) applyTo(a *diagnosticsActor) { a.episodes++ }
+func (refreshed) applyTo(a *diagnosticsActor) {
+	a.episodes++
+	wake(&a.changed)
+}
+
+func (a *activity) onEvent(e event) {
+	if earlier, ok := a.backlog[e.path]; ok && e.kind == lsp.Changed {
+		e.kind = earlier.kind
+	}
+	a.events++
+	e.serial = a.events
+	a.backlog[e.path] = e
+}
+
+func (a *activity) onCaughtUp(events caughtUp) {
+	for _, e := range events {
+		if a.backlog[e.path] == e {
+			delete(a.backlog, e.path)
+		}
+	}
+}
 
 // applyTo heeds only pull diagnostics. Watchers need no record, since every
 // server is told of every change.
@@ -116,6 +142,7 @@ func (r *registered) applyTo(a *diagnosticsActor) {
 
 func (a *activity) mood() mood {
 	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, pull: a.pull.Options, changed: watch(&a.changed)}
+	m.backlog = slices.Collect(maps.Values(a.backlog))
 	for token, lapses := range a.work {
 		if !lapses.IsZero() && time.Now().After(lapses) {
 			delete(a.work, token)

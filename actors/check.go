@@ -33,6 +33,9 @@ func (t *task) check(c *job.Check) (found job.Findings, err error) {
 		}
 	}
 	found.Drifted = t.drifted
+	if caveat := t.preset().Caveat; caveat != "" {
+		found.Notes = []string{caveat}
+	}
 	if len(edits) == 0 && !c.Project {
 		return found, nil
 	}
@@ -42,7 +45,7 @@ func (t *task) check(c *job.Check) (found job.Findings, err error) {
 	s := search{task: t, check: c, written: written, edits: edits}
 	dependents, err := s.run()
 	found.Files = append(slices.Clip(found.Files), dependents...)
-	found.Drifted, found.Notes = slices.Concat(found.Drifted, t.drifted), s.caveats
+	found.Drifted, found.Notes = slices.Concat(found.Drifted, t.drifted), slices.Concat(found.Notes, s.caveats)
 	if s.relevant {
 		found.Dependents = &messages.Dependents{Checked: len(dependents), Truncated: len(s.caveats) > 0}
 	}
@@ -77,6 +80,9 @@ func (t *task) completeBaselines(written []ledger.Baseline) error {
 	defer func() { t.overlays = nil }()
 	earlier, _, err := t.diagnose(wanted)
 	for i, d := range earlier {
+		if d.unchecked {
+			continue
+		}
 		b := targets[i]
 		state := t.stateOf(d)
 		if state.Outline = b.Own.Outline; state.Outline == nil && t.followsUsers() && err == nil {
@@ -94,7 +100,7 @@ func (t *task) completeBaselines(written []ledger.Baseline) error {
 // lists the edits that may concern other files.
 func (t *task) checkWritten(written []ledger.Baseline) (found job.Findings, edits []edit, err error) {
 	for batch := range slices.Chunk(written, t.Server.Limits.MaxOpenDocuments) {
-		out, v, err := t.diagnose(t.unread(batch))
+		out, v, err := t.examine(t.unread(batch))
 		if err != nil {
 			return found, nil, err
 		}

@@ -43,6 +43,8 @@ type search struct {
 
 	// suspects are the files to check, each with its baseline.
 	suspects []ledger.Baseline
+	// uses are where each of them referred to what has changed.
+	uses map[string][]lsp.Range
 	// relevant is set once a declaration is known, or feared, to have changed.
 	relevant bool
 	// caveats say why the search may have missed something.
@@ -64,13 +66,22 @@ func (s *search) run() (found []job.Finding, err error) {
 			return nil, err
 		}
 		for i, d := range out {
+			if d.unchecked && len(s.written) == 0 {
+				return nil, d.err // a project file has broken the project
+			} else if d.unchecked {
+				s.caveat("%s", d.err.Error())
+			}
 			if d.file == nil {
 				continue
 			}
 			before := *batch[i].Own
 			before.Unseen = false
 			f := s.compare(&before, d)
-			f.Dependent, f.State.Unseen = true, true
+			dangling, err := s.dangling(f, &before)
+			if err != nil {
+				return nil, err
+			}
+			f.New, f.Dependent, f.State.Unseen = slices.Concat(f.New, dangling), true, true
 			found = append(found, f)
 		}
 	}
@@ -129,6 +140,8 @@ func (s *search) findUsers() error {
 	if err != nil {
 		return err
 	}
+	lost := s.lostNames()
+	users = s.addImporters(users, lost)
 	room := min(dependentBatch, max(1, s.Server.Limits.MaxOpenDocuments-len(overlays)))
 	for batch := range slices.Chunk(users, room) {
 		if s.outOfTime(baselineShare) {
@@ -139,10 +152,12 @@ func (s *search) findUsers() error {
 			return err
 		}
 		for _, d := range out {
-			if d.file == nil {
+			if d.unchecked {
+				s.caveat("%s", d.err.Error())
+			} else if d.file == nil {
 				s.caveat("%q uses what changed, but cannot be read as text", d.path)
 			} else {
-				s.suspects = append(s.suspects, ledger.Baseline{Path: d.path, Own: s.stateOf(d)})
+				s.suspects = append(s.suspects, ledger.Baseline{Path: d.path, Own: withoutImports(s.stateOf(d), lost)})
 			}
 		}
 	}
@@ -158,7 +173,7 @@ func (s *search) names(e edit) []int {
 
 // references lists the files that refer to what the edits changed.
 func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
-	if _, err := s.sync(nil, false); err != nil {
+	if _, err := s.catchUp(nil, false); err != nil {
 		return nil, err
 	}
 	var questions []lsp.DocumentParams
@@ -190,20 +205,22 @@ func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
 	m, err := s.indexed(s.overlays[0], indexShare)
 	if m.busy {
 		s.caveat("%s had not finished indexing, so some users of the changed declarations may be missing", s.Server.Name)
+	} else if s.staleIndex(m) {
+		s.caveat("%s has not indexed all the files that changed on disk, so some users of the changed declarations may be missing", s.Server.Name)
 	} else if s.lacksIndex(m) {
 		s.caveat("%s has built no index, so only open files were searched for users of the changed declarations", s.Server.Name)
 	}
 	paths := render.NewPaths(s.Workspace)
-	seen := map[string]bool{"": true}
+	s.uses = map[string][]lsp.Range{}
 	for i := 0; i < len(questions) && err == nil && !s.outOfTime(baselineShare); i++ {
 		var locations []lsp.Location
 		locations, err = navigation(s.task, "textDocument/"+string(messages.References), questions[i], lsp.DecodeLocations)
 		for _, l := range locations {
-			if path := paths.Of(l.URI); !seen[path] {
-				if seen[path] = true; s.admits(path, len(users)) {
-					users = append(users, ledger.Baseline{Path: path})
-				}
+			path := paths.Of(l.URI)
+			if path != "" && s.uses[path] == nil && s.admits(path, len(users)) {
+				users = append(users, ledger.Baseline{Path: path})
 			}
+			s.uses[path] = append(s.uses[path], l.Range)
 		}
 	}
 	return users, err

@@ -16,6 +16,8 @@ type diagnosis struct {
 	reading
 	list      []messages.Diagnostic
 	freshness messages.Freshness
+	// unchecked marks a file that the server skips. It has an error, and no file.
+	unchecked bool
 }
 
 // maxDoubts is how often a pull is repeated because the server was busy
@@ -32,7 +34,7 @@ func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
 			return nil, view{}, err
 		}
 		pull := t.pulls(before.pull)
-		v, err := t.sync(files, !pull)
+		v, err := t.catchUp(files, !pull)
 		if err == nil {
 			before, err = t.loaded()
 		}
@@ -101,6 +103,15 @@ func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
 	}
 	for i := range out {
 		var all []lsp.Diagnostic
+		if requests[i] == nil {
+			continue
+		}
+		if refused, err := t.refused(requests[i][0]); err != nil {
+			return err
+		} else if refused {
+			t.blind(&out[i])
+			continue
+		}
 		for _, m := range requests[i] {
 			list, _, err := await(t, m, false, decode)
 			if err != nil {
@@ -115,6 +126,10 @@ func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
 
 func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
 	d.list, d.freshness = render.Diagnostics(d.path, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
+	codes := t.preset().Blind.Codes
+	if slices.ContainsFunc(d.list, func(found messages.Diagnostic) bool { return slices.Contains(codes, found.Code) }) {
+		t.blind(d)
+	}
 }
 
 // collect waits for a push about each file. It reports false if the files must

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"strings"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -37,6 +38,12 @@ type (
 		reply   mailbox.Reply[pushState]
 	}
 	askMood struct{ reply mailbox.Reply[mood] }
+	// caughtUp lists the events that the server has acted on.
+	caughtUp   []event
+	askSighted struct {
+		sighting
+		reply mailbox.Reply[bool]
+	}
 )
 
 // A signal is something that the server has said unasked.
@@ -85,10 +92,12 @@ type diagnosticsActor struct {
 	versioned bool
 	// closing counts, by path, the empty pushes that closes may still cause.
 	closing map[string]int
+	// sighted has the header with which each file was last seen to be checked.
+	sighted map[string]string
 }
 
 func newDiagnosticsActor(l *life) *diagnosticsActor {
-	return &diagnosticsActor{life: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}}
+	return &diagnosticsActor{life: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, sighted: map[string]string{}}
 }
 
 func (a *diagnosticsActor) Receive(c actor.Context) {
@@ -107,7 +116,26 @@ func (a *diagnosticsActor) Receive(c actor.Context) {
 		m.reply <- a.onLookUp(m)
 	case askMood:
 		m.reply <- a.mood()
+	case event:
+		a.onEvent(m)
+	case caughtUp:
+		a.onCaughtUp(m)
+	case sighting:
+		a.onSighting(m)
+	case askSighted:
+		header, ok := a.sighted[m.path]
+		m.reply <- ok && header == m.header
 	}
+}
+
+// maxSighted bounds the files that are remembered to be checked.
+const maxSighted = 4096
+
+func (a *diagnosticsActor) onSighting(s sighting) {
+	if len(a.sighted) >= maxSighted {
+		clear(a.sighted)
+	}
+	a.sighted[s.path] = strings.Clone(s.header)
 }
 
 func (a *diagnosticsActor) onRevised(m revised) {

@@ -26,6 +26,7 @@ func (a *documentsActor) catchUp(reread []reading) (drifted []string) {
 			d.untold = true
 		} else {
 			events = append(events, lsp.FileEvent{URI: lsp.URI(a.Workspace.Abs(path)), Type: a.taken[path].Type})
+			a.owe(path, a.taken[path].Type)
 		}
 	}
 	a.tell(events...)
@@ -41,7 +42,9 @@ func (a *documentsActor) catchUp(reread []reading) (drifted []string) {
 		case r.file != nil:
 			a.show(r.file, false)
 		case errors.Is(r.err, fs.ErrNotExist):
-			a.close(d, lsp.Deleted)
+			if a.close(d, lsp.Deleted); !d.overlay {
+				a.owe(r.path, lsp.Deleted)
+			}
 		default:
 			a.close(d, lsp.Changed)
 		}
@@ -49,6 +52,13 @@ func (a *documentsActor) catchUp(reread []reading) (drifted []string) {
 	a.taken = nil
 	slices.Sort(drifted)
 	return drifted
+}
+
+// owe records an event that the server may be slow to act on.
+func (a *documentsActor) owe(path string, kind lsp.FileEventType) {
+	if a.lags() || a.preset().IndexesOnce && a.Server.Handles(path) && kind != lsp.Deleted {
+		a.root.Send(a.diagnostics, event{path: path, kind: kind})
+	}
 }
 
 func (a *documentsActor) tell(events ...lsp.FileEvent) {

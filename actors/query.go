@@ -23,7 +23,7 @@ const patience = 0.75
 // query answers a query. For diagnostics it also returns the state that it found.
 func (t *task) query(q *job.Query) (result messages.Result, found job.Findings, err error) {
 	if !t.offers(q.Action) {
-		return result, found, fail.New(messages.CodeUnsupported, "%s does not offer %s; use another action, or search", t.Server.Name, q.Action)
+		return result, found, t.unsupported(q.Action)
 	}
 	for again := true; again && err == nil; {
 		var v view
@@ -39,6 +39,10 @@ func (t *task) query(q *job.Query) (result messages.Result, found job.Findings, 
 	}
 	result.Drifted, result.Note = t.drifted, render.Notes(t.notes...)
 	return result, found, err
+}
+
+func (l *life) unsupported(action messages.Action) error {
+	return fail.New(messages.CodeUnsupported, "%s does not offer %s; use another action, or search", l.Server.Name, action)
 }
 
 func (l *life) offers(action messages.Action) bool {
@@ -62,7 +66,7 @@ func (l *life) offers(action messages.Action) bool {
 }
 
 func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, found job.Findings, v view, err error) {
-	out, v, err := t.diagnose([]*workspace.File{f})
+	out, v, err := t.examine([]*workspace.File{f})
 	if err != nil {
 		return result, found, v, err
 	}
@@ -70,6 +74,7 @@ func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, found
 	if d.err != nil {
 		return result, found, v, d.err
 	}
+	t.note("%s", t.preset().Caveat)
 	found.Files = []job.Finding{{Path: d.path, State: t.stateOf(d)}}
 	return messages.Result{Diagnostics: d.list, Freshness: d.freshness}, found, v, nil
 }
@@ -81,7 +86,7 @@ func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error
 	spansFiles := q.Action != messages.Symbols && q.Action != messages.Hover && q.Action != messages.Definition
 	wait := spansFiles
 	for doubts := 0; ; {
-		if v, err = t.sync(wanted, false); err != nil {
+		if v, err = t.catchUp(wanted, false); err != nil {
 			return result, v, err
 		}
 		if v.wanted[0].err != nil {
@@ -122,6 +127,9 @@ func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error
 			wait = true
 			continue
 		}
+		if spansFiles && t.staleIndex(after) {
+			t.note("%s has not indexed all the files that changed on disk, so this may be incomplete; use stop to have it start afresh", t.Server.Name)
+		}
 		if spansFiles && t.lacksIndex(after) {
 			t.note("%s has built no index, so only the files already asked about were searched", t.Server.Name)
 		}
@@ -138,6 +146,9 @@ func (t *task) indexed(f *workspace.File, share float64) (mood, error) {
 			return mood{}, err
 		}
 		t.primed.Store(true)
+	}
+	if err := t.reindex(f, share); err != nil {
+		return mood{}, err
 	}
 	return t.settle(t.after(share))
 }
@@ -245,7 +256,16 @@ func (t *task) calls(action messages.Action, params lsp.DocumentParams) (all []l
 	items, err := navigation(t, "textDocument/prepareCallHierarchy", params, lsp.DecodeCallItems)
 	for i := 0; i < min(len(items), maxCallItems) && err == nil; i++ {
 		var locations []lsp.Location
-		locations, err = navigation(t, method, lsp.CallsParams{Item: items[i]}, lsp.DecodeCalls)
+		var words string
+		m := t.send(method, lsp.CallsParams{Item: items[i]})
+		// One capability stands for both directions, and a server may have one.
+		if e, err := t.peek(m); err != nil {
+			return nil, err
+		} else if e != nil && e.Code == lsp.MethodNotFound {
+			return nil, t.unsupported(action)
+		}
+		locations, words, err = await(t, m, true, lsp.DecodeCalls)
+		t.note("%s", words)
 		all = append(all, locations...)
 	}
 	return all, err

@@ -24,6 +24,10 @@ type Preset struct {
 	Blind Blindness
 	// Caveat names what the server never checks. It goes with its diagnostics.
 	Caveat string
+	// ImportsFiles says that its language imports a file by the file's name.
+	ImportsFiles bool
+	// IndexesOnce says that it indexes a closed file only when it starts.
+	IndexesOnce bool
 }
 
 // Blindness is how a server shows that it does not check a file.
@@ -36,6 +40,8 @@ type Blindness struct {
 	Probe string
 	// Why gives the usual reasons, and what to do.
 	Why string
+	// Unresolved says that a name may fail to resolve with no diagnostic.
+	Unresolved bool
 }
 
 // Of is the preset that a server names or runs. It is empty if there is none.

@@ -26,13 +26,18 @@ var gopls = Preset{
 		EmptyErrors: []string{
 			"no identifier found", "no object found", "no object for", "no type name found",
 			"is not a function", "not a type", "not a method", "references to builtin", "has no position",
-			"no package metadata",
+			"identifier not found", "no symbol here", "denotes unknown object", "not a dynamic function call", "undefined label",
+			"no enclosing syntax", "failed to resolve import", "has no readable files", "no package data", "no package metadata",
+			"no package for file", "found no package containing", "can't find non-Go definition", "does not match any files",
+			"find linkname", "rune error", "pos 0 is not in range", "hover position not within file",
 		},
 	},
 }
 
 var clangd = Preset{
-	Install: "apt install clangd",
+	Install:      "apt install clangd",
+	ImportsFiles: true,
+	IndexesOnce:  true,
 	// A repository's .clangd can add compiler flags. Headers must come
 	// from open documents for an earlier state to be checked.
 	Flags: []string{"--enable-config=false", "--use-dirty-headers", "--log=error"},
@@ -49,11 +54,12 @@ var clangd = Preset{
 
 var pythonExtensions = []string{"py", "pyi"}
 
-// pythonProbe is an undefined name, where a linter might let a syntax error be.
-const pythonProbe = "lspfleet_probe_\n"
+// pythonProbe is a syntax error: a project can turn off any rule, but not that.
+const pythonProbe = ")\n"
 
 var pyright = Preset{
-	Install: "npm install -g pyright",
+	Install:      "npm install -g pyright",
+	ImportsFiles: true,
 	Blind: Blindness{
 		Probe: pythonProbe,
 		Why:   `the project's "ignore" or "exclude" setting, or a comment at its top, turns checks off for it`,
@@ -73,7 +79,8 @@ var pyright = Preset{
 }
 
 var ty = Preset{
-	Install: "uv tool install ty",
+	Install:      "uv tool install ty",
+	ImportsFiles: true,
 	Blind: Blindness{
 		Probe: pythonProbe,
 		Why:   "the project's settings, an ignore file or a comment at its top turn checks off for it",
@@ -91,8 +98,7 @@ var ty = Preset{
 
 var ruff = Preset{
 	Install: "uv tool install ruff",
-	// A project chooses its rules, but cannot turn off syntax errors.
-	Blind: Blindness{Probe: ")\n", Why: "the project's settings exclude it"},
+	Blind:   Blindness{Probe: pythonProbe, Why: "the project's settings exclude it"},
 	Server: config.Server{
 		Name:            "ruff",
 		Command:         "ruff",
@@ -111,7 +117,8 @@ var (
 )
 
 var typescriptLanguageServer = Preset{
-	Install: "npm install -g typescript-language-server typescript@5",
+	Install:      "npm install -g typescript-language-server typescript@5",
+	ImportsFiles: true,
 	Server: config.Server{
 		Name:       "typescript-language-server",
 		Command:    "typescript-language-server",
@@ -121,6 +128,8 @@ var typescriptLanguageServer = Preset{
 		// The syntax server would answer from one file while the project loads.
 		InitializationOptions: []byte(`{"disableAutomaticTypingAcquisition":true,"tsserver":{"useSyntaxServer":"never"}}`),
 		Diagnostics:           config.DiagnosticsTSServer,
+		// tsserver throws this when asked for the implementations of a comment.
+		EmptyErrors: []string{"Cannot read properties of undefined (reading 'kind')"},
 		// tsserver takes one request at a time, and loads a project within one.
 		Ready:        config.ReadyNone,
 		ProjectFiles: scriptProjectFiles,
@@ -128,7 +137,8 @@ var typescriptLanguageServer = Preset{
 }
 
 var typescript = Preset{
-	Install: "npm install -g typescript@7",
+	Install:      "npm install -g typescript@7",
+	ImportsFiles: true,
 	Server: config.Server{
 		Name:       "typescript",
 		Command:    "tsc",
@@ -146,12 +156,15 @@ var typescript = Preset{
 }
 
 var rustAnalyzer = Preset{
-	Install: "rustup component add rust-analyzer rust-src",
+	Install:      "rustup component add rust-analyzer rust-src",
+	ImportsFiles: true,
 	Blind: Blindness{
-		Codes: []string{"unlinked-file"},
-		Why:   "it is in no crate: no mod line reaches it, or a cfg turns it off; declare it, or run cargo check with that cfg",
+		Codes:      []string{"unlinked-file"},
+		Unresolved: true,
+		Probe:      "const _: () = 1u8;\n",
+		Why:        "it is in no crate: no mod line reaches it, or a cfg or rust-analyzer.toml turns it off; declare it, or run cargo check",
 	},
-	Caveat: "rust-analyzer leaves out borrow checking and generated code; run cargo check for those",
+	Caveat: "rust-analyzer misses borrow errors, unresolved paths like a::b, and generated code; run cargo check for those",
 	Server: config.Server{
 		Name:       "rust-analyzer",
 		Command:    "rust-analyzer",

@@ -14,7 +14,7 @@ func goToolchain(ctx context.Context, s *search) error {
 	if err != nil {
 		return fmt.Errorf("it needs the Go toolchain: %s; install Go, or put it on PATH", err.Error())
 	}
-	answer, err := s.ask(ctx, []string{"GOTOOLCHAIN=local"}, program, "env", "-json", "GOROOT", "GOMODCACHE")
+	answer, err := s.ask(ctx, []string{"GOTOOLCHAIN=local", "GOMODCACHE=" + s.getenv("GOMODCACHE")}, program, "env", "-json", "GOROOT", "GOMODCACHE")
 	if err != nil {
 		return err
 	}
