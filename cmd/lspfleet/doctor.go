@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/probe"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Try the configuration, the sandbox and each server, and say what to fix",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: interruptible(func(ctx context.Context, _ []string) error {
+			d := doctor{app: a}
+			if err := d.examine(ctx); err != nil || !d.failed {
+				return err
+			}
+			return exitProblems
+		}),
+	}
+}
+
+// finding prints one line of init's or doctor's list.
+func (a *app) finding(colour terminal.Colour, verdict, subject, text string) {
+	a.out.Marked("", colour, fmt.Sprintf("%-8s", verdict), subject+": "+strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n        "))
+}
+
+type doctor struct {
+	*app
+	failed bool
+}
+
+// report prints a failure, or else the text. It returns whether all was well.
+func (d *doctor) report(subject, text string, err error) bool {
+	if err != nil {
+		d.failed = true
+		d.finding(terminal.Red, "failed", subject, service.Coded(err).Message)
+	} else {
+		d.finding(terminal.Green, "ok", subject, text)
+	}
+	return err == nil
+}
+
+func (d *doctor) examine(ctx context.Context) (err error) {
+	where, err := d.place()
+	if err != nil {
+		return err
+	}
+	path, cfg, err := d.config()
+	if err == nil {
+		err = usable(path, cfg)
+	}
+	if !d.report("configuration", path, err) {
+		return nil
+	}
+	if status, err := askStatus(ctx, path); errors.Is(err, daemon.ErrAbsent) {
+		d.report("daemon", "not running", nil)
+	} else {
+		d.report("daemon", fmt.Sprintf("process %d", status.PID), err)
+	}
+	p, err := probe.New(cfg, where.project())
+	if err != nil {
+		d.report("scratch", "", err)
+		return nil
+	}
+	defer func() { err = errors.Join(err, p.Close()) }()
+	backend, err := p.Sandbox(ctx, cfg.Sandbox)
+	if ctx.Err() != nil || !d.report("sandbox", backend, err) {
+		return ctx.Err()
+	}
+	for _, server := range settings.Enabled(cfg) {
+		done := d.log.Progress("trying " + probe.Name(server))
+		languages, err := p.Works(ctx, server)
+		if done(); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		text := "starts"
+		if languages != nil {
+			text += ", and finds the standard library of " + strings.Join(languages, " and ")
+		}
+		d.report(probe.Name(server), text, err)
+	}
+	return nil
+}
+
+// usable refuses a valid configuration under which the command can do nothing.
+func usable(path string, cfg lspfleet.Config) error {
+	switch {
+	case settings.Enabled(cfg) == nil:
+		return fmt.Errorf("%s enables no server; add an [[lsp_servers]] table with a preset", path)
+	case strings.EqualFold(cfg.Safety, "strict"):
+		return fmt.Errorf(`%s has safety = "strict", and the command has no one to approve a start; remove that line`, path)
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+// Package client sends requests to the daemon when one runs, and otherwise
+// carries them out in this process.
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+)
+
+// A Client works in one session. It chooses anew for each request, so it outlives
+// a daemon, and joins one that starts later. It is safe for concurrent use.
+type Client struct {
+	address            daemon.Address
+	session, workspace string
+	local              *service.Service
+	// busy is held for reading by each request that runs in this process.
+	busy sync.RWMutex
+
+	// life is nil for a session that stays in the daemon after the client.
+	life    context.Context
+	end     context.CancelFunc
+	holding atomic.Bool
+	holder  sync.WaitGroup
+}
+
+// Shared returns a client of the session that all commands in a workspace share,
+// so that the daemon keeps its servers warm between them.
+func Shared(configPath, workspace string) (*Client, error) {
+	address, err := daemon.AddressOf(configPath)
+	return &Client{address: address, session: "command " + workspace, workspace: workspace, local: service.New(configPath, 0)}, err
+}
+
+// Private returns a client whose session is its own, and ends with it even if
+// this process is killed.
+func Private(configPath, workspace string) (*Client, error) {
+	c, err := Shared(configPath, workspace)
+	c.session = "private " + rand.Text()
+	c.life, c.end = context.WithCancel(context.Background())
+	return c, err
+}
+
+// Do carries out a request in the client's session.
+func (c *Client) Do(ctx context.Context, r service.Request) (service.Reply, error) {
+	r.Session, r.Workspace = c.session, c.workspace
+	reply, err := c.remote(ctx, r)
+	if !errors.Is(err, daemon.ErrAbsent) {
+		return reply, err
+	}
+	c.busy.RLock()
+	defer c.busy.RUnlock()
+	return c.local.Do(ctx, r)
+}
+
+func (c *Client) remote(ctx context.Context, r service.Request) (service.Reply, error) {
+	conn, err := c.address.Connect(ctx)
+	if err != nil {
+		return service.Reply{}, err
+	}
+	c.hold(ctx)
+	// Servers that were started here would count against no budget.
+	if c.busy.TryLock() {
+		_, _ = c.local.Do(ctx, service.Request{Op: service.End, Session: c.session}) // Close reports what is left
+		c.busy.Unlock()
+	}
+	return conn.Do(ctx, r)
+}
+
+// hold ties a private session in the daemon to a connection, if none has it.
+func (c *Client) hold(ctx context.Context) {
+	if c.life == nil || !c.holding.CompareAndSwap(false, true) {
+		return
+	}
+	conn, err := c.address.Connect(ctx)
+	if err != nil {
+		c.holding.Store(false)
+		return
+	}
+	c.holder.Go(func() {
+		defer c.holding.Store(false)
+		_, _ = conn.Do(c.life, service.Request{Op: service.Hold, Session: c.session}) // it ends only with one side
+	})
+}
+
+// Close ends what the client started. No request may be in progress.
+func (c *Client) Close() error {
+	if c.life != nil {
+		c.end()
+		c.holder.Wait()
+	}
+	return c.local.Close()
+}

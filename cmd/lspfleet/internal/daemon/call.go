@@ -1,0 +1,115 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"os"
+	"time"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// protocol is the version of all that follows the greeting.
+const protocol = 1
+
+// A greeting keeps this form in every version.
+type greeting struct {
+	Protocol int `json:"protocol"`
+	PID      int `json:"pid"`
+}
+
+type response struct {
+	service.Reply
+	Error *messages.Error `json:"error,omitempty"`
+}
+
+const (
+	// maxRequestBytes leaves room for the largest max_argument_bytes.
+	maxRequestBytes = 2 << 20
+	// cancelGrace is how long a cancelled call waits for the daemon to confirm
+	// it, so that the next call finds the server discarded.
+	cancelGrace = 250 * time.Millisecond
+)
+
+// A Conn is good for one request to a daemon that has answered.
+type Conn struct {
+	// PID is the daemon's process.
+	PID     int
+	conn    *net.UnixConn
+	decoder *json.Decoder
+}
+
+// Connect reaches the daemon, or returns [ErrAbsent].
+func (a Address) Connect(ctx context.Context) (*Conn, error) {
+	conn, err := a.dial()
+	if err != nil {
+		return nil, err
+	}
+	return a.greet(ctx, conn)
+}
+
+func (a Address) greet(ctx context.Context, conn *net.UnixConn) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, prompt)
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	decoder := json.NewDecoder(conn)
+	var hello greeting
+	switch err := decoder.Decode(&hello); {
+	case !stop():
+		return nil, a.silent(ctx)
+	case err != nil:
+		_ = conn.Close()
+		return nil, ErrAbsent
+	case hello.Protocol != protocol:
+		_ = conn.Close()
+		return nil, service.Errorf(messages.CodeUnsupported, "the daemon speaks protocol %d and this command %d; stop the daemon with: kill %d", hello.Protocol, protocol, hello.PID)
+	}
+	return &Conn{hello.PID, conn, decoder}, nil
+}
+
+func (a Address) silent(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return cancelled(ctx)
+	}
+	return service.Errorf(messages.CodeTimeout, "the daemon at %s does not answer; end its process, lspfleet serve", a.Socket())
+}
+
+func cancelled(ctx context.Context) error {
+	return service.Errorf(messages.CodeCancelled, "the call was cancelled (%w)", ctx.Err())
+}
+
+// Do sends a request, waits for its reply, and closes the connection.
+func (c *Conn) Do(ctx context.Context, r service.Request) (service.Reply, error) {
+	defer func() { _ = c.conn.Close() }()
+	line, err := json.Marshal(r)
+	if err != nil {
+		return service.Reply{}, err
+	}
+	if len(line) >= maxRequestBytes {
+		return service.Reply{}, service.Errorf(messages.CodeLimitExceeded, "the request is longer than %d bytes; shorten its arguments", maxRequestBytes)
+	}
+	// The request goes out even if ctx has ended: the servers must hear of a
+	// write, and a session must end, whoever waits for that.
+	_ = c.conn.SetWriteDeadline(time.Now().Add(prompt))
+	var answer response
+	if _, err = c.conn.Write(append(line, '\n')); err == nil {
+		defer context.AfterFunc(ctx, func() {
+			_, _ = c.conn.CloseWrite(), c.conn.SetReadDeadline(time.Now().Add(cancelGrace))
+		})()
+		err = c.decoder.Decode(&answer)
+	}
+	switch {
+	case err == nil && answer.Error == nil:
+		return answer.Reply, nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return service.Reply{}, cancelled(ctx)
+	case ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded):
+		return service.Reply{}, service.Errorf(messages.CodeTimeout, "the daemon did not answer in time; if that persists, stop it with: kill %d", c.PID)
+	case err == nil:
+		return service.Reply{}, answer.Error
+	}
+	return service.Reply{}, ErrAbsent
+}

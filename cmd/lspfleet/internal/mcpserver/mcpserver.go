@@ -1,0 +1,68 @@
+// Package mcpserver offers the lsp tool over the Model Context Protocol.
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+)
+
+// Serve speaks MCP on standard input and output until either, or ctx, ends. The
+// tool is described as cfg has it, and its calls go to c.
+func Serve(ctx context.Context, cfg lspfleet.Config, workspace, version string, c *client.Client) error {
+	tool, instructions, err := describe(cfg, workspace)
+	if err != nil {
+		return err
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "lspfleet", Version: version}, &mcp.ServerOptions{
+		Instructions: instructions,
+		// The list never changes, and nothing is logged.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	if tool != nil {
+		server.AddTool(tool, func(call context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			// The server's close waits for its calls, and does not cancel them.
+			call, cancel := context.WithCancel(call)
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
+			// The agent edits files without a word, hence the rescan.
+			return result(c.Do(call, service.Request{Op: service.Call, Arguments: r.Params.Arguments, Rescan: true})), nil
+		})
+	}
+	if err := server.Run(ctx, &mcp.StdioTransport{}); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the MCP connection failed (%w); send one JSON-RPC message a line", err)
+	}
+	return nil
+}
+
+// describe returns no tool if no server is enabled. Its engine starts no process,
+// and is not kept: the calls may go to the daemon's.
+func describe(cfg lspfleet.Config, workspace string) (_ *mcp.Tool, instructions string, err error) {
+	engine, err := lspfleet.New(cfg)
+	if err != nil {
+		return nil, "", err
+	}
+	defer func() { err = errors.Join(err, engine.Close()) }()
+	session, err := engine.NewSession(workspace)
+	if err != nil || session.Tool() == nil {
+		return nil, "", err
+	}
+	tool := session.Tool()
+	return &mcp.Tool{
+		Name: tool.Name(), Description: tool.Description(), InputSchema: tool.Schema(),
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
+	}, fmt.Sprintf("%s The workspace root is %q.", tool.PromptContext(), session.Root()), nil
+}
+
+func result(reply service.Reply, err error) *mcp.CallToolResult {
+	if failure := service.Coded(err); failure != nil {
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: failure.Error()}}, StructuredContent: failure}
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Result.String()}}, StructuredContent: reply.Result}
+}

@@ -1,0 +1,61 @@
+// Package settings finds and loads the command's configuration.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/lspfleet/lspfleet"
+)
+
+// Path makes the given path absolute, or returns the default for none.
+func Path(given string) (string, error) {
+	if given != "" {
+		return filepath.Abs(given)
+	}
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no configuration folder (%w); set HOME, or give --config", err)
+	}
+	return filepath.Join(dir, "lspfleet", "config.toml"), nil
+}
+
+// CacheDir is the folder of the command's sockets and warm templates.
+func CacheDir() (string, error) {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no cache folder (%w); set HOME", err)
+	}
+	return filepath.Join(dir, "lspfleet"), nil
+}
+
+// Load reads a configuration, and gives it the command's default cache.
+func Load(path string) (lspfleet.Config, error) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return lspfleet.Config{}, fmt.Errorf("there is no configuration at %s; run lspfleet init, or give --config", path)
+	case err == nil && !info.Mode().IsRegular():
+		// The file is read for every call, which a pipe does not allow.
+		return lspfleet.Config{}, fmt.Errorf("the configuration %s is not a regular file; give the path of a TOML file", path)
+	}
+	cfg, err := lspfleet.LoadConfig(path)
+	if err != nil || cfg.Fleet.CacheDir != "" {
+		return cfg, err
+	}
+	dir, err := CacheDir()
+	cfg.Fleet.CacheDir = filepath.Join(dir, "templates")
+	return cfg, err
+}
+
+// Enabled lists the servers that are not switched off.
+func Enabled(cfg lspfleet.Config) (servers []lspfleet.ServerConfig) {
+	for _, s := range cfg.Servers {
+		if !s.Disabled {
+			servers = append(servers, s)
+		}
+	}
+	return servers
+}

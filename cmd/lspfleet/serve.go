@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var expiry time.Duration
+	var onDemand bool
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run one engine, with one budget, for all of your agents",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.serve(ctx, expiry, onDemand) }),
+	}
+	cmd.Flags().DurationVar(&expiry, "expire-after", 30*time.Minute, "end a session that has been unused for this `long`")
+	cmd.Flags().BoolVar(&onDemand, daemon.InheritFlag, false, "")
+	_ = cmd.Flags().MarkHidden(daemon.InheritFlag) // the flag exists
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) error {
+	if expiry <= 0 {
+		return fmt.Errorf("--expire-after is %v; give a time such as 30m", expiry)
+	}
+	path, _, err := a.config()
+	if err != nil {
+		return err
+	}
+	address, err := daemon.AddressOf(path)
+	if err != nil {
+		return err
+	}
+	var listener *net.UnixListener
+	if onDemand {
+		listener, err = daemon.Inherited()
+	} else {
+		listener, err = address.Listen(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	a.note("serving " + path + " on " + address.Socket())
+	svc := service.New(path, expiry)
+	return errors.Join(address.Serve(ctx, listener, svc, onDemand), svc.Close())
+}

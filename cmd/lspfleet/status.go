@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+const statusTimeout = 10 * time.Second
+
+type daemonStatus struct {
+	PID    int            `json:"pid"`
+	Socket string         `json:"socket"`
+	Stats  messages.Stats `json:"stats"`
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.withJSON(&cobra.Command{
+		Use: "status", Short: "Show the daemon's sessions and servers",
+		Long: "Show the daemon's sessions and servers.\nWith --workspace, only the servers in that folder are listed.",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.status(ctx) }),
+	})
+}
+
+func (a *app) status(ctx context.Context) error {
+	path, err := settings.Path(a.configFlag)
+	if err != nil {
+		return err
+	}
+	status, err := askStatus(ctx, path)
+	if errors.Is(err, daemon.ErrAbsent) {
+		return service.Errorf(messages.CodeUnavailable, "%w for %s; start one with: lspfleet serve", err, path)
+	} else if err != nil {
+		return err
+	}
+	if a.workspaceFlag != "" {
+		p, err := a.place()
+		if err != nil {
+			return err
+		}
+		status.Stats.Servers = slices.DeleteFunc(status.Stats.Servers, func(s messages.LiveServer) bool { return !project.Contains(p.workspace, s.Root) })
+	}
+	if a.json {
+		a.out.JSON(status)
+	} else {
+		a.printStatus(status)
+	}
+	return nil
+}
+
+func askStatus(ctx context.Context, configPath string) (daemonStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	address, err := daemon.AddressOf(configPath)
+	if err != nil {
+		return daemonStatus{}, err
+	}
+	conn, err := address.Connect(ctx)
+	if err != nil {
+		return daemonStatus{}, err
+	}
+	reply, err := conn.Do(ctx, service.Request{Op: service.Status})
+	return daemonStatus{conn.PID, address.Socket(), reply.Stats}, err
+}
+
+func (a *app) printStatus(status daemonStatus) {
+	s := status.Stats
+	a.out.Line(fmt.Sprintf("daemon:   process %d on %s", status.PID, status.Socket))
+	a.out.Line(fmt.Sprintf("sessions: %d", s.Sessions))
+	a.out.Line(fmt.Sprintf("servers:  %d of %d (%d starting, %d idle, %d queued), %d MiB", s.Live, s.MaxServers, s.Starting, s.Idle, s.Queued, s.MemoryBytes>>20))
+	history := fmt.Sprintf("history:  %d started", s.Starts)
+	for _, cause := range slices.Sorted(maps.Keys(s.Discards)) {
+		history += fmt.Sprintf(", %d %s", s.Discards[cause], cause)
+	}
+	a.out.Line(history)
+	for _, server := range s.Servers {
+		state := "idle"
+		if server.PID == 0 {
+			state = "starting"
+		} else if server.Busy {
+			state = "busy"
+		}
+		a.out.Line(fmt.Sprintf("  %-16s %-8s %5d MiB  process %-7d %q", server.Name, state, server.MemoryBytes>>20, server.PID, server.Root))
+	}
+}
