@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,7 +132,13 @@ func (a *app) connected(work func(*client.Client, place) error) (err error) {
 }
 
 // ask runs one query, with progress if it is slow.
-func (a *app) ask(ctx context.Context, c *client.Client, q messages.Query, rescan bool) (messages.Result, error) {
+func (a *app) ask(ctx context.Context, c *client.Client, p place, q messages.Query, rescan bool) (messages.Result, error) {
+	// The engine's advice on a missing file is for a model, whose paths start at the root.
+	if path := p.forShell(q.Path); q.Path != "" {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return messages.Result{}, fmt.Errorf("%q does not exist; give a path that is absolute, or relative to the current folder", path)
+		}
+	}
 	defer a.log.Progress(strings.TrimSpace("waiting for the language server: " + string(q.Action) + " " + q.Path))()
 	arguments, _ := json.Marshal(q) // strings and numbers always encode
 	reply, err := c.Do(ctx, service.Request{Op: service.Call, Arguments: arguments, Rescan: rescan})

@@ -38,8 +38,10 @@ func (a *app) check(ctx context.Context, c *client.Client, p place, typed []stri
 	}
 	var files []checkedFile
 	var code exitCode
-	for i, path := range paths {
-		result, err := a.ask(ctx, c, messages.Query{Action: messages.Diagnostics, Path: path}, i == 0)
+	rescan := true
+	for _, path := range paths {
+		result, err := a.ask(ctx, c, p, messages.Query{Action: messages.Diagnostics, Path: path}, rescan)
+		rescan = rescan && err != nil
 		if ctx.Err() != nil || a.out.Err() != nil {
 			return exitUnchecked
 		}

@@ -32,6 +32,7 @@ func (a *app) doctorCommand() *cobra.Command {
 
 // finding prints one line of init's or doctor's list.
 func (a *app) finding(colour terminal.Colour, verdict, subject, text string) {
+	text = strings.TrimPrefix(text, subject+": ")
 	a.out.Marked("", colour, fmt.Sprintf("%-8s", verdict), subject+": "+strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n        "))
 }
 

@@ -93,7 +93,7 @@ func (a *app) query(ctx context.Context, q messages.Query) error {
 		if q.Path != "" {
 			q.Path = p.forEngine(q.Path)
 		}
-		result, err := a.ask(ctx, c, q, true)
+		result, err := a.ask(ctx, c, p, q, true)
 		switch {
 		case err != nil:
 			return err

@@ -85,10 +85,13 @@ func (a Address) spawn(listener *net.UnixListener, configPath, workspace string)
 }
 
 // pathWithout is PATH less a workspace's folders. The engine skips those for that
-// workspace alone, and the daemon goes on to serve others.
+// workspace alone, and the daemon goes on to serve others. An agent that was
+// started in the home folder does not make the user's own programs a project's.
 func pathWithout(workspace string) string {
+	home, _ := os.UserHomeDir()
+	isProject := !project.Contains(workspace, home)
 	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return !filepath.IsAbs(dir) || project.Contains(workspace, dir)
+		return !filepath.IsAbs(dir) || isProject && project.Contains(workspace, dir)
 	})
 	return strings.Join(dirs, string(filepath.ListSeparator))
 }

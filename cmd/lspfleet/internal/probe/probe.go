@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -150,23 +149,8 @@ func (p *Probe) with(server lspfleet.ServerConfig, try func(workspace, samples *
 
 func start(ctx context.Context, session *lspfleet.Session, server lspfleet.ServerConfig) error {
 	err := session.Start(ctx, Name(server))
-	switch preset, known := presetOf(server); {
-	case err == nil || !known:
-	case isRustupShim(cmp.Or(server.Command, preset.Command)):
-		return fmt.Errorf("%w\nthe program is rustup's shim; install what is behind it: rustup component add rust-analyzer rust-src", err)
-	case service.Coded(err).Code == messages.CodeServerFailed:
+	if preset, known := presetOf(server); known && err != nil && service.Coded(err).Code == messages.CodeServerFailed {
 		return fmt.Errorf("%w\nit may be too old; to install it anew: %s", err, preset.Install)
 	}
 	return err
-}
-
-// isRustupShim reports whether a command is rustup under another name.
-func isRustupShim(command string) bool {
-	program, err := exec.LookPath(command)
-	if err != nil {
-		return false
-	}
-	shim, _ := os.Stat(program)
-	rustup, _ := os.Stat(filepath.Join(filepath.Dir(program), "rustup"))
-	return os.SameFile(shim, rustup)
 }

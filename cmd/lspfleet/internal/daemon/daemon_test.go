@@ -1,0 +1,143 @@
+//go:build linux
+
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/test/kit"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func listen(t *testing.T) (Address, *net.UnixListener) {
+	// A test's own temporary folder may have too long a path for a socket.
+	dir, err := os.MkdirTemp("", "run")
+	kit.Check(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	a := Address{filepath.Join(dir, "test"), os.Geteuid()}
+	listener, err := a.Listen(t.Context())
+	kit.Check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	return a, listener
+}
+
+func serve(t *testing.T, a Address, listener *net.UnixListener) {
+	svc := service.New(a.stem+".toml", 0)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := errors.Join(a.Serve(t.Context(), listener, svc, false), svc.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(serving.Wait)
+}
+
+// asAnother is the address as a user sees it to whom this process is a stranger.
+func asAnother(a Address) Address { return Address{a.stem, a.user + 1} }
+
+func TestClientTrustsNoStranger(t *testing.T) {
+	a, _ := listen(t)
+	if _, err := asAnother(a).Connect(t.Context()); kit.Code(err) != messages.CodeDenied {
+		t.Errorf("a stranger's folder: %v", err)
+	}
+	conn, err := a.dial()
+	kit.Check(t, err)
+	defer func() { _ = conn.Close() }()
+	if err := asAnother(a).checkPeer(conn); kit.Code(err) != messages.CodeDenied {
+		t.Errorf("a stranger's socket: %v", err)
+	}
+	link := filepath.Join(filepath.Dir(a.stem), "link")
+	kit.Check(t, os.Symlink(".", link))
+	if _, err := (Address{filepath.Join(link, "test"), a.user}).Connect(t.Context()); kit.Code(err) != messages.CodeDenied {
+		t.Errorf("a link for a folder: %v", err)
+	}
+}
+
+func TestDaemonTellsAStrangerNothing(t *testing.T) {
+	a, listener := listen(t)
+	serve(t, asAnother(a), listener)
+	conn, err := a.dial()
+	kit.Check(t, err)
+	defer func() { _ = conn.Close() }()
+	if said, err := io.ReadAll(conn); len(said) > 0 || err != nil {
+		t.Errorf("got %q, %v", said, err)
+	}
+}
+
+func TestAnotherProtocolIsRefused(t *testing.T) {
+	a, listener := listen(t)
+	heard := make(chan []byte)
+	go func() {
+		defer close(heard)
+		if conn, err := listener.Accept(); err == nil {
+			defer func() { _ = conn.Close() }()
+			_, _ = fmt.Fprintln(conn, `{"protocol":2,"pid":12345}`)
+			request, _ := io.ReadAll(conn)
+			heard <- request
+		}
+	}()
+	_, err := a.Connect(t.Context())
+	if request := <-heard; kit.Code(err) != messages.CodeUnsupported || !strings.Contains(err.Error(), "kill 12345") || len(request) > 0 {
+		t.Errorf("got %v, after sending %q", err, request)
+	}
+}
+
+// These lines are version 1. A change to them needs a new version.
+func TestWireFormat(t *testing.T) {
+	a, listener := listen(t)
+	serve(t, a, listener)
+	for request, want := range map[string]string{
+		`{"op":"end","session":"s","agent":"a","later_field":1}`: "{}\n",
+		`{"op":"frob"}`: `{"error":{"code":"unsupported","message":"`,
+		`nonsense`:      `{"error":{"code":"invalid_argument","message":"the request cannot be read`,
+	} {
+		conn, err := a.dial()
+		kit.Check(t, err)
+		_, err = fmt.Fprintln(conn, request)
+		kit.Check(t, err)
+		lines := bufio.NewReader(conn)
+		hello, _ := lines.ReadString('\n')
+		answer, _ := lines.ReadString('\n')
+		if hello != fmt.Sprintf("{\"protocol\":1,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
+			t.Errorf("%s: got %q and %q", request, hello, answer)
+		}
+		kit.Check(t, conn.Close())
+	}
+}
+
+func TestAnOversizedRequestIsAnErrorAndNotALostDaemon(t *testing.T) {
+	a, listener := listen(t)
+	serve(t, a, listener)
+	conn, err := a.Connect(t.Context())
+	kit.Check(t, err)
+	if _, err := conn.Do(t.Context(), service.Request{Path: strings.Repeat("a", maxRequestBytes)}); kit.Code(err) != messages.CodeLimitExceeded {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWaitForTheLockEndsWithItsContext(t *testing.T) {
+	a, _ := listen(t)
+	held, err := lock(t.Context(), a.stem+".lock")
+	kit.Check(t, err)
+	defer func() { _ = held.Close() }()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := a.Listen(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
