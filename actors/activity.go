@@ -7,6 +7,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/plain"
 )
 
 // The signals about the server as a whole.
@@ -34,6 +35,8 @@ type mood struct {
 	worked bool
 	// trouble is its own account of why it cannot work.
 	trouble string
+	// warning is its own account of what it could not load.
+	warning string
 	// pull is a provider of diagnostics that it has registered.
 	pull lsp.Provider
 	// backlog are the changes on disk that it may not have acted on.
@@ -49,6 +52,7 @@ type activity struct {
 	episodes int
 	worked   bool
 	trouble  string
+	warning  string
 	pull     lsp.Registration
 	changed  chan struct{}
 	backlog  map[string]event
@@ -102,6 +106,9 @@ func (s *statusChanged) applyTo(a *diagnosticsActor) {
 	if a.loading, a.trouble = !s.Quiescent, ""; s.Quiescent && s.Health == "error" {
 		a.trouble = "it could not load the project: " + s.Message
 	}
+	if a.warning = ""; s.Quiescent && s.Health == "warning" {
+		a.warning = plain.Line(s.Message, errorChars)
+	}
 	wake(&a.changed)
 }
 
@@ -141,7 +148,7 @@ func (r *registered) applyTo(a *diagnosticsActor) {
 }
 
 func (a *activity) mood() mood {
-	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, pull: a.pull.Options, changed: watch(&a.changed)}
+	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, warning: a.warning, pull: a.pull.Options, changed: watch(&a.changed)}
 	m.backlog = slices.Collect(maps.Values(a.backlog))
 	for token, lapses := range a.work {
 		if !lapses.IsZero() && time.Now().After(lapses) {

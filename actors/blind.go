@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/framing"
+	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/plain"
@@ -22,6 +23,21 @@ func (l *life) preset() preset.Preset { return preset.Of(l.Server.Server) }
 func (t *task) blind(d *diagnosis) {
 	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), t.preset().Blind.Why)
 	*d = diagnosis{reading: reading{path: d.path, err: err}, unchecked: true}
+}
+
+// omissions says what the server's diagnostics leave out, in any file.
+func (t *task) omissions() (notes []string, err error) {
+	if caveat := t.preset().Caveat; caveat != "" {
+		notes = append(notes, caveat)
+	}
+	if t.Server.Ready != config.ReadyServerStatus {
+		return notes, nil
+	}
+	m, err := t.mood()
+	if m.warning != "" {
+		notes = append(notes, t.Server.Name+" loaded only part of the project, and may miss errors: "+m.warning)
+	}
+	return notes, err
 }
 
 // refused reports whether the answer to a pull says that the server does not

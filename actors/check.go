@@ -33,8 +33,8 @@ func (t *task) check(c *job.Check) (found job.Findings, err error) {
 		}
 	}
 	found.Drifted = t.drifted
-	if caveat := t.preset().Caveat; caveat != "" {
-		found.Notes = []string{caveat}
+	if found.Notes, err = t.omissions(); err != nil {
+		return found, err
 	}
 	if len(edits) == 0 && !c.Project {
 		return found, nil

@@ -45,6 +45,8 @@ type search struct {
 	suspects []ledger.Baseline
 	// uses are where each of them referred to what has changed.
 	uses map[string][]lsp.Range
+	// words are names to look for as text too.
+	words []string
 	// relevant is set once a declaration is known, or feared, to have changed.
 	relevant bool
 	// caveats say why the search may have missed something.
@@ -141,7 +143,7 @@ func (s *search) findUsers() error {
 		return err
 	}
 	lost := s.lostNames()
-	users = s.addImporters(users, lost)
+	users = s.addMentions(users, slices.Concat(lost, s.words))
 	room := min(dependentBatch, max(1, s.Server.Limits.MaxOpenDocuments-len(overlays)))
 	for batch := range slices.Chunk(users, room) {
 		if s.outOfTime(baselineShare) {
@@ -191,6 +193,10 @@ func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
 			if len(questions) == maxNames {
 				s.caveat("only the users of the first %d changed declarations were looked for", maxNames)
 				break
+			}
+			if s.preset().IndexesOnce {
+				// Its index may be from after the edit, and have no use of the old name.
+				s.words = append(s.words, wordAt(f.Text, offset))
 			}
 			params := about(f, new(m.Position(offset)))
 			// A definition elsewhere is broken by a changed prototype too.

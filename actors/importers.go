@@ -17,7 +17,8 @@ import (
 // This file finds the breakage that a server's references and diagnostics miss.
 
 // lostNames lists the names under which the deleted files were imported, where
-// the language imports a file by its name.
+// the language imports a file by its name. Most servers resolve an import on the
+// disk, so showing them a deleted file's old text finds no references.
 func (s *search) lostNames() (names []string) {
 	if !s.preset().ImportsFiles {
 		return nil
@@ -39,9 +40,13 @@ func mentions(text string, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return position.FindWord(text, name) >= 0 })
 }
 
-// addImporters adds the files that name a deleted one. Most servers resolve an
-// import on the disk, so showing them its old text finds no references.
-func (s *search) addImporters(users []ledger.Baseline, names []string) []ledger.Baseline {
+func wordAt(text string, offset int) string {
+	rest := text[offset:]
+	return rest[:len(rest)-len(strings.TrimLeftFunc(rest, position.IsWord))]
+}
+
+// addMentions adds the files whose text has one of some names.
+func (s *search) addMentions(users []ledger.Baseline, names []string) []ledger.Baseline {
 	if names == nil {
 		return users
 	}

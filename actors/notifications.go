@@ -42,7 +42,8 @@ func (a *documentsActor) catchUp(reread []reading) (drifted []string) {
 		case r.file != nil:
 			a.show(r.file, false)
 		case errors.Is(r.err, fs.ErrNotExist):
-			if a.close(d, lsp.Deleted); !d.overlay {
+			// An empty overlay is how a task waits for this very event.
+			if a.close(d, lsp.Deleted); !d.overlay || d.file.Text != "" {
 				a.owe(r.path, lsp.Deleted)
 			}
 		default:

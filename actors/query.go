@@ -74,7 +74,9 @@ func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, found
 	if d.err != nil {
 		return result, found, v, d.err
 	}
-	t.note("%s", t.preset().Caveat)
+	if t.notes, err = t.omissions(); err != nil {
+		return result, found, v, err
+	}
 	found.Files = []job.Finding{{Path: d.path, State: t.stateOf(d)}}
 	return messages.Result{Diagnostics: d.list, Freshness: d.freshness}, found, v, nil
 }

@@ -32,6 +32,8 @@ func (o *Outline) Follow(text, edited string) (*Outline, bool) {
 	}
 	for i := range shifted.decls {
 		switch d := &shifted.decls[i]; {
+		case i <= inside && max(d.at, d.body.start) > was.start:
+			return nil, false // the server's ranges make no sense
 		case i <= inside:
 			shift(&d.end, &d.body.end)
 		case d.start <= was.end && was.start <= d.end && d.start < f.end:
@@ -39,10 +41,6 @@ func (o *Outline) Follow(text, edited string) (*Outline, bool) {
 		default:
 			shift(&d.start, &d.end, &d.at, &d.body.start, &d.body.end)
 		}
-	}
-	// A class may have ended with the text that was edited.
-	for i := shifted.decls[inside].parent; i >= 0; i = shifted.decls[i].parent {
-		shifted.decls[i].end = min(max(shifted.decls[i].end, shifted.decls[inside].end), len(edited))
 	}
 	return shifted, true
 }

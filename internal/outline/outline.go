@@ -58,6 +58,10 @@ func Build(text string, symbols []lsp.Symbol) *Outline {
 		if parent >= 0 && o.decls[parent].body != (span{}) && (d.container == "" || d.container != o.decls[parent].container) {
 			continue
 		}
+		// An indented body ends after its blank lines, and so then does its class.
+		for i := parent; i >= 0 && o.decls[i].end < d.end; i = o.decls[i].parent {
+			o.decls[i].end = d.end
+		}
 		d.parent, parent = parent, len(o.decls)
 		o.decls = append(o.decls, d)
 	}
@@ -110,8 +114,9 @@ const headerBytes = 4096
 func (d *decl) findBody(text, kind string) {
 	callable := kind == "function" || kind == "method" || kind == "constructor" || kind == "operator"
 	d.indented = strings.HasSuffix(strings.TrimRight(text[max(0, d.at-16):d.at], " \t"), "def")
+	alias := strings.HasSuffix(text[:d.at], "type ")
 	whole := strings.TrimRight(text[:d.end], " \t\r\n;,")
-	if !d.indented && !strings.HasSuffix(whole, "}") {
+	if alias || !d.indented && !strings.HasSuffix(whole, "}") {
 		return
 	}
 	for i, depth := d.at, 0; i < min(d.end, d.at+headerBytes); i++ {
@@ -122,7 +127,7 @@ func (d *decl) findBody(text, kind string) {
 			d.end += strings.LastIndexByte(blank, '\n') + 1
 			d.body = span{i + 1, d.end}
 			return
-		case depth == 0 && c == '{' && !d.indented && !opensType(text[d.at:i]):
+		case depth == 0 && c == '{' && !d.indented && !opensType(text[d.at:i]) && !closesEarly(text[i:min(d.end, d.at+headerBytes)]):
 			header := strings.TrimSpace(text[d.at:i])
 			if callable || strings.HasSuffix(header, "=>") || strings.Contains(header, "= function") {
 				d.body = span{i + 1, max(i+1, len(whole)-1)}
@@ -134,6 +139,23 @@ func (d *decl) findBody(text, kind string) {
 			depth--
 		}
 	}
+}
+
+// closesEarly reports whether the braces that rest starts with are followed by more
+// of a header, as those of a type or an initializer are.
+func closesEarly(rest string) bool {
+	for i, depth := 0, 0; i < len(rest); i++ {
+		switch rest[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				next := strings.TrimLeft(rest[i+1:], " \t\r\n")
+				return strings.Contains(next, "{") && strings.ContainsAny(next[:1], "{,>|&[")
+			}
+		}
+	}
+	return false
 }
 
 // opensType reports whether a brace after header starts a type in a signature.

@@ -161,8 +161,9 @@ var rustAnalyzer = Preset{
 	Blind: Blindness{
 		Codes:      []string{"unlinked-file"},
 		Unresolved: true,
-		Probe:      "const _: () = 1u8;\n",
-		Why:        "it is in no crate: no mod line reaches it, or a cfg or rust-analyzer.toml turns it off; declare it, or run cargo check",
+		// This is an error only if the standard library has loaded too.
+		Probe: "const _: () = Option::Some(1u8);\n",
+		Why:   "no mod line reaches it, a cfg or rust-analyzer.toml turns it off, or the standard library did not load; declare it, or run cargo check",
 	},
 	Caveat: "rust-analyzer misses borrow errors, unresolved paths like a::b, and generated code; run cargo check for those",
 	Server: config.Server{
@@ -183,6 +184,9 @@ var rustAnalyzer = Preset{
 		// Without registered watchers it watches by itself, and hears late.
 		DynamicRegistration: new(true),
 		Ready:               config.ReadyServerStatus,
-		ProjectFiles:        []string{"Cargo.toml", "Cargo.lock", "rust-analyzer.toml"},
+		// A server that is pulled from hears of no save, on which a workspace's
+		// rust-analyzer.toml could have it build.
+		Diagnostics:  config.DiagnosticsPull,
+		ProjectFiles: []string{"Cargo.toml", "Cargo.lock", "rust-analyzer.toml"},
 	},
 }

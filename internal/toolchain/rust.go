@@ -35,11 +35,7 @@ func rustToolchain(ctx context.Context, s *search) error {
 		s.allowFirst(program)
 		s.env[strings.ToUpper(tool)] = program
 	}
-	// The source is a Cargo workspace, whose manifests may lie one folder up.
 	s.ReadPaths = append(s.ReadPaths, source)
-	if above := filepath.Dir(source); exists(filepath.Join(above, "Cargo.toml")) {
-		s.ReadPaths = append(s.ReadPaths, above)
-	}
 	s.env["RUST_SRC_PATH"] = source
 	s.env["CARGO_TARGET_DIR"] = filepath.Join(s.Scratch, "target")
 
@@ -131,6 +127,10 @@ func (s *search) cargoEnv() map[string]string {
 		"CARGO_RESOLVER_LOCKFILE_PATH": filepath.Join(s.Scratch, "tmp", "Cargo.lock"),
 		"CARGO_UNSTABLE_LOCKFILE_PATH": "true",
 		"RUSTC_BOOTSTRAP":              "1",
+		// This has Cargo refuse the standard library's manifest, so that the server
+		// links those crates itself. Otherwise it would fail to resolve their
+		// dependencies offline, and go on with std cut off from core.
+		"CARGO_UNSTABLE_ALLOW_FEATURES": "lockfile-path unstable-options json-target-spec",
 	}
 	home := s.homeDir("CARGO_HOME", ".cargo")
 	if home == "" {

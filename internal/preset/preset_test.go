@@ -1,0 +1,88 @@
+package preset_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/preset"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestEachNameIsAWholeConfiguration(t *testing.T) {
+	var names []string
+	for _, p := range preset.All() {
+		names = append(names, p.Name)
+		c, err := catalog.Build(config.Config{Servers: []config.Server{{Preset: p.Name}}})
+		if err != nil {
+			t.Errorf("%s: %v", p.Name, err)
+			continue
+		}
+		if got := preset.Of(c.Servers[0].Server).Name; got != p.Name {
+			t.Errorf("once resolved, %s has the preset %q", p.Name, got)
+		}
+		for _, raw := range []json.RawMessage{p.InitializationOptions, p.Settings} {
+			if raw != nil && !json.Valid(raw) {
+				t.Errorf("%s has bad JSON: %s", p.Name, raw)
+			}
+		}
+		if blind := p.Blind.Errors != nil || p.Blind.Codes != nil || p.Blind.Probe != ""; blind != (p.Blind.Why != "") || p.Install == "" {
+			t.Errorf("%s cannot say what to do about an unchecked file, or a missing program", p.Name)
+		}
+	}
+	if want := []string{"gopls", "clangd", "pyright", "ty", "ruff", "typescript-language-server", "typescript", "rust-analyzer"}; !slices.Equal(names, want) {
+		t.Errorf("the presets are %v, want %v", names, want)
+	}
+}
+
+func TestOf(t *testing.T) {
+	for _, c := range []struct{ preset, command, want string }{
+		{"", "/usr/bin/clangd-19", "clangd"}, {"", "gopls.exe", "gopls"}, {"", "pyright-langserver", "pyright"}, {"", "tsc", "typescript"},
+		{"", "pyright", ""}, {"", "my-gopls", ""}, {"", "", ""}, {"ty", "gopls", "ty"}, {config.NoPreset, "gopls", ""},
+	} {
+		if got := preset.Of(config.Server{Preset: c.preset, Command: c.command}).Name; got != c.want {
+			t.Errorf("preset %q with command %q is %q, want %q", c.preset, c.command, got, c.want)
+		}
+	}
+}
+
+func TestMerge(t *testing.T) {
+	for _, c := range []struct{ base, over, want string }{
+		{`{"a":{"b":1,"c":2}}`, `{"a":{"c":3},"d":4}`, `{"a":{"b":1,"c":3},"d":4}`},
+		{`{"a":[1,2]}`, `{"a":[3]}`, `{"a":[3]}`},
+		{`{"a":{"b":1}}`, `{"a":null}`, `{"a":null}`},
+		{`{"a":1}`, `{"a":{"b":9007199254740993}}`, `{"a":{"b":9007199254740993}}`},
+		{``, `{"a":1}`, `{"a":1}`},
+	} {
+		if got := preset.Merge([]byte(c.base), []byte(c.over)); string(got) != c.want {
+			t.Errorf("%s over %s is %s, want %s", c.over, c.base, got, c.want)
+		}
+	}
+}
+
+// Laying leaves over each other one by one keeps the last value of each.
+func TestMergeKeepsEveryLeaf(t *testing.T) {
+	for seed := range uint64(200) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		var merged json.RawMessage
+		want := map[string]map[string]int{}
+		for value := range 1 + r.IntN(12) {
+			outer, inner := fmt.Sprint(r.IntN(3)), fmt.Sprint(r.IntN(3))
+			if want[outer] == nil {
+				want[outer] = map[string]int{}
+			}
+			want[outer][inner] = value
+			merged = preset.Merge(preset.Merge(merged, fmt.Appendf(nil, `{%q:{%q:%d}}`, outer, inner, value)), nil)
+		}
+		if text, _ := json.Marshal(want); string(text) != string(merged) {
+			t.Fatalf("seed %d: got %s, want %s", seed, merged, text)
+		}
+	}
+}
