@@ -18,7 +18,7 @@ func (o *Outline) Follow(text, edited string) (*Outline, bool) {
 		return nil, false
 	}
 	f := o.decls[inside]
-	if f.indented && !(f.holds(text, was) && f.holds(edited, now)) {
+	if f.indented && (!f.holds(text, was) || !f.holds(edited, now)) {
 		return nil, false
 	}
 
