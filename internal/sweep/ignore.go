@@ -3,6 +3,7 @@ package sweep
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/git-pkgs/gitignore"
 
@@ -11,8 +12,8 @@ import (
 
 // rules are the patterns of one folder's ignore files.
 type rules struct {
-	stamps  []workspace.Stamp
-	matcher *gitignore.Matcher
+	stamps []workspace.Stamp
+	files  [][]byte
 }
 
 // A ruleChain is the rules that apply in a folder, innermost first.
@@ -20,21 +21,32 @@ type ruleChain struct {
 	*rules
 	prefix string
 	outer  *ruleChain
+	// matcher is built when first needed. It holds the whole chain, since an
+	// inner file can admit a folder that an outer one ignores.
+	matcher *gitignore.Matcher
 }
 
 func (c *ruleChain) ignores(path string, isDir bool) bool {
-	if isDir {
-		path += "/"
+	if c == nil {
+		return false
 	}
-	for ; c != nil; c = c.outer {
-		if match := c.matcher.MatchDetail(path[len(c.prefix):]); match.Matched {
-			return match.Ignored
-		}
+	if c.matcher == nil {
+		c.matcher = gitignore.New("")
+		c.addTo(c.matcher)
 	}
-	return false
+	return c.matcher.MatchPath(path, isDir)
 }
 
-// loadRules adds a folder's ignore files to a scope. They are parsed again only
+func (c *ruleChain) addTo(m *gitignore.Matcher) {
+	if c.outer != nil {
+		c.outer.addTo(m)
+	}
+	for _, patterns := range c.files {
+		m.AddPatterns(patterns, strings.TrimSuffix(c.prefix, "/"))
+	}
+}
+
+// loadRules adds a folder's ignore files to a scope. They are read again only
 // when they have changed.
 func (r *rescan) loadRules(f *folder, s scope) scope {
 	var files []string
@@ -55,15 +67,15 @@ func (r *rescan) loadRules(f *folder, s scope) scope {
 		return s
 	}
 	if f.rules == nil || !slices.Equal(f.rules.stamps, stamps) {
-		s.rematch, f.rules = true, &rules{matcher: gitignore.New("")}
+		s.rematch, f.rules = true, new(rules)
 		for _, abs := range files {
 			patterns, _ := workspace.ReadSmall(abs)
-			f.rules.matcher.AddPatterns(bytes.TrimPrefix(patterns, []byte("\ufeff")), "")
+			f.rules.files = append(f.rules.files, bytes.TrimPrefix(patterns, []byte("\ufeff")))
 		}
 		if settled {
 			f.rules.stamps = stamps
 		}
 	}
-	s.rules = &ruleChain{f.rules, s.prefix, s.rules}
+	s.rules = &ruleChain{rules: f.rules, prefix: s.prefix, outer: s.rules}
 	return s
 }

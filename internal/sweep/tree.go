@@ -4,12 +4,14 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -39,7 +41,7 @@ type folder struct {
 	mu      sync.Mutex
 	entries []entry // by name
 	// stamp proves entries current while it matches the folder's. It is zero
-	// until a rescan has read them, and while the folder is too new.
+	// while the folder is too new for that.
 	stamp workspace.Stamp
 	inode uint64
 	// Only a rescan uses the rest.
@@ -50,11 +52,15 @@ type folder struct {
 }
 
 type entry struct {
-	name    string
-	folder  *folder // nil for a file, and for a folder that is not entered
-	stamp   workspace.Stamp
-	ignored bool
-	secret  bool
+	name   string
+	folder *folder // nil for a file, and for a secret folder
+	stamp  workspace.Stamp
+	// owed is a change to report whatever the stamp says.
+	owed lsp.FileEventType
+	// ignored is always known of a folder. A file is matched against the rules
+	// only once it has changed, since that costs more than a stat.
+	ignored       bool
+	secret, isDir bool
 }
 
 // A budget bounds a walk.
@@ -75,7 +81,7 @@ func (b *budget) spend(entries int) error {
 }
 
 func newTree(root string) *Tree {
-	return &Tree{root: root, listed: time.Now(), top: new(folder), turn: make(chan struct{}, 1)}
+	return &Tree{root: root, listed: time.Now(), top: &folder{unmatched: true}, turn: make(chan struct{}, 1)}
 }
 
 // Scan reads the names under root, and returns the secrets among them as
@@ -87,7 +93,10 @@ func Scan(ctx context.Context, root string, limit int) (*Tree, []string, error) 
 	var walk func(f *folder, prefix string) error
 	walk = func(f *folder, prefix string) error {
 		stamp, _ := workspace.Lstamp(t.abs(prefix))
-		f.entries, f.inode = t.list(prefix), stamp.Inode
+		f.inode = stamp.Inode
+		if err := t.read(f, prefix, stamp, t.listed); err != nil {
+			return err
+		}
 		if err := b.spend(len(f.entries)); err != nil {
 			return err
 		}
@@ -110,12 +119,34 @@ func (t *Tree) abs(path string) string {
 	return t.root + string(filepath.Separator) + filepath.FromSlash(path)
 }
 
-// list reads one folder. One that cannot be read is empty.
-func (t *Tree) list(prefix string) []entry {
-	names, _ := os.ReadDir(t.abs(prefix))
+// read lists a folder whose stamp was taken after began.
+func (t *Tree) read(f *folder, prefix string, stamp workspace.Stamp, began time.Time) error {
+	abs := t.abs(prefix)
+	names, err := os.ReadDir(abs)
+	if err != nil && !isOutOfReach(abs, err) {
+		// Taken for empty, it would leave its secrets unhidden.
+		return fail.New(messages.CodeUnavailable, "a folder cannot be searched for secrets (%.300w); make it readable, or choose another root", err)
+	}
+	if f.entries, f.stamp = entriesOf(prefix, names), stamp; !stamp.SettledAt(began) {
+		f.stamp = workspace.Stamp{}
+	}
+	return nil
+}
+
+// isOutOfReach reports whether a folder that cannot be listed is gone, or is
+// closed even to a server that guesses the names in it.
+func isOutOfReach(abs string, err error) bool {
+	if errors.Is(err, fs.ErrPermission) {
+		_, err = os.Lstat(abs + ".")
+		return err != nil
+	}
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func entriesOf(prefix string, names []fs.DirEntry) []entry {
 	entries := make([]entry, len(names))
 	for i, name := range names {
-		entries[i] = entry{name: name.Name(), secret: workspace.IsSecretEntry(prefix, name.Name())}
+		entries[i] = entry{name: name.Name(), secret: workspace.IsSecretEntry(prefix, name.Name()), isDir: name.IsDir()}
 		if name.IsDir() && !entries[i].secret {
 			entries[i].folder = new(folder)
 		}
@@ -156,7 +187,7 @@ func (t *Tree) note(abs string, info fs.FileInfo) (created bool) {
 	case info == nil && known && f.entries[i].folder == nil:
 		f.entries = slices.Delete(f.entries, i, i+1)
 	case info != nil && known:
-		f.entries[i].stamp = workspace.StampOf(info)
+		f.entries[i].stamp, f.entries[i].owed = workspace.StampOf(info), 0
 	case info != nil:
 		f.entries = slices.Insert(f.entries, i, entry{name: name, stamp: workspace.StampOf(info)})
 	}
@@ -170,7 +201,7 @@ func (f *folder) child(name string, create bool) *folder {
 	if !known && !create {
 		return nil
 	} else if !known {
-		f.entries, f.stamp = slices.Insert(f.entries, i, entry{name: name, folder: new(folder)}), workspace.Stamp{}
+		f.entries, f.stamp = slices.Insert(f.entries, i, entry{name: name, folder: new(folder), isDir: true}), workspace.Stamp{}
 	}
 	return f.entries[i].folder
 }
