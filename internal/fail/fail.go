@@ -13,7 +13,11 @@ import (
 // New formats an error. A %w operand stays visible to [errors.Is].
 func New(code messages.Code, format string, operands ...any) *messages.Error {
 	err := fmt.Errorf(format, operands...)
-	return &messages.Error{Code: code, Message: plain.Text(err.Error()), Err: errors.Unwrap(err)}
+	cause := errors.Unwrap(err)
+	if several, ok := err.(interface{ Unwrap() []error }); ok {
+		cause = errors.Join(several.Unwrap()...)
+	}
+	return &messages.Error{Code: code, Message: plain.Text(err.Error()), Err: cause}
 }
 
 // From returns the coded error in err, or else gives err the code.

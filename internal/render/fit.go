@@ -41,11 +41,12 @@ func FitReport(r *messages.Report, limit int) {
 	if fits(r, limit) {
 		return
 	}
-	r.Truncated = true
+	// Without its total, a report whose problems are all cut would read as clean.
+	r.Truncated, r.Total = true, max(r.Total, len(r.Diagnostics))
 	f := fitter{func() bool { return fits(r, limit) }}
 	r.Note, _ = plain.Cut(r.Note, limit/16)
 	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
-	var troubled, rest []messages.FileStatus
+	troubled, rest := []messages.FileStatus{}, []messages.FileStatus{}
 	for _, file := range r.Files {
 		if file.Error != nil {
 			short := *file.Error

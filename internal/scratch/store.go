@@ -31,8 +31,10 @@ type Store struct {
 // Open makes an engine's folder in base, after removing any that a killed host
 // left there. cacheDir may be empty.
 func Open(base, cacheDir string) (*Store, error) {
-	base = cmp.Or(base, os.TempDir())
-	err := os.MkdirAll(base, 0o700)
+	base, err := filepath.Abs(cmp.Or(base, os.TempDir()))
+	if err == nil {
+		err = os.MkdirAll(base, 0o700)
+	}
 	if err == nil {
 		base, err = filepath.EvalSymlinks(base)
 	}
@@ -92,7 +94,8 @@ func (d *Dir) Path() string { return filepath.Join(d.parent, "home") }
 func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 	if !d.made {
 		d.template = d.store.template(key)
-		err = os.MkdirAll(d.Path(), 0o700)
+		// A copy that failed half-way would be in the way of the next.
+		err = cmp.Or(removeAll(d.parent), os.MkdirAll(d.Path(), 0o700))
 		if flat && err == nil && d.template != "" {
 			err, d.template = os.CopyFS(d.Path(), os.DirFS(d.template)), ""
 		}

@@ -52,6 +52,7 @@ func (s *Store) template(key Key) string {
 func (d *Dir) Freeze(key Key) error {
 	s := d.store
 	frozen := s.newPath()
+	d.made = false
 	err := cmp.Or(removeAll(filepath.Join(d.Path(), "tmp")), os.Rename(d.Path(), frozen))
 	if err == nil {
 		err = prune(frozen)
@@ -68,11 +69,21 @@ func (d *Dir) Freeze(key Key) error {
 	return nil
 }
 
-// prune leaves only folders and regular files, which can be copied safely.
+// prune leaves only folders and regular files, which can be copied safely, and
+// opens to their owner those that a server has closed, as Go's module cache does.
 func prune(dir string) error {
 	return filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && !e.IsDir() && !e.Type().IsRegular() {
+		switch {
+		case err != nil:
+			return err
+		case e.IsDir():
+			return os.Chmod(path, 0o700)
+		case !e.Type().IsRegular():
 			return os.Remove(path)
+		}
+		info, err := e.Info()
+		if err == nil && info.Mode()&0o400 == 0 {
+			return os.Chmod(path, 0o600)
 		}
 		return err
 	})

@@ -114,10 +114,10 @@ func (w *Workspace) Allows(path string) bool {
 }
 
 // errSwapped reports a name that became a symbolic link after it was resolved.
-var errSwapped = errors.New("swapped")
+var errSwapped = errors.New("it was swapped for a link")
 
 func (w *Workspace) open(path string) (*os.File, fs.FileInfo, error) {
-	root, err := os.OpenRoot(w.Root)
+	root, err := w.openRoot()
 	if err != nil {
 		return nil, nil, fail.New(messages.CodeUnavailable, "the workspace root %s cannot be opened (%s); restore it, or open a session on another root", w.Root, cause(err).Error())
 	}
@@ -140,6 +140,29 @@ func (w *Workspace) open(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
+// openRoot refuses a root that has become a link, which [os.OpenRoot] follows.
+func (w *Workspace) openRoot() (*os.Root, error) {
+	seen, err := os.Lstat(w.Root)
+	if err != nil {
+		return nil, err
+	}
+	return openFolder(os.OpenRoot, w.Root, seen)
+}
+
+// openFolder opens the very folder that was seen.
+func openFolder(open func(string) (*os.Root, error), name string, seen fs.FileInfo) (*os.Root, error) {
+	// The trailing dot makes the kernel refuse a pipe, whose opening blocks.
+	dir, err := open(name + "/.")
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := dir.Stat("."); err != nil || !os.SameFile(seen, opened) {
+		_ = dir.Close()
+		return nil, errSwapped
+	}
+	return dir, nil
+}
+
 // openBeneath opens a regular file through no symbolic link, and closes dir.
 // For another kind of file it returns only the description. A root alone would
 // follow a link that stays inside it, and such a link can lead to a secret.
@@ -155,14 +178,9 @@ func openBeneath(dir *os.Root, path string) (*os.File, fs.FileInfo, error) {
 	case deeper && !seen.IsDir():
 		return nil, nil, fs.ErrNotExist
 	case deeper:
-		// The trailing dot makes the kernel refuse a pipe, whose opening blocks.
-		sub, err := dir.OpenRoot(name + "/.")
+		sub, err := openFolder(dir.OpenRoot, name, seen)
 		if err != nil {
 			return nil, nil, err
-		}
-		if opened, err := sub.Stat("."); err != nil || !os.SameFile(seen, opened) {
-			_ = sub.Close()
-			return nil, nil, errSwapped
 		}
 		return openBeneath(sub, rest)
 	case !seen.Mode().IsRegular():

@@ -48,19 +48,20 @@ func IsSecretEntry(dir, name string) bool {
 
 // credential matches the ways in which Git's and npm's settings hold one: in a
 // URL other than an SSH user's, in a header, or under a telling key.
-var credential = regexp.MustCompile(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=|helper\s*=\s*"?!`)
+var credential = regexp.MustCompile(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=|proxy\s*=.*@|helper\s*=\s*"?!`)
 
 // IsHarmless reports whether a file of a secret kind holds no credential.
 func IsHarmless(abs string) bool {
 	data, ok := ReadSmall(abs)
 	name := strings.ToLower(filepath.Base(abs))
 	switch extension := filepath.Ext(name); {
-	case !ok:
+	case !ok || strings.Contains(string(data), "PRIVATE KEY"):
 		return false
 	case name == "config" || name == "config.worktree" || name == ".npmrc":
 		return !credential.Match(data)
 	case extension == ".pem":
-		return !strings.Contains(string(data), "PRIVATE KEY")
+		// A binary one may be a key, and has no label to say so.
+		return len(data) == 0 || strings.Contains(string(data), "-----BEGIN ")
 	default:
 		return len(data) == 0 || extension == ".example" || extension == ".sample" || extension == ".template"
 	}

@@ -90,14 +90,24 @@ func (w *Workspace) Rel(abs string) (string, bool) {
 	return path.Clean("./" + filepath.ToSlash(abs[len(w.Root):])), true
 }
 
+// maxPathBytes is Linux's own bound. It also bounds [follow], which is quadratic
+// in a path that a server may have made up.
+const maxPathBytes = 4096
+
 // Target is the absolute path that a caller's path leads to. It need not exist,
 // and may be outside the root.
 func (w *Workspace) Target(path string) (string, error) {
 	if path == "" || strings.Contains(path, "\x00") {
 		return "", fail.New(messages.CodeInvalidArgument, "path is %q; give a file's path, relative to the workspace root", path)
 	}
+	if len(path) > maxPathBytes {
+		return "", fail.New(messages.CodeInvalidArgument, "path %.200q is longer than %d bytes; give a file in the workspace", path, maxPathBytes)
+	}
 	target, err := follow(w.Abs(path))
-	if err != nil {
+	if err != nil && !Within(w.Root, w.Abs(path)) {
+		// Why it fails would tell of files outside the root.
+		return w.Abs(path), nil
+	} else if err != nil {
 		return "", fail.New(messages.CodeInvalidArgument, "path %.200q cannot be followed (%w); give a file in the workspace", path, cause(err))
 	}
 	return target, nil
@@ -114,7 +124,7 @@ func (w *Workspace) Resolve(path string) (string, error) {
 	if !inside {
 		return "", fail.New(messages.CodeDenied, "path %q is outside the workspace; give a file under %s", path, w.Root)
 	}
-	if written, _ := w.Rel(w.Abs(path)); w.Protects(target) || IsSecret(written) {
+	if w.Protects(target) || w.Protects(w.Abs(path)) {
 		return "", fail.New(messages.CodeDenied, "path %q is protected; ask about another file", path)
 	}
 	return rel, nil
