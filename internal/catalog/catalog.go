@@ -6,6 +6,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,13 +49,14 @@ func Build(cfg config.Config) (*Catalog, error) {
 		Limits: limits, Actions: slices.Clone(basicActions), Strict: cfg.Safety == config.SafetyStrict,
 		ReportHints: cfg.ReportHints, AllowHardlinks: slices.Clone(cfg.AllowHardlinks),
 	}
+	var chosen []messages.Action
 	for _, action := range cfg.ExtraActions {
-		if !IsExtra(action) {
+		if chosen = append(chosen, messages.Action(strings.ToLower(string(action)))); !IsExtra(chosen[len(chosen)-1]) {
 			return nil, fmt.Errorf("extra_actions has %q; choose from %v", action, extraActions)
 		}
 	}
 	for _, action := range extraActions {
-		if slices.Contains(cfg.ExtraActions, action) {
+		if slices.Contains(chosen, action) {
 			c.Actions = append(c.Actions, action)
 		}
 	}
@@ -104,19 +106,13 @@ func (c *Catalog) Narrow(parent *Catalog) error {
 		if inherited == nil || !reflect.DeepEqual(s.identity(), inherited.identity()) {
 			return fmt.Errorf("server %q is not configured as in the parent session; a child can only leave servers out or lower limits", s.Name)
 		}
-		s.Limits, _ = config.Lower(inherited.Limits, withoutTimeout(s.Limits))
+		s.Limits, _ = config.Lower(inherited.Limits, s.Limits)
 	}
-	c.Limits, _ = config.Lower(parent.Limits, withoutTimeout(c.Limits))
+	c.Limits, _ = config.Lower(parent.Limits, c.Limits)
 	c.Strict = c.Strict || parent.Strict
 	c.Actions = slices.DeleteFunc(c.Actions, func(a messages.Action) bool { return !slices.Contains(parent.Actions, a) })
 	c.AllowHardlinks = slices.DeleteFunc(c.AllowHardlinks, func(g string) bool { return !slices.Contains(parent.AllowHardlinks, g) })
 	return nil
-}
-
-// withoutTimeout clears the shorthand, which has already been spelled out.
-func withoutTimeout(l config.Limits) config.Limits {
-	l.TimeoutSeconds = 0
-	return l
 }
 
 // Named finds an enabled server, or returns nil.
@@ -165,7 +161,8 @@ func Choose(key string, value *string, choices ...string) error {
 
 func checkGlobs(key string, globs []string) error {
 	for _, glob := range globs {
-		if glob == "" || strings.HasPrefix(glob, "/") || !doublestar.ValidatePattern(glob) {
+		// A path has no empty, . or .. element, so such a glob would match nothing.
+		if !fs.ValidPath(glob) || !doublestar.ValidatePattern(glob) {
 			return fmt.Errorf(`%s has %q; give a glob relative to the root, such as "vendor/**"`, key, glob)
 		}
 	}

@@ -48,7 +48,7 @@ func (s *Server) Language(file string) string {
 	name := strings.ToLower(path.Base(file))
 	extension := strings.TrimPrefix(path.Ext(name), ".")
 	usual := cmp.Or(languages[extension], extension)
-	if !slices.Contains(s.Extensions, extension) && languages[extension] == "" {
+	if extension == "" || !slices.Contains(s.Extensions, extension) && languages[extension] == "" && s.routesByName(name) {
 		// Routed by name, as Dockerfile.dev is: the name tells the language.
 		usual, _, _ = strings.Cut(strings.TrimLeft(name, "."), ".")
 	}
@@ -57,6 +57,14 @@ func (s *Server) Language(file string) string {
 		return cmp.Or(s.LanguageIDs[extension], usual)
 	}
 	return cmp.Or(s.LanguageIDs[extension], s.LanguageID, usual)
+}
+
+// routesByName tells a glob such as Dockerfile.* from one such as src/*.lua.
+func (s *Server) routesByName(name string) bool {
+	return slices.ContainsFunc(s.Files, func(glob string) bool {
+		glob = path.Base(glob)
+		return !strings.HasPrefix(glob, "*") && doublestar.MatchUnvalidated(glob, name)
+	})
 }
 
 // languages has the protocol's ids for the extensions that are not their own id.

@@ -160,7 +160,9 @@ func (s *Server) checkRoutes() error {
 }
 
 func checkObject(key string, raw json.RawMessage) error {
-	if raw != nil && json.Unmarshal(raw, &struct{}{}) != nil {
+	// A null would wipe out the preset's options, which keep the server safe.
+	var object *struct{}
+	if raw != nil && (json.Unmarshal(raw, &object) != nil || object == nil) {
 		return fmt.Errorf("%s is not a JSON object; correct it", key)
 	}
 	return nil

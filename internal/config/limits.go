@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 )
 
 // Limits bound a session and each of its servers. A zero field means its
@@ -98,6 +99,10 @@ func (l *Limits) waits() []bound[float64] {
 	return []bound[float64]{{"write_wait_seconds", &l.WriteWaitSeconds, 5, 0.001, MaxTimeoutSeconds}}
 }
 
+func (l *Limits) reasks() bound[int] {
+	return bound[int]{"max_reasks", l.MaxReasks, defaultReasks, 0, 100}
+}
+
 func (f *Fleet) counts() []bound[int] {
 	return []bound[int]{
 		{"max_servers", &f.MaxServers, 0, 1, 100_000},
@@ -123,8 +128,10 @@ func (b bound[T]) check(table string) error {
 	if *b.value >= b.low && *b.value <= b.high {
 		return nil
 	}
-	return fmt.Errorf("%s%s is %v; give a value from %v to %v, or leave it out", table, b.key, *b.value, b.low, b.high)
+	return fmt.Errorf("%s%s is %v; give a value from %s to %s, or leave it out", table, b.key, *b.value, decimal(b.low), decimal(b.high))
 }
+
+func decimal[T int | float64](n T) string { return strconv.FormatFloat(float64(n), 'f', -1, 64) }
 
 // fill checks the values that are set, and gives the others their defaults.
 func fill[T int | float64](table string, bounds ...bound[T]) error {
@@ -141,8 +148,7 @@ func fill[T int | float64](table string, bounds ...bound[T]) error {
 // FillLimits checks l and gives it its defaults.
 func FillLimits(l Limits) (Limits, error) {
 	l.MaxReasks = new(*cmp.Or(l.MaxReasks, new(defaultReasks)))
-	reasks := bound[int]{"max_reasks", l.MaxReasks, 0, 0, 100}
-	err := cmp.Or(fill("limits.", l.counts()...), fill("limits.", l.waits()...), reasks.check("limits."))
+	err := cmp.Or(fill("limits.", l.counts()...), fill("limits.", l.waits()...), l.reasks().check("limits."))
 	return l, err
 }
 
@@ -167,13 +173,13 @@ func ServerLimits(l Limits, s Server) (Limits, error) {
 // that layer would have raised. base must have been filled.
 func Lower(base, layer Limits) (Limits, []string) {
 	raised := append(lower(base.counts(), layer.counts()), lower(base.waits(), layer.waits())...)
+	base.SlotWaitSeconds = min(base.SlotWaitSeconds, cmp.Or(layer.SlotWaitSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
+	base.StartTimeoutSeconds = min(base.StartTimeoutSeconds, cmp.Or(layer.StartTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
+	base.QueryTimeoutSeconds = min(base.QueryTimeoutSeconds, cmp.Or(layer.QueryTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	if layer.MaxReasks != nil && *layer.MaxReasks > *base.MaxReasks {
 		raised = append(raised, "max_reasks")
 	} else if layer.MaxReasks != nil {
 		base.MaxReasks = layer.MaxReasks
-	}
-	for _, timeout := range []*int{&base.SlotWaitSeconds, &base.StartTimeoutSeconds, &base.QueryTimeoutSeconds} {
-		*timeout = min(*timeout, cmp.Or(layer.TimeoutSeconds, *timeout))
 	}
 	return base, raised
 }

@@ -35,6 +35,19 @@ type serverTable struct {
 	Memory  *int       `toml:"memory_limit_mb"`
 	Options jsonObject `toml:"initialization_options"`
 	Config  jsonObject `toml:"settings"`
+	// The decoder would take a list or a string for an empty map.
+	Vars stringTable `toml:"env"`
+	IDs  stringTable `toml:"language_ids"`
+}
+
+type stringTable map[string]string
+
+func (t *stringTable) UnmarshalTOML(value any) error {
+	var object jsonObject
+	if object.UnmarshalTOML(value) != nil || json.Unmarshal(object, t) != nil {
+		return errors.New(`give a table of strings, such as { name = "value" }`)
+	}
+	return nil
 }
 
 // jsonObject is a free-form table, kept as the JSON that a server gets.
@@ -88,7 +101,10 @@ func decode(data []byte, limit int) (*file, error) {
 		return nil, tooLarge(limit)
 	}
 	f := new(file)
-	var err error
+	err := checkDepth(data)
+	if err != nil {
+		return nil, err
+	}
 	if f.meta, err = toml.Decode(string(data), f); err != nil {
 		return nil, fmt.Errorf("%w; correct that line, and save the file as TOML in UTF-8", err)
 	}
@@ -110,22 +126,50 @@ func tooLarge(limit int) error {
 
 func checkDefined[T int | float64](f *file, table string, bounds []bound[T]) error {
 	for _, b := range bounds {
-		if err := b.check(table + "."); err != nil && f.meta.IsDefined(table, b.key) {
+		if err := b.check(table + "."); err != nil && f.defines(table, b.key) {
 			return err
 		}
 	}
 	return nil
 }
 
+// defines reports whether the file has a key, or one below it. Like the decoder,
+// it ignores letter case.
+func (f *file) defines(path ...string) bool {
+	return slices.ContainsFunc(f.meta.Keys(), func(key toml.Key) bool { return under(key, path...) })
+}
+
+func under(key toml.Key, path ...string) bool {
+	return len(key) >= len(path) && slices.EqualFunc(key[:len(path)], path, strings.EqualFold)
+}
+
+// isFreeForm reports whether a key lies in a table that goes to a server as it is.
+func isFreeForm(key toml.Key) bool {
+	switch {
+	case under(key, "lsp_servers"):
+		key = key[1:]
+	case under(key, "capabilities", "lsp", "servers") && len(key) > 4:
+		key = key[4:]
+	default:
+		return false
+	}
+	return under(key, "settings") || under(key, "initialization_options")
+}
+
 // checkKeys refuses an unknown key in our tables. The top level is shared with
 // the host, so a stray key there can only be warned of.
 func (f *file) checkKeys() error {
+	for _, key := range f.meta.Keys() {
+		if len(key) == 3 && under(key, "capabilities", "lsp", "servers") && f.meta.Type(key...) != "Hash" {
+			return fmt.Errorf("%s is not a table; write each server as [capabilities.lsp.servers.NAME]", key)
+		}
+	}
 	for _, key := range f.meta.Undecoded() {
 		table := strings.ToLower(key[0])
 		switch {
-		case table == "capabilities" && (len(key) < 2 || !strings.EqualFold(key[1], "lsp")):
+		case table == "capabilities" && !under(key, "capabilities", "lsp"), isFreeForm(key):
 		case slices.Contains([]string{"capabilities", "lsp_servers", "limits", "fleet", "sandbox"}, table):
-			return fmt.Errorf("unknown key %s; check its spelling and its table against docs/configuration.md, or remove it", key)
+			return fmt.Errorf("unknown key %.200s; check its spelling and its table against docs/configuration.md, or remove it", key)
 		case len(key) == 1 && lookalike(table) != "":
 			f.warn("the top-level key %s is ignored; did you mean %s?", key, lookalike(table))
 		}
@@ -135,19 +179,21 @@ func (f *file) checkKeys() error {
 
 // lookalike names the key of ours that a top-level key may be a slip for: one
 // with the same letters, give or take a plural, or one that lost its table.
-func lookalike(key string) string {
-	letters := func(s string) string {
-		b := []byte(strings.NewReplacer("_", "", "-", "", "s", "").Replace(s))
-		slices.Sort(b)
-		return string(b)
-	}
+func lookalike(key string) string { return lookalikes[letters(key)] }
+
+var lookalikes = func() map[string]string {
+	byLetters := map[string]string{}
 	for _, ours := range strings.Fields(`safety extra_actions report_hints allow_hardlinks lsp_servers limits fleet
 		fleet.scratch_dir fleet.cache_dir fleet.max_servers limits.memory_limit_mb sandbox.accept_gaps`) {
-		if letters(key) == letters(ours[strings.Index(ours, ".")+1:]) {
-			return ours
-		}
+		byLetters[letters(ours[strings.Index(ours, ".")+1:])] = ours
 	}
-	return ""
+	return byLetters
+}()
+
+func letters(key string) string {
+	b := slices.DeleteFunc([]byte(key), func(c byte) bool { return c == '_' || c == '-' || c == 's' })
+	slices.Sort(b)
+	return string(b)
 }
 
 // foldAliases moves the second spelling's two bounds into the limits.
@@ -163,7 +209,7 @@ func alias[T int | float64](f *file, key string, value, target *T, bounds []boun
 		return nil
 	}
 	b := bounds[slices.IndexFunc(bounds, func(b bound[T]) bool { return b.value == target })]
-	if f.meta.IsDefined("limits", b.key) {
+	if f.defines("limits", b.key) {
 		return fmt.Errorf("capabilities.lsp.%s and limits.%s are the same setting; keep one", key, b.key)
 	}
 	*target, b.key = *value, key
@@ -179,7 +225,7 @@ func (f *file) switchedOff() bool {
 func (f *file) serverNames() (names []string) {
 	seen := map[string]bool{}
 	for _, key := range f.meta.Keys() {
-		if len(key) > 3 && strings.EqualFold(key[:3].String(), "capabilities.lsp.servers") && !seen[key[3]] {
+		if len(key) > 3 && under(key, "capabilities", "lsp", "servers") && !seen[key[3]] {
 			seen[key[3]] = true
 			names = append(names, key[3])
 		}
@@ -189,7 +235,7 @@ func (f *file) serverNames() (names []string) {
 
 func (f *file) add(t serverTable, off bool) error {
 	s := t.Server
-	s.Disabled = off || t.off()
+	s.Disabled, s.Env, s.LanguageIDs = off || t.off(), t.Vars, t.IDs
 	s.InitializationOptions, s.Settings = json.RawMessage(t.Options), json.RawMessage(t.Config)
 	where := fmt.Sprintf("server %q: ", Name(s))
 	var timeout, memory error
@@ -207,10 +253,10 @@ func (t serverTable) off() bool { return t.Enabled != nil && !*t.Enabled }
 
 // Name is the name that a server goes by.
 func Name(s Server) string {
-	if s.Preset == NoPreset {
+	if strings.EqualFold(s.Preset, NoPreset) {
 		return s.Name
 	}
-	return cmp.Or(s.Name, s.Preset)
+	return cmp.Or(s.Name, strings.ToLower(s.Preset))
 }
 
 func (c *Config) warn(format string, operands ...any) {

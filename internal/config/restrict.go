@@ -32,7 +32,7 @@ func (c *Config) Restrict(project []byte) error {
 		c.warn("project configuration: limits.%s is ignored, since a project can only lower a limit", key)
 	}
 	for _, key := range []string{"safety", "extra_actions", "report_hints", "allow_hardlinks", "fleet", "sandbox"} {
-		if layer.meta.IsDefined(key) {
+		if layer.defines(key) {
 			c.warn("project configuration: %s is ignored, since only the operator can set it", key)
 		}
 	}
@@ -53,6 +53,9 @@ func (c *Config) restrictServers(layer *file) {
 			off[Name(table.Server)] = true
 		}
 	}
+	if i := slices.IndexFunc(tables, func(t serverTable) bool { return t.off() && !c.has(Name(t.Server)) }); i >= 0 {
+		c.warn("project configuration: it switches off %.64q, but no server has that name", Name(tables[i].Server))
+	}
 	if i := slices.IndexFunc(tables, func(t serverTable) bool { return !t.off() }); i >= 0 {
 		c.warn("project configuration: its server tables, such as %.64q, are dropped, since only the operator can configure a server", Name(tables[i].Server))
 	}
@@ -68,6 +71,10 @@ func (c *Config) restrictServers(layer *file) {
 		}
 		s.MemoryLimitMB = min(s.MemoryLimitMB, cmp.Or(l.MemoryLimitMB, s.MemoryLimitMB))
 	}
+}
+
+func (c *Config) has(name string) bool {
+	return slices.ContainsFunc(c.Servers, func(s Server) bool { return Name(s) == name })
 }
 
 // Error gives a fault in a configuration its code, and says where it is.
