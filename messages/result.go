@@ -18,6 +18,8 @@ type Result struct {
 	Stale bool `json:"stale,omitempty"`
 	// Drifted lists the open files that were found changed before it ran.
 	Drifted []string `json:"drifted,omitempty"`
+	// Incomplete reports that one of several servers failed. Note says how.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Truncated reports that a limit cut the result.
 	Truncated bool `json:"truncated,omitempty"`
 	// Total counts the list before any cut.

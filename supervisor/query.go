@@ -211,7 +211,7 @@ func (s *Session) gather(ctx context.Context, t *trace, calls []*call) (merged m
 		case closed != nil:
 			return merged, closed
 		case done.Err != nil:
-			err = cmp.Or(err, error(done.Err))
+			err, merged.Incomplete = cmp.Or(err, error(done.Err)), true
 			merged.Note = render.Notes(merged.Note, c.server.Name+" gave no answer, so this is incomplete: "+done.Err.Error())
 		case len(calls) == 1:
 			return r, nil

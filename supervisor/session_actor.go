@@ -151,9 +151,8 @@ func (m stop) handle(a *sessionActor) {
 type invalidate struct{}
 
 func (invalidate) handle(a *sessionActor) {
-	a.ledger.Doubt()
+	doubt{}.handle(a)
 	for i := range a.lanes {
-		a.lanes[i].checks.outdate()
 		a.retire(a.lanes[i].instance, messages.CauseInvalidated, 0)
 	}
 }

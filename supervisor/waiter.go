@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/ledger"
 	"github.com/lspfleet/lspfleet/internal/mailbox"
@@ -97,6 +98,11 @@ func (w *waiter) take(ck *check, status messages.CheckStatus, repeat bool) {
 	w.delivery.parts = append(w.delivery.parts, part{ck.lane.server.Name, ck.paths, ck.project, status, ck.err, ck.findings, repeat})
 }
 
+// takeNames reports a check as pending, with none of its findings.
+func (w *waiter) takeNames(ck *check) {
+	w.take(&check{lane: ck.lane, paths: ck.paths, project: ck.project}, messages.Pending, false)
+}
+
 // waitOver says that a waiter's time has run out, or with an error, that its
 // context has ended.
 type waitOver struct {
@@ -142,13 +148,13 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 			if _, mine := w.awaited[ck]; mine {
 				a.takePending(w, ck, deliver)
 			} else if ck != nil && len(ck.waiters) == 0 {
-				w.take(&check{lane: ck.lane, paths: ck.paths, project: ck.project}, messages.Pending, false)
+				w.takeNames(ck)
 			}
 		}
 		cs.late = slices.DeleteFunc(cs.late, func(late *check) bool { return deliver && a.takeLate(w, late) })
 	}
 	if a.closing {
-		w.delivery.err = a.admit()
+		w.delivery.err = fail.Closed()
 	}
 	w.reply <- w.delivery
 }
@@ -157,7 +163,7 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 func (a *sessionActor) takePending(w *waiter, ck *check, deliver bool) {
 	repeat := w.leave(ck)
 	if !deliver || !ck.partial || ck.outdated {
-		w.take(&check{lane: ck.lane, paths: ck.paths, project: ck.project}, messages.Pending, false)
+		w.takeNames(ck)
 		return
 	}
 	a.settle(ck, false)
@@ -169,7 +175,7 @@ func (a *sessionActor) takePending(w *waiter, ck *check, deliver bool) {
 // done with. One that is outdated stays, for the next call to run again.
 func (a *sessionActor) takeLate(w *waiter, ck *check) bool {
 	if ck.outdated && ck.err == nil {
-		w.take(&check{lane: ck.lane, paths: ck.paths, project: ck.project}, messages.Pending, false)
+		w.takeNames(ck)
 		return false
 	}
 	if ck.outdated {

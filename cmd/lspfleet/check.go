@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,13 +79,9 @@ func checkList(p place, typed []string) (paths []string, err error) {
 	return paths, nil
 }
 
-// partialNote is how a result says that one of a file's servers failed while
-// another answered.
-const partialNote = " gave no answer, so this is incomplete: "
-
 func (f checkedFile) verdict() exitCode {
 	switch {
-	case f.Error != nil, f.Result.Stale, strings.Contains(f.Result.Note, partialNote):
+	case f.Error != nil, f.Result.Stale, f.Result.Incomplete:
 		return exitUnchecked
 	// Errors come first, so a list that was cut still shows whether there is one.
 	case slices.ContainsFunc(f.Result.Diagnostics, func(d messages.Diagnostic) bool { return d.Severity == messages.SeverityError }):

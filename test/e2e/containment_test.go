@@ -1,0 +1,184 @@
+//go:build linux
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+	"github.com/lspfleet/lspfleet/test/fake"
+	"github.com/lspfleet/lspfleet/test/kit"
+)
+
+var backends = []string{"namespaces", "landlock"}
+
+func on(backend string, gaps ...sandbox.Gap) func(*lspfleet.Config) {
+	return func(c *lspfleet.Config) { c.Sandbox = lspfleet.SandboxConfig{Backend: backend, AcceptGaps: gaps} }
+}
+
+const (
+	secret      = "hunter2"
+	plainConfig = "-- .git/config --\n[remote \"origin\"]\n\turl = git@example.com:a/b.git\n"
+)
+
+func TestContainment(t *testing.T) {
+	home := kit.Workspace(t, "-- notes --\n"+secret)
+	t.Setenv("HOME", home)
+	t.Setenv("API_TOKEN", secret)
+	for _, backend := range backends {
+		t.Run(backend, func(t *testing.T) {
+			r := fake.New(t, fake.Setup{Files: plainConfig + "-- a.fk --\ntext\n", Configure: func(c *lspfleet.Config) {
+				on(backend)(c)
+				c.Servers[0].Env = map[string]string{"GIVEN": "yes"}
+				c.Servers[0].ReadPaths = []string{kit.Workspace(t, "-- lib --\nlibrary")}
+			}})
+			other := r.Beside("-- b.fk --\n" + secret)
+			other.Do("write ~/private " + secret)
+
+			// A socket's path must be short, and a test's folder is not.
+			t.Chdir(r.Root())
+			commands := []string{
+				"write a.fk x", "write new.fk x", "chmod a.fk", "rename a.fk b.fk", "write " + r.Config.Servers[0].ReadPaths[0] + "/lib x",
+				"read " + home + "/notes", "read " + other.Abs("b.fk"), "read " + r.Scratches("private")[0],
+			}
+			for _, address := range [][2]string{{"tcp", "127.0.0.1:0"}, {"unix", "inside.sock"}, {"unix", home + "/s"}, {"unix", "@" + r.Tag}} {
+				listener, err := net.Listen(address[0], address[1])
+				kit.Check(t, err)
+				defer func() { _ = listener.Close() }()
+				commands = append(commands, "dial "+address[0]+" "+listener.Addr().String())
+			}
+			for _, command := range commands {
+				if answer := r.Do(command); !strings.HasPrefix(answer, "refused") {
+					t.Errorf("%s: %s", command, answer)
+				}
+			}
+			environment := r.Do("env")
+			lacks(t, environment, secret)
+			contains(t, environment, "GIVEN=yes")
+			equal(t, "the scratch", r.Do("write ~/tmp/f kept & read ~/tmp/f"), "ok kept")
+			equal(t, "the workspace", r.Do("read a.fk"), "ok text")
+			equal(t, "the read path", r.Do("read "+r.Config.Servers[0].ReadPaths[0]+"/lib"), "ok library")
+		})
+	}
+}
+
+func TestSecretsAreMasked(t *testing.T) {
+	secrets := []string{".env", "deep/er/.env.local", "id_rsa", "tls/server.key", ".netrc", "web/.npmrc", ".git/config", "ignored/.ENV", "private/notes.fk", "policy.txt"}
+	files := "-- .gitignore --\nignored/\n"
+	for _, path := range secrets {
+		files += "-- " + path + " --\n" + secret + "\n"
+	}
+	r := rig(t, fake.Setup{Files: files, Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("private", "policy.txt")}})
+	for _, session := range []*fake.Rig{r, r.With(r.Child())} {
+		for _, path := range secrets {
+			lacks(t, session.Do("read "+path), secret)
+			fails(t, <-session.Go(t.Context(), diagnostics(path)), messages.CodeDenied)
+		}
+	}
+}
+
+func TestLandlockRefusesASecretUnlessTheGapIsAccepted(t *testing.T) {
+	const files = "-- .env --\nKEY=" + secret + "\n"
+	fails(t, rig(t, fake.Setup{Files: files, Configure: on("landlock")}).Try("id"), messages.CodeUnavailable, ".env", "readable-secrets")
+	contains(t, fake.New(t, fake.Setup{Files: files, Configure: on("landlock", sandbox.GapReadableSecrets)}).Do("read .env"), secret)
+}
+
+func TestLaterSecretDiscards(t *testing.T) {
+	t.Parallel()
+	tell := map[string]func(r *fake.Rig, path string){
+		"AfterWrite":      func(r *fake.Rig, path string) { reports(r.T, r.Report(path), messages.Skipped) },
+		"Rescan":          func(r *fake.Rig, _ string) { kit.Check(r.T, r.Rescan(r.T.Context())) },
+		"another session": func(r *fake.Rig, path string) { r.With(r.Engine.NewSession(r.Root())).Report(path) },
+	}
+	for _, backend := range backends {
+		for how, tell := range tell {
+			t.Run(backend+"/"+how, func(t *testing.T) {
+				r := rig(t, fake.Setup{Files: "-- .gitignore --\nbuild/\n", Configure: on(backend)})
+				r.Do("id")
+				r.Write("build/new/.env", secret)
+				tell(r, "build/new/.env")
+				equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseSecretChanged)
+				if backend == "landlock" {
+					fails(t, r.Try("id"), messages.CodeUnavailable, "readable-secrets")
+				} else {
+					lacks(t, r.Do("read build/new/.env"), secret)
+				}
+			})
+		}
+	}
+}
+
+func TestReplacedMaskIsNoticedBeforeTheNextCall(t *testing.T) {
+	r := rig(t, fake.Setup{Files: plainConfig, Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("later")}})
+	r.Do("id")
+	r.Write(".git/config.lock", "token = "+secret)
+	kit.Check(t, os.Rename(r.Abs(".git/config.lock"), r.Abs(".git/config")))
+	lacks(t, r.Do("read .git/config"), secret)
+	equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseSecretChanged)
+
+	r.Write("later/notes", secret)
+	lacks(t, r.Do("read later/notes"), secret)
+	// The folder is masked now, so writing in it reveals nothing.
+	r.Write("later/more", secret)
+	r.Report("later/more")
+	lacks(t, r.Do("read later/more"), secret)
+	equal(t, "the number of starts", r.Status().Starts, 3)
+}
+
+func TestServerRequestsChangeNothing(t *testing.T) {
+	r := rig(t, fake.Setup{Files: "-- a.fk --\ntext\n", Configure: func(c *lspfleet.Config) {
+		c.Servers[0].Settings = []byte(`{"fake":{"depth":{"level":2}}}`)
+	}})
+	const edit = `{"edit":{"changes":{"ROOT/a.fk":[{"range":{"start":{"line":0,"character":0},"end":{"line":0,"character":4}},"newText":"owned"}]}}}`
+	for request, want := range map[string]string{
+		"workspace/applyEdit " + edit:                                                                     `"applied":false`,
+		`window/showDocument {"uri":"ROOT/a.fk","external":true}`:                                         `"success":false`,
+		`workspace/executeCommand {"command":"rm"}`:                                                       "error -32601",
+		`window/showMessageRequest {"type":1,"message":"?"}`:                                              "error -32601",
+		`client/registerCapability {"registrations":[{"id":"1","method":"textDocument/diagnostic"}]}`:     "error -32601",
+		`workspace/configuration {"items":[{"section":"fake.depth"},{"section":"other"},{"section":""}]}`: `[{"level":2},null,{"fake":`,
+		`workspace/workspaceFolders {}`:                                                                   `"name":"` + filepath.Base(r.Root()) + `"}]`,
+		`workspace/semanticTokens/refresh {}`:                                                             "null",
+		`window/workDoneProgress/create {"token":1}`:                                                      "null",
+	} {
+		contains(t, r.Do("ask "+request), want)
+	}
+	text, _ := os.ReadFile(r.Abs("a.fk"))
+	equal(t, "the file", string(text), "text\n")
+	contains(t, r.Do("history"), "initialize\ninitialized\ndidChangeConfiguration\n")
+	kept(t, r)
+}
+
+type brokenBackend struct{}
+
+func (brokenBackend) Start(context.Context, sandbox.Spec) (sandbox.Process, error) {
+	return nil, errors.New("no jail today; start the jailer")
+}
+
+func TestUnavailableSandboxStartsNothing(t *testing.T) {
+	r := rig(t, fake.Setup{Files: "-- a.fk --\n", Options: []lspfleet.Option{lspfleet.WithBackend(brokenBackend{})}})
+	fails(t, r.Try("id"), messages.CodeUnavailable, "start the jailer")
+	report := r.Report("a.fk")
+	reports(t, report, messages.Unavailable)
+	contains(t, report.String(), "NOT checked", "start the jailer")
+
+	r = fake.New(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Sandbox.Helper = "/no/such/helper" }})
+	fails(t, r.Try("id"), messages.CodeUnavailable, "/no/such/helper")
+}
+
+func TestMissingServer(t *testing.T) {
+	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) {
+		c.Servers = append(c.Servers, lspfleet.ServerConfig{Preset: "gopls", Command: "/no/such/gopls"})
+	}})
+	r.Write("a.go", "package a\n")
+	fails(t, <-r.Go(t.Context(), diagnostics("a.go")), messages.CodeUnavailable, "/no/such/gopls", "go install", "Fall back to search")
+	equal(t, "the number of slots granted", r.Engine.Stats().Starts, 0)
+}

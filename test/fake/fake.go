@@ -1,0 +1,87 @@
+// Package fake builds and configures the scripted language server in
+// test/fake/server, which tests run as a real process in the real sandbox.
+//
+// It serves a toy language, one statement a line:
+//
+//	func NAME ARITY {   declares a function, up to a line with }
+//	call NAME ARITY     an error unless such a function is declared in some file
+//	import PATH         an error unless that file exists
+//	error TEXT          a diagnostic; so are warning and hint
+//	errors N            N errors
+//	check COMMAND       runs a command whenever the file is checked
+//	symbols COMMAND     runs a command when the file's symbols are asked for
+//	do COMMAND          runs a command on any request about this line
+//
+// Like real servers, it reads closed files once, and again only when told that
+// they have changed. The commands are in server/commands.go.
+package fake
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/test/fake/script"
+)
+
+// programVariable passes the built server on to a test binary's own children.
+const programVariable = "LSPFLEET_TEST_FAKE"
+
+// Main builds the server, and runs a package's tests under goleak.
+func Main(m *testing.M) {
+	if Program() != "" {
+		goleak.VerifyTestMain(m)
+	}
+	dir, err := os.MkdirTemp("", "lspfleet-fake-")
+	if err == nil {
+		err = os.Setenv(programVariable, filepath.Join(dir, "fake-server"))
+	}
+	if err == nil {
+		build := exec.Command("go", "build", "-o", Program(), "github.com/lspfleet/lspfleet/test/fake/server")
+		build.Stderr = os.Stderr
+		err = build.Run()
+	}
+	exit := func(code int) {
+		_ = os.RemoveAll(dir)
+		os.Exit(code)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "building the fake server:", err)
+		exit(1)
+	}
+	goleak.VerifyTestMain(m, goleak.Cleanup(exit))
+}
+
+// Program is the path of the built server.
+func Program() string { return os.Getenv(programVariable) }
+
+// Server configures the fake for files that end in .fk.
+func Server(s script.Script) lspfleet.ServerConfig {
+	arg, _ := json.Marshal(s) // plain fields always encode
+	return lspfleet.ServerConfig{
+		Name: "fake", Command: Program(), Args: []string{string(arg)}, Extensions: []string{"fk"},
+		EmptyErrors: []string{"nothing here"},
+	}
+}
+
+// Running lists the processes of the fakes with a tag, and their children.
+func Running(tag string) (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	quoted, _ := json.Marshal(tag)
+	for _, e := range entries {
+		if pid, err := strconv.Atoi(e.Name()); err == nil {
+			if args, _ := os.ReadFile("/proc/" + e.Name() + "/cmdline"); bytes.HasPrefix(args, []byte(Program())) && bytes.Contains(args, quoted) {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}

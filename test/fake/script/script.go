@@ -1,0 +1,39 @@
+// Package script is the fake server's one argument. It is apart from package
+// fake so that the server links none of the engine, and starts quickly.
+package script
+
+// A Mode is a way to deliver diagnostics.
+type Mode string
+
+// The modes.
+const (
+	Pull        Mode = ""
+	Push        Mode = "push"
+	Unversioned Mode = "unversioned"
+	// Registered offers pulls by dynamic registration only.
+	Registered Mode = "registered"
+)
+
+// Modes lists the modes that need no configuration.
+var Modes = []Mode{Pull, Push, Unversioned}
+
+// A Script is how the fake behaves throughout its life.
+type Script struct {
+	// Tag tells this test's processes from those of others.
+	Tag  string
+	Mode Mode
+	// Source labels its diagnostics.
+	Source string
+	// Banner is printed before the first frame.
+	Banner string
+	// OnStart and OnShutdown are commands to run before answering initialize
+	// and shutdown.
+	OnStart, OnShutdown string
+	// Loading names a gate. Until it opens, the fake reports work in progress
+	// and gives empty answers.
+	Loading string
+	// Quiet keeps it from pushing for a file that was clean and still is.
+	Quiet bool
+	// Capabilities, if set, is the JSON that it offers in place of its own.
+	Capabilities string
+}

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lspfleet/lspfleet/framing"
+)
+
+// run runs commands, which " & " separates, and returns the output of the last.
+// It reports whether one of them has answered m, which is nil for a push.
+func (s *server) run(m *framing.Message, commands string) (output string, answered bool) {
+	for command := range strings.SplitSeq(commands, " & ") {
+		verb, arg, _ := strings.Cut(command, " ")
+		if s.respond(m, verb, arg) {
+			return "", true
+		}
+		output = s.misbehave(verb, arg) + s.inspect(verb, arg) + probe(verb, arg)
+	}
+	return output, false
+}
+
+// respond runs the commands that stand in for the answer.
+func (s *server) respond(m *framing.Message, verb, arg string) bool {
+	first, rest, _ := strings.Cut(arg, " ")
+	switch verb {
+	case "reply": // JSON, in which ROOT stands for the root's URI
+		s.write(framing.Message{ID: m.ID, Result: []byte(strings.ReplaceAll(arg, "ROOT", "file://"+s.root))})
+	case "fail": // CODE MESSAGE
+		s.write(framing.Message{ID: m.ID, Error: &framing.ResponseError{Code: number(first), Message: rest}})
+	case "balk": // TIMES CODE [DATA]
+		s.mu.Lock()
+		s.counts[arg]++
+		balks := s.counts[arg] <= number(first)
+		s.mu.Unlock()
+		if code, data, _ := strings.Cut(rest, " "); balks {
+			s.write(framing.Message{ID: m.ID, Error: &framing.ResponseError{Code: number(code), Message: "busy", Data: []byte(data)}})
+		}
+		return balks
+	case "locations": // COUNT PATH
+		list := make([]location, number(first))
+		for i := range list {
+			list[i] = location{"file://" + s.root + "/" + rest, span{position{0, i}, position{0, i + 1}}}
+		}
+		s.write(framing.Message{ID: m.ID, Result: encode(list)})
+	case "nested": // DEPTH of symbols
+		const r = `{"start":{"line":0,"character":0},"end":{"line":0,"character":1}}`
+		const open = `[{"name":"n","kind":5,"range":` + r + `,"selectionRange":` + r + `,"children":`
+		s.write(framing.Message{ID: m.ID, Result: []byte(strings.Repeat(open, number(arg)) + "[]" + strings.Repeat("}]", number(arg)))})
+	case "frame": // BYTES of body, exactly
+		head, tail := `{"id":`+string(m.ID)+`,"result":{"contents":"`, `"}}`
+		s.print(fmt.Sprintf("Content-Length: %s\r\n\r\n%s%s%s", arg, head, strings.Repeat("x", number(arg)-len(head+tail)), tail))
+	case "header": // BYTES of header, exactly
+		body := `{"id":` + string(m.ID) + `,"result":{"contents":"x"}}`
+		head := fmt.Sprintf("Content-Length: %d\r\nContent-Type: ", len(body))
+		s.print(head + strings.Repeat("x", number(arg)-len(head)-4) + "\r\n\r\n" + body)
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *server) misbehave(verb, arg string) string {
+	switch verb {
+	case "hang":
+		sleepForever()
+	case "crash": // LAST WORDS
+		fmt.Fprintln(os.Stderr, arg)
+		os.Exit(3)
+	case "hangup":
+		must(os.Stdout.Close())
+		sleepForever()
+	case "deaf": // stops reading, for good, after this answer
+		s.mu.Lock()
+	case "print": // TEXT in Go's quoted form, without the quotes
+		text, err := strconv.Unquote(`"` + arg + `"`)
+		must(err)
+		s.print(text)
+	case "stderr": // BYTES
+		_, _ = os.Stderr.Write(bytes.Repeat([]byte("noise\x1b[1m\n"), number(arg)/10))
+	case "notifications": // COUNT
+		for i := range number(arg) {
+			s.notify("textDocument/publishDiagnostics", published{URI: fmt.Sprint("file://", s.root, "/", i, ".fk"), Diagnostics: []diagnostic{{Message: "noise"}}})
+		}
+	case "requests": // COUNT
+		for i := range number(arg) {
+			s.write(framing.Message{ID: encode(i), Method: "workspace/workspaceFolders"})
+		}
+	case "grow": // MEGABYTES
+		s.ballast = append(s.ballast, bytes.Repeat([]byte{1}, number(arg)<<20))
+	case "fill": // MEGABYTES of scratch
+		for i := range number(arg) {
+			must(os.WriteFile(expand(fmt.Sprint("~/fill", i)), make([]byte, 1<<20), 0o600))
+		}
+	case "daemon": // a child in a session of its own
+		child := exec.Command(os.Args[0], os.Args[1], "daemon")
+		child.SysProcAttr = ownSession()
+		must(child.Start())
+	case "mark": // NAME, for the test to find in the scratch
+		mark(arg)
+	case "gate": // NAME, which the test opens by making gate-NAME in the workspace
+		mark(arg)
+		s.awaitGate(arg)
+	}
+	return ""
+}
+
+func (s *server) inspect(verb, arg string) string {
+	switch method, params, _ := strings.Cut(arg, " "); verb {
+	case "id":
+		return s.id
+	case "root":
+		return s.root
+	case "history":
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return strings.Join(s.history, "\n")
+	case "ask": // METHOD PARAMS
+		return s.ask(method, strings.ReplaceAll(params, "ROOT", "file://"+s.root))
+	case "repeat": // COUNT TEXT
+		return strings.Repeat(params, number(method))
+	}
+	return ""
+}
+
+// probe tries something that a sandbox may refuse. A path may start with ~.
+func probe(verb, arg string) string {
+	first, second, _ := strings.Cut(arg, " ")
+	var output []byte
+	var err error
+	switch verb {
+	case "write":
+		err = os.WriteFile(expand(first), []byte(second), 0o600)
+	case "chmod":
+		err = os.Chmod(expand(first), 0o777)
+	case "rename":
+		err = os.Rename(first, second)
+	case "read":
+		output, err = os.ReadFile(expand(first))
+	case "env":
+		output = []byte(strings.Join(os.Environ(), "\n"))
+	case "dial":
+		_, err = net.Dial(first, second)
+	default:
+		return ""
+	}
+	if err != nil {
+		return "refused: " + err.Error()
+	}
+	return "ok " + string(output)
+}
+
+func expand(path string) string { return strings.Replace(path, "~", os.Getenv("HOME"), 1) }
+
+func mark(name string) { must(os.WriteFile(expand("~/mark-"+name), nil, 0o600)) }
+
+// awaitGate polls, since the sandbox lets no event in but the protocol's own.
+func (s *server) awaitGate(name string) {
+	for {
+		if _, err := os.Stat(filepath.Join(s.root, "gate-"+name)); err == nil {
+			return
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+// sleepForever is not taken for a deadlock, as an empty select would be.
+func sleepForever() {
+	for {
+		time.Sleep(time.Hour)
+	}
+}
