@@ -1,0 +1,135 @@
+//go:build linux
+
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/test/kit"
+)
+
+// cobra returns a function that makes a copy of the main package of spf13/cobra,
+// with its tests: real code, which the module cache has.
+func cobra(t testing.TB) (checkout func() string) {
+	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}} {{.Version}}", "github.com/spf13/cobra", "github.com/spf13/pflag").Output()
+	kit.Check(t, err)
+	modules := strings.Fields(string(out))
+	sums, err := os.ReadFile("../../go.sum")
+	kit.Check(t, err)
+	files := map[string]string{"go.sum": string(sums), "go.mod": "module github.com/spf13/cobra\n\ngo 1.24\n\nrequire github.com/spf13/pflag " + modules[3] + "\n"}
+	paths, _ := filepath.Glob(filepath.Join(modules[0], "*.go"))
+	lines := 0
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		kit.Check(t, err)
+		files[filepath.Base(path)], lines = string(text), lines+strings.Count(string(text), "\n")
+	}
+	if lines < 10_000 {
+		t.Fatalf("the project has only %d lines", lines)
+	}
+	return func() string {
+		dir := kit.Workspace(t, "")
+		for name, text := range files {
+			kit.Write(t, dir, name, text)
+		}
+		return dir
+	}
+}
+
+func goplsConfig(t testing.TB) lspfleet.Config {
+	return lspfleet.Config{
+		Servers: []lspfleet.ServerConfig{{Preset: "gopls", Command: kit.Program(t, "gopls")}},
+		Limits:  lspfleet.Limits{TimeoutSeconds: 300, WriteWaitSeconds: 300},
+	}
+}
+
+func TestGoplsFleet(t *testing.T) {
+	sessions, budget := size(4, 100), size(2, 16)
+	cfg, checkout := goplsConfig(t), cobra(t)
+	cfg.Fleet.MaxServers = budget
+	var mu sync.Mutex
+	var first, later []time.Duration
+	var peak int64
+	engine := kit.Engine(t, cfg)
+	kit.Check(t, engine.Warm(t.Context(), checkout()))
+
+	var agents []*lspfleet.Session
+	for range sessions {
+		agents = append(agents, kit.Session(t, engine, checkout()))
+	}
+	var wg sync.WaitGroup
+	began := time.Now()
+	for i, session := range agents {
+		wg.Go(func() {
+			for n, step := range goplsSteps(t.Context(), session, fmt.Sprintf("mistake%03d", i)) {
+				began := time.Now()
+				if err := step(); err != nil {
+					t.Error(err)
+					return
+				}
+				took, memory := time.Since(began), engine.Stats().MemoryBytes
+				mu.Lock()
+				if peak = max(peak, memory); n == 0 {
+					first = append(first, took)
+				} else {
+					later = append(later, took)
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	wg.Wait()
+	took, stats := time.Since(began), engine.Stats()
+	if t.Failed() || stats.PeakLive > budget {
+		t.Fatalf("%d servers at most", stats.PeakLive)
+	}
+	all := append(first[:len(first):len(first)], later...)
+	t.Logf("%d calls in %.1f s, %.1f a second; %d starts; peak %d MB", len(all), took.Seconds(), float64(len(all))/took.Seconds(), stats.Starts, peak>>20)
+	for name, times := range map[string][]time.Duration{"all calls": all, "first calls": first, "later calls": later} {
+		t.Logf("%s: p50 %v, p99 %v", name, kit.Percentile(times, 0.5).Round(time.Millisecond), kit.Percentile(times, 0.99).Round(time.Millisecond))
+	}
+}
+
+// goplsSteps looks a function up, breaks it in a way of its own, and mends it.
+func goplsSteps(ctx context.Context, session *lspfleet.Session, mistake string) []func() error {
+	const file = "args.go"
+	path := filepath.Join(session.Root(), file)
+	original, _ := os.ReadFile(path)
+	expect := func(got fmt.Stringer, err error, want string) error {
+		if text := got.String(); err == nil && (!strings.Contains(text, want) || strings.Count(text, "mistake") != strings.Count(text, mistake)) {
+			return fmt.Errorf("%s wanted %q, and got: %s", mistake, want, text)
+		}
+		return err
+	}
+	query := func(action messages.Action, want string) func() error {
+		return func() error {
+			result, err := session.Query(ctx, messages.Query{Action: action, Path: file, Symbol: "NoArgs"})
+			return expect(result, err, want)
+		}
+	}
+	write := func(text, want string) func() error {
+		return func() error {
+			if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+				return err
+			}
+			report, err := session.AfterWrite(ctx, file)
+			return expect(report, err, want)
+		}
+	}
+	return []func() error{
+		query(messages.Diagnostics, ""), query(messages.Hover, "func NoArgs"), query(messages.References, "args_test.go"),
+		write(strings.Replace(string(original), "if len(args) > 0 {", "if len("+mistake+") > 0 {", 1), "undefined: "+mistake),
+		query(messages.Diagnostics, "undefined: "+mistake),
+		write(string(original), "no new problems (1 resolved"),
+	}
+}
