@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/json"
+	"slices"
 	"sort"
 
 	"github.com/lspfleet/lspfleet/internal/plain"
@@ -23,8 +24,7 @@ func FitResult(r *messages.Result, limit int) {
 	for i := range r.Servers {
 		r.Servers[i].LastError, _ = plain.Cut(r.Servers[i].LastError, limit/(4*len(r.Servers)))
 	}
-	hover := r.Hover
-	f.keep(len(hover), func(n int) { r.Hover, _ = plain.Cut(hover, max(n, 1)) })
+	f.cut(&r.Hover)
 	shorten(f, &r.Locations)
 	shorten(f, &r.Symbols)
 	shorten(f, &r.Diagnostics)
@@ -46,7 +46,8 @@ func FitReport(r *messages.Report, limit int) {
 	f := fitter{func() bool { return fits(r, limit) }}
 	r.Note, _ = plain.Cut(r.Note, limit/16)
 	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
-	troubled, rest := []messages.FileStatus{}, []messages.FileStatus{}
+	byStatus := map[messages.CheckStatus][]messages.FileStatus{}
+	rest := []messages.FileStatus{}
 	for _, file := range r.Files {
 		if file.Error != nil {
 			short := *file.Error
@@ -54,17 +55,29 @@ func FitReport(r *messages.Report, limit int) {
 			file.Error = &short
 		}
 		if file.Status == messages.Pending || file.Status == messages.Unavailable {
-			troubled = append(troubled, file)
+			byStatus[file.Status] = append(byStatus[file.Status], file)
 		} else {
 			rest = append(rest, file)
 		}
 	}
-	all := append(troubled, rest...)
+	troubled := slices.Concat(byStatus[messages.Unavailable], byStatus[messages.Pending])
+	all := slices.Insert(rest, 0, troubled...)
 	floor := min(len(all), max(1, min(len(troubled), shownDrift)))
 	f.keep(len(all)-floor, func(n int) { r.Files = all[:floor+n] })
 	shorten(f, &r.Diagnostics)
 	shorten(f, &r.Drifted)
-	shorten(f, &r.Files)
+	if len(troubled) == 0 {
+		shorten(f, &r.Files)
+		return
+	}
+	// The text of a report tells of trouble only through its files, so the worst
+	// of them stays, if need be with a part of its path.
+	f.keep(len(r.Files)-1, func(n int) { r.Files = all[:1+n] })
+	worst := &all[0]
+	f.cut(&worst.Path)
+	if worst.Error != nil {
+		f.cut(&worst.Error.Message)
+	}
 }
 
 func fits[T messages.Result | messages.Report](value *T, limit int) bool {
@@ -83,6 +96,11 @@ func (f fitter) keep(size int, set func(n int)) {
 		set(n + 1)
 		return !f.fits()
 	}))
+}
+
+func (f fitter) cut(text *string) {
+	whole := *text
+	f.keep(len(whole), func(n int) { *text, _ = plain.Cut(whole, max(n, 1)) })
 }
 
 func shorten[T any](f fitter, list *[]T) {
