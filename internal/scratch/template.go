@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,8 +20,8 @@ import (
 // A Key says which servers a template suits.
 type Key struct {
 	name string
-	// label is the comment of the template's archive. It starts with the
-	// version of the format.
+	// label starts the comment of the template's archive, and itself starts
+	// with the version of the format.
 	label string
 }
 
@@ -31,7 +32,7 @@ func KeyOf(s config.Server, program string) Key {
 		_, _ = fmt.Fprintln(hash, program, info.Size(), info.ModTime().UnixNano())
 	}
 	_ = json.NewEncoder(hash).Encode(config.Server{Args: s.Args, Env: s.Env, InitializationOptions: s.InitializationOptions, Settings: s.Settings})
-	return Key{s.Name, fmt.Sprintf("lspfleet template 1 %x", hash.Sum(nil))}
+	return Key{s.Name, fmt.Sprintf("lspfleet template 2 %x", hash.Sum(nil))}
 }
 
 // template returns the folder of a template, or "". The first call for a key
@@ -103,11 +104,22 @@ func (s *Store) unpack(key Key) string {
 	}
 	defer func() { _ = archive.Close() }()
 	path := s.newPath()
-	if archive.Comment != key.label || os.CopyFS(path, archive) != nil {
+	if !strings.HasPrefix(archive.Comment, key.label) || os.CopyFS(path, archive) != nil || archive.Comment != comment(key, path) {
 		_ = removeAll(path)
 		return ""
 	}
 	return path
+}
+
+// comment is the label and a digest of the names in dir, which the checksums of
+// an archive do not cover.
+func comment(key Key, dir string) string {
+	hash := sha256.New()
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+		_, _ = fmt.Fprintf(hash, "%q %t\n", name, err == nil && e.IsDir())
+		return nil
+	})
+	return fmt.Sprintf("%s %x", key.label, hash.Sum(nil))
 }
 
 // abandonedAfter is the age at which a partial archive is taken for the remains
@@ -134,7 +146,7 @@ func (s *Store) pack(key Key, dir string) error {
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	w := zip.NewWriter(file)
-	if err := errors.Join(w.SetComment(key.label), w.AddFS(os.DirFS(dir)), w.Close(), file.Close()); err != nil {
+	if err := errors.Join(w.SetComment(comment(key, dir)), w.AddFS(os.DirFS(dir)), w.Close(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), s.archive(key))
