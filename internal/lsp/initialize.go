@@ -35,6 +35,8 @@ func Folders(root string) []WorkspaceFolder {
 
 // clientCapabilities offers only what the engine honours. Its operands say
 // whether registrations are accepted and whether diagnostics may be pulled.
+// Related information is offered, and dropped, because clangd otherwise sends
+// each note on a problem as a problem of its own.
 const clientCapabilities = `{
 "general":{"positionEncodings":["utf-16"]},
 "window":{"workDoneProgress":true},
@@ -44,7 +46,7 @@ const clientCapabilities = `{
 	"diagnostics":{"refreshSupport":true},
 	"symbol":{"symbolKind":{"valueSet":` + allKinds + `}}},
 "textDocument":{"synchronization":{"didSave":true},
-	"publishDiagnostics":{"versionSupport":true},%[2]s
+	"publishDiagnostics":{"versionSupport":true,"relatedInformation":true},%[2]s
 	"hover":{"contentFormat":["markdown","plaintext"]},
 	"definition":{"linkSupport":true},"implementation":{"linkSupport":true},
 	"references":{},"callHierarchy":{},

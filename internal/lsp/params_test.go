@@ -29,6 +29,7 @@ func TestInitializeOffersOnlyWhatIsUsed(t *testing.T) {
 			data, err := json.Marshal(Initialize("/a b", nil, dynamic, pull))
 			for part, want := range map[string]bool{
 				`"processId":null`: true, `"rootUri":"file:///a%20b"`: true, "initializationOptions": false, "applyEdit": false,
+				`"relatedInformation":true`:  true,
 				`"dynamicRegistration":true`: dynamic, `"diagnostic":`: pull,
 			} {
 				if err != nil || strings.Contains(string(data), part) != want {
