@@ -17,24 +17,34 @@ import (
 // that the failure can name its own exit status and not the engine's kill.
 const exitGrace = 200 * time.Millisecond
 
+// A batch is what is left of a frame, and then whole messages.
+type batch struct {
+	rest     []byte
+	messages []outgoing
+}
+
+func (m outgoing) appendTo(frames []byte) []byte {
+	if m.params != nil {
+		m.Params = encode(m.params)
+	}
+	return framing.Append(frames, &m.Message)
+}
+
 // write sends each batch in one write. It encodes here so that a large document
 // holds up no actor.
-func (l *life) write(stdin io.Writer) {
+func (l *life) write() {
 	for {
-		var batch []outgoing
+		var b batch
 		select {
-		case batch = <-l.outbox:
+		case b = <-l.outbox:
 		case <-l.ctx.Done():
 			return
 		}
-		var frames []byte
-		for _, m := range batch {
-			if m.params != nil {
-				m.Params = encode(m.params)
-			}
-			frames = framing.Append(frames, &m.Message)
+		frames := b.rest
+		for _, m := range b.messages {
+			frames = m.appendTo(frames)
 		}
-		if _, err := stdin.Write(frames); err != nil {
+		if _, err := l.stdin.Write(frames); err != nil {
 			// If the process has exited, the reader has the better account.
 			if !l.exitsSoon() {
 				l.fail(messages.CauseFailed, messages.CodeServerFailed, "closed its input")

@@ -54,7 +54,7 @@ func (l *life) serve(gone *job.Gone) error {
 		return fail.New(messages.CodeUnavailable, "%s cannot be started: %w", l.Server.Name, err)
 	}
 	_, _, _ = stdin.r.Close(), stdout.w.Close(), stderr.w.Close()
-	gone.PID = l.process.PID()
+	gone.PID, l.stdin = l.process.PID(), stdin.w
 
 	tail := make(chan string, 1)
 	l.spawn(func() {
@@ -62,7 +62,8 @@ func (l *life) serve(gone *job.Gone) error {
 		l.exit = l.process.Wait()
 	})
 	l.spawn(func() { tail <- readTail(stderr.r, l.Server.Limits.MaxStderrBytes) })
-	l.spawn(func() { l.write(stdin.w) })
+	l.spawn(l.write)
+	l.spawn(l.attend)
 	l.spawn(func() { l.read(stdout.r) })
 	l.spawn((&task{life: l}).handshake)
 

@@ -10,6 +10,7 @@ package actors
 
 import (
 	"context"
+	"os"
 	"strconv"
 	"sync/atomic"
 
@@ -37,7 +38,7 @@ type Server struct {
 // Spawn starts a server actor as a child of the current actor. The process ends
 // with ctx or on [Server.Kill], and then the supervisor is sent [job.Gone].
 func Spawn(ctx context.Context, parent actor.Context, launch job.Launch) *Server {
-	l := &life{Launch: launch, root: parent.ActorSystem().Root, outbox: make(chan []outgoing, 1), exited: make(chan struct{})}
+	l := &life{Launch: launch, root: parent.ActorSystem().Root, outbox: make(chan batch, 1), tasks: make(chan *task), exited: make(chan struct{})}
 	l.ctx, l.kill = context.WithCancel(ctx)
 	// An actor handles Started before Spawn returns, so the addresses are set.
 	s := &Server{parent.Spawn(mailbox.Props(&serverActor{life: l, pending: map[int64]mailbox.Reply[*framing.Message]{}})), l}
@@ -80,10 +81,13 @@ type life struct {
 	root                           *actor.RootContext
 	server, documents, diagnostics *actor.PID
 	// outbox holds the one batch that the writer is to take next.
-	outbox chan []outgoing
+	outbox chan batch
+	// tasks feeds the one goroutine that stays between calls, if it is free.
+	tasks chan *task
 
 	// These are set before the supervisor hears that the server has started.
 	process      sandbox.Process
+	stdin        *os.File
 	guard        *workspace.Guard
 	capabilities lsp.Capabilities
 
@@ -184,7 +188,12 @@ func (a *serverActor) onStarted(c actor.Context) {
 
 func (a *serverActor) onCall(call *job.Call) {
 	a.asked = 0
-	a.spawn((&task{life: a.life, call: call}).serve)
+	t := &task{life: a.life, call: call}
+	select {
+	case a.tasks <- t:
+	default:
+		a.spawn(t.serve)
+	}
 }
 
 func (a *serverActor) onOutgoing(m outgoing) {
@@ -207,10 +216,20 @@ func (a *serverActor) onWritten() {
 }
 
 func (a *serverActor) flush() {
-	if !a.writing && len(a.queue) > 0 {
-		a.outbox <- a.queue // it is empty while the writer is idle
-		a.queue, a.writing = nil, true
+	if a.writing || len(a.queue) == 0 {
+		return
 	}
+	b := batch{messages: a.queue}
+	a.queue = nil
+	// A lone request is small, and waking the writer costs more than the write.
+	if first := b.messages[0]; len(b.messages) == 1 && first.reply != nil {
+		frame := first.appendTo(nil)
+		if b = (batch{rest: frame[offer(a.stdin, frame):]}); len(b.rest) == 0 {
+			return
+		}
+	}
+	a.writing = true
+	a.outbox <- b // it is empty while the writer is idle
 }
 
 func (a *serverActor) onIncoming(m incoming) {

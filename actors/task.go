@@ -29,6 +29,19 @@ type task struct {
 	notes    []string
 }
 
+// attend serves calls that do not overlap. A new goroutine for each would spend
+// much of a warm call on growing its stack.
+func (l *life) attend() {
+	for {
+		select {
+		case t := <-l.tasks:
+			t.serve()
+		case <-l.ctx.Done():
+			return
+		}
+	}
+}
+
 func (t *task) serve() {
 	t.began = time.Now()
 	if path := t.guard.Breach(); path != "" {

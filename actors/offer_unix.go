@@ -1,0 +1,21 @@
+//go:build unix
+
+package actors
+
+import (
+	"os"
+	"syscall"
+)
+
+// offer writes as much of data as a pipe will take at once. It never blocks:
+// [os.Pipe] makes its ends non-blocking.
+func offer(pipe *os.File, data []byte) (n int) {
+	if conn, err := pipe.SyscallConn(); err == nil {
+		// An error shows again when the writer tries the rest.
+		_ = conn.Write(func(fd uintptr) bool {
+			n, _ = syscall.Write(int(fd), data)
+			return true
+		})
+	}
+	return max(n, 0)
+}
