@@ -32,7 +32,7 @@ func KeyOf(s config.Server, program string) Key {
 		_, _ = fmt.Fprintln(hash, program, info.Size(), info.ModTime().UnixNano())
 	}
 	_ = json.NewEncoder(hash).Encode(config.Server{Args: s.Args, Env: s.Env, InitializationOptions: s.InitializationOptions, Settings: s.Settings})
-	return Key{s.Name, fmt.Sprintf("lspfleet template 2 %x", hash.Sum(nil))}
+	return Key{s.Name, fmt.Sprintf("lspfleet template 1 %x", hash.Sum(nil))}
 }
 
 // template returns the folder of a template, or "". The first call for a key

@@ -92,7 +92,8 @@ func readTree(root string) map[string]string {
 // reload heeds an event only if it is of the right type.
 func (s *server) reload(path string, event int) {
 	const created, deleted = 1, 3
-	if _, known := s.disk[path]; event == deleted {
+	info, err := os.Lstat(filepath.Join(s.root, path))
+	if _, known := s.disk[path]; event == deleted || err != nil || !info.Mode().IsRegular() {
 		delete(s.disk, path)
 	} else if text, err := os.ReadFile(filepath.Join(s.root, path)); err == nil && (known || event == created) {
 		s.disk[path] = string(text)
