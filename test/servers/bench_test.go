@@ -76,8 +76,7 @@ type contestant struct {
 	times []time.Duration
 }
 
-func ours(p *project) *contestant {
-	file := p.file(libraryName(benchEdited))
+func ours(p *project, file string) *contestant {
 	return &contestant{name: "ours", write: func(text string) bool {
 		report := p.writeText(file, text)
 		if report.Dependents != nil {
@@ -128,28 +127,37 @@ func bareClient(p *project) *contestant {
 	}}
 }
 
-func goplsMCP(p *project) *contestant {
+func goplsMCP(p *project, file string) *contestant {
 	cmd, _, _ := command(p)
 	cmd.Args = append(cmd.Args, "mcp")
 	client := bare.StartMCP(p.t, cmd)
-	file := p.file(libraryName(benchEdited))
 	return &contestant{name: "mcp", write: func(text string) bool {
 		kit.Write(p.t, p.root, file, text)
 		return strings.Contains(client.GoDiagnostics(filepath.Join(p.root, file)), "undefined: missing_")
 	}}
 }
 
-// race gives the contestants the same edits in a body, which break and mend it by
-// turns. It rotates who goes first, and returns their medians in milliseconds.
-func race(b *testing.B, l *language, contestants ...*contestant) (medians []float64) {
-	n := 0
-	round := func() {
-		n++
-		terms, broken := []term{number(1000 + n)}, n%2 == 1
+// An edit is the nth text of a file. No two are alike, so that no cache has the answer.
+type edit func(n int, broken bool) string
+
+func libraryEdit(l *language) edit {
+	return func(n int, broken bool) string {
+		terms := []term{number(1000 + n)}
 		if broken {
 			terms = append(terms, undefined(fmt.Sprint(n)))
 		}
-		text := l.text(library(benchEdited, 1, terms...))
+		return l.text(library(benchEdited, 1, terms...))
+	}
+}
+
+// race gives the contestants the same edits in a body, which break and mend it by
+// turns. It rotates who goes first, and returns their medians in milliseconds.
+func race(b *testing.B, edited edit, contestants ...*contestant) (medians []float64) {
+	n := 0
+	round := func() {
+		n++
+		broken := n%2 == 1
+		text := edited(n, broken)
 		for i := range contestants {
 			c := contestants[(i+n/2)%len(contestants)]
 			began := time.Now()
@@ -169,6 +177,17 @@ func race(b *testing.B, l *language, contestants ...*contestant) (medians []floa
 	for _, c := range contestants {
 		medians = append(medians, median(c.times[warmUps:]))
 		b.ReportMetric(medians[len(medians)-1], c.name+"-ms")
+		// Most analyzers skip a package that has errors, so the two kinds of edit can
+		// differ widely, and the median of both then falls in the gap.
+		var kinds [2][]time.Duration
+		for i := warmUps; i < len(c.times); i++ {
+			kinds[i%2] = append(kinds[i%2], c.times[i])
+		}
+		for i, kind := range []string{"break", "mend"} {
+			if len(kinds[i]) > 0 {
+				b.ReportMetric(median(kinds[i]), c.name+"-"+kind+"-ms")
+			}
+		}
 	}
 	return medians
 }
@@ -180,7 +199,7 @@ func BenchmarkBodyEdit(b *testing.B) {
 	for _, name := range benchServers {
 		b.Run(name, func(b *testing.B) {
 			s := named(name)
-			medians := race(b, s.lang, ours(benchProject(b, s)), bareClient(benchProject(b, s)))
+			medians := race(b, libraryEdit(s.lang), ours(benchProject(b, s), s.lang.file(libraryName(benchEdited))), bareClient(benchProject(b, s)))
 			b.ReportMetric(medians[0]/medians[1], "ours/bare")
 			b.ReportMetric(1.1*medians[1]+1, "target-ms")
 		})
@@ -190,8 +209,44 @@ func BenchmarkBodyEdit(b *testing.B) {
 // The target is mcp/ours at least 3.
 func BenchmarkGoplsMCP(b *testing.B) {
 	s := named("gopls")
-	medians := race(b, s.lang, ours(benchProject(b, s)), goplsMCP(benchProject(b, s)))
-	b.ReportMetric(medians[1]/medians[0], "mcp/ours")
+	run := func(b *testing.B, create func(*testing.B, server) *project, file string, edited edit) {
+		medians := race(b, edited, ours(create(b, s), file), goplsMCP(create(b, s), file))
+		b.ReportMetric(medians[1]/medians[0], "mcp/ours")
+	}
+	b.Run("generated", func(b *testing.B) {
+		run(b, benchProject, s.lang.file(libraryName(benchEdited)), libraryEdit(s.lang))
+	})
+	b.Run("cobra", func(b *testing.B) {
+		const file, opening = "command.go", "func (c *Command) Name() string {\n"
+		text, err := os.ReadFile(filepath.Join(cobraSource(b), file))
+		kit.Check(b, err)
+		run(b, cobraProject, file, func(n int, broken bool) string {
+			value := fmt.Sprint(n)
+			if broken {
+				value = "missing_" + value
+			}
+			return strings.Replace(string(text), opening, opening+"\t_ = "+value+"\n", 1)
+		})
+	})
+}
+
+// cobraSource is in the module cache, since this module depends on it.
+func cobraSource(b *testing.B) string {
+	dir, err := exec.CommandContext(b.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/spf13/cobra").Output()
+	kit.Check(b, err)
+	return strings.TrimSpace(string(dir))
+}
+
+// cobraProject makes a copy of spf13/cobra with its tests. It leaves out the package
+// doc and the modules that only doc needs, which are not in the module cache.
+func cobraProject(b *testing.B, s server) *project {
+	root := kit.Workspace(b, "")
+	kit.Check(b, os.CopyFS(root, os.DirFS(cobraSource(b))))
+	kit.Check(b, os.RemoveAll(filepath.Join(root, "doc")))
+	drop := exec.CommandContext(b.Context(), "go", "mod", "edit",
+		"-droprequire=github.com/cpuguy83/go-md2man/v2", "-droprequire=go.yaml.in/yaml/v3", filepath.Join(root, "go.mod"))
+	kit.Check(b, drop.Run())
+	return s.open(b, backends[0], root)
 }
 
 // Each edit adds or removes a parameter, and so breaks or mends every caller.
