@@ -16,9 +16,16 @@ var gopls = Preset{
 		Extensions: []string{"go"},
 		Toolchain:  "go",
 		// Diagnostics are pulled, so the pass that gopls would run after
-		// each edit is wasted work.
-		InitializationOptions: []byte(`{"pullDiagnostics":true,"diagnosticsTrigger":"Save","linksInHover":false,"symbolScope":"workspace"}`),
-		Env:                   map[string]string{"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOTELEMETRY": "off", "GOPACKAGESDRIVER": "off"},
+		// each edit is wasted work. Every pull waits for the analyzers, so
+		// Staticcheck's style suggestions are off. Its SA checks, which find
+		// bugs, stay as gopls has them, and so does vet.
+		InitializationOptions: []byte(`{"pullDiagnostics":true,"diagnosticsTrigger":"Save","linksInHover":false,"symbolScope":"workspace","analyses":{
+			"QF1002":false,"QF1003":false,"QF1004":false,"QF1009":false,"QF1010":false,"QF1012":false,"S1000":false,
+			"S1001":false,"S1003":false,"S1004":false,"S1007":false,"S1009":false,"S1010":false,"S1012":false,
+			"S1017":false,"S1018":false,"S1019":false,"S1020":false,"S1023":false,"S1024":false,"S1028":false,
+			"S1030":false,"S1031":false,"S1032":false,"S1033":false,"S1034":false,"S1035":false,"S1036":false,
+			"S1037":false,"S1038":false,"S1039":false,"S1040":false}}`),
+		Env: map[string]string{"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOTELEMETRY": "off", "GOPACKAGESDRIVER": "off"},
 		// gopls holds each request until the workspace is loaded.
 		Ready:         config.ReadyNone,
 		ProjectFiles:  []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
