@@ -8,7 +8,11 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"go.uber.org/goleak"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestImportsKeepTheInitialiserEarly(t *testing.T) {
 	pkg, err := build.ImportDir(".", 0)

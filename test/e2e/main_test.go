@@ -17,6 +17,7 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
+// TestMain builds the fake, and runs the tests under goleak.
 func TestMain(m *testing.M) { fake.Main(m) }
 
 // rig builds a rig for a test that runs beside the others.

@@ -30,8 +30,7 @@ func medianMillis(times []time.Duration) float64 { return kit.Percentile(times, 
 // BenchmarkFirstDiagnostics times a server's start up to its first diagnostics,
 // with each kind of scratch.
 func BenchmarkFirstDiagnostics(b *testing.B) {
-	checkout := cobra(b)
-	root, cold, warm := checkout(), kit.Engine(b, goplsConfig(b)), kit.Engine(b, goplsConfig(b))
+	root, cold, warm := kit.Cobra(b), kit.Engine(b, goplsConfig(b)), kit.Engine(b, goplsConfig(b))
 	kit.Check(b, warm.Warm(b.Context(), root))
 	times := map[string][]time.Duration{}
 	first := func(kind string, session *lspfleet.Session) {
@@ -47,7 +46,7 @@ func BenchmarkFirstDiagnostics(b *testing.B) {
 		first("empty", session)
 		first("discarded", session)
 		first("warm", kit.Session(b, warm, root))
-		first("worktree", kit.Session(b, warm, checkout()))
+		first("worktree", kit.Session(b, warm, kit.Cobra(b)))
 	}
 	for kind, samples := range times {
 		if b.ReportMetric(medianMillis(samples), kind+"-ms"); kind != "empty" {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -18,34 +17,6 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-// cobra returns a function that makes a copy of the main package of spf13/cobra,
-// with its tests: real code, which the module cache has.
-func cobra(t testing.TB) (checkout func() string) {
-	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}} {{.Version}}", "github.com/spf13/cobra", "github.com/spf13/pflag").Output()
-	kit.Check(t, err)
-	modules := strings.Fields(string(out))
-	sums, err := os.ReadFile("../../go.sum")
-	kit.Check(t, err)
-	files := map[string]string{"go.sum": string(sums), "go.mod": "module github.com/spf13/cobra\n\ngo 1.24\n\nrequire github.com/spf13/pflag " + modules[3] + "\n"}
-	paths, _ := filepath.Glob(filepath.Join(modules[0], "*.go"))
-	lines := 0
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		kit.Check(t, err)
-		files[filepath.Base(path)], lines = string(text), lines+strings.Count(string(text), "\n")
-	}
-	if lines < 10_000 {
-		t.Fatalf("the project has only %d lines", lines)
-	}
-	return func() string {
-		dir := kit.Workspace(t, "")
-		for name, text := range files {
-			kit.Write(t, dir, name, text)
-		}
-		return dir
-	}
-}
-
 func goplsConfig(t testing.TB) lspfleet.Config {
 	return lspfleet.Config{
 		Servers: []lspfleet.ServerConfig{{Preset: "gopls", Command: kit.Program(t, "gopls")}},
@@ -55,17 +26,17 @@ func goplsConfig(t testing.TB) lspfleet.Config {
 
 func TestGoplsFleet(t *testing.T) {
 	sessions, budget := size(4, 100), size(2, 16)
-	cfg, checkout := goplsConfig(t), cobra(t)
+	cfg := goplsConfig(t)
 	cfg.Fleet.MaxServers = budget
 	var mu sync.Mutex
 	var first, later []time.Duration
 	var peak int64
 	engine := kit.Engine(t, cfg)
-	kit.Check(t, engine.Warm(t.Context(), checkout()))
+	kit.Check(t, engine.Warm(t.Context(), kit.Cobra(t)))
 
 	var agents []*lspfleet.Session
 	for range sessions {
-		agents = append(agents, kit.Session(t, engine, checkout()))
+		agents = append(agents, kit.Session(t, engine, kit.Cobra(t)))
 	}
 	var wg sync.WaitGroup
 	began := time.Now()

@@ -31,6 +31,7 @@ var (
 	seed = flag.Uint64("seed", 1, "seed of the random choices")
 )
 
+// TestMain builds the fake, and runs the tests under goleak.
 func TestMain(m *testing.M) { fake.Main(m) }
 
 func size(short, whole int) int {

@@ -218,7 +218,7 @@ func BenchmarkGoplsMCP(b *testing.B) {
 	})
 	b.Run("cobra", func(b *testing.B) {
 		const file, opening = "command.go", "func (c *Command) Name() string {\n"
-		text, err := os.ReadFile(filepath.Join(cobraSource(b), file))
+		text, err := os.ReadFile(filepath.Join(kit.Cobra(b), file))
 		kit.Check(b, err)
 		run(b, cobraProject, file, func(n int, broken bool) string {
 			value := fmt.Sprint(n)
@@ -230,24 +230,7 @@ func BenchmarkGoplsMCP(b *testing.B) {
 	})
 }
 
-// cobraSource is in the module cache, since this module depends on it.
-func cobraSource(b *testing.B) string {
-	dir, err := exec.CommandContext(b.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/spf13/cobra").Output()
-	kit.Check(b, err)
-	return strings.TrimSpace(string(dir))
-}
-
-// cobraProject makes a copy of spf13/cobra with its tests. It leaves out the package
-// doc and the modules that only doc needs, which are not in the module cache.
-func cobraProject(b *testing.B, s server) *project {
-	root := kit.Workspace(b, "")
-	kit.Check(b, os.CopyFS(root, os.DirFS(cobraSource(b))))
-	kit.Check(b, os.RemoveAll(filepath.Join(root, "doc")))
-	drop := exec.CommandContext(b.Context(), "go", "mod", "edit",
-		"-droprequire=github.com/cpuguy83/go-md2man/v2", "-droprequire=go.yaml.in/yaml/v3", filepath.Join(root, "go.mod"))
-	kit.Check(b, drop.Run())
-	return s.open(b, backends[0], root)
-}
+func cobraProject(b *testing.B, s server) *project { return s.open(b, backends[0], kit.Cobra(b)) }
 
 // Each edit adds or removes a parameter, and so breaks or mends every caller.
 func BenchmarkSignatureChange(b *testing.B) {
