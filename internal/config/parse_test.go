@@ -78,7 +78,7 @@ func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
 		"[capabilities.lsp]\nenabled = true": "no server is configured",
 		"[[lsp_server]]\n[[lsp_server]]":     "did you mean lsp_servers?",
-		"saftey = 'strict'":                  "did you mean safety?",
+		"saftey = 'strict'":                  "did you mean safety?", //nolint:misspell // the slip under test
 		"scratch_dir = '/a'":                 "did you mean fleet.scratch_dir?",
 		"model = 'a'\n[capabilities.web]\nenabled = 1\n[ui.limits]\na = 1": "",
 	} {
