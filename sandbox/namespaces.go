@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -83,5 +85,24 @@ func planNamespaces(ctx context.Context, spec Spec, mustCopy bool) (*confine.Pla
 	}
 	l := newLayout(v, scratchKind)
 	plan.Nodes, plan.Mounts = l.nodes, l.mounts
+	aliasCache(plan, spec.Scratch)
 	return plan, nil
+}
+
+// scratchAlias is a link to the scratch, with the same name in every sandbox.
+const scratchAlias = "/.scratch"
+
+// aliasCache names a cache folder in the scratch through [scratchAlias]. Caches
+// key their entries by the paths of generated files, which lie in the cache
+// itself, so under a scratch's own path part of a template would be of no use.
+func aliasCache(plan *confine.Plan, scratch string) {
+	const variable = "XDG_CACHE_HOME="
+	for i, entry := range plan.Env {
+		if rest, ok := strings.CutPrefix(entry, variable+scratch+"/"); ok {
+			plan.Env = slices.Clone(plan.Env)
+			plan.Env[i] = variable + scratchAlias + "/" + rest
+			plan.Nodes = append(plan.Nodes, confine.Node{Kind: confine.NodeLink, Path: scratchAlias, Target: plan.Scratch})
+			return
+		}
+	}
 }

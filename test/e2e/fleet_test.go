@@ -220,6 +220,13 @@ func TestWarmTemplateIsCopyOnWrite(t *testing.T) {
 	}
 }
 
+func TestCacheHasOnePathInEverySession(t *testing.T) {
+	r := rig(t, fake.Setup{})
+	contains(t, r.Do("env"), "XDG_CACHE_HOME=/.scratch/.cache")
+	equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
+	contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
+}
+
 func TestWarmTemplateIsKeptBetweenRuns(t *testing.T) {
 	t.Parallel()
 	cache := t.TempDir()
