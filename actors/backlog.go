@@ -93,7 +93,7 @@ func (t *task) showEach(backlog []event) error {
 // reindex has a server that indexes closed files only once look at those that
 // have changed, for a share of the call's time. f stays open.
 func (t *task) reindex(f *workspace.File, share float64) error {
-	if !t.preset().IndexesOnce {
+	if !t.Server.Known.IndexesOnce {
 		return nil
 	}
 	m, err := t.mood()
@@ -106,7 +106,7 @@ func (t *task) reindex(f *workspace.File, share float64) error {
 	return err
 }
 
-func (l *life) staleIndex(m mood) bool { return l.preset().IndexesOnce && len(m.backlog) > 0 }
+func (l *life) staleIndex(m mood) bool { return l.Server.Known.IndexesOnce && len(m.backlog) > 0 }
 
 // removalGrace bounds the wait for a server that never asks for a refresh.
 const removalGrace = 2 * time.Second

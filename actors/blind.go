@@ -9,7 +9,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/plain"
-	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -17,17 +16,15 @@ import (
 
 // This file keeps a file that the server does not check from passing for clean.
 
-func (l *life) preset() preset.Preset { return preset.Of(l.Server.Server) }
-
 // blind replaces a diagnosis with the reason why there is none.
 func (t *task) blind(d *diagnosis) {
-	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), t.preset().Blind.Why)
+	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), t.Server.Known.Blind.Why)
 	*d = diagnosis{reading: reading{path: d.path, err: err}, unchecked: true}
 }
 
 // omissions says what the server's diagnostics leave out, in any file.
 func (t *task) omissions() (notes []string, err error) {
-	if caveat := t.preset().Caveat; caveat != "" {
+	if caveat := t.Server.Known.Caveat; caveat != "" {
 		notes = append(notes, caveat)
 	}
 	if t.Server.Ready != config.ReadyServerStatus {
@@ -43,7 +40,7 @@ func (t *task) omissions() (notes []string, err error) {
 // refused reports whether the answer to a pull says that the server does not
 // check the file.
 func (t *task) refused(m outgoing) (bool, error) {
-	signs := t.preset().Blind.Errors
+	signs := t.Server.Known.Blind.Errors
 	if signs == nil {
 		return false, nil
 	}
@@ -82,7 +79,7 @@ func sightingOf(f *workspace.File) sighting {
 // made to find a fault in each, once.
 func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 	out, v, err := t.diagnose(files)
-	probe := t.preset().Blind.Probe
+	probe := t.Server.Known.Blind.Probe
 	if err != nil || probe == "" || !t.syncs() {
 		return out, v, err
 	}

@@ -194,7 +194,7 @@ func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
 				s.caveat("only the users of the first %d changed declarations were looked for", maxNames)
 				break
 			}
-			if s.preset().IndexesOnce {
+			if s.Server.Known.IndexesOnce {
 				// Its index may be from after the edit, and have no use of the old name.
 				s.words = append(s.words, wordAt(f.Text, offset))
 			}

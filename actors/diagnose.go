@@ -126,7 +126,7 @@ func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
 
 func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
 	d.list, d.freshness = render.Diagnostics(d.path, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
-	codes := t.preset().Blind.Codes
+	codes := t.Server.Known.Blind.Codes
 	if slices.ContainsFunc(d.list, func(found messages.Diagnostic) bool { return slices.Contains(codes, found.Code) }) {
 		t.blind(d)
 	}

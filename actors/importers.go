@@ -20,7 +20,7 @@ import (
 // the language imports a file by its name. Most servers resolve an import on the
 // disk, so showing them a deleted file's old text finds no references.
 func (s *search) lostNames() (names []string) {
-	if !s.preset().ImportsFiles {
+	if !s.Server.Known.ImportsFiles {
 		return nil
 	}
 	for _, e := range s.edits {
@@ -86,7 +86,7 @@ const maxUses = 32
 // dangling reports the uses that resolved before the edits and no longer do, for a
 // server that has no diagnostic for them.
 func (s *search) dangling(f job.Finding, before *ledger.State) (found []messages.Diagnostic, err error) {
-	if !s.preset().Blind.Unresolved || f.File.Text != before.Text {
+	if !s.Server.Known.Blind.Unresolved || f.File.Text != before.Text {
 		return nil, nil
 	}
 	uses := s.uses[f.Path]

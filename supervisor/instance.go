@@ -114,8 +114,8 @@ func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolc
 	}
 	install, err := s.fleet.finder.Find(ctx, server.Server, place)
 	switch approver := s.fleet.host.Approver; {
-	case errors.Is(err, toolchain.ErrNotFound) && server.Install != "":
-		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it (%s), or give its absolute path as command", server.Name, err, server.Install)
+	case errors.Is(err, toolchain.ErrNotFound) && server.Known.Install != "":
+		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it (%s), or give its absolute path as command", server.Name, err, server.Known.Install)
 	case errors.Is(err, toolchain.ErrNotFound):
 		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it, or give its absolute path as command", server.Name, err)
 	case err != nil:

@@ -24,8 +24,8 @@ type Server struct {
 	// Index is its place in the catalog.
 	Index  int
 	Limits config.Limits
-	// Install is the command that installs it, if that is known.
-	Install string
+	// Known is its preset, which is empty if it has none.
+	Known preset.Preset
 }
 
 // Companion reports whether s gives diagnostics only.
@@ -39,11 +39,11 @@ func (s *Server) identity() config.Server {
 }
 
 func resolve(written config.Server, limits config.Limits) (*Server, error) {
-	p, err := presetOf(written)
+	p, err := presetOf(&written)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Server: overlay(written, p), Install: p.Install}
+	s := &Server{Server: overlay(written, p), Known: p}
 	s.Limits, err = config.ServerLimits(limits, written)
 	if runtime.GOOS == "windows" {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
@@ -58,7 +58,8 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 		Choose("toolchain", &s.Toolchain, toolchain.Names()...))
 }
 
-func presetOf(s config.Server) (preset.Preset, error) {
+// presetOf also puts the name in s in lower case.
+func presetOf(s *config.Server) (preset.Preset, error) {
 	if s.Preset == "" {
 		p, _ := preset.ForCommand(s.Command)
 		return p, nil

@@ -44,15 +44,6 @@ type Blindness struct {
 	Unresolved bool
 }
 
-// Of is the preset that a server names or runs. It is empty if there is none.
-func Of(server config.Server) Preset {
-	p, _ := Named(server.Preset)
-	if server.Preset == "" {
-		p, _ = ForCommand(server.Command)
-	}
-	return p
-}
-
 // All lists the presets.
 func All() []Preset { return presets }
 

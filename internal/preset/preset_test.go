@@ -25,7 +25,7 @@ func TestEachNameIsAWholeConfiguration(t *testing.T) {
 			t.Errorf("%s: %v", p.Name, err)
 			continue
 		}
-		if got := preset.Of(c.Servers[0].Server).Name; got != p.Name {
+		if got := c.Servers[0].Known.Name; got != p.Name {
 			t.Errorf("once resolved, %s has the preset %q", p.Name, got)
 		}
 		for _, raw := range []json.RawMessage{p.InitializationOptions, p.Settings} {
@@ -42,12 +42,16 @@ func TestEachNameIsAWholeConfiguration(t *testing.T) {
 	}
 }
 
-func TestOf(t *testing.T) {
+func TestPresetOfAServer(t *testing.T) {
 	for _, c := range []struct{ preset, command, want string }{
 		{"", "/usr/bin/clangd-19", "clangd"}, {"", "gopls.exe", "gopls"}, {"", "pyright-langserver", "pyright"}, {"", "tsc", "typescript"},
-		{"", "pyright", ""}, {"", "my-gopls", ""}, {"", "", ""}, {"ty", "gopls", "ty"}, {config.NoPreset, "gopls", ""},
+		{"", "pyright", ""}, {"", "my-gopls", ""}, {"TY", "", "ty"}, {"ty", "gopls", "ty"}, {config.NoPreset, "gopls", ""},
 	} {
-		if got := preset.Of(config.Server{Preset: c.preset, Command: c.command}).Name; got != c.want {
+		built, err := catalog.Build(config.Config{Servers: []config.Server{{Name: "s", Preset: c.preset, Command: c.command, Extensions: []string{"x"}}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := built.Servers[0].Known.Name; got != c.want {
 			t.Errorf("preset %q with command %q is %q, want %q", c.preset, c.command, got, c.want)
 		}
 	}

@@ -106,6 +106,14 @@ func (p *project) wantUnchecked(report messages.Report, file string) {
 	}
 }
 
+func TestPresetInCapitalsKnowsWhatIsUnchecked(t *testing.T) {
+	s := named("ruff")
+	config := s.config(t)
+	config.Preset = "Ruff"
+	p := s.open(t, backends[0], kit.Workspace(t, "-- ruff.toml --\nexclude = [\"a.py\"]\n"), config)
+	p.wantUnchecked(p.writeText("a.py", brokenPython), "a.py")
+}
+
 func TestMissingCrateIsNoted(t *testing.T) {
 	p := named("rust-analyzer").open(t, backends[0], kit.Workspace(t, "-- Cargo.toml --\n"+manifest("p")+"[dependencies]\nnever-downloaded = \"1\"\n"))
 	if report := p.writeText("src/lib.rs", "pub fn f() {}\n"); !strings.Contains(report.Note, "only part of the project") || !strings.Contains(report.Note, "cargo check") {
