@@ -37,8 +37,8 @@ type mood struct {
 	trouble string
 	// warning is its own account of what it could not load.
 	warning string
-	// pull is a provider of diagnostics that it has registered.
-	pull lsp.Provider
+	// providers are those of pulled diagnostics that it has registered.
+	providers []lsp.Registration
 	// backlog are the changes on disk that it may not have acted on.
 	backlog []event
 }
@@ -47,16 +47,16 @@ type mood struct {
 type activity struct {
 	follows bool // whether progress counts
 	// work has the time at which each token lapses, or zero once it has begun.
-	work     map[lsp.Scalar]time.Time
-	loading  bool
-	episodes int
-	worked   bool
-	trouble  string
-	warning  string
-	pull     lsp.Registration
-	changed  chan struct{}
-	backlog  map[string]event
-	events   int
+	work      map[lsp.Scalar]time.Time
+	loading   bool
+	episodes  int
+	worked    bool
+	trouble   string
+	warning   string
+	providers []lsp.Registration
+	changed   chan struct{}
+	backlog   map[string]event
+	events    int
 }
 
 const (
@@ -134,21 +134,8 @@ func (a *activity) onCaughtUp(events caughtUp) {
 	}
 }
 
-// applyTo heeds only pull diagnostics. Watchers need no record, since every
-// server is told of every change.
-func (r *registered) applyTo(a *diagnosticsActor) {
-	if slices.ContainsFunc(r.Removed, func(r lsp.Registration) bool { return r.ID == a.pull.ID }) {
-		a.pull = lsp.Registration{}
-	}
-	if i := slices.IndexFunc(r.Added, func(r lsp.Registration) bool { return r.Method == "textDocument/diagnostic" }); i >= 0 {
-		a.pull = r.Added[i]
-		a.pull.Options.Offered = true
-	}
-	wake(&a.changed)
-}
-
 func (a *activity) mood() mood {
-	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, warning: a.warning, pull: a.pull.Options, changed: watch(&a.changed)}
+	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, warning: a.warning, providers: a.providers, changed: watch(&a.changed)}
 	m.backlog = slices.Collect(maps.Values(a.backlog))
 	for token, lapses := range a.work {
 		if !lapses.IsZero() && time.Now().After(lapses) {

@@ -17,8 +17,8 @@ import (
 // This file keeps a file that the server does not check from passing for clean.
 
 // blind replaces a diagnosis with the reason why there is none.
-func (t *task) blind(d *diagnosis) {
-	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), t.Server.Known.Blind.Why)
+func (t *task) blind(d *diagnosis, why string) {
+	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), why)
 	*d = diagnosis{reading: reading{path: d.path, err: err}, unchecked: true}
 }
 
@@ -108,7 +108,7 @@ func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 	}
 	for i, d := range doubted {
 		if len(render.WithoutHints(found[i].list)) == 0 {
-			t.blind(d)
+			t.blind(d, t.Server.Known.Blind.Why)
 		} else {
 			t.root.Send(t.diagnostics, sightingOf(d.file))
 		}

@@ -33,7 +33,7 @@ func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
 		if err != nil {
 			return nil, view{}, err
 		}
-		pull := t.pulls(before.pull)
+		pull := t.pulls(before.providers)
 		v, err := t.catchUp(files, !pull)
 		if err == nil {
 			before, err = t.loaded()
@@ -52,7 +52,7 @@ func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
 			}
 			continue
 		}
-		if err := t.pull(out, before.pull); err != nil {
+		if err := t.pull(out, before.providers); err != nil {
 			return nil, v, err
 		}
 		t.primed.Store(true)
@@ -73,32 +73,17 @@ func (t *task) loaded() (mood, error) {
 	return t.settle(never)
 }
 
-// pulls reports whether diagnostics are asked for, or else waited for.
-func (l *life) pulls(registered lsp.Provider) bool {
-	if l.Server.Diagnostics == config.DiagnosticsAuto {
-		return l.capabilities.Diagnostic.Offered || registered.Offered
-	}
-	return l.Server.Diagnostics != config.DiagnosticsPush
-}
-
-func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
-	if !provider.Offered {
-		provider = t.capabilities.Diagnostic
-	}
+func (t *task) pull(out []diagnosis, registered []lsp.Registration) error {
 	decode, requests := lsp.DecodePulled, make([][]outgoing, len(out))
+	if t.Server.Diagnostics == config.DiagnosticsTSServer {
+		decode = lsp.DecodeTSServer
+	}
 	for i, d := range out {
 		if d.file == nil {
 			continue
 		}
-		params := about(d.file, nil)
-		params.Identifier = provider.Identifier
-		if t.Server.Diagnostics != config.DiagnosticsTSServer {
-			requests[i] = []outgoing{t.send("textDocument/diagnostic", params)}
-			continue
-		}
-		decode = lsp.DecodeTSServer
-		for _, kind := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
-			requests[i] = append(requests[i], t.send("workspace/executeCommand", lsp.TSServerParams{Request: kind, URI: params.TextDocument.URI}))
+		if requests[i] = t.sendPulls(d.file, registered); requests[i] == nil {
+			t.blind(&out[i], `none of its providers of diagnostics is for this file; correct the server's language_id, or set diagnostics = "push"`)
 		}
 	}
 	for i := range out {
@@ -109,7 +94,7 @@ func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
 		if refused, err := t.refused(requests[i][0]); err != nil {
 			return err
 		} else if refused {
-			t.blind(&out[i])
+			t.blind(&out[i], t.Server.Known.Blind.Why)
 			continue
 		}
 		for _, m := range requests[i] {
@@ -117,18 +102,33 @@ func (t *task) pull(out []diagnosis, provider lsp.Provider) error {
 			if err != nil {
 				return err
 			}
-			all = slices.Concat(all, list)
+			all = append(all, list...)
 		}
 		t.fill(&out[i], all, messages.FreshnessPull)
 	}
 	return nil
 }
 
+// sendPulls starts the requests whose answers together are a file's diagnostics.
+func (t *task) sendPulls(f *workspace.File, registered []lsp.Registration) (requests []outgoing) {
+	params := about(f, nil)
+	if t.Server.Diagnostics == config.DiagnosticsTSServer {
+		for _, kind := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
+			requests = append(requests, t.send("workspace/executeCommand", lsp.TSServerParams{Request: kind, URI: params.TextDocument.URI}))
+		}
+		return requests
+	}
+	for _, params.Identifier = range t.identifiers(f, registered) {
+		requests = append(requests, t.send("textDocument/diagnostic", params))
+	}
+	return requests
+}
+
 func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
 	d.list, d.freshness = render.Diagnostics(d.path, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
 	codes := t.Server.Known.Blind.Codes
 	if slices.ContainsFunc(d.list, func(found messages.Diagnostic) bool { return slices.Contains(codes, found.Code) }) {
-		t.blind(d)
+		t.blind(d, t.Server.Known.Blind.Why)
 	}
 }
 
@@ -163,7 +163,7 @@ func (t *task) awaitPush(doc synced) (*lsp.Published, error) {
 	reply := mailbox.NewReply[pushState]()
 	for {
 		before, err := t.loaded()
-		if err != nil || t.pulls(before.pull) {
+		if err != nil || t.pulls(before.providers) {
 			return nil, err
 		}
 		t.root.Send(t.diagnostics, lookUp{doc.path, doc.version, reply})

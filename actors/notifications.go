@@ -156,7 +156,7 @@ func (a *documentsActor) sendChange(d *document, sameText bool) {
 			WantDiagnostics: a.Server.Reopen == config.ReopenIncludes,
 		})
 		// Some servers that push will look only at what has been saved.
-		if sync.Save.Offered && !d.overlay && !a.pulls(lsp.Provider{}) {
+		if sync.Save.Offered && !d.overlay && !a.pulls(nil) {
 			saved := lsp.DocumentParams{TextDocument: lsp.Document{URI: d.uri}}
 			if sync.Save.IncludeText {
 				saved.Text = &d.file.Text

@@ -103,9 +103,10 @@ func DecodeInitialize(raw json.RawMessage) (Capabilities, error) {
 
 // A Provider is a capability that is a boolean or an object of options.
 type Provider struct {
-	Offered     bool   `json:"-"`
-	Identifier  string `json:"identifier"`
-	IncludeText bool   `json:"includeText"`
+	Offered     bool     `json:"-"`
+	Identifier  string   `json:"identifier"`
+	IncludeText bool     `json:"includeText"`
+	Selector    Selector `json:"documentSelector"`
 }
 
 // UnmarshalJSON accepts both forms.

@@ -217,6 +217,8 @@ func (s *server) answer(method, path string, p params) (result []byte, command s
 	switch method {
 	case "textDocument/diagnostic":
 		list, command := s.diagnose(path)
+		// A provider with a name reports the problems whose messages start with it.
+		list = slices.DeleteFunc(list, func(d diagnostic) bool { return !strings.HasPrefix(d.Message, p.Identifier) })
 		return []byte(`{"kind":"full","items":` + string(encode(list)) + `}`), command
 	case "textDocument/hover":
 		return hover(fmt.Sprintf("%s at %d", here.rest, p.Position.Character)), command

@@ -53,6 +53,8 @@ type params struct {
 	}
 	Position *position
 	Query    string
+	// Identifier names the provider that a pull is for.
+	Identifier string
 }
 
 func main() {
