@@ -22,6 +22,8 @@ func (l *life) answer(request *framing.Message) framing.Message {
 	case method == "window/showDocument":
 		result = json.RawMessage(`{"success":false}`)
 	case method == "window/workDoneProgress/create":
+	case method == "window/showMessageRequest":
+		// No client may lack this one. Null says that no action was chosen.
 	case strings.HasPrefix(method, "workspace/") && strings.HasSuffix(method, "/refresh"):
 	case l.isRegistration(method):
 	default:

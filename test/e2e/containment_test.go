@@ -142,7 +142,7 @@ func TestServerRequestsChangeNothing(t *testing.T) {
 		"workspace/applyEdit " + edit:                                                                     `"applied":false`,
 		`window/showDocument {"uri":"ROOT/a.fk","external":true}`:                                         `"success":false`,
 		`workspace/executeCommand {"command":"rm"}`:                                                       "error -32601",
-		`window/showMessageRequest {"type":1,"message":"?"}`:                                              "error -32601",
+		`window/showMessageRequest {"type":1,"message":"?"}`:                                              "null",
 		`client/registerCapability {"registrations":[{"id":"1","method":"textDocument/diagnostic"}]}`:     "error -32601",
 		`workspace/configuration {"items":[{"section":"fake.depth"},{"section":"other"},{"section":""}]}`: `[{"level":2},null,{"fake":`,
 		`workspace/workspaceFolders {}`:                                                                   `"name":"` + filepath.Base(r.Root()) + `"}]`,
