@@ -125,7 +125,7 @@ func (t *task) sendPulls(f *workspace.File, registered []lsp.Registration) (requ
 }
 
 func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
-	d.list, d.freshness = render.Diagnostics(d.path, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
+	d.list, d.freshness = render.Diagnostics(d.file, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
 	codes := t.Server.Known.Blind.Codes
 	if slices.ContainsFunc(d.list, func(found messages.Diagnostic) bool { return slices.Contains(codes, found.Code) }) {
 		t.blind(d, t.Server.Known.Blind.Why)

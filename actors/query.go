@@ -224,7 +224,7 @@ func (t *task) listSymbols(result *messages.Result, q messages.Query, f *workspa
 		symbols, err = t.symbols(f)
 		slices.SortStableFunc(symbols, func(a, b lsp.Symbol) int { return int(a.Selection.Start.Line) - int(b.Selection.Start.Line) })
 	}
-	paths := render.NewPaths(t.Workspace)
+	paths, lines := render.NewPaths(t.Workspace), position.NewMapper(f.Text)
 	result.Symbols = []messages.Symbol{}
 	for _, s := range symbols {
 		path := ""
@@ -241,6 +241,9 @@ func (t *task) listSymbols(result *messages.Result, q messages.Query, f *workspa
 		symbol := render.Symbol(s)
 		if q.Action == messages.Search || path != f.Path {
 			symbol.Path = path
+		}
+		if path == "" || path == f.Path {
+			symbol.Range = lines.Clamp(symbol.Range)
 		}
 		result.Symbols = append(result.Symbols, symbol)
 	}

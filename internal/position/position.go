@@ -31,6 +31,8 @@ const (
 type Mapper struct {
 	text   string
 	starts []int // the offset of each line
+	// widths spares a long line with many ranges from being measured for each.
+	widths map[int]int
 }
 
 // NewMapper indexes text.
@@ -47,7 +49,7 @@ func NewMapper(text string) *Mapper {
 			starts = append(starts, end)
 		}
 	}
-	return &Mapper{text, starts}
+	return &Mapper{text: text, starts: starts}
 }
 
 // Line returns a line, counted from 0, without its ending. It is empty beyond
@@ -108,6 +110,25 @@ func Range(r lsp.Range) messages.Range {
 		Line: int(r.Start.Line) + 1, Column: int(r.Start.Character) + 1,
 		EndLine: int(r.End.Line) + 1, EndColumn: int(r.End.Character) + 1,
 	}
+}
+
+// Clamp ends a range's columns with their lines, as the protocol asks: some
+// servers say "to the end of the line" with a huge number.
+func (m *Mapper) Clamp(r messages.Range) messages.Range {
+	r.Column, r.EndColumn = m.clamp(r.Line-1, r.Column), m.clamp(r.EndLine-1, r.EndColumn)
+	return r
+}
+
+func (m *Mapper) clamp(line, column int) int {
+	if m.widths == nil {
+		m.widths = map[int]int{}
+	}
+	width, ok := m.widths[line]
+	if !ok {
+		width = units(m.Line(line))
+		m.widths[line] = width
+	}
+	return min(column, width+1)
 }
 
 func locate(line string, column int, symbol string) (int, error) {

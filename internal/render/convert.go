@@ -11,6 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/position"
+	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -24,8 +25,12 @@ var severities = []messages.Severity{messages.SeverityError, messages.SeverityWa
 
 // Diagnostics converts a file's problems, in order. One with no severity is an
 // error, and one with no source is the server's.
-func Diagnostics(path, server string, list []lsp.Diagnostic, messageChars int) []messages.Diagnostic {
+func Diagnostics(f *workspace.File, server string, list []lsp.Diagnostic, messageChars int) []messages.Diagnostic {
 	out := make([]messages.Diagnostic, len(list))
+	if len(list) == 0 {
+		return out
+	}
+	lines := position.NewMapper(f.Text)
 	for i, d := range list {
 		severity := messages.SeverityError
 		if d.Severity >= 1 && d.Severity <= len(severities) {
@@ -33,7 +38,7 @@ func Diagnostics(path, server string, list []lsp.Diagnostic, messageChars int) [
 		}
 		message, _ := plain.Cut(strings.TrimSpace(string(d.Message)), messageChars)
 		out[i] = messages.Diagnostic{
-			Path: path, Range: position.Range(d.Range), Severity: severity, Message: plain.Text(message),
+			Path: f.Path, Range: lines.Clamp(position.Range(d.Range)), Severity: severity, Message: plain.Text(message),
 			Source: cmp.Or(plain.Line(d.Source, nameChars), server), Code: plain.Line(string(d.Code), nameChars),
 		}
 	}

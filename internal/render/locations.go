@@ -63,17 +63,18 @@ func Locations(result *messages.Result, w *workspace.Workspace, open []*workspac
 	for i := range out {
 		l := &out[i]
 		if i == 0 || l.Path != out[i-1].Path {
-			text := ""
+			lines = nil
 			if at := slices.IndexFunc(open, func(f *workspace.File) bool { return f.Path == l.Path }); at >= 0 {
-				text = open[at].Text
+				lines = position.NewMapper(open[at].Text)
 			} else if f, err := w.Read(l.Path); err == nil {
-				if text = f.Text; f.BOM && l.Line == 1 {
+				if lines = position.NewMapper(f.Text); f.BOM && l.Line == 1 {
 					doubtful = append(doubtful, f)
 				}
 			}
-			lines = position.NewMapper(text)
 		}
-		l.Text = strings.Clone(plain.Line(lines.Line(l.Line-1), lineChars))
+		if lines != nil {
+			l.Range, l.Text = lines.Clamp(l.Range), strings.Clone(plain.Line(lines.Line(l.Line-1), lineChars))
+		}
 	}
 	result.Locations = out
 	return doubtful

@@ -109,7 +109,7 @@ func TestDiagnostics(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for _, d := range WithoutHints(Diagnostics("a", "s", list, 5)) {
+	for _, d := range WithoutHints(Diagnostics(&workspace.File{Path: "a"}, "s", list, 5)) {
 		got = append(got, d.String())
 	}
 	if want := []string{"a:1:1: error: far … [s]", "a:1:1: error: same [s]", "a:1:1: warning: ab [x y 7]"}; !slices.Equal(got, want) {

@@ -73,3 +73,16 @@ func TestProvidersAreBounded(t *testing.T) {
 	fails(t, r.Try(register(provider("32", "null"))), messages.CodeLimitExceeded, "more than 32 providers")
 	discarded(t, r, messages.CauseLimit)
 }
+
+func TestColumnsEndWithTheirLine(t *testing.T) {
+	const toTheEnd = `{"start":{"line":0,"character":1},"end":{"line":0,"character":2147483647}}`
+	want := messages.Range{Line: 1, Column: 2, EndLine: 1, EndColumn: 5}
+	r := rig(t, fake.Setup{})
+	r.Write("a.fk", "a😀b\r\n"+
+		`check reply {"kind":"full","items":[{"message":"m","range":`+toTheEnd+"}]}\r\n"+
+		`symbols reply [{"name":"n","kind":5,"location":{"uri":"ROOT/a.fk","range":`+toTheEnd+"}}]\r\n"+
+		`do reply {"uri":"ROOT/a.fk","range":`+toTheEnd+"}\r\n")
+	equal(t, "a diagnostic's range", r.Ask(diagnostics("a.fk")).Diagnostics[0].Range, want)
+	equal(t, "a symbol's range", r.Ask(messages.Query{Action: messages.Symbols, Path: "a.fk"}).Symbols[0].Range, want)
+	equal(t, "a location's range", r.Ask(at(messages.Definition, "a.fk", 4, "do")).Locations[0].Range, want)
+}
