@@ -9,6 +9,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -50,15 +51,21 @@ func ParseConfig(data []byte) (Config, error) { return parse("configuration", da
 func parse(where string, data []byte) (Config, error) {
 	cfg, err := config.Parse(data)
 	if err == nil {
-		_, servers := catalog.Build(cfg)
-		_, fleet := catalog.Fleet(cfg.Fleet)
-		_, backend := catalog.Backend(cfg.Sandbox)
-		err = cmp.Or(servers, fleet, backend)
+		_, _, err = resolve(cfg)
 	}
 	if err != nil {
 		return Config{}, config.Error(where, err)
 	}
 	return cfg, nil
+}
+
+// resolve checks all of cfg, and returns its servers and what it chooses for
+// the engine as a whole.
+func resolve(cfg Config) (*catalog.Catalog, job.Host, error) {
+	servers, badServers := catalog.Build(cfg)
+	budget, badFleet := catalog.Fleet(cfg.Fleet)
+	backend, badSandbox := catalog.Backend(cfg.Sandbox)
+	return servers, job.Host{Budget: budget, Backend: backend}, cmp.Or(badServers, badFleet, badSandbox)
 }
 
 // A Preset describes a server that [ServerConfig] can name.

@@ -1,7 +1,6 @@
 package lspfleet
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -65,21 +64,18 @@ func WithMeterProvider(provider metric.MeterProvider) Option {
 // New checks cfg and makes an engine. It starts no process, and removes the
 // scratch that a killed host has left.
 func New(cfg Config, opts ...Option) (*Engine, error) {
-	servers, badServers := catalog.Build(cfg)
-	budget, badFleet := catalog.Fleet(cfg.Fleet)
-	backend, badSandbox := catalog.Backend(cfg.Sandbox)
-	if err := cmp.Or(badServers, badFleet, badSandbox); err != nil {
+	servers, host, err := resolve(cfg)
+	if err != nil {
 		return nil, config.Error("configuration", err)
 	}
-	o := options{Host: job.Host{Budget: budget}}
+	o := options{Host: host}
 	for _, opt := range opts {
 		opt(&o)
 	}
 	if o.Backend == nil {
-		o.Backend = backend
+		o.Backend = host.Backend
 	}
-	var err error
-	if o.Store, err = scratch.Open(budget.ScratchDir, budget.CacheDir); err != nil {
+	if o.Store, err = scratch.Open(o.Budget.ScratchDir, o.Budget.CacheDir); err != nil {
 		return nil, fail.From(err, messages.CodeUnavailable)
 	}
 	for i := 0; o.logger != nil && i < len(cfg.Warnings); i++ {

@@ -180,7 +180,7 @@ func (b *budget) schedule() {
 	for ; needed > 0 && b.oldestIdle(now) != nil; needed-- {
 		b.evict(b.oldestIdle(now), messages.CauseBudget)
 	}
-	patience := time.Duration(limits.IdleTimeoutSeconds * float64(time.Second))
+	patience := seconds(limits.IdleTimeoutSeconds)
 	for b.idle.Len() > 0 {
 		t := b.idle.Front().Value.(*ticket)
 		if due := t.idleSince.Add(patience); now.Before(due) {

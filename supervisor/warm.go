@@ -11,9 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/scratch"
 	"github.com/lspfleet/lspfleet/internal/sweep"
-	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -82,20 +80,11 @@ func (s *Session) warm(ctx context.Context, server *catalog.Server, files []stri
 	// The freeze counts among the session's goroutines, so that a close waits
 	// for it before it removes the scratch.
 	frozen := make(chan error, 1)
-	if !s.routines.Go(func() { frozen <- s.freeze(ctx, server) }) {
+	if !s.routines.Go(func() { frozen <- s.scratches[server.Index].Freeze() }) {
 		return fail.Closed()
 	}
 	if err := <-frozen; err != nil {
 		return fail.From(err, messages.CodeUnavailable)
 	}
 	return nil
-}
-
-func (s *Session) freeze(ctx context.Context, server *catalog.Server) error {
-	dir := s.scratches[server.Index]
-	install, err := s.fleet.finder.Find(ctx, server.Server, toolchain.Place{Root: s.root(), Untrusted: []string{s.root()}, Scratch: dir.Path()})
-	if err != nil {
-		return err
-	}
-	return dir.Freeze(scratch.KeyOf(server.Server, install.Program))
 }

@@ -133,7 +133,7 @@ func warm(t *testing.T, s *Store, key Key) {
 	must(t, syscall.Mkfifo(d.Path()+"/pipe", 0o600))
 	must(t, os.Chmod(d.Path()+"/dir/a", 0))
 	must(t, os.Chmod(d.Path()+"/dir", 0))
-	must(t, d.Freeze(key))
+	must(t, d.Freeze())
 }
 
 func TestTemplateServesOnlyTheSameProgramAndSettings(t *testing.T) {

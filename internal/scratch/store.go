@@ -77,6 +77,7 @@ type Dir struct {
 	store  *Store
 	parent string
 	made   bool
+	key    Key
 	// template is fixed when the folder is made: an overlay's lower layer must
 	// not change under its upper one.
 	template string
@@ -93,7 +94,7 @@ func (d *Dir) Path() string { return filepath.Join(d.parent, "home") }
 // the scratch is whole and can itself be frozen.
 func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 	if !d.made {
-		d.template = d.store.template(key)
+		d.key, d.template = key, d.store.template(key)
 		// A copy that failed half-way would be in the way of the next.
 		err = cmp.Or(removeAll(d.parent), os.MkdirAll(d.Path(), 0o700))
 		if flat && err == nil && d.template != "" {

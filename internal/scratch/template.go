@@ -50,8 +50,8 @@ func (s *Store) template(key Key) string {
 // Freeze turns a flat scratch, which no process uses any more, into the
 // template for scratches that are made from now on. An earlier template stays
 // until the engine closes, since it may lie under other scratches.
-func (d *Dir) Freeze(key Key) error {
-	s := d.store
+func (d *Dir) Freeze() error {
+	s, key := d.store, d.key
 	frozen := s.newPath()
 	d.made = false
 	err := cmp.Or(removeAll(filepath.Join(d.Path(), "tmp")), os.Rename(d.Path(), frozen))
