@@ -112,8 +112,10 @@ func BenchmarkFakeHover(b *testing.B) {
 	r := fake.New(b, fake.Setup{Files: "-- a.fk --\n" + text})
 	client := bare.Start(b, exec.Command(fake.Program(), "{}"), r.Root(), nil, nil, false)
 	client.Open(lsp.URI(r.Abs("a.fk")), "fk", text)
-	kit.Check(b, r.Start(b.Context(), "fake"))
-	ours, theirs := hovers(b, r.Session, messages.Query{Action: messages.Hover, Path: "a.fk", Line: 1, Column: 6}, client)
+	// The rig's own engine has an observer that keeps every event.
+	session := kit.Session(b, kit.Engine(b, r.Config), r.Root())
+	kit.Check(b, session.Start(b.Context(), "fake"))
+	ours, theirs := hovers(b, session, messages.Query{Action: messages.Hover, Path: "a.fk", Line: 1, Column: 6}, client)
 	rate := func(times []time.Duration) float64 {
 		var sum time.Duration
 		for _, d := range times {
