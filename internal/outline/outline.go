@@ -30,7 +30,9 @@ type decl struct {
 	body span
 	// indented marks a body that ends by its indentation, not by a brace.
 	indented bool
-	parent   int // -1 at the top
+	// bare marks one whose range, as a flat list may have it, is only its name.
+	bare   bool
+	parent int // -1 at the top
 }
 
 type span struct{ start, end int }
@@ -43,13 +45,19 @@ func Build(text string, symbols []lsp.Symbol) *Outline {
 		d := decl{name: s.Name, container: s.Container, start: m.Offset(s.Range.Start), at: NameOffset(text, m, s)}
 		d.start = min(d.start, d.at)
 		d.end = max(m.Offset(s.Range.End), d.at)
-		d.findBody(text, s.Kind.String())
+		d.bare = s.URI != "" && d.end-d.start <= len(s.Name)
+		if !d.bare {
+			d.findBody(text, s.Kind.String())
+		}
 		all[i] = d
 	}
 	slices.SortStableFunc(all, func(a, b decl) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 
 	o, parent := new(Outline), -1
-	for _, d := range all {
+	for i, d := range all {
+		if d.bare {
+			d.claimParagraph(text, all[i+1:])
+		}
 		for parent >= 0 && d.start >= o.decls[parent].end {
 			parent = o.decls[parent].parent
 		}
@@ -109,6 +117,22 @@ func Words(name string) (words []string) {
 // headerBytes bounds the search for a name or a body, so that nested symbols
 // cannot make it quadratic.
 const headerBytes = 4096
+
+// claimParagraph extends a bare name to the next blank line or declaration, so
+// that a change further down its signature is taken for a change to it.
+func (d *decl) claimParagraph(text string, later []decl) {
+	limit := min(len(text), d.end+headerBytes)
+	if len(later) > 0 {
+		limit = min(limit, d.end+lineStart(text[d.end:], max(0, later[0].start-d.end)))
+	}
+	from := d.end
+	for line := range strings.Lines(text[from:limit]) {
+		if d.end > from && strings.TrimSpace(line) == "" {
+			return
+		}
+		d.end += len(line)
+	}
+}
 
 // findBody looks for the brace, or Python's colon, that opens a function's body.
 func (d *decl) findBody(text, kind string) {

@@ -149,6 +149,27 @@ func TestCompareAndFollow(t *testing.T) {
 	}
 }
 
+// The protocol lets a flat list give ranges that cover only the names.
+func TestSignatureBelowABareNameIsItsOwn(t *testing.T) {
+	flat := func(marked string) (*Outline, string) {
+		text, symbols := parse(marked)
+		for i := range symbols {
+			symbols[i].URI = "file:///a.go"
+		}
+		return Build(text, symbols), text
+	}
+	const marked = "func «function F|F»(\n\ta int,\n) {\n}\nfunc «function G|G»() {}\n\nexport old\n"
+	old, oldText := flat(marked)
+	for _, c := range []struct{ from, to, want string }{
+		{"a int,\n", "a int,\n\tb int,\n", "F"}, {"() {}", "(b int) {}", "G"}, {"export old", "export new", "old"},
+	} {
+		now, nowText := flat(strings.Replace(marked, c.from, c.to, 1))
+		if names, _ := Compare(old, oldText, now, nowText); !slices.Equal(names, []int{strings.Index(oldText, c.want)}) {
+			t.Errorf("with %q, the changed names are at %v, want only %s", c.to, names, c.want)
+		}
+	}
+}
+
 func TestFollowRefusesWhatSwallowsTheRest(t *testing.T) {
 	for source, openers := range map[string][]string{goSource: {"/*", "`", "{", "}"}, pythonSource: {`"""`, "'''"}} {
 		o, text := build(source)

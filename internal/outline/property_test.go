@@ -99,7 +99,7 @@ func TestAnyInputStaysInBounds(t *testing.T) {
 		text, symbols := parse([]string{goSource, pythonSource, cSource, noise(40)}[r.IntN(4)])
 		for range r.IntN(4) {
 			at := func() lsp.Position { return lsp.Position{Line: r.Uint32N(12), Character: r.Uint32N(20)} }
-			symbols = append(symbols, lsp.Symbol{Name: noise(3), Kind: kinds["function"], Range: lsp.Range{Start: at(), End: at()}, Selection: lsp.Range{Start: at(), End: at()}})
+			symbols = append(symbols, lsp.Symbol{Name: noise(3), URI: noise(2), Kind: kinds["function"], Range: lsp.Range{Start: at(), End: at()}, Selection: lsp.Range{Start: at(), End: at()}})
 		}
 		o := Build(text, symbols)
 		_, _ = Lookup(text, symbols, "f")
