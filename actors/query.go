@@ -103,7 +103,7 @@ func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error
 			return result, v, err
 		}
 		t.notes = nil
-		result, marked, err := t.ask(q.Query, file, v)
+		result, marked, err := t.ask(q, file, v)
 		if _, refused := err.(*messages.Error); err != nil && !refused {
 			return result, v, err
 		}
@@ -159,9 +159,9 @@ func (l *life) lacksIndex(m mood) bool { return l.Server.Ready == config.ReadyIn
 
 // ask puts a query to the server once. It also returns the files that must be
 // open for the answer to be exact.
-func (t *task) ask(q messages.Query, f *workspace.File, v view) (result messages.Result, marked []*workspace.File, err error) {
+func (t *task) ask(q *job.Query, f *workspace.File, v view) (result messages.Result, marked []*workspace.File, err error) {
 	if q.Action == messages.Symbols || q.Action == messages.Search {
-		return result, nil, t.listSymbols(&result, q, f)
+		return result, nil, t.listSymbols(&result, q.Query, f)
 	}
 	at, err := t.locate(q, f)
 	if err != nil {
@@ -194,8 +194,10 @@ func navigation[T any](t *task, method string, params lsp.Params, decode func(js
 	return value, err
 }
 
-func (t *task) locate(q messages.Query, f *workspace.File) (at lsp.Position, err error) {
-	if q.Line != 0 {
+func (t *task) locate(q *job.Query, f *workspace.File) (at lsp.Position, err error) {
+	if q.Line != 0 && f.Text == q.File.Text {
+		return q.At, nil
+	} else if q.Line != 0 {
 		at, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol)
 	} else if !t.offers(messages.Symbols) {
 		return at, fail.New(messages.CodeUnsupported, "%s cannot list declarations; give the symbol's line", t.Server.Name)

@@ -64,7 +64,6 @@ func (s *Session) Start(ctx context.Context, name string) (err error) {
 
 func (s *Session) checkQuery(q messages.Query) error {
 	c := s.spec.Catalog
-	positional := !slices.Contains([]messages.Action{messages.Status, messages.Stop, messages.Symbols, messages.Diagnostics, messages.Search}, q.Action)
 	switch known := slices.Contains(c.Actions, q.Action); {
 	case !known && catalog.IsExtra(q.Action):
 		return fail.New(messages.CodeUnsupported, "action %q is not enabled (extra_actions); choose from %v", q.Action, c.Actions)
@@ -76,7 +75,7 @@ func (s *Session) checkQuery(q messages.Query) error {
 		return fail.New(messages.CodeInvalidArgument, "search needs symbol; give the name to look for")
 	case q.Path == "" && q.Action != messages.Status && q.Action != messages.Stop && q.Action != messages.Search:
 		return fail.New(messages.CodeInvalidArgument, "%s needs path; give a file's path, relative to the workspace root", q.Action)
-	case !positional:
+	case !isPositional(q.Action):
 		return nil
 	case q.Line < 0 || q.Column < 0:
 		return fail.New(messages.CodeInvalidArgument, "line is %d and column is %d; both count from 1", q.Line, q.Column)
@@ -86,6 +85,10 @@ func (s *Session) checkQuery(q messages.Query) error {
 		return fail.New(messages.CodeInvalidArgument, "%s needs symbol or column; give the name on line %d as symbol", q.Action, q.Line)
 	}
 	return nil
+}
+
+func isPositional(action messages.Action) bool {
+	return !slices.Contains([]messages.Action{messages.Status, messages.Stop, messages.Symbols, messages.Diagnostics, messages.Search}, action)
 }
 
 func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.ServerStatus, error) {
@@ -153,13 +156,14 @@ func (s *Session) callsFor(q messages.Query) (calls []*call, err error) {
 	default:
 		servers = servers[:1]
 	}
-	if q.Line != 0 && q.Action != messages.Symbols && q.Action != messages.Diagnostics && q.Action != messages.Search {
-		if _, err := position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol); err != nil {
+	query := &job.Query{Query: q, File: f}
+	if q.Line != 0 && isPositional(q.Action) {
+		if query.At, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol); err != nil {
 			return nil, fail.From(err, messages.CodeInvalidArgument)
 		}
 	}
 	for _, server := range servers {
-		calls = append(calls, &call{server: server, Call: job.Call{Query: &job.Query{Query: q, File: f}}})
+		calls = append(calls, &call{server: server, Call: job.Call{Query: query}})
 	}
 	return calls, nil
 }

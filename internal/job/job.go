@@ -51,6 +51,8 @@ type Call struct {
 type Query struct {
 	messages.Query
 	File *workspace.File
+	// At is where its line and its column or symbol lie in File, if it has a line.
+	At lsp.Position
 }
 
 // A Check asks what some writes have caused.
