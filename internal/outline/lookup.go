@@ -20,8 +20,10 @@ const (
 // Server.Run, stands for.
 func Lookup(text string, symbols []lsp.Symbol, name string) (lsp.Position, error) {
 	o, m, want := Build(text, symbols), position.NewMapper(text), Words(name)
+	// One with no name, such as <function>, would pass for its container.
+	named := slices.DeleteFunc(o.decls, func(d decl) bool { return len(Words(d.name)) == 0 })
 	var exact, partial []decl
-	for _, d := range o.decls {
+	for _, d := range named {
 		switch words := d.qualified(); {
 		case len(want) == 0 || len(want) > len(words) || strings.HasPrefix(d.name, "impl "):
 		case slices.Equal(words, want):
@@ -40,7 +42,7 @@ func Lookup(text string, symbols []lsp.Symbol, name string) (lsp.Position, error
 	case 1:
 		return m.Position(matches[0].at), nil
 	case 0:
-		return lsp.Position{}, fmt.Errorf("symbol %q names no declaration in the file; give the line on which it is used, or one of: %s", name, candidates(m, o.decls))
+		return lsp.Position{}, fmt.Errorf("symbol %q names no declaration in the file; give the line on which it is used, or one of: %s", name, candidates(m, named))
 	}
 	return lsp.Position{}, fmt.Errorf("symbol %q names %d declarations; give the line of one: %s", name, len(matches), candidates(m, matches))
 }
