@@ -11,8 +11,8 @@ import (
 )
 
 // Compare reports whether two texts declare different things. It also returns
-// the names whose users may be broken, as offsets in the old text, outermost
-// first. A declaration that was only added has no users yet.
+// the names whose users may be broken, as offsets in the old text: outermost
+// first, and then their owners. A declaration that was only added has no users yet.
 func Compare(old *Outline, oldText string, now *Outline, nowText string) (names []int, changed bool) {
 	before, after := old.surface(oldText), now.surface(nowText)
 	var touched []decl
@@ -24,17 +24,38 @@ func Compare(old *Outline, oldText string, now *Outline, nowText string) (names 
 	slices.SortStableFunc(touched, func(a, b decl) int { return cmp.Compare(min(a.parent, 0), min(b.parent, 0)) })
 	for _, d := range touched {
 		names = append(names, d.at)
-		// A Go type stops satisfying an interface when a method changes, in
-		// places that name only the type.
-		if words := Words(d.name); len(words) == 2 {
-			if i := position.FindWord(oldText[d.start:d.at], words[0]); i >= 0 {
-				names = append(names, d.start+i)
-			}
-		}
 	}
 	names = append(names, vanished(before.loose, after.loose)...)
+	for _, d := range touched {
+		names = append(names, old.owners(oldText, d)...)
+	}
+	listed := map[int]bool{}
+	names = slices.DeleteFunc(names, func(at int) (again bool) {
+		again, listed[at] = listed[at], true
+		return again
+	})
 	return names, len(names) > 0 || !maps.EqualFunc(before.signatures, after.signatures, slices.Equal) ||
 		!slices.EqualFunc(before.loose, after.loose, func(a, b line) bool { return a.text == b.text })
+}
+
+// owners returns the names of the types that d is a member of. A change to a
+// member breaks code that names only the type: a constructor's call, an
+// override, a literal, or its use as an interface.
+func (o *Outline) owners(text string, d decl) (names []int) {
+	// A Go method stands outside its type, and names it as its receiver.
+	if words := Words(d.name); len(words) == 2 {
+		if i := position.FindWord(text[d.start:d.at], words[0]); i >= 0 {
+			names = append(names, d.start+i)
+		}
+	}
+	i := d.parent
+	if i >= 0 && o.decls[i].body != (span{}) {
+		i = o.decls[i].parent // d is an attribute that a method declares
+	}
+	if i >= 0 && !o.decls[i].namespace {
+		names = append(names, o.decls[i].at)
+	}
+	return names
 }
 
 type key struct{ container, name string }

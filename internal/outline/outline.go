@@ -31,8 +31,10 @@ type decl struct {
 	// indented marks a body that ends by its indentation, not by a brace.
 	indented bool
 	// bare marks one whose range, as a flat list may have it, is only its name.
-	bare   bool
-	parent int // -1 at the top
+	bare bool
+	// namespace marks one that only groups others, and is no type.
+	namespace bool
+	parent    int // -1 at the top
 }
 
 type span struct{ start, end int }
@@ -45,6 +47,7 @@ func Build(text string, symbols []lsp.Symbol) *Outline {
 		d := decl{name: s.Name, container: s.Container, start: m.Offset(s.Range.Start), at: NameOffset(text, m, s)}
 		d.start = min(d.start, d.at)
 		d.end = max(m.Offset(s.Range.End), d.at)
+		d.namespace = slices.Contains([]string{"file", "module", "namespace", "package"}, s.Kind.String())
 		d.bare = s.URI != "" && d.end-d.start <= len(s.Name)
 		if !d.bare {
 			d.findBody(text, s.Kind.String())

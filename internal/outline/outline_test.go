@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var kinds = map[string]lsp.SymbolKind{"class": 5, "method": 6, "field": 8, "function": 12, "variable": 13}
+var kinds = map[string]lsp.SymbolKind{"namespace": 3, "class": 5, "method": 6, "field": 8, "function": 12, "variable": 13}
 
 // parse stands in for a server. In marked, «kind name|…» encloses a declaration,
 // whose name is the first occurrence of the name's last word.
@@ -112,12 +112,14 @@ var edits = []struct {
 	{name: "parameter", source: goSource, old: "a int", now: "a, b int", changed: true, names: []string{"G"}},
 	{name: "rename", source: goSource, old: "G|func G", now: "H|func H", changed: true, names: []string{"G"}},
 	{name: "method", source: goSource, old: "r io.Reader", now: "", changed: true, names: []string{"M", "T"}},
-	{name: "field type", source: goSource, old: "X int", now: "X uint", changed: true, names: []string{"X"}},
+	{name: "field type", source: goSource, old: "X int", now: "X uint", changed: true, names: []string{"X", "T"}},
 	{name: "new field", source: goSource, old: "X int»", now: "X int»\n\t«field Y|Y int»", changed: true, names: []string{"T"}},
 	{name: "function split", source: goSource, old: "use(a)\n", now: "use(a)\n}»\n«function H|func H() {\n", changed: true},
 	{name: "Python body", source: pythonSource, old: "return 2", now: "use(a)\n    return 4", follows: true},
 	{name: "Python last method", source: pythonSource, old: "return 1", now: "return 1 + 1", follows: true},
 	{name: "Python dedent", source: pythonSource, old: "use(a)\n    return 2»", now: "use(a)»\n«variable y|y» = 2", changed: true},
+	{name: "Python method", source: pythonSource, old: "m(self)", now: "m(self, a)", changed: true, names: []string{"m", "C"}},
+	{name: "in a namespace", source: "«namespace n|namespace n {\n«function f|int f(int a);»\n}»\n", old: "int a", now: "long a", changed: true, names: []string{"f"}},
 	{name: "decorator", source: pythonSource, old: "@cached", now: "@property", changed: true, names: []string{"g"}},
 	{name: "value", source: pythonSource, old: "= 3", now: `= "3"`, changed: true, names: []string{"LIMIT"}},
 	{name: "re-export", source: pythonSource, old: ", lost", now: "", changed: true, names: []string{"lost"}},

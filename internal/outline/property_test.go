@@ -66,7 +66,7 @@ func TestFollowAgreesWithBuild(t *testing.T) {
 					if ok && (signature || !reflect.DeepEqual(got, want)) {
 						t.Fatalf("seed %d: from\n%s\nto\n%s\nFollow gave %+v, but Build %+v", seed, text, edited, got, want)
 					}
-					if names, changed := Compare(o, text, want, edited); changed != signature || signature && len(names) != 1 {
+					if names, changed := Compare(o, text, want, edited); changed != signature || signature && (len(names) != 2 || names[1] != len("class ")) {
 						t.Fatalf("seed %d: from\n%s\nto\n%s\nCompare gave %v, %t", seed, text, edited, names, changed)
 					}
 					if !signature {
