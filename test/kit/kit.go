@@ -5,7 +5,6 @@ package kit
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -15,34 +14,6 @@ import (
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
 )
-
-// ToolsDir is the folder that .ci/install fills.
-func ToolsDir() string {
-	cache, _ := os.UserCacheDir()
-	return filepath.Join(cache, "lspfleet-tools")
-}
-
-// Program finds a pinned program, or else one on PATH. If there is none it skips
-// the test, or in CI fails it.
-func Program(t testing.TB, name string) string {
-	t.Helper()
-	for _, candidate := range []string{filepath.Join(ToolsDir(), "bin", name), name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
-	}
-	Missing(t, name)
-	return ""
-}
-
-// Missing skips a test for want of something, or in CI fails it.
-func Missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is not installed; run .ci/install", what)
-	}
-	t.Skipf("%s is not installed; run .ci/install", what)
-}
 
 // Workspace writes a txtar archive to a new folder, and returns its real path.
 func Workspace(t testing.TB, archive string) string {
