@@ -8,7 +8,7 @@ var gopls = Preset{
 	Install: "go install golang.org/x/tools/gopls@v0.23.0",
 	Blind: Blindness{
 		Errors: []string{"no package metadata", "no package for file", "no views"},
-		Why:    "it is in no package that can be loaded: build tags exclude it, or go.mod or go.work is broken or leaves it out; run go vet on it",
+		Why:    "it is in no package that can be loaded: build tags exclude it, go.mod or go.work is broken or leaves it out, or a required module is not downloaded; run go vet on it",
 	},
 	Server: config.Server{
 		Name:       "gopls",
