@@ -143,6 +143,10 @@ func TestHookSpeaksWhenAWriteIsNotKnownToBeClean(t *testing.T) {
 		u.write("other.go", "package main\n\nimport \"shop/cart\"\n\nvar other = cart.Total(nil)\n")
 		contains(t, u.agent("one").edit("cart/cart.go", strings.Replace(cart, "items []Item", "items []Item, _ ...int", 1)), "no new problems", "more may be affected")
 	})
+	t.Run("servers in the wrong table", func(t *testing.T) {
+		a := shopper(t, "[[servers]]\npreset = \"gopls\"\n").agent("one")
+		contains(t, a.edit("main.go", "package main\n"), "NOT checked", "[[lsp_servers]]")
+	})
 	t.Run("bad configuration", func(t *testing.T) {
 		u := shopper(t, "[limits]\nfrob = 1\n")
 		contains(t, u.agent("one").edit("main.go", "package main\n"), "NOT checked", "limits.frob")
@@ -178,8 +182,8 @@ func TestHookNeverFailsTheTool(t *testing.T) {
 			t.Errorf("%s: %+v", argument, o)
 		}
 	}
-	u.configure("")
-	equal(t, "with no server", a.edit("main.go", "broken"), "")
+	u.configure(goplsTable + "enabled = false\n")
+	equal(t, "with its servers switched off", a.edit("main.go", "broken"), "")
 	equal(t, "processes", len(u.processes()), 0)
 }
 

@@ -84,6 +84,10 @@ func send(ctx context.Context, config string, r service.Request) (reply service.
 		return ifRunning(ctx, address, r, stepWait)
 	}
 	cfg, err := settings.Load(path)
+	if err == nil && len(cfg.Servers) == 0 {
+		// Unlike servers that are switched off, this is a slip, such as [[servers]].
+		err = settings.NoServer(path)
+	}
 	if err != nil || settings.Enabled(cfg) == nil {
 		return reply, err
 	}

@@ -134,7 +134,7 @@ func (s *Service) run(ctx context.Context, engine *lspfleet.Engine, r Request) (
 func (s *Service) call(ctx context.Context, session *lspfleet.Session, r Request) (messages.Result, error) {
 	tool := session.Tool()
 	if tool == nil {
-		return messages.Result{}, Errorf(messages.CodeNoServer, "%s enables no server; add an [[lsp_servers]] table with a preset", s.configPath)
+		return messages.Result{}, settings.NoServer(s.configPath)
 	}
 	if r.Rescan {
 		// A rescan that fails discards the servers, so the answer is still fresh.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // Path makes the given path absolute, or returns the default for none.
@@ -58,4 +59,9 @@ func Enabled(cfg lspfleet.Config) (servers []lspfleet.ServerConfig) {
 		}
 	}
 	return servers
+}
+
+// NoServer is the error for a configuration under which nothing can be checked.
+func NoServer(path string) error {
+	return &messages.Error{Code: messages.CodeNoServer, Message: path + " enables no server; add an [[lsp_servers]] table with a preset"}
 }
