@@ -9,10 +9,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/ledger"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/outline"
-	"github.com/lspfleet/lspfleet/internal/position"
-	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
-	"github.com/lspfleet/lspfleet/messages"
 )
 
 // The shares of a check's time by which each step of a search must end. A
@@ -23,12 +20,8 @@ const (
 	recheckShare  = 0.85
 )
 
-const (
-	// maxNames bounds the declarations whose users one search looks for.
-	maxNames = 32
-	// dependentBatch is how many files are checked between looks at the clock.
-	dependentBatch = 16
-)
+// dependentBatch is how many files are checked between looks at the clock.
+const dependentBatch = 16
 
 // A search looks for what edits have broken in other files.
 //
@@ -41,6 +34,9 @@ type search struct {
 	written []ledger.Baseline
 	edits   []edit
 
+	// leads are the declarations whose users are wanted, and sources their files.
+	leads   []lead
+	sources map[string]*source
 	// suspects are the files to check, each with its baseline.
 	suspects []ledger.Baseline
 	// uses are where each of them referred to what has changed.
@@ -173,70 +169,10 @@ func (s *search) names(e edit) []int {
 	return names
 }
 
-// references lists the files that refer to what the edits changed.
-func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
-	if _, err := s.catchUp(nil, false); err != nil {
-		return nil, err
-	}
-	var questions []lsp.DocumentParams
-	for _, e := range edits {
-		f := s.Workspace.Imagine(e.path, e.before.Text)
-		if e.before.Outline == nil {
-			before := *e.before
-			if before.Outline, err = s.outline(f); err != nil {
-				return nil, err
-			}
-			e.before = &before
-		}
-		m := position.NewMapper(f.Text)
-		for _, offset := range s.names(e) {
-			if len(questions) == maxNames {
-				s.caveat("only the users of the first %d changed declarations were looked for", maxNames)
-				break
-			}
-			if s.Server.Known.IndexesOnce {
-				// Its index may be from after the edit, and have no use of the old name.
-				s.words = append(s.words, wordAt(f.Text, offset))
-			}
-			params := about(f, new(m.Position(offset)))
-			// A definition elsewhere is broken by a changed prototype too.
-			params.Context = &lsp.ReferenceContext{IncludeDeclaration: true}
-			questions = append(questions, params)
-		}
-	}
-	if questions == nil {
-		return nil, nil
-	}
-
-	m, err := s.indexed(s.overlays[0], indexShare)
-	if m.busy {
-		s.caveat("%s had not finished indexing, so some users of the changed declarations may be missing", s.Server.Name)
-	} else if s.staleIndex(m) {
-		s.caveat("%s has not indexed all the files that changed on disk, so some users of the changed declarations may be missing", s.Server.Name)
-	} else if s.lacksIndex(m) {
-		s.caveat("%s has built no index, so only open files were searched for users of the changed declarations", s.Server.Name)
-	}
-	paths := render.NewPaths(s.Workspace)
-	s.uses = map[string][]lsp.Range{}
-	for i := 0; i < len(questions) && err == nil && !s.outOfTime(baselineShare); i++ {
-		var locations []lsp.Location
-		locations, err = navigation(s.task, "textDocument/"+string(messages.References), questions[i], lsp.DecodeLocations)
-		for _, l := range locations {
-			path := paths.Of(l.URI)
-			if path != "" && s.uses[path] == nil && s.admits(path, len(users)) {
-				users = append(users, ledger.Baseline{Path: path})
-			}
-			s.uses[path] = append(s.uses[path], l.Range)
-		}
-	}
-	return users, err
-}
-
 // admits reports whether a file is to be checked as a dependent, after count
 // others.
 func (s *search) admits(path string, count int) bool {
-	listed := func(b ledger.Baseline) bool { return b.Path == path }
-	if !s.Server.Handles(path) || slices.ContainsFunc(s.written, listed) || slices.ContainsFunc(s.suspects, listed) {
+	if !s.Server.Handles(path) || has(s.written, path) || has(s.suspects, path) {
 		return false
 	}
 	if limit := s.Server.Limits.MaxDependents; count >= limit {

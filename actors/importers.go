@@ -58,7 +58,7 @@ func (s *search) addMentions(users []ledger.Baseline, names []string) []ledger.B
 			return fs.SkipAll
 		case e.IsDir() && (e.Name()[0] == '.' || slices.Contains(dependencyFolders, e.Name())):
 			return fs.SkipDir
-		case e.Type().IsRegular() && s.Server.Handles(file) && !slices.ContainsFunc(users, func(b ledger.Baseline) bool { return b.Path == file }):
+		case e.Type().IsRegular() && s.Server.Handles(file) && !has(users, file):
 			if f, err := s.Workspace.Load(file); err == nil && mentions(f.Text, names) && s.admits(file, len(users)) {
 				users = append(users, ledger.Baseline{Path: file})
 			}

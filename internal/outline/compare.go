@@ -52,7 +52,7 @@ func (o *Outline) owners(text string, d decl) (names []int) {
 	if i >= 0 && o.decls[i].body != (span{}) {
 		i = o.decls[i].parent // d is an attribute that a method declares
 	}
-	if i >= 0 && !o.decls[i].namespace {
+	if i >= 0 && !o.decls[i].isNamespace() {
 		names = append(names, o.decls[i].at)
 	}
 	return names

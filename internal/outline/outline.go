@@ -31,26 +31,36 @@ type decl struct {
 	// indented marks a body that ends by its indentation, not by a brace.
 	indented bool
 	// bare marks one whose range, as a flat list may have it, is only its name.
-	bare bool
-	// namespace marks one that only groups others, and is no type.
-	namespace bool
-	parent    int // -1 at the top
+	bare   bool
+	kind   lsp.SymbolKind
+	parent int // -1 at the top
 }
 
+func (d decl) is(kinds ...string) bool { return slices.Contains(kinds, d.kind.String()) }
+
+func (d decl) isCallable() bool { return d.is("function", "method", "constructor", "operator") }
+
+// isNamespace reports whether d only groups others, and is no type.
+func (d decl) isNamespace() bool { return d.is("file", "module", "namespace", "package") }
+
+// followsType reports whether the keyword type declares d.
+func (d decl) followsType(text string) bool { return strings.HasSuffix(text[:d.at], "type ") }
+
 type span struct{ start, end int }
+
+func (s span) holds(at int) bool { return s.start <= at && at < s.end }
 
 // Build makes the outline of text from a server's symbols.
 func Build(text string, symbols []lsp.Symbol) *Outline {
 	m := position.NewMapper(text)
 	all := make([]decl, len(symbols))
 	for i, s := range symbols {
-		d := decl{name: s.Name, container: s.Container, start: m.Offset(s.Range.Start), at: NameOffset(text, m, s)}
+		d := decl{name: s.Name, kind: s.Kind, container: s.Container, start: m.Offset(s.Range.Start), at: NameOffset(text, m, s)}
 		d.start = min(d.start, d.at)
 		d.end = max(m.Offset(s.Range.End), d.at)
-		d.namespace = slices.Contains([]string{"file", "module", "namespace", "package"}, s.Kind.String())
 		d.bare = s.URI != "" && d.end-d.start <= len(s.Name)
 		if !d.bare {
-			d.findBody(text, s.Kind.String())
+			d.findBody(text)
 		}
 		all[i] = d
 	}
@@ -138,12 +148,10 @@ func (d *decl) claimParagraph(text string, later []decl) {
 }
 
 // findBody looks for the brace, or Python's colon, that opens a function's body.
-func (d *decl) findBody(text, kind string) {
-	callable := kind == "function" || kind == "method" || kind == "constructor" || kind == "operator"
+func (d *decl) findBody(text string) {
 	d.indented = strings.HasSuffix(strings.TrimRight(text[max(0, d.at-16):d.at], " \t"), "def")
-	alias := strings.HasSuffix(text[:d.at], "type ")
 	whole := strings.TrimRight(text[:d.end], " \t\r\n;,")
-	if alias || !d.indented && !strings.HasSuffix(whole, "}") {
+	if d.followsType(text) || !d.indented && !strings.HasSuffix(whole, "}") {
 		return
 	}
 	for i, depth := d.at, 0; i < min(d.end, d.at+headerBytes); i++ {
@@ -156,7 +164,7 @@ func (d *decl) findBody(text, kind string) {
 			return
 		case depth == 0 && c == '{' && !d.indented && !opensType(text[d.at:i]) && !closesEarly(text[i:min(d.end, d.at+headerBytes)]):
 			header := strings.TrimSpace(text[d.at:i])
-			if callable || strings.HasSuffix(header, "=>") || strings.Contains(header, "= function") {
+			if d.isCallable() || strings.HasSuffix(header, "=>") || strings.Contains(header, "= function") {
 				d.body = span{i + 1, max(i+1, len(whole)-1)}
 			}
 			return

@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var kinds = map[string]lsp.SymbolKind{"namespace": 3, "class": 5, "method": 6, "field": 8, "function": 12, "variable": 13}
+var kinds = map[string]lsp.SymbolKind{"namespace": 3, "class": 5, "method": 6, "field": 8, "interface": 11, "function": 12, "variable": 13}
 
 // parse stands in for a server. In marked, «kind name|…» encloses a declaration,
 // whose name is the first occurrence of the name's last word.
