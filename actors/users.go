@@ -49,12 +49,14 @@ func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
 	}
 	paths, direct := render.NewPaths(s.Workspace), len(s.leads)
 	for i := 0; i < len(s.leads); i++ {
-		// The direct users must be left time to be checked.
-		if i < direct && s.outOfTime(baselineShare) || i >= direct && s.outOfTime(indexShare) {
+		l, carrier, share := s.leads[i], i >= direct, baselineShare
+		if carrier {
+			share = indexShare // the direct users must be left time to be checked
+		}
+		if s.outOfTime(share) {
 			break
 		}
-		l := s.leads[i]
-		locations, err := s.usesOf(l, i >= direct)
+		locations, err := s.usesOf(l, carrier)
 		if err != nil {
 			return nil, err
 		}
@@ -118,12 +120,12 @@ func (s *search) addCarriers(path string, use lsp.Position, reach outline.Reach)
 	}
 	src := s.sources[path]
 	if src == nil {
-		v, err := s.sync([]*workspace.File{s.Workspace.Imagine(path, "")}, false)
-		if err != nil || v.wanted[0].file == nil {
+		f, err := s.open(s.Workspace.Imagine(path, ""))
+		if f == nil {
 			return true, err // a file that cannot be read is noted when it is checked
 		}
-		src = &source{File: v.wanted[0].file, lines: position.NewMapper(v.wanted[0].file.Text)}
-		if src.outline, err = s.outline(src.File); err != nil {
+		src = &source{File: f, lines: position.NewMapper(f.Text)}
+		if src.outline, err = s.outline(f); err != nil {
 			return false, err
 		}
 		s.sources[path] = src
@@ -135,7 +137,7 @@ func (s *search) addCarriers(path string, use lsp.Position, reach outline.Reach)
 // closed since it was outlined.
 func (s *search) usesOf(l lead, reopen bool) ([]lsp.Location, error) {
 	if reopen {
-		if v, err := s.sync([]*workspace.File{l.File}, false); err != nil || v.wanted[0].file == nil || v.wanted[0].file.Text != l.Text {
+		if f, err := s.open(l.File); f == nil || f.Text != l.Text {
 			s.caveat("%q changed while its users were looked for", l.Path)
 			return nil, err
 		}
@@ -144,6 +146,15 @@ func (s *search) usesOf(l lead, reopen bool) ([]lsp.Location, error) {
 	// A definition elsewhere is broken by a changed prototype too.
 	params.Context = &lsp.ReferenceContext{IncludeDeclaration: true}
 	return navigation(s.task, "textDocument/references", params, lsp.DecodeLocations)
+}
+
+// open returns a file as the server now sees it, or nil if it cannot be read.
+func (s *search) open(f *workspace.File) (*workspace.File, error) {
+	v, err := s.sync([]*workspace.File{f}, false)
+	if err != nil {
+		return nil, err
+	}
+	return v.wanted[0].file, nil
 }
 
 func (s *search) awaitIndex() error {

@@ -98,7 +98,7 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 func usable(path string, cfg lspfleet.Config) error {
 	switch {
 	case settings.Enabled(cfg) == nil:
-		return fmt.Errorf("%s enables no server; add an [[lsp_servers]] table with a preset", path)
+		return settings.NoServer(path)
 	case strings.EqualFold(cfg.Safety, "strict"):
 		return fmt.Errorf(`%s has safety = "strict", and the command has no one to approve a start; remove that line`, path)
 	}

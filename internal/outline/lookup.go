@@ -20,8 +20,8 @@ const (
 // Server.Run, stands for.
 func Lookup(text string, symbols []lsp.Symbol, name string) (lsp.Position, error) {
 	o, m, want := Build(text, symbols), position.NewMapper(text), Words(name)
-	// One with no name, such as <function>, would pass for its container.
-	named := slices.DeleteFunc(o.decls, func(d decl) bool { return len(Words(d.name)) == 0 })
+	// One with no name would pass for its container.
+	named := slices.DeleteFunc(o.decls, decl.isAnonymous)
 	var exact, partial []decl
 	for _, d := range named {
 		switch words := d.qualified(); {

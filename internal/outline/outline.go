@@ -43,6 +43,9 @@ func (d decl) isCallable() bool { return d.is("function", "method", "constructor
 // isNamespace reports whether d only groups others, and is no type.
 func (d decl) isNamespace() bool { return d.is("file", "module", "namespace", "package") }
 
+// isAnonymous reports whether d has only a label, such as <function>.
+func (d decl) isAnonymous() bool { return len(Words(d.name)) == 0 }
+
 // followsType reports whether the keyword type declares d.
 func (d decl) followsType(text string) bool { return strings.HasSuffix(text[:d.at], "type ") }
 

@@ -53,7 +53,7 @@ func (o *Outline) Carriers(text string, use int, reach Reach) (names []int) {
 		return nil
 	}
 	for ; i >= 0 && !o.decls[i].isNamespace(); i = o.decls[i].parent {
-		if d := o.decls[i]; len(Words(d.name)) > 0 && !d.body.holds(use) {
+		if d := o.decls[i]; !d.isAnonymous() && !d.body.holds(use) {
 			names = append(names, d.at)
 		}
 	}
