@@ -34,19 +34,19 @@ func BenchmarkHook(b *testing.B) {
 		text := strings.Replace(cart, "return 1", fmt.Sprintf(map[bool]string{false: "return %d", true: "return n%d"}[broken], n), 1)
 		sides := []func(){func() {
 			fields := a.writeFields(path, text)
-			pre = append(pre, timed(func() { a.send("PreToolUse", fields) }))
+			pre = append(pre, kit.Timed(func() { a.send("PreToolUse", fields) }))
 			a.write(path, text)
-			hook = append(hook, timed(func() {
-				equal(b, "the hook reports the error", strings.Contains(a.send("PostToolUse", fields), "undefined: n"), broken)
+			hook = append(hook, kit.Timed(func() {
+				kit.Equal(b, "the hook reports the error", strings.Contains(a.send("PostToolUse", fields), "undefined: n"), broken)
 			}))
 		}, func() {
 			kit.Check(b, session.BeforeWrite(b.Context(), path))
 			kit.Write(b, dir, path, text)
-			direct = append(direct, timed(func() {
+			direct = append(direct, kit.Timed(func() {
 				report, err := session.AfterWrite(b.Context(), path)
 				kit.Check(b, err)
-				equal(b, "status", report.Status, messages.Checked)
-				equal(b, "the report has the error", report.Total > 0, broken)
+				kit.Equal(b, "status", report.Status, messages.Checked)
+				kit.Equal(b, "the report has the error", report.Total > 0, broken)
 			}))
 		}}
 		// Each side goes first as often, for either kind of edit.
@@ -72,10 +72,4 @@ func BenchmarkHook(b *testing.B) {
 	report("extra-ms", extra, 0.5)
 	report("extra-p90-ms", extra, 0.9)
 	report("pre-ms", pre, 0.5)
-}
-
-func timed(run func()) time.Duration {
-	began := time.Now()
-	run()
-	return time.Since(began)
 }

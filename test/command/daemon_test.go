@@ -16,38 +16,38 @@ func TestCommandsShareAWarmServerInTheDaemon(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	daemon := u.serve()
-	equal(t, "a clean file", u.run("", "check", "main.go"), outcome{})
+	kit.Equal(t, "a clean file", u.run("", "check", "main.go"), outcome{})
 	u.write("cart/cart.go", cartWithTax)
 	o := u.run("", "check", "main.go")
-	equal(t, "exit status", o.code, 1)
-	contains(t, o.stdout, "main.go:5:", "not enough arguments")
+	kit.Equal(t, "exit status", o.code, 1)
+	kit.Contains(t, o.stdout, "main.go:5:", "not enough arguments")
 
 	s := u.status()
-	equal(t, "process", s.PID, daemon.Process.Pid)
-	equal(t, "starts", s.Stats.Starts, 1)
-	contains(t, u.run("", "status").stdout, "sessions: 1\n", "servers:  1 of ", "gopls", u.workspace)
-	equal(t, "another workspace's list", strings.Contains(u.run("", "status", "--workspace", u.home).stdout, "gopls"), false)
-	contains(t, u.run("", "serve").stderr, "already serves")
+	kit.Equal(t, "process", s.PID, daemon.Process.Pid)
+	kit.Equal(t, "starts", s.Stats.Starts, 1)
+	kit.Contains(t, u.run("", "status").stdout, "sessions: 1\n", "servers:  1 of ", "gopls", u.workspace)
+	kit.Equal(t, "another workspace's list", strings.Contains(u.run("", "status", "--workspace", u.home).stdout, "gopls"), false)
+	kit.Contains(t, u.run("", "serve").stderr, "already serves")
 	for path, want := range map[string]os.FileMode{s.Socket: 0o600, filepath.Dir(s.Socket): 0o700} {
 		info, err := os.Stat(path)
 		kit.Check(t, err)
-		equal(t, path, info.Mode().Perm(), want)
+		kit.Equal(t, path, info.Mode().Perm(), want)
 	}
 
 	kit.Check(t, daemon.Process.Signal(syscall.SIGINT))
 	kit.Check(t, daemon.Wait())
 	u.awaitNothingLeft()
 	_, err := os.Stat(s.Socket)
-	equal(t, "the socket is gone", os.IsNotExist(err), true)
+	kit.Equal(t, "the socket is gone", os.IsNotExist(err), true)
 }
 
 func TestAbandonedSessionsExpire(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	u.serve("--expire-after=1ms")
-	contains(t, u.agent("one").edit("new.go", "package main\n\nvar a = one\n"), "undefined: one")
+	kit.Contains(t, u.agent("one").edit("new.go", "package main\n\nvar a = one\n"), "undefined: one")
 	u.awaitSessions(0)
-	equal(t, "servers closed", u.status().Stats.Discards["closed"], 1)
+	kit.Equal(t, "servers closed", u.status().Stats.Discards["closed"], 1)
 }
 
 func TestDaemonServesItsOwnConfigurationAsItIsNow(t *testing.T) {
@@ -55,18 +55,18 @@ func TestDaemonServesItsOwnConfigurationAsItIsNow(t *testing.T) {
 	u := shopper(t, patient+goplsTable)
 	u.serve()
 	c := u.connect()
-	contains(t, c.call(listSymbols), "function main")
+	kit.Contains(t, c.call(listSymbols), "function main")
 
 	kit.Write(t, u.home, "other.toml", stuckTable)
-	contains(t, u.run("", "check", "main.go", "--config", filepath.Join(u.home, "other.toml")).stderr, "no language server handles")
+	kit.Contains(t, u.run("", "check", "main.go", "--config", filepath.Join(u.home, "other.toml")).stderr, "no language server handles")
 	u.configure("# A comment changes nothing.\n" + patient + goplsTable)
-	contains(t, c.call(`{"action":"status"}`), "ready (1 start)")
+	kit.Contains(t, c.call(`{"action":"status"}`), "ready (1 start)")
 	u.configure("[limits")
-	contains(t, c.call(listSymbols), "invalid_argument", "config.toml")
+	kit.Contains(t, c.call(listSymbols), "invalid_argument", "config.toml")
 
 	u.configure("[fleet]\nmax_servers = 3\n" + stuckTable)
-	contains(t, c.call(listSymbols), "no_server")
-	equal(t, "budget", u.status().Stats.MaxServers, 3)
+	kit.Contains(t, c.call(listSymbols), "no_server")
+	kit.Equal(t, "budget", u.status().Stats.MaxServers, 3)
 	kit.Eventually(t, "only the daemon and its client run", func() bool { return len(u.processes()) == 2 })
 }
 
@@ -81,7 +81,7 @@ func TestInterruptEndsTheCallAndItsServer(t *testing.T) {
 		kit.Eventually(t, "the server runs", func() bool { return len(u.running("3600")) > 0 })
 		kit.Check(t, cmd.Process.Signal(syscall.SIGINT))
 		_ = cmd.Wait()
-		equal(t, "outcome", outcome{stdout: output.String(), code: cmd.ProcessState.ExitCode()}, outcome{code: 130})
+		kit.Equal(t, "outcome", outcome{stdout: output.String(), code: cmd.ProcessState.ExitCode()}, outcome{code: 130})
 	}
 	interrupt()
 	u.awaitNothingLeft()
@@ -98,16 +98,16 @@ func TestAnOpenSocketFolderIsRefused(t *testing.T) {
 	kit.Check(t, os.Chmod(filepath.Dir(u.status().Socket), 0o777))
 	for _, args := range [][]string{{"check", "main.go"}, {"status"}, {"serve"}} {
 		o := u.run("", args...)
-		equal(t, "exit status", o.code, 2)
-		contains(t, o.stderr, "mode 700")
+		kit.Equal(t, "exit status", o.code, 2)
+		kit.Contains(t, o.stderr, "mode 700")
 	}
-	contains(t, u.agent("one").edit("main.go", "package main\n"), "NOT checked", "mode 700")
+	kit.Contains(t, u.agent("one").edit("main.go", "package main\n"), "NOT checked", "mode 700")
 }
 
 func TestALongCachePathStopsOnlyTheDaemon(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	u.env = append(u.env, "XDG_CACHE_HOME="+filepath.Join(u.home, strings.Repeat("long", 30)))
-	contains(t, u.run("", "serve").stderr, "set XDG_CACHE_HOME to a shorter folder")
-	equal(t, "a clean file", u.run("", "check", "main.go"), outcome{})
+	kit.Contains(t, u.run("", "serve").stderr, "set XDG_CACHE_HOME to a shorter folder")
+	kit.Equal(t, "a clean file", u.run("", "check", "main.go"), outcome{})
 }

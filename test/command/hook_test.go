@@ -64,7 +64,7 @@ func (a agent) send(name, fields string) string {
 
 func (a agent) edit(name, text string) string {
 	a.Helper()
-	equal(a, "PreToolUse", a.send("PreToolUse", a.writeFields(name, text)), "")
+	kit.Equal(a, "PreToolUse", a.send("PreToolUse", a.writeFields(name, text)), "")
 	kit.Write(a, a.dir, name, text)
 	return a.send("PostToolUse", a.writeFields(name, text))
 }
@@ -73,29 +73,29 @@ func (a agent) shell(event string) string {
 	return a.send(event, `"tool_name":"Bash","tool_input":{"command":"make"},"tool_use_id":"toolu_02"`)
 }
 
-func (a agent) end() { equal(a, "SessionEnd", a.send("SessionEnd", `"reason":"other"`), "") }
+func (a agent) end() { kit.Equal(a, "SessionEnd", a.send("SessionEnd", `"reason":"other"`), "") }
 
 func TestHookReportsWhatAWriteBroke(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	a := u.agent("one")
-	equal(t, "a shell command", a.shell("PostToolUse"), "")
-	equal(t, "processes before any write", len(u.processes()), 0)
+	kit.Equal(t, "a shell command", a.shell("PostToolUse"), "")
+	kit.Equal(t, "processes before any write", len(u.processes()), 0)
 
-	contains(t, a.edit("cart/cart.go", cartWithTax), "lspfleet: 1 new problem", "main.go:5:", "not enough arguments")
-	equal(t, "the fix", a.edit("cart/cart.go", cart), "")
-	equal(t, "a file with no server", a.edit("README.md", "# Shop\n"), "")
-	contains(t, a.edit("new.go", "package main\n\nvar a = one\n"), "new.go:3:9: error: undefined: one")
-	equal(t, "an old problem", a.edit("new.go", "package main\n\n// Moved.\nvar a = one\n"), "")
-	contains(t, a.edit("../outside.go", "package outside\n"), "NOT checked", "outside the workspace")
+	kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "lspfleet: 1 new problem", "main.go:5:", "not enough arguments")
+	kit.Equal(t, "the fix", a.edit("cart/cart.go", cart), "")
+	kit.Equal(t, "a file with no server", a.edit("README.md", "# Shop\n"), "")
+	kit.Contains(t, a.edit("new.go", "package main\n\nvar a = one\n"), "new.go:3:9: error: undefined: one")
+	kit.Equal(t, "an old problem", a.edit("new.go", "package main\n\n// Moved.\nvar a = one\n"), "")
+	kit.Contains(t, a.edit("../outside.go", "package outside\n"), "NOT checked", "outside the workspace")
 
 	// Only a rescan tells the server of these files.
 	for i, event := range []string{"PostToolUse", "PostToolUseFailure"} {
 		u.write(fmt.Sprintf("made%d.go", i), fmt.Sprintf("package main\n\nconst made%d = 1\n", i))
-		equal(t, event, a.shell(event), "")
-		equal(t, "a use of what the command made", a.edit("new.go", fmt.Sprintf("package main\n\nvar a = made%d\n", i)), "")
+		kit.Equal(t, event, a.shell(event), "")
+		kit.Equal(t, "a use of what the command made", a.edit("new.go", fmt.Sprintf("package main\n\nvar a = made%d\n", i)), "")
 	}
-	equal(t, "starts", u.status().Stats.Starts, 1)
+	kit.Equal(t, "starts", u.status().Stats.Starts, 1)
 
 	a.end()
 	u.awaitNothingLeft()
@@ -107,17 +107,17 @@ func TestHookGivesSubagentsAndWorktreesChildSessions(t *testing.T) {
 	u.env = append(u.env, "CLAUDE_PROJECT_DIR="+u.workspace)
 	parent := u.agent("one")
 	parent.dir = filepath.Join(u.workspace, "cart")
-	equal(t, "a clean write", parent.edit("cart.go", cart+"\n// More.\n"), "")
+	kit.Equal(t, "a clean write", parent.edit("cart.go", cart+"\n// More.\n"), "")
 
 	child := agent{u, "one", "agent-1", u.workspace}
-	contains(t, child.edit("cart/cart.go", cartWithTax), "\nmain.go:5:")
+	kit.Contains(t, child.edit("cart/cart.go", cartWithTax), "\nmain.go:5:")
 	isolated := agent{u, "one", "agent-2", kit.Workspace(t, strings.Replace(shop, "-- .git/HEAD --", "-- .git --\ngitdir: "+u.workspace+"/.git/worktrees/two", 1))}
-	contains(t, isolated.edit("cart/cart.go", cartWithTax), "\nmain.go:5:")
+	kit.Contains(t, isolated.edit("cart/cart.go", cartWithTax), "\nmain.go:5:")
 	stats := u.status().Stats
-	equal(t, "sessions and servers", [2]int{stats.Sessions, stats.Live}, [2]int{3, 3})
-	equal(t, "the last root", stats.Servers[2].Root, isolated.dir)
+	kit.Equal(t, "sessions and servers", [2]int{stats.Sessions, stats.Live}, [2]int{3, 3})
+	kit.Equal(t, "the last root", stats.Servers[2].Root, isolated.dir)
 
-	equal(t, "SubagentStop", child.send("SubagentStop", `"stop_hook_active":false`), "")
+	kit.Equal(t, "SubagentStop", child.send("SubagentStop", `"stop_hook_active":false`), "")
 	u.awaitSessions(2)
 	parent.end()
 	u.awaitNothingLeft()
@@ -127,30 +127,30 @@ func TestHookSpeaksWhenAWriteIsNotKnownToBeClean(t *testing.T) {
 	t.Parallel()
 	t.Run("pending, and its outcome", func(t *testing.T) {
 		a := shopper(t, "[limits]\ntimeout_seconds = 120\nwrite_wait_seconds = 0.001\n"+goplsTable+stuckTable).agent("one")
-		contains(t, a.edit("cart/cart.go", cartWithTax), "cart/cart.go: pending")
+		kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "cart/cart.go: pending")
 		var late string
 		kit.Eventually(t, "the check has finished", func() bool { late = a.shell("PostToolUse"); return late != "" })
-		contains(t, late, "not enough arguments")
-		contains(t, a.edit("a.stuck", "text"), "a.stuck: pending")
-		equal(t, "a check that is still pending", a.shell("PostToolUse"), "")
+		kit.Contains(t, late, "not enough arguments")
+		kit.Contains(t, a.edit("a.stuck", "text"), "a.stuck: pending")
+		kit.Equal(t, "a check that is still pending", a.shell("PostToolUse"), "")
 	})
 	t.Run("unavailable", func(t *testing.T) {
 		a := shopper(t, patient+"[[lsp_servers]]\npreset = \"pyright\"\n").agent("one")
-		contains(t, a.edit("a.py", "x = 1\n"), "a.py: NOT checked by pyright", "not found")
+		kit.Contains(t, a.edit("a.py", "x = 1\n"), "a.py: NOT checked by pyright", "not found")
 	})
 	t.Run("dependents cut short", func(t *testing.T) {
 		u := shopper(t, patient+"max_dependents = 1\n"+goplsTable)
 		u.write("other.go", "package main\n\nimport \"shop/cart\"\n\nvar other = cart.Total(nil)\n")
-		contains(t, u.agent("one").edit("cart/cart.go", strings.Replace(cart, "items []Item", "items []Item, _ ...int", 1)), "no new problems", "more may be affected")
+		kit.Contains(t, u.agent("one").edit("cart/cart.go", strings.Replace(cart, "items []Item", "items []Item, _ ...int", 1)), "no new problems", "more may be affected")
 	})
 	t.Run("servers in the wrong table", func(t *testing.T) {
 		a := shopper(t, "[[servers]]\npreset = \"gopls\"\n").agent("one")
-		contains(t, a.edit("main.go", "package main\n"), "NOT checked", "[[lsp_servers]]")
+		kit.Contains(t, a.edit("main.go", "package main\n"), "NOT checked", "[[lsp_servers]]")
 	})
 	t.Run("bad configuration", func(t *testing.T) {
 		u := shopper(t, "[limits]\nfrob = 1\n")
-		contains(t, u.agent("one").edit("main.go", "package main\n"), "NOT checked", "limits.frob")
-		equal(t, "processes", len(u.processes()), 0)
+		kit.Contains(t, u.agent("one").edit("main.go", "package main\n"), "NOT checked", "limits.frob")
+		kit.Equal(t, "processes", len(u.processes()), 0)
 	})
 }
 
@@ -183,23 +183,23 @@ func TestHookNeverFailsTheTool(t *testing.T) {
 		}
 	}
 	u.configure(goplsTable + "enabled = false\n")
-	equal(t, "with its servers switched off", a.edit("main.go", "broken"), "")
-	equal(t, "processes", len(u.processes()), 0)
+	kit.Equal(t, "with its servers switched off", a.edit("main.go", "broken"), "")
+	kit.Equal(t, "processes", len(u.processes()), 0)
 }
 
 func TestHookReplacesADeadDaemon(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	a := u.agent("one")
-	equal(t, "a clean write", a.edit("cart/cart.go", cart+"\n// More.\n"), "")
+	kit.Equal(t, "a clean write", a.edit("cart/cart.go", cart+"\n// More.\n"), "")
 	dead := u.status()
 	kit.Check(t, syscall.Kill(dead.PID, syscall.SIGKILL))
 	u.awaitNoProcess()
 	_, err := os.Stat(dead.Socket)
 	kit.Check(t, err)
 
-	contains(t, u.run("", "status").stderr, "no daemon is running")
-	contains(t, a.edit("cart/cart.go", cartWithTax), "main.go:5:")
+	kit.Contains(t, u.run("", "status").stderr, "no daemon is running")
+	kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "main.go:5:")
 	a.end()
 	u.awaitNothingLeft()
 }
@@ -212,7 +212,7 @@ func TestHookSurvivesADaemonThatDiesUnderIt(t *testing.T) {
 	kit.Eventually(t, "the server runs", func() bool { return len(u.running("3600")) > 0 })
 	u.configure(strings.Replace(stuckTable, `"sleep"`, `"no-such-server"`, 1))
 	kit.Check(t, daemon.Process.Kill())
-	contains(t, <-told, "NOT checked", "no-such-server")
+	kit.Contains(t, <-told, "NOT checked", "no-such-server")
 }
 
 func TestHookGivesUpOnAFrozenDaemon(t *testing.T) {
@@ -221,7 +221,7 @@ func TestHookGivesUpOnAFrozenDaemon(t *testing.T) {
 	a, daemon := u.agent("one"), u.serve()
 	kit.Check(t, daemon.Process.Signal(syscall.SIGSTOP))
 	defer func() { kit.Check(t, daemon.Process.Signal(syscall.SIGCONT)) }()
-	contains(t, a.send("PostToolUse", a.writeFields("main.go", "")), "NOT checked", "does not answer")
+	kit.Contains(t, a.send("PostToolUse", a.writeFields("main.go", "")), "NOT checked", "does not answer")
 }
 
 func TestRacingHooksStartOneDaemon(t *testing.T) {
@@ -242,8 +242,8 @@ func TestRacingHooksStartOneDaemon(t *testing.T) {
 			}
 		})
 		s := u.status()
-		equal(t, "sessions", s.Stats.Sessions, racers)
-		equal(t, "daemons", fmt.Sprint(u.running("serve")), fmt.Sprint([]int{s.PID}))
+		kit.Equal(t, "sessions", s.Stats.Sessions, racers)
+		kit.Equal(t, "daemons", fmt.Sprint(u.running("serve")), fmt.Sprint([]int{s.PID}))
 		kit.Check(t, syscall.Kill(s.PID, syscall.SIGKILL))
 		u.awaitNoProcess()
 	}
@@ -259,7 +259,7 @@ func TestDaemonKeepsNoProjectOnItsPath(t *testing.T) {
 		a.edit("README.md", "")
 		environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", u.status().PID))
 		kit.Check(t, err)
-		contains(t, "\x00"+string(environ), "\x00PATH="+want+"\x00")
+		kit.Contains(t, "\x00"+string(environ), "\x00PATH="+want+"\x00")
 		a.end()
 		u.awaitNothingLeft()
 	}

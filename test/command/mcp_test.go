@@ -44,7 +44,7 @@ func TestTypeScriptClient(t *testing.T) {
 				return
 			}
 			u.awaitSessions(0)
-			equal(t, "cancellations", u.status().Stats.Discards["cancelled"], 1)
+			kit.Equal(t, "cancellations", u.status().Stats.Discards["cancelled"], 1)
 		})
 	}
 }
@@ -87,30 +87,30 @@ func TestEachMCPConnectionIsASessionThatEndsWithIt(t *testing.T) {
 	u := shopper(t, patient+goplsTable)
 	u.serve("--expire-after=1ms")
 	first, second := u.connect(), u.connect()
-	contains(t, first.call(listSymbols), "function main")
-	contains(t, second.call(`{"action":"status"}`), "not_started")
-	contains(t, second.call(listSymbols), "function main")
-	equal(t, "servers", u.status().Stats.Live, 2)
+	kit.Contains(t, first.call(listSymbols), "function main")
+	kit.Contains(t, second.call(`{"action":"status"}`), "not_started")
+	kit.Contains(t, second.call(listSymbols), "function main")
+	kit.Equal(t, "servers", u.status().Stats.Live, 2)
 
 	kit.Check(t, first.cmd.Process.Kill())
 	u.awaitSessions(1)
-	contains(t, second.call(`{"action":"status"}`), "ready (1 start)")
+	kit.Contains(t, second.call(`{"action":"status"}`), "ready (1 start)")
 }
 
 func TestMCPJoinsADaemonAndOutlivesIt(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	c := u.connect()
-	contains(t, c.call(listSymbols), "function main")
+	kit.Contains(t, c.call(listSymbols), "function main")
 
 	daemon := u.serve()
-	contains(t, c.call(`{"action":"status"}`), "not_started")
-	equal(t, "sessions in the daemon", u.status().Stats.Sessions, 1)
+	kit.Contains(t, c.call(`{"action":"status"}`), "not_started")
+	kit.Equal(t, "sessions in the daemon", u.status().Stats.Sessions, 1)
 	kit.Eventually(t, "the first server is gone", func() bool { return len(u.processes()) == 2 })
 
 	kit.Check(t, daemon.Process.Kill())
 	_ = daemon.Wait()
-	contains(t, c.call(listSymbols), "function main")
+	kit.Contains(t, c.call(listSymbols), "function main")
 }
 
 func TestMCPEndsOnASignalDuringACall(t *testing.T) {
@@ -133,6 +133,6 @@ func TestMCPHasNoToolWithoutServers(t *testing.T) {
 	c := shopper(t, "").connect()
 	list, err := c.session.ListTools(t.Context(), nil)
 	kit.Check(t, err)
-	equal(t, "tools", len(list.Tools), 0)
-	equal(t, "instructions", c.session.InitializeResult().Instructions, "")
+	kit.Equal(t, "tools", len(list.Tools), 0)
+	kit.Equal(t, "instructions", c.session.InitializeResult().Instructions, "")
 }

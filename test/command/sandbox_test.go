@@ -39,12 +39,12 @@ func TestLandlockIsSuggestedWithoutUserNamespaces(t *testing.T) {
 		code int
 	}{{[]string{"init"}, 1}, {[]string{"doctor"}, 1}, {[]string{"check", "main.go"}, 2}} {
 		o := u.withoutNamespaces(step.args...)
-		contains(t, o.stdout, "allow user namespaces", `[sandbox] backend = "landlock"`)
-		equal(t, step.args[0], o.code, step.code)
+		kit.Contains(t, o.stdout, "allow user namespaces", `[sandbox] backend = "landlock"`)
+		kit.Equal(t, step.args[0], o.code, step.code)
 	}
 
 	u.configure("[sandbox]\nbackend = \"landlock\"\naccept_gaps = [\"signals\", \"truncation\"]\n" + patient + goplsTable)
 	o := u.withoutNamespaces("doctor")
-	contains(t, o.stdout, "ok      sandbox: landlock", "ok      gopls: ")
-	equal(t, "doctor", o.code, 0)
+	kit.Contains(t, o.stdout, "ok      sandbox: landlock", "ok      gopls: ")
+	kit.Equal(t, "doctor", o.code, 0)
 }

@@ -46,19 +46,19 @@ func TestTerminalGetsColourAndProgress(t *testing.T) {
 	u := shopper(t, patient+goplsTable+stuckTable)
 	u.write("cart/cart.go", cartWithTax)
 	_, screen := u.onTerminal("check", "main.go")
-	contains(t, rest(screen), "\x1b[31mmain.go:5:37:\x1b[0m error: ")
+	kit.Contains(t, rest(screen), "\x1b[31mmain.go:5:37:\x1b[0m error: ")
 
 	cmd, screen := u.onTerminal("symbols", "a.stuck")
 	progress, _ := screen.ReadString('.')
-	contains(t, progress, "waiting for the language server: symbols a.")
+	kit.Contains(t, progress, "waiting for the language server: symbols a.")
 	kit.Check(t, cmd.Process.Signal(syscall.SIGINT))
-	contains(t, rest(screen), "\r\x1b[K")
+	kit.Contains(t, rest(screen), "\r\x1b[K")
 
 	_, screen = u.onTerminal("hook")
-	contains(t, rest(screen), "use lspfleet check")
+	kit.Contains(t, rest(screen), "use lspfleet check")
 	u.env = append(u.env, "NO_COLOR=1")
 	_, screen = u.onTerminal("check", "cart")
-	equal(t, "an escape despite NO_COLOR", strings.Contains(rest(screen), "\x1b"), false)
+	kit.Equal(t, "an escape despite NO_COLOR", strings.Contains(rest(screen), "\x1b"), false)
 }
 
 func TestNamesStayText(t *testing.T) {
@@ -84,6 +84,6 @@ func TestAClosedPipeLeavesNothing(t *testing.T) {
 	cmd := u.command("symbols", "main.go")
 	cmd.Stdout = w
 	_ = cmd.Run()
-	equal(t, "exit status", cmd.ProcessState.ExitCode(), 2)
+	kit.Equal(t, "exit status", cmd.ProcessState.ExitCode(), 2)
 	u.awaitNothingLeft()
 }

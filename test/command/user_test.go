@@ -143,7 +143,7 @@ func (u *user) serve(args ...string) *exec.Cmd {
 	kit.Check(u, err)
 	u.start(cmd)
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
-	contains(u, line, "serving")
+	kit.Contains(u, line, "serving")
 	return cmd
 }
 
@@ -200,21 +200,5 @@ func (u *user) awaitNothingLeft() {
 	u.awaitNoProcess()
 	if left, _ := os.ReadDir(filepath.Join(u.home, "tmp")); len(left) > 0 {
 		u.Errorf("left in the temporary folder: %v", left)
-	}
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("want %q in %q", part, text)
-		}
-	}
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
 	}
 }

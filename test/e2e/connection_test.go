@@ -20,7 +20,7 @@ import (
 
 func TestNoisyStderr(t *testing.T) {
 	r := rig(t, fake.Setup{})
-	equal(t, "the answer", r.Do("stderr 10485760 & repeat 2 ab"), "abab")
+	kit.Equal(t, "the answer", r.Do("stderr 10485760 & repeat 2 ab"), "abab")
 	err := r.Try("crash last words")
 	fails(t, err, messages.CodeServerFailed, "noise[1m\nlast words")
 	if n := len(err.Error()); n > 9<<10 {
@@ -65,7 +65,7 @@ func TestFirstQueriesShareOneProcess(t *testing.T) {
 	for _, done := range calls {
 		kit.Check(t, <-done)
 	}
-	equal(t, "the number of processes", len(fake.Running(r.Tag)), 1)
+	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 1)
 	kept(t, r)
 }
 
@@ -99,10 +99,10 @@ func TestKilledHostLeavesNothing(t *testing.T) {
 				entries, _ := os.ReadDir(h.Scratch)
 				return len(entries)
 			}
-			equal(t, "the scratch folders beside a live host", scratches(), 1)
+			kit.Equal(t, "the scratch folders beside a live host", scratches(), 1)
 			_, _ = cmd.Process.Kill(), cmd.Wait()
 			kit.Eventually(t, "both are gone", func() bool { return fake.Running(h.Tag) == nil })
-			equal(t, "the scratch folders after the next start", scratches(), 0)
+			kit.Equal(t, "the scratch folders after the next start", scratches(), 0)
 		})
 	}
 }
@@ -141,7 +141,7 @@ func TestReencodedURIs(t *testing.T) {
 		}
 		r.Write("new\nline.fk", "func f 1 {\n}\n")
 		result := r.Ask(at(messages.Definition, "new\nline.fk", 1, "f"))
-		equal(t, "the text", result.String(), `"new\nline.fk":1:6: func f 1 {`+"\n"+`changed on disk since last seen: "new\nline.fk"`)
+		kit.Equal(t, "the text", result.String(), `"new\nline.fk":1:6: func f 1 {`+"\n"+`changed on disk since last seen: "new\nline.fk"`)
 	})
 }
 
@@ -156,11 +156,11 @@ func TestPositions(t *testing.T) {
 			r := rig(t, fake.Setup{})
 			r.Write("use.fk", save("😀é; call target 1\n😀; error bad\n"))
 			r.Write("closed.fk", save("😀😀; func target 1 {\n}\n"))
-			equal(t, "the position sent", r.Ask(at(messages.Hover, "use.fk", 1, "target")).Hover, "target 1 at 10")
-			equal(t, "the location", r.Ask(at(messages.Definition, "use.fk", 1, "target")).Locations[0], messages.Location{
+			kit.Equal(t, "the position sent", r.Ask(at(messages.Hover, "use.fk", 1, "target")).Hover, "target 1 at 10")
+			kit.Equal(t, "the location", r.Ask(at(messages.Definition, "use.fk", 1, "target")).Locations[0], messages.Location{
 				Path: "closed.fk", Range: messages.Range{Line: 1, Column: 12, EndLine: 1, EndColumn: 18}, Text: "😀😀; func target 1 {",
 			})
-			equal(t, "the diagnostic's range", r.Ask(diagnostics("use.fk")).Diagnostics[0].Range, messages.Range{Line: 2, Column: 11, EndLine: 2, EndColumn: 14})
+			kit.Equal(t, "the diagnostic's range", r.Ask(diagnostics("use.fk")).Diagnostics[0].Range, messages.Range{Line: 2, Column: 11, EndLine: 2, EndColumn: 14})
 			inPair := messages.Query{Action: messages.Hover, Path: "use.fk", Line: 1, Column: 2}
 			fails(t, <-r.Go(t.Context(), inPair), messages.CodeInvalidArgument, "surrogate pair")
 		})
@@ -170,11 +170,11 @@ func TestPositions(t *testing.T) {
 func TestTenThousandDiagnostics(t *testing.T) {
 	r := rig(t, fake.Setup{Script: script.Script{Mode: script.Push}})
 	report := r.Edit("a.fk", "warning first in the file\nerrors 10000\n")
-	equal(t, "the report", fmt.Sprint(len(report.Diagnostics), report.Total, report.Truncated), "20 10001 true")
-	equal(t, "the last severity", report.Diagnostics[19].Severity, messages.SeverityError)
+	kit.Equal(t, "the report", fmt.Sprint(len(report.Diagnostics), report.Total, report.Truncated), "20 10001 true")
+	kit.Equal(t, "the last severity", report.Diagnostics[19].Severity, messages.SeverityError)
 	result := r.Ask(diagnostics("a.fk"))
-	equal(t, "the result", fmt.Sprint(len(result.Diagnostics), result.Total, result.Truncated), "50 10001 true")
-	contains(t, result.String(), "showing 50 of 10001")
+	kit.Equal(t, "the result", fmt.Sprint(len(result.Diagnostics), result.Total, result.Truncated), "50 10001 true")
+	kit.Contains(t, result.String(), "showing 50 of 10001")
 
 	report = r.Edit("long.fk", "errors 100 "+strings.Repeat("é", 3000)+"\n")
 	result = r.Ask(diagnostics("long.fk"))
@@ -183,5 +183,5 @@ func TestTenThousandDiagnostics(t *testing.T) {
 	if max(len(reportJSON), len(resultJSON)) > 24<<10 || report.Total != 100 || result.Total != 100 || len(report.Diagnostics) == 0 {
 		t.Fatalf("%d and %d bytes, with totals of %d and %d", len(reportJSON), len(resultJSON), report.Total, result.Total)
 	}
-	equal(t, "the characters of a message", len([]rune(result.Diagnostics[0].Message)), 2000)
+	kit.Equal(t, "the characters of a message", len([]rune(result.Diagnostics[0].Message)), 2000)
 }

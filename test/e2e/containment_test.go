@@ -62,10 +62,10 @@ func TestContainment(t *testing.T) {
 			}
 			environment := r.Do("env")
 			lacks(t, environment, secret)
-			contains(t, environment, "GIVEN=yes")
-			equal(t, "the scratch", r.Do("write ~/tmp/f kept & read ~/tmp/f"), "ok kept")
-			equal(t, "the workspace", r.Do("read a.fk"), "ok text")
-			equal(t, "the read path", r.Do("read "+r.Config.Servers[0].ReadPaths[0]+"/lib"), "ok library")
+			kit.Contains(t, environment, "GIVEN=yes")
+			kit.Equal(t, "the scratch", r.Do("write ~/tmp/f kept & read ~/tmp/f"), "ok kept")
+			kit.Equal(t, "the workspace", r.Do("read a.fk"), "ok text")
+			kit.Equal(t, "the read path", r.Do("read "+r.Config.Servers[0].ReadPaths[0]+"/lib"), "ok library")
 		})
 	}
 }
@@ -88,7 +88,7 @@ func TestSecretsAreMasked(t *testing.T) {
 func TestLandlockRefusesASecretUnlessTheGapIsAccepted(t *testing.T) {
 	const files = "-- .env --\nKEY=" + secret + "\n"
 	fails(t, rig(t, fake.Setup{Files: files, Configure: on("landlock")}).Try("id"), messages.CodeUnavailable, ".env", "readable-secrets")
-	contains(t, fake.New(t, fake.Setup{Files: files, Configure: on("landlock", sandbox.GapReadableSecrets)}).Do("read .env"), secret)
+	kit.Contains(t, fake.New(t, fake.Setup{Files: files, Configure: on("landlock", sandbox.GapReadableSecrets)}).Do("read .env"), secret)
 }
 
 func TestLaterSecretDiscards(t *testing.T) {
@@ -105,7 +105,7 @@ func TestLaterSecretDiscards(t *testing.T) {
 				r.Do("id")
 				r.Write("build/new/.env", secret)
 				tell(r, "build/new/.env")
-				equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseSecretChanged)
+				kit.Equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseSecretChanged)
 				if backend == "landlock" {
 					fails(t, r.Try("id"), messages.CodeUnavailable, "readable-secrets")
 				} else {
@@ -122,7 +122,7 @@ func TestReplacedMaskIsNoticedBeforeTheNextCall(t *testing.T) {
 	r.Write(".git/config.lock", "token = "+secret)
 	kit.Check(t, os.Rename(r.Abs(".git/config.lock"), r.Abs(".git/config")))
 	lacks(t, r.Do("read .git/config"), secret)
-	equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseSecretChanged)
+	kit.Equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseSecretChanged)
 
 	r.Write("later/notes", secret)
 	lacks(t, r.Do("read later/notes"), secret)
@@ -130,7 +130,7 @@ func TestReplacedMaskIsNoticedBeforeTheNextCall(t *testing.T) {
 	r.Write("later/more", secret)
 	r.Report("later/more")
 	lacks(t, r.Do("read later/more"), secret)
-	equal(t, "the number of starts", r.Status().Starts, 3)
+	kit.Equal(t, "the number of starts", r.Status().Starts, 3)
 }
 
 func TestServerRequestsChangeNothing(t *testing.T) {
@@ -149,11 +149,11 @@ func TestServerRequestsChangeNothing(t *testing.T) {
 		`workspace/semanticTokens/refresh {}`:                                                             "null",
 		`window/workDoneProgress/create {"token":1}`:                                                      "null",
 	} {
-		contains(t, r.Do("ask "+request), want)
+		kit.Contains(t, r.Do("ask "+request), want)
 	}
 	text, _ := os.ReadFile(r.Abs("a.fk"))
-	equal(t, "the file", string(text), "text\n")
-	contains(t, r.Do("history"), "initialize\ninitialized\ndidChangeConfiguration\n")
+	kit.Equal(t, "the file", string(text), "text\n")
+	kit.Contains(t, r.Do("history"), "initialize\ninitialized\ndidChangeConfiguration\n")
 	kept(t, r)
 }
 
@@ -168,7 +168,7 @@ func TestUnavailableSandboxStartsNothing(t *testing.T) {
 	fails(t, r.Try("id"), messages.CodeUnavailable, "start the jailer")
 	report := r.Report("a.fk")
 	reports(t, report, messages.Unavailable)
-	contains(t, report.String(), "NOT checked", "start the jailer")
+	kit.Contains(t, report.String(), "NOT checked", "start the jailer")
 
 	r = fake.New(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Sandbox.Helper = "/no/such/helper" }})
 	fails(t, r.Try("id"), messages.CodeUnavailable, "/no/such/helper")
@@ -180,5 +180,5 @@ func TestMissingServer(t *testing.T) {
 	}})
 	r.Write("a.go", "package a\n")
 	fails(t, <-r.Go(t.Context(), diagnostics("a.go")), messages.CodeUnavailable, "/no/such/gopls", "go install", "Fall back to search")
-	equal(t, "the number of slots granted", r.Engine.Stats().Starts, 0)
+	kit.Equal(t, "the number of slots granted", r.Engine.Stats().Starts, 0)
 }

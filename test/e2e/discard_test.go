@@ -44,7 +44,7 @@ func TestFailureDiscards(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := rig(t, fake.Setup{})
 			fails(t, r.Try("daemon & stderr 100 & "+c.command), c.code, c.says, "noise", "fall back to search")
-			contains(t, r.Status().LastError, c.says)
+			kit.Contains(t, r.Status().LastError, c.says)
 			discarded(t, r, c.cause)
 		})
 	}
@@ -95,8 +95,8 @@ func TestSupervisorPanicEndsOnlyItsSession(t *testing.T) {
 	fails(t, <-held, messages.CodeClosed)
 	kit.Check(t, r.Close())
 	fails(t, child.Try("id"), messages.CodeClosed)
-	equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
-	equal(t, "the slots in use", r.Engine.Stats().Live, 0)
+	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
+	kit.Equal(t, "the slots in use", r.Engine.Stats().Live, 0)
 	kept(t, other)
 }
 
@@ -109,7 +109,7 @@ func TestCancellationDiscards(t *testing.T) {
 	cancel()
 	err := <-cancelled
 	fails(t, err, messages.CodeCancelled)
-	equal(t, "errors.Is(err, context.Canceled)", errors.Is(err, context.Canceled), true)
+	kit.Equal(t, "errors.Is(err, context.Canceled)", errors.Is(err, context.Canceled), true)
 	fails(t, <-bystander, messages.CodeDiscarded, "call again")
 	discarded(t, r, messages.CauseCancelled)
 }
@@ -119,7 +119,7 @@ func TestCancellationDuringStartDiscards(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancelled := r.Go(ctx, r.Command("id"))
 	r.Reached("start")
-	equal(t, "the state", r.Status().State, messages.StateStarting)
+	kit.Equal(t, "the state", r.Status().State, messages.StateStarting)
 	cancel()
 	fails(t, <-cancelled, messages.CodeCancelled)
 	r.Open("start")
@@ -155,8 +155,8 @@ func TestStartDeadlineDiscards(t *testing.T) {
 		Configure: limits(func(l *lspfleet.Limits) { l.StartTimeoutSeconds = 1 }),
 	})
 	fails(t, r.Try("id"), messages.CodeTimeout, "did not start")
-	equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseTimeout)
-	equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
+	kit.Equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseTimeout)
+	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
 }
 
 // expiring is a context whose deadline passes when the test says so.
@@ -177,7 +177,7 @@ func TestCallersDeadlineDiscards(t *testing.T) {
 	expire()
 	err := <-done
 	fails(t, err, messages.CodeTimeout)
-	equal(t, "errors.Is(err, context.DeadlineExceeded)", errors.Is(err, context.DeadlineExceeded), true)
+	kit.Equal(t, "errors.Is(err, context.DeadlineExceeded)", errors.Is(err, context.DeadlineExceeded), true)
 	discarded(t, r, messages.CauseTimeout)
 }
 
@@ -202,25 +202,25 @@ func TestLeavingTheQueueDiscardsNothing(t *testing.T) {
 	busy := r.Go(t.Context(), r.Command("gate busy"))
 	r.Reached("busy")
 	other := r.Beside("")
-	queued := func(ctx context.Context, end func()) error {
+	leave := func(ctx context.Context, end func()) error {
 		done := other.Go(ctx, other.Command("id"))
-		kit.Eventually(t, "the call is queued", func() bool { return r.Engine.Stats().Queued == 1 })
+		queued(t, r, 1)
 		end()
 		err := <-done
-		kit.Eventually(t, "the queue is empty", func() bool { return r.Engine.Stats().Queued == 0 })
+		queued(t, r, 0)
 		return err
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	fails(t, queued(ctx, cancel), messages.CodeCancelled)
+	fails(t, leave(ctx, cancel), messages.CodeCancelled)
 	ctx, cancel = context.WithCancel(t.Context())
-	fails(t, queued(expiring{ctx}, cancel), messages.CodeOverloaded, "max_servers")
+	fails(t, leave(expiring{ctx}, cancel), messages.CodeOverloaded, "max_servers")
 
 	impatient := r.Config
 	impatient.Limits.SlotWaitSeconds = 1
 	third := r.With(r.Engine.NewSession(other.Root(), lspfleet.WithCatalog(impatient)))
 	fails(t, third.Try("id"), messages.CodeOverloaded)
 
-	equal(t, "the other session's starts", other.Status().Starts+third.Status().Starts, 0)
+	kit.Equal(t, "the other session's starts", other.Status().Starts+third.Status().Starts, 0)
 	r.Open("busy")
 	kit.Check(t, <-busy)
 	kept(t, r)
@@ -233,8 +233,8 @@ func TestNothingThereIsAnEmptyResult(t *testing.T) {
 			q := r.Command(command)
 			q.Action = action
 			result := r.Ask(q)
-			equal(t, "the note", result.Note, note)
-			contains(t, result.String(), "no results")
+			kit.Equal(t, "the note", result.Note, note)
+			kit.Contains(t, result.String(), "no results")
 		}
 	}
 	kept(t, r)
@@ -248,7 +248,7 @@ func TestAskAgain(t *testing.T) {
 	r := rig(t, fake.Setup{})
 	id := r.Do("id")
 	for _, balk := range []string{"1 -32801", "3 -32801", `1 -32802 {"retriggerRequest":true}`, "1 -32802"} {
-		equal(t, "the process that answered", r.Do("balk "+balk+" & id"), id)
+		kit.Equal(t, "the process that answered", r.Do("balk "+balk+" & id"), id)
 	}
 	kept(t, r)
 }
@@ -266,10 +266,10 @@ func TestPendingCheckGoesOnAndHoldsItsSlot(t *testing.T) {
 		lacks(t, report.String(), "no new problems")
 		r.Reached("slow")
 		r.Do("id") // navigation does not wait for the check
-		equal(t, "the idle servers", r.Engine.Stats().Idle, 0)
+		kit.Equal(t, "the idle servers", r.Engine.Stats().Idle, 0)
 		r.Open("slow")
 		reports(t, r.Report(), messages.Checked, "a.fk:2 late")
-		equal(t, "a second flush", r.Report().String(), "")
+		kit.Equal(t, "a second flush", r.Report().String(), "")
 		kept(t, r)
 	})
 }
@@ -281,7 +281,7 @@ func TestPendingCheckTimesOut(t *testing.T) {
 		r.Events.Nth(t, 1, messages.EventDiscarded)
 		report := r.Report()
 		reports(t, report, messages.Unavailable)
-		equal(t, "the code", report.Files[0].Error.Code, messages.CodeTimeout)
+		kit.Equal(t, "the code", report.Files[0].Error.Code, messages.CodeTimeout)
 		discarded(t, r, messages.CauseTimeout)
 	})
 }
@@ -317,8 +317,8 @@ func TestServerThatIgnoresShutdownIsKilled(t *testing.T) {
 	})
 	r.Do("daemon")
 	stopped := r.Ask(messages.Query{Action: messages.Stop})
-	equal(t, "the state", stopped.Servers[0].State, messages.StateNotStarted)
-	equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
+	kit.Equal(t, "the state", stopped.Servers[0].State, messages.StateNotStarted)
+	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
 	discarded(t, r, messages.CauseStopped)
 }
 
@@ -329,9 +329,9 @@ func TestClose(t *testing.T) {
 	r.Reached("never")
 	r.Do("id")
 	kit.Check(t, r.Close())
-	equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
-	equal(t, "the number of scratches", len(r.Scratches("tmp")), 0)
-	equal(t, "the number of actors", r.Engine.Stats().Actors, 1)
+	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
+	kit.Equal(t, "the number of scratches", len(r.Scratches("tmp")), 0)
+	kit.Equal(t, "the number of actors", r.Engine.Stats().Actors, 1)
 	fails(t, <-held, messages.CodeClosed)
 
 	kit.Check(t, errors.Join(r.Close(), child.Close(), r.Engine.Close(), r.Engine.Close(), r.Close()))

@@ -49,9 +49,9 @@ func TestTenRootsTwoServers(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	equal(t, "the most trees at once", census.Peak(), 2)
+	kit.Equal(t, "the most trees at once", census.Peak(), 2)
 	stats := r.Engine.Stats()
-	equal(t, "starts, evictions and live", fmt.Sprint(stats.Starts, stats.Discards[messages.CauseBudget], stats.Live), "10 8 2")
+	kit.Equal(t, "starts, evictions and live", fmt.Sprint(stats.Starts, stats.Discards[messages.CauseBudget], stats.Live), "10 8 2")
 }
 
 func TestEvictsTheLeastRecentlyUsedIdleServer(t *testing.T) {
@@ -64,14 +64,14 @@ func TestEvictsTheLeastRecentlyUsedIdleServer(t *testing.T) {
 	recent.Do("id")
 	newcomer.Do("id")
 	evicted := busy.Events.Nth(t, 1, messages.EventEvicted)
-	equal(t, "the evicted session", evicted.SessionID, stale.ID())
-	equal(t, "the cause", evicted.Cause, messages.CauseBudget)
+	kit.Equal(t, "the evicted session", evicted.SessionID, stale.ID())
+	kit.Equal(t, "the cause", evicted.Cause, messages.CauseBudget)
 
 	stale.Write("a.fk", "error old\nerror new\n")
 	reports(t, stale.Report("a.fk"), messages.Checked, "a.fk:2 new")
 	busy.Open("busy")
 	kit.Check(t, <-held)
-	equal(t, "the busy session's starts", busy.Status().Starts, 1)
+	kit.Equal(t, "the busy session's starts", busy.Status().Starts, 1)
 }
 
 func TestIdleTimeout(t *testing.T) {
@@ -87,7 +87,7 @@ func TestMaxStarting(t *testing.T) {
 	other := r.Beside("-- gate-start --\n")
 	second := other.Go(t.Context(), other.Command("id"))
 	queued(t, r, 1)
-	equal(t, "the servers starting", r.Engine.Stats().Starting, 1)
+	kit.Equal(t, "the servers starting", r.Engine.Stats().Starting, 1)
 	r.Open("start")
 	kit.Check(t, <-first)
 	kit.Check(t, <-second)
@@ -112,7 +112,7 @@ func TestQueueIsFairAndBounded(t *testing.T) {
 	for _, done := range append(calls[:4], served) {
 		kit.Check(t, <-done)
 	}
-	equal(t, "the third to start", r.Events.Nth(t, 3, messages.EventStarted).SessionID, other.ID())
+	kit.Equal(t, "the third to start", r.Events.Nth(t, 3, messages.EventStarted).SessionID, other.ID())
 }
 
 func TestServerThatIsNeverIdleYieldsItsSlot(t *testing.T) {
@@ -150,7 +150,7 @@ func TestTwoServersOneSlot(t *testing.T) {
 	for _, done := range calls {
 		kit.Check(t, <-done)
 	}
-	equal(t, "the most slots in use", r.Engine.Stats().PeakLive, 1)
+	kit.Equal(t, "the most slots in use", r.Engine.Stats().PeakLive, 1)
 }
 
 func TestAdmissionRespectsFleetMemory(t *testing.T) {
@@ -160,8 +160,8 @@ func TestAdmissionRespectsFleetMemory(t *testing.T) {
 		t.Fatalf("the server is said to use %d MB", size)
 	}
 	r.Beside("").Do("id")
-	equal(t, "the evicted session", r.Events.Nth(t, 1, messages.EventEvicted).SessionID, r.ID())
-	equal(t, "the most slots in use", r.Engine.Stats().PeakLive, 1)
+	kit.Equal(t, "the evicted session", r.Events.Nth(t, 1, messages.EventEvicted).SessionID, r.ID())
+	kit.Equal(t, "the most slots in use", r.Engine.Stats().PeakLive, 1)
 }
 
 func TestCancelledChildLeavesItsParentAlone(t *testing.T) {
@@ -172,8 +172,8 @@ func TestCancelledChildLeavesItsParentAlone(t *testing.T) {
 	r.Reached("never")
 	cancel()
 	fails(t, <-done, messages.CodeCancelled)
-	equal(t, "the discarded session", r.Events.Nth(t, 1, messages.EventDiscarded).SessionID, child.ID())
-	equal(t, "the parent's process", r.Do("id"), id)
+	kit.Equal(t, "the discarded session", r.Events.Nth(t, 1, messages.EventDiscarded).SessionID, child.ID())
+	kit.Equal(t, "the parent's process", r.Do("id"), id)
 }
 
 func TestNestedWorktree(t *testing.T) {
@@ -192,10 +192,10 @@ func TestScratchOutlivesDiscardsButNotTwoCrashes(t *testing.T) {
 	r.Do("write ~/cache warm")
 	for _, end := range []string{"fail 1 broke", "crash", "fail 1 broke", "crash"} {
 		fails(t, r.Try(end), messages.CodeServerFailed)
-		equal(t, "the cache after "+end, r.Do("read ~/cache"), "ok warm")
+		kit.Equal(t, "the cache after "+end, r.Do("read ~/cache"), "ok warm")
 	}
 	fails(t, r.Try("crash"), messages.CodeServerFailed)
-	contains(t, r.Do("read ~/cache"), "no such file")
+	kit.Contains(t, r.Do("read ~/cache"), "no such file")
 }
 
 const trusted = "-- a.fk --\ncheck write ~/cache warm\n"
@@ -208,23 +208,23 @@ func TestWarmTemplateIsCopyOnWrite(t *testing.T) {
 			kit.Check(t, parent.Engine.Warm(t.Context(), kit.Workspace(t, trusted)))
 			child, sibling := parent.With(parent.Child()), parent.With(parent.Child())
 			sibling.Do("id")
-			equal(t, "the child's cache", child.Do("read ~/cache"), "ok warm")
-			equal(t, "its own writes", child.Do("write ~/extra x & write ~/cache poisoned & read ~/cache"), "ok poisoned")
+			kit.Equal(t, "the child's cache", child.Do("read ~/cache"), "ok warm")
+			kit.Equal(t, "its own writes", child.Do("write ~/extra x & write ~/cache poisoned & read ~/cache"), "ok poisoned")
 			for _, other := range []*fake.Rig{parent, sibling, parent.Beside("")} {
-				equal(t, "another's cache", other.Do("read ~/cache"), "ok warm")
-				contains(t, other.Do("read ~/extra"), "no such file")
+				kit.Equal(t, "another's cache", other.Do("read ~/cache"), "ok warm")
+				kit.Contains(t, other.Do("read ~/extra"), "no such file")
 			}
 			child.Invalidate()
-			equal(t, "its cache after a discard", child.Do("read ~/cache"), "ok poisoned")
+			kit.Equal(t, "its cache after a discard", child.Do("read ~/cache"), "ok poisoned")
 		})
 	}
 }
 
 func TestCacheHasOnePathInEverySession(t *testing.T) {
 	r := rig(t, fake.Setup{})
-	contains(t, r.Do("env"), "XDG_CACHE_HOME=/.scratch/.cache")
-	equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
-	contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
+	kit.Contains(t, r.Do("env"), "XDG_CACHE_HOME=/.scratch/.cache")
+	kit.Equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
+	kit.Contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
 }
 
 func TestWarmTemplateIsKeptBetweenRuns(t *testing.T) {
@@ -239,12 +239,12 @@ func TestWarmTemplateIsKeptBetweenRuns(t *testing.T) {
 		return r.Do("read ~/cache")
 	}
 	kit.Check(t, run(script.Script{}).Engine.Warm(t.Context(), kit.Workspace(t, trusted)))
-	equal(t, "the cache", read(run(script.Script{})), "ok warm")
-	contains(t, read(run(script.Script{Source: "another version"})), "no such file")
+	kit.Equal(t, "the cache", read(run(script.Script{})), "ok warm")
+	kit.Contains(t, read(run(script.Script{Source: "another version"})), "no such file")
 
 	archives, _ := filepath.Glob(cache + "/*")
 	kit.Check(t, os.Truncate(archives[0], 100))
-	contains(t, read(run(script.Script{})), "no such file")
+	kit.Contains(t, read(run(script.Script{})), "no such file")
 }
 
 func TestMetrics(t *testing.T) {

@@ -30,9 +30,9 @@ func TestFreshnessLabels(t *testing.T) {
 			}})
 			report := r.Edit("a.fk", "error one\n")
 			reports(t, report, messages.Checked, "a.fk:1 one")
-			equal(t, "the file", report.Files[0], messages.FileStatus{Path: "a.fk", Server: "fake", Status: messages.Checked, Freshness: want})
-			equal(t, "the result's freshness", r.Ask(diagnostics("a.fk")).Freshness, want)
-			equal(t, "whether the text warns", strings.Contains(report.String(), "not-proven"), mode == script.Unversioned)
+			kit.Equal(t, "the file", report.Files[0], messages.FileStatus{Path: "a.fk", Server: "fake", Status: messages.Checked, Freshness: want})
+			kit.Equal(t, "the result's freshness", r.Ask(diagnostics("a.fk")).Freshness, want)
+			kit.Equal(t, "whether the text warns", strings.Contains(report.String(), "not-proven"), mode == script.Unversioned)
 		})
 	}
 }
@@ -46,7 +46,7 @@ func TestSlowFixNeverShowsTheOldError(t *testing.T) {
 		r.Open("slow")
 		report := r.Report()
 		reports(t, report, messages.Checked)
-		equal(t, "resolved", report.Resolved, 1)
+		kit.Equal(t, "resolved", report.Resolved, 1)
 	})
 }
 
@@ -74,19 +74,19 @@ func TestRewriteWithTheSameSizeAndTime(t *testing.T) {
 			kit.Check(t, err)
 			r.Write("a.fk", "error "+word+"\n")
 			kit.Check(t, os.Chtimes(r.Abs("a.fk"), before.ModTime(), before.ModTime()))
-			equal(t, "drifted", fmt.Sprint(r.Ask(diagnostics("b.fk")).Drifted), "[a.fk]")
-			equal(t, "the event's path", r.Events.Nth(t, i+1, messages.EventDrift).Path, "a.fk")
+			kit.Equal(t, "drifted", fmt.Sprint(r.Ask(diagnostics("b.fk")).Drifted), "[a.fk]")
+			kit.Equal(t, "the event's path", r.Events.Nth(t, i+1, messages.EventDrift).Path, "a.fk")
 			result := r.Ask(diagnostics("a.fk"))
 			problems(t, result.Diagnostics, "a.fk:1 "+word)
-			equal(t, "drift reported twice", len(result.Drifted), 0)
+			kit.Equal(t, "drift reported twice", len(result.Drifted), 0)
 		}
-		equal(t, "drift from a reported write", len(r.Edit("a.fk", "\n").Drifted), 0)
+		kit.Equal(t, "drift from a reported write", len(r.Edit("a.fk", "\n").Drifted), 0)
 	})
 }
 
 func TestChangeDuringAQueryIsStale(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.fk --\none\n"})
-	equal(t, "stale", r.Ask(diagnostics("a.fk")).Stale, false)
+	kit.Equal(t, "stale", r.Ask(diagnostics("a.fk")).Stale, false)
 	q, answer := r.Command("gate slow"), make(chan messages.Result)
 	go func() {
 		result, _ := r.Query(t.Context(), q)
@@ -95,7 +95,7 @@ func TestChangeDuringAQueryIsStale(t *testing.T) {
 	r.Reached("slow")
 	r.Write("a.fk", "two\n")
 	r.Open("slow")
-	equal(t, "stale", (<-answer).Stale, true)
+	kit.Equal(t, "stale", (<-answer).Stale, true)
 }
 
 func TestErrorSilenceAndExitAreNotClean(t *testing.T) {
@@ -115,10 +115,10 @@ func TestErrorSilenceAndExitAreNotClean(t *testing.T) {
 			r := rig(t, setup)
 			report := r.Edit("a.fk", "check "+command+"\n")
 			reports(t, report, messages.Unavailable)
-			contains(t, report.String(), "NOT checked", want)
+			kit.Contains(t, report.String(), "NOT checked", want)
 			lacks(t, report.String(), "no new problems")
 			_, err := r.Query(t.Context(), diagnostics("a.fk"))
-			contains(t, fmt.Sprint(err), want)
+			kit.Contains(t, fmt.Sprint(err), want)
 		})
 	}
 }
@@ -136,8 +136,8 @@ func TestEmptyAnswersWhileLoading(t *testing.T) {
 	r.Reached("loading")
 	r.Open("loaded")
 	problems(t, (<-results[0]).Diagnostics, "a.fk:3 real")
-	equal(t, "the references", len((<-results[1]).Locations), 2)
-	equal(t, "the definitions", len((<-results[2]).Locations), 1)
+	kit.Equal(t, "the references", len((<-results[1]).Locations), 2)
+	kit.Equal(t, "the definitions", len((<-results[2]).Locations), 1)
 }
 
 func TestLoadingThatNeverEnds(t *testing.T) {
@@ -145,7 +145,7 @@ func TestLoadingThatNeverEnds(t *testing.T) {
 		Files: "-- a.fk --\nfunc f 1 {\n}\n", Script: script.Script{Loading: "never"},
 		Configure: limits(func(l *lspfleet.Limits) { l.QueryTimeoutSeconds = 3 }),
 	})
-	contains(t, r.Ask(at(messages.References, "a.fk", 1, "f")).Note, "had not finished")
+	kit.Contains(t, r.Ask(at(messages.References, "a.fk", 1, "f")).Note, "had not finished")
 	kept(t, r)
 	fails(t, <-r.Go(t.Context(), diagnostics("a.fk")), messages.CodeTimeout)
 }
@@ -192,14 +192,14 @@ func TestClosedDocuments(t *testing.T) {
 
 		kit.Check(t, os.Remove(r.Abs("4.fk")))
 		history := r.Do("history")
-		contains(t, history, "didClose 0.fk", "didClose 4.fk\ndidChangeWatchedFiles deleted 4.fk")
-		equal(t, "the documents left open", strings.Count(history, "didOpen")-strings.Count(history, "didClose"), 2)
+		kit.Contains(t, history, "didClose 0.fk", "didClose 4.fk\ndidChangeWatchedFiles deleted 4.fk")
+		kit.Equal(t, "the documents left open", strings.Count(history, "didOpen")-strings.Count(history, "didClose"), 2)
 		r.Write("4.fk", "error again\n")
 		problems(t, r.Ask(diagnostics("4.fk")).Diagnostics, "4.fk:1 again")
 
 		seen := map[string]bool{}
 		for _, version := range regexp.MustCompile(` v\d+`).FindAllString(r.Do("history"), -1) {
-			equal(t, "whether"+version+" was used before", seen[version], false)
+			kit.Equal(t, "whether"+version+" was used before", seen[version], false)
 			seen[version] = true
 		}
 	})
@@ -217,7 +217,7 @@ func TestConcurrentQueriesBeyondTheOpenLimit(t *testing.T) {
 			}()
 		}
 		for range 30 {
-			equal(t, "the number of diagnostics", <-counts, 1)
+			kit.Equal(t, "the number of diagnostics", <-counts, 1)
 		}
 	})
 }
@@ -227,6 +227,6 @@ func TestServersThatTakeNoChanges(t *testing.T) {
 	reports(t, r.Edit("a.fk", "error one\n"), messages.Checked, "a.fk:1 one")
 	report := r.Edit("a.fk", "error two\n")
 	reports(t, report, messages.Checked, "a.fk:1 two")
-	contains(t, report.Note, "cannot find the users")
+	kit.Contains(t, report.Note, "cannot find the users")
 	lacks(t, r.Do("history"), "didChange a.fk")
 }

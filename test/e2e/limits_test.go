@@ -55,11 +55,11 @@ func TestResultLimits(t *testing.T) {
 		q := r.Command(fmt.Sprint("locations ", n, " a.fk"))
 		q.Action = messages.References
 		result := r.Ask(q)
-		equal(t, "the locations", fmt.Sprint(len(result.Locations), result.Total, result.Truncated), fmt.Sprint(50, n, n > 50))
+		kit.Equal(t, "the locations", fmt.Sprint(len(result.Locations), result.Total, result.Truncated), fmt.Sprint(50, n, n > 50))
 	}
 	for _, n := range []int{4000, 4001, 400_000} {
 		result := r.Ask(r.Command(fmt.Sprint("repeat ", n, " é")))
-		equal(t, "the hover", fmt.Sprint(len([]rune(result.Hover)), result.Truncated), fmt.Sprint(4000, n > 4000))
+		kit.Equal(t, "the hover", fmt.Sprint(len([]rune(result.Hover)), result.Truncated), fmt.Sprint(4000, n > 4000))
 	}
 	r.Write("long.fk", strings.Repeat("<", 100_000))
 	q := r.Command("locations 50 long.fk")
@@ -76,7 +76,7 @@ func TestSymbolLimits(t *testing.T) {
 	for _, depth := range []int{500, 501, 4000} {
 		r.Write("a.fk", fmt.Sprint("symbols nested ", depth))
 		result := r.Ask(q)
-		equal(t, "the symbols", fmt.Sprint(len(result.Symbols), result.Total, result.Truncated), fmt.Sprint(500, depth, depth > 500))
+		kit.Equal(t, "the symbols", fmt.Sprint(len(result.Symbols), result.Total, result.Truncated), fmt.Sprint(500, depth, depth > 500))
 	}
 	r.Write("a.fk", "symbols nested 20000")
 	fails(t, <-r.Go(t.Context(), q), messages.CodeServerFailed, "depth")
@@ -84,7 +84,7 @@ func TestSymbolLimits(t *testing.T) {
 
 func TestFloodOfNotifications(t *testing.T) {
 	r := rig(t, fake.Setup{})
-	equal(t, "the answer", r.Do("notifications 5000 & repeat 1 done"), "done")
+	kit.Equal(t, "the answer", r.Do("notifications 5000 & repeat 1 done"), "done")
 	kept(t, r)
 }
 
@@ -146,7 +146,7 @@ func TestScratchLimit(t *testing.T) {
 	if err := r.Try("fill 12"); err != nil {
 		fails(t, err, messages.CodeLimitExceeded)
 	}
-	contains(t, r.Events.Nth(t, 1, messages.EventDiscarded).Error.Message, "scratch_limit_mb")
-	equal(t, "the files left", len(r.Scratches("fill*")), 0)
+	kit.Contains(t, r.Events.Nth(t, 1, messages.EventDiscarded).Error.Message, "scratch_limit_mb")
+	kit.Equal(t, "the files left", len(r.Scratches("fill*")), 0)
 	discarded(t, r, messages.CauseLimit)
 }

@@ -59,22 +59,6 @@ func at(action messages.Action, path string, line int, symbol string) messages.Q
 	return messages.Query{Action: action, Path: path, Line: line, Symbol: symbol}
 }
 
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s is %v, want %v", what, got, want)
-	}
-}
-
-func contains(t testing.TB, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Fatalf("%q is missing from:\n%.3000s", want, text)
-		}
-	}
-}
-
 func lacks(t testing.TB, text, unwanted string) {
 	t.Helper()
 	if strings.Contains(text, unwanted) {
@@ -87,7 +71,7 @@ func fails(t testing.TB, err error, code messages.Code, wants ...string) {
 	if kit.Code(err) != code {
 		t.Fatalf("the error is %v, want code %s", err, code)
 	}
-	contains(t, err.Error(), wants...)
+	kit.Contains(t, err.Error(), wants...)
 }
 
 // problems checks diagnostics, each given as "path:line message".
@@ -119,20 +103,20 @@ func discarded(t *testing.T, r *fake.Rig, cause messages.Cause) {
 		kind = messages.EventEvicted
 	}
 	event := r.Events.Nth(t, 1, kind)
-	equal(t, "the cause", event.Cause, cause)
+	kit.Equal(t, "the cause", event.Cause, cause)
 	if _, err := os.Stat(fmt.Sprint("/proc/", event.PID)); err == nil || fake.Running(r.Tag) != nil {
 		t.Fatalf("process %d or %v is still there", event.PID, fake.Running(r.Tag))
 	}
 	status := r.Status()
-	equal(t, "the state", status.State, messages.StateNotStarted)
-	equal(t, "the number of starts", status.Starts, 1)
+	kit.Equal(t, "the state", status.State, messages.StateNotStarted)
+	kit.Equal(t, "the number of starts", status.Starts, 1)
 	r.Do("id")
-	equal(t, "the number of starts after the next call", r.Status().Starts, 2)
+	kit.Equal(t, "the number of starts after the next call", r.Status().Starts, 2)
 }
 
 // kept checks that the session's first server still serves.
 func kept(t *testing.T, r *fake.Rig) {
 	t.Helper()
 	r.Do("id")
-	equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateReady, Starts: 1})
+	kit.Equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateReady, Starts: 1})
 }

@@ -45,7 +45,7 @@ func TestPaths(t *testing.T) {
 			fails(t, <-r.Go(t.Context(), diagnostics(path)), code)
 			report := r.Report(path)
 			reports(t, report, messages.Unavailable)
-			equal(t, "the code for "+path, report.Files[0].Error.Code, code)
+			kit.Equal(t, "the code for "+path, report.Files[0].Error.Code, code)
 		}
 	}
 
@@ -55,16 +55,16 @@ func TestPaths(t *testing.T) {
 	}
 	q := r.Command("reply [" + strings.Join(list, ",") + "]")
 	q.Action = messages.References
-	equal(t, "the result", r.Ask(q).String(), "a.fk:1:1: error found\n(8 omitted: outside the workspace or protected)")
+	kit.Equal(t, "the result", r.Ask(q).String(), "a.fk:1:1: error found\n(8 omitted: outside the workspace or protected)")
 	// Only the write through a link to a secret has cost a server.
-	equal(t, "the number of starts", r.Status().Starts, 2)
+	kit.Equal(t, "the number of starts", r.Status().Starts, 2)
 }
 
 func TestOpenFileSwappedForALink(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.fk --\nerror found\n-- .env --\nerror " + secret})
 	r.Ask(diagnostics("a.fk"))
 	kit.Check(t, errors.Join(os.Remove(r.Abs("a.fk")), os.Symlink(".env", r.Abs("a.fk"))))
-	contains(t, r.Do("history"), "didClose a.fk")
+	kit.Contains(t, r.Do("history"), "didClose a.fk")
 	fails(t, <-r.Go(t.Context(), diagnostics("a.fk")), messages.CodeDenied)
 }
 
@@ -82,7 +82,7 @@ func TestRootDeleted(t *testing.T) {
 
 func TestServerTextStaysText(t *testing.T) {
 	r := rig(t, fake.Setup{})
-	equal(t, "the hover", r.Do(`reply {"contents":"a\u001b[2J\u0007b\u202e\nc"}`), "a[2Jb\nc")
+	kit.Equal(t, "the hover", r.Do(`reply {"contents":"a\u001b[2J\u0007b\u202e\nc"}`), "a[2Jb\nc")
 	r.Write("a.fk", `check reply {"items":[{"message":"one\u001b\nb.fk:1:1: error: forged","source":"s\n","code":7}]}`)
-	equal(t, "the text", r.Ask(diagnostics("a.fk")).String(), "a.fk:1:1: error: one\n    b.fk:1:1: error: forged [s  7]")
+	kit.Equal(t, "the text", r.Ask(diagnostics("a.fk")).String(), "a.fk:1:1: error: one\n    b.fk:1:1: error: forged [s  7]")
 }

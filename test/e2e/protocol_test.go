@@ -11,6 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/fake/script"
+	"github.com/lspfleet/lspfleet/test/kit"
 )
 
 // registering is a fake that offers no pulls until a test has it register some.
@@ -60,7 +61,7 @@ func TestFileOutsideEverySelectorIsNotClean(t *testing.T) {
 	problems(t, r.Ask(diagnostics("lib/a.fk")).Diagnostics, "lib/a.fk:1 lib slip")
 	report := r.Edit("b.fk", "error lib slip\n")
 	reports(t, report, messages.Unavailable)
-	contains(t, report.String(), "does not check b.fk", "language_id")
+	kit.Contains(t, report.String(), "does not check b.fk", "language_id")
 	kept(t, r)
 }
 
@@ -82,7 +83,7 @@ func TestColumnsEndWithTheirLine(t *testing.T) {
 		`check reply {"kind":"full","items":[{"message":"m","range":`+toTheEnd+"}]}\r\n"+
 		`symbols reply [{"name":"n","kind":5,"location":{"uri":"ROOT/a.fk","range":`+toTheEnd+"}}]\r\n"+
 		`do reply {"uri":"ROOT/a.fk","range":`+toTheEnd+"}\r\n")
-	equal(t, "a diagnostic's range", r.Ask(diagnostics("a.fk")).Diagnostics[0].Range, want)
-	equal(t, "a symbol's range", r.Ask(messages.Query{Action: messages.Symbols, Path: "a.fk"}).Symbols[0].Range, want)
-	equal(t, "a location's range", r.Ask(at(messages.Definition, "a.fk", 4, "do")).Locations[0].Range, want)
+	kit.Equal(t, "a diagnostic's range", r.Ask(diagnostics("a.fk")).Diagnostics[0].Range, want)
+	kit.Equal(t, "a symbol's range", r.Ask(messages.Query{Action: messages.Symbols, Path: "a.fk"}).Symbols[0].Range, want)
+	kit.Equal(t, "a location's range", r.Ask(at(messages.Definition, "a.fk", 4, "do")).Locations[0].Range, want)
 }

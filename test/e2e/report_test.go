@@ -18,7 +18,7 @@ import (
 
 func counts(t *testing.T, report messages.Report, unchanged, resolved int) {
 	t.Helper()
-	equal(t, "unchanged and resolved", [2]int{report.Unchanged, report.Resolved}, [2]int{unchanged, resolved})
+	kit.Equal(t, "unchanged and resolved", [2]int{report.Unchanged, report.Resolved}, [2]int{unchanged, resolved})
 }
 
 func TestOnlyNewProblems(t *testing.T) {
@@ -40,24 +40,24 @@ func TestNoBaselineListsAll(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.fk --\nerror old\nhint shown\n", Configure: func(c *lspfleet.Config) { c.ReportHints = true }})
 	report := r.Report("./a.fk")
 	reports(t, report, messages.Checked, "a.fk:1 old", "a.fk:2 shown")
-	equal(t, "no_baseline", report.Files[0].NoBaseline, true)
-	contains(t, report.String(), "no earlier state")
+	kit.Equal(t, "no_baseline", report.Files[0].NoBaseline, true)
+	kit.Contains(t, report.String(), "no earlier state")
 }
 
 func TestBaselinesAreBounded(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: limits(func(l *lspfleet.Limits) { l.MaxBaselineBytes = 3000 })})
 	text := "error old\n" + strings.Repeat("padding\n", 200)
 	r.Edit("a.fk", text)
-	equal(t, "no_baseline", r.Report("a.fk").Files[0].NoBaseline, false)
+	kit.Equal(t, "no_baseline", r.Report("a.fk").Files[0].NoBaseline, false)
 	r.Edit("b.fk", text)
-	equal(t, "no_baseline once another has taken its place", r.Report("a.fk").Files[0].NoBaseline, true)
+	kit.Equal(t, "no_baseline once another has taken its place", r.Report("a.fk").Files[0].NoBaseline, true)
 }
 
 func TestBeforeWriteStartsNothing(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.fk --\n"})
 	kit.Check(t, r.BeforeWrite(t.Context(), "a.fk", "new.fk", "README.md"))
 	fails(t, r.BeforeWrite(t.Context(), "../outside.fk"), messages.CodeDenied)
-	equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateNotStarted})
+	kit.Equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateNotStarted})
 }
 
 const project = `
@@ -86,7 +86,7 @@ func TestBrokenCallers(t *testing.T) {
 		for _, broken := range []string{library(2, "body"), "func g 1 {\n}\n"} {
 			report := r.Edit("lib.fk", broken)
 			reports(t, report, messages.Checked, "one.fk:2 no func f 1", "sub/two.fk:1 no func f 1")
-			equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 2})
+			kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 2})
 			report = r.Edit("lib.fk", library(1, "body"))
 			reports(t, report, messages.Checked)
 			counts(t, report, 1, 2)
@@ -102,9 +102,9 @@ func TestBodyEditCostsOneRequest(t *testing.T) {
 	before := r.Ask(history).Hover
 	report := r.Edit("lib.fk", library(1, "second\n  error new"))
 	reports(t, report, messages.Checked, "lib.fk:3 new")
-	equal(t, "the dependents", report.Dependents, nil)
+	kit.Equal(t, "the dependents", report.Dependents, nil)
 	since := strings.Fields(strings.TrimPrefix(r.Ask(history).Hover, before))
-	equal(t, "the messages", strings.Join(append(since[:2], since[3:6]...), " "), "didChange lib.fk diagnostic lib.fk hover")
+	kit.Equal(t, "the messages", strings.Join(append(since[:2], since[3:6]...), " "), "didChange lib.fk diagnostic lib.fk hover")
 	lacks(t, before, "references")
 }
 
@@ -112,8 +112,8 @@ func TestDependentsAreBounded(t *testing.T) {
 	r := rig(t, fake.Setup{Files: project, Configure: limits(func(l *lspfleet.Limits) { l.MaxDependents = 1 })})
 	report := r.Edit("lib.fk", library(2, "body"))
 	reports(t, report, messages.Checked, "one.fk:2 no func f 1")
-	equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1, Truncated: true})
-	contains(t, report.String(), "more may be affected", "max_dependents")
+	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1, Truncated: true})
+	kit.Contains(t, report.String(), "more may be affected", "max_dependents")
 }
 
 func TestSeveralFilesInOneWrite(t *testing.T) {
@@ -125,8 +125,8 @@ func TestSeveralFilesInOneWrite(t *testing.T) {
 		r.Write("README.md", "")
 		report := r.Report(paths...)
 		reports(t, report, messages.Checked, "sub/two.fk:1 no func f 1")
-		equal(t, "the files", len(report.Files), 3)
-		equal(t, "the file with no server", report.Files[0], messages.FileStatus{Path: "README.md", Status: messages.Skipped})
+		kit.Equal(t, "the files", len(report.Files), 3)
+		kit.Equal(t, "the file with no server", report.Files[0], messages.FileStatus{Path: "README.md", Status: messages.Skipped})
 	})
 }
 
@@ -136,8 +136,8 @@ func TestWriteToADependentThatWasCheckedMeanwhile(t *testing.T) {
 	r.Write("one.fk", "error older\ncall f 1\nerror mine\n")
 	r.Write("sub/two.fk", "call f 1\nerror unannounced\n")
 	r.Edit("lib.fk", library(2, "body"))
-	contains(t, r.Report("one.fk").String(), "mine")
-	contains(t, r.Report("sub/two.fk").String(), "unannounced")
+	kit.Contains(t, r.Report("one.fk").String(), "mine")
+	kit.Contains(t, r.Report("sub/two.fk").String(), "unannounced")
 }
 
 func TestModuleCreatedRenamedDeleted(t *testing.T) {
@@ -168,7 +168,7 @@ func TestDeletionBreaksANeverOpenedCaller(t *testing.T) {
 	kit.Check(t, r.BeforeWrite(t.Context(), "lib.fk"))
 	kit.Check(t, os.Remove(r.Abs("lib.fk")))
 	reports(t, r.Report("lib.fk"), messages.Checked, "one.fk:2 no func f 1", "sub/two.fk:1 no func f 1", "unrelated.fk:1 no func g 1")
-	contains(t, r.Report("typo.fk").String(), "typo.fk does not exist")
+	kit.Contains(t, r.Report("typo.fk").String(), "typo.fk does not exist")
 }
 
 // idle waits until no check is running.
@@ -182,7 +182,7 @@ func TestColdStartDoesNotHoldAWrite(t *testing.T) {
 	reports(t, r.Edit("a.fk", "error one\n"), messages.Pending)
 	report := r.Edit("b.fk", "error two\n")
 	reports(t, report, messages.Pending)
-	equal(t, "the pending files", len(report.Files), 2)
+	kit.Equal(t, "the pending files", len(report.Files), 2)
 	reports(t, r.Edit("README.md", ""), messages.Pending)
 	r.Open("start")
 	idle(t, r)
@@ -226,11 +226,11 @@ func TestOwnProblemsDoNotWaitForDependents(t *testing.T) {
 	r := rig(t, fake.Setup{Files: files, Configure: limits(func(l *lspfleet.Limits) { l.WriteWaitSeconds = 1 })})
 	r.Ask(diagnostics("lib.fk"))
 	first := r.Edit("lib.fk", "func f 2 {\n}\nerror own\n")
-	equal(t, "the status", first.Status, messages.Pending)
+	kit.Equal(t, "the status", first.Status, messages.Pending)
 	r.Reached("slow")
 	r.Open("slow")
 	second := r.Report()
-	equal(t, "the status", second.Status, messages.Checked)
+	kit.Equal(t, "the status", second.Status, messages.Checked)
 	problems(t, append(first.Diagnostics, second.Diagnostics...), "lib.fk:3 own", "use.fk:1 no func f 1")
 }
 
@@ -245,7 +245,7 @@ func TestQueryNeverSeesTheEarlierText(t *testing.T) {
 			checked <- err
 		}()
 		for range 5 {
-			equal(t, "the hover", r.Ask(at(messages.Hover, "lib.fk", 1, "f")).Hover, fmt.Sprintf("f %d { at 5", arity))
+			kit.Equal(t, "the hover", r.Ask(at(messages.Hover, "lib.fk", 1, "f")).Hover, fmt.Sprintf("f %d { at 5", arity))
 		}
 		kit.Check(t, <-checked)
 	}
@@ -264,7 +264,7 @@ func TestConcurrentWritesEachGetTheirOwn(t *testing.T) {
 		}
 		for range 20 {
 			got := <-texts
-			contains(t, got[0], got[1])
+			kit.Contains(t, got[0], got[1])
 		}
 	})
 }
@@ -278,11 +278,11 @@ func withLinter(c *lspfleet.Config) {
 func TestCompanion(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.txt --\nword\n", Configure: withLinter})
 	report := r.Edit("a.fk", "error both\n")
-	contains(t, report.String(), "both [fake]", "both [lint]")
-	equal(t, "the files", len(report.Files), 2)
+	kit.Contains(t, report.String(), "both [fake]", "both [lint]")
+	kit.Equal(t, "the files", len(report.Files), 2)
 	result := r.Ask(diagnostics("a.fk"))
-	contains(t, result.String(), "both [fake]", "both [lint]")
-	equal(t, "the freshness", result.Freshness, messages.FreshnessPushVersioned)
+	kit.Contains(t, result.String(), "both [fake]", "both [lint]")
+	kit.Equal(t, "the freshness", result.Freshness, messages.FreshnessPushVersioned)
 	fails(t, <-r.Go(t.Context(), at(messages.Hover, "a.txt", 1, "word")), messages.CodeUnsupported, "diagnostics only")
 }
 
@@ -290,8 +290,8 @@ func TestFailedCompanionIsNotClean(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { withLinter(c); c.Servers[1].Command = "/no/such/linter" }})
 	reports(t, r.Edit("a.fk", "error one\n"), messages.Unavailable, "a.fk:1 one")
 	result := r.Ask(diagnostics("a.fk"))
-	equal(t, "incomplete", result.Incomplete, true)
-	contains(t, result.Note, "linter gave no answer")
+	kit.Equal(t, "incomplete", result.Incomplete, true)
+	kit.Contains(t, result.Note, "linter gave no answer")
 	r.Write("a.fk", "fine\n")
 	fails(t, <-r.Go(t.Context(), diagnostics("a.fk")), messages.CodeUnavailable)
 }
@@ -300,15 +300,15 @@ func TestProjectFile(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Servers[0].ProjectFiles = []string{"Project.toml"} }})
 	report := r.Edit("sub/project.toml", "")
 	reports(t, report, messages.Skipped)
-	contains(t, report.String(), "no file has been checked yet")
+	kit.Contains(t, report.String(), "no file has been checked yet")
 
 	r.Edit("a.fk", "import m.fk\n")
 	r.Write("m.fk", "") // the server learns of this only by loading the project again
 	report = r.Edit("sub/project.toml", "changed")
 	reports(t, report, messages.Checked)
 	counts(t, report, 0, 1)
-	equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1, Truncated: true})
-	equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseProjectChanged)
+	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1, Truncated: true})
+	kit.Equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseProjectChanged)
 }
 
 func TestRouting(t *testing.T) {
@@ -319,10 +319,10 @@ func TestRouting(t *testing.T) {
 	for _, path := range []string{"a.ts", "b.tsx", "sub/Dockerfile.dev", "ci/x/y.conf"} {
 		reports(t, r.Edit(path, "error seen\n"), messages.Checked, path+":1 seen")
 	}
-	contains(t, r.Do("history"), "didOpen a.ts typescript v", "didOpen b.tsx typescriptreact v", "didOpen sub/Dockerfile.dev dockerfile v")
+	kit.Contains(t, r.Do("history"), "didOpen a.ts typescript v", "didOpen b.tsx typescriptreact v", "didOpen sub/Dockerfile.dev dockerfile v")
 	report := r.Edit("y.conf", "error unseen\n")
 	reports(t, report, messages.Skipped)
-	contains(t, report.String(), "y.conf was not checked")
+	kit.Contains(t, report.String(), "y.conf was not checked")
 	fails(t, <-r.Go(t.Context(), diagnostics("y.conf")), messages.CodeNoServer, "tsx", "search")
 }
 
@@ -330,7 +330,7 @@ func TestReportJSON(t *testing.T) {
 	r := rig(t, fake.Setup{})
 	data, err := json.Marshal(r.Edit("a.fk", "error one\n"))
 	kit.Check(t, err)
-	equal(t, "the JSON", string(data), `{"status":"checked","files":[{"path":"a.fk","server":"fake","status":"checked","freshness":"pull"}],`+
+	kit.Equal(t, "the JSON", string(data), `{"status":"checked","files":[{"path":"a.fk","server":"fake","status":"checked","freshness":"pull"}],`+
 		`"diagnostics":[{"path":"a.fk","line":1,"column":7,"end_line":1,"end_column":10,"severity":"error","message":"one","source":"fake"}],`+
 		`"unchanged":0,"resolved":0,"dependents":{"checked":0,"truncated":false},"total":1}`)
 }

@@ -33,8 +33,8 @@ func TestToolActions(t *testing.T) {
 		result, err := r.Tool().Call(t.Context(), []byte(c[0]))
 		kit.Check(t, err)
 		data, _ := json.Marshal(result)
-		contains(t, string(data), c[1], `"index_completeness":"unknown"`)
-		equal(t, "the text", result.String(), c[2])
+		kit.Contains(t, string(data), c[1], `"index_completeness":"unknown"`)
+		kit.Equal(t, "the text", result.String(), c[2])
 	}
 }
 
@@ -57,16 +57,16 @@ func TestBadArguments(t *testing.T) {
 	_, err := r.AfterWrite(t.Context())
 	fails(t, err, messages.CodeInvalidArgument, "Rescan")
 	fails(t, r.Start(t.Context(), "other"), messages.CodeNoServer)
-	equal(t, "the number of starts", r.Status().Starts, 0)
+	kit.Equal(t, "the number of starts", r.Status().Starts, 0)
 }
 
 func TestNoServers(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Servers[0].Disabled = true }})
-	equal(t, "the tool", r.Tool(), nil)
-	equal(t, "the report", r.Edit("a.fk", "error one\n").String(), "")
+	kit.Equal(t, "the tool", r.Tool(), nil)
+	kit.Equal(t, "the report", r.Edit("a.fk", "error one\n").String(), "")
 	fails(t, <-r.Go(t.Context(), diagnostics("a.fk")), messages.CodeNoServer)
 	fails(t, r.Engine.Warm(t.Context(), r.Root()), messages.CodeNoServer)
-	equal(t, "the number of starts", r.Engine.Stats().Starts, 0)
+	kit.Equal(t, "the number of starts", r.Engine.Stats().Starts, 0)
 }
 
 func strict(c *lspfleet.Config) { c.Safety = "strict" }
@@ -85,8 +85,8 @@ func TestStrictApproval(t *testing.T) {
 	verdicts <- errors.New("not today")
 	fails(t, r.Try("id"), messages.CodeDenied, "not today")
 	a := <-asked
-	equal(t, "the approval", fmt.Sprint(a.SessionID, a.Server, a.Program, a.Args, a.Root), fmt.Sprint(r.ID(), "fake", fake.Program(), r.Config.Servers[0].Args, r.Root()))
-	equal(t, "the number of starts", r.Status().Starts, 0)
+	kit.Equal(t, "the approval", fmt.Sprint(a.SessionID, a.Server, a.Program, a.Args, a.Root), fmt.Sprint(r.ID(), "fake", fake.Program(), r.Config.Servers[0].Args, r.Root()))
+	kit.Equal(t, "the number of starts", r.Status().Starts, 0)
 
 	verdicts <- nil
 	r.Do("id")
@@ -99,8 +99,8 @@ func TestStrictApproval(t *testing.T) {
 	child := r.With(r.Child(lspfleet.WithCatalog(lax)))
 	ctx, cancel := context.WithCancel(t.Context())
 	done := child.Go(ctx, child.Command("id"))
-	equal(t, "the session", (<-asked).SessionID, child.ID())
-	equal(t, "the slots in use", r.Engine.Stats().Live, 1)
+	kit.Equal(t, "the session", (<-asked).SessionID, child.ID())
+	kit.Equal(t, "the slots in use", r.Engine.Stats().Live, 1)
 	cancel()
 	fails(t, <-done, messages.CodeCancelled)
 }
@@ -116,9 +116,9 @@ func TestProcessPerQuery(t *testing.T) {
 	}
 	r.Edit("a.fk", "error old\n")
 	reports(t, r.Edit("a.fk", "error old\nerror new\n"), messages.Checked, "a.fk:2 new")
-	equal(t, "the cause", r.Events.Nth(t, 4, messages.EventDiscarded).Cause, messages.CauseLifetime)
-	equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateNotStarted, Starts: 4})
-	equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
+	kit.Equal(t, "the cause", r.Events.Nth(t, 4, messages.EventDiscarded).Cause, messages.CauseLifetime)
+	kit.Equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateNotStarted, Starts: 4})
+	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)
 }
 
 func TestChildCanOnlyNarrow(t *testing.T) {
@@ -129,11 +129,11 @@ func TestChildCanOnlyNarrow(t *testing.T) {
 	fails(t, err, messages.CodeInvalidArgument, "only leave servers out")
 	_, err = r.Child(lspfleet.WithRoot(r.Abs("private")))
 	fails(t, err, messages.CodeDenied)
-	equal(t, "the tool of a child with no servers", r.With(r.Child(lspfleet.WithCatalog(lspfleet.Config{}))).Tool(), nil)
+	kit.Equal(t, "the tool of a child with no servers", r.With(r.Child(lspfleet.WithCatalog(lspfleet.Config{}))).Tool(), nil)
 
 	elsewhere := r.With(r.Child(lspfleet.WithRoot(kit.Workspace(t, "-- private/a.fk --\n"))))
 	fails(t, <-elsewhere.Go(t.Context(), diagnostics("private/a.fk")), messages.CodeDenied)
-	equal(t, "its server's root", elsewhere.Do("root"), elsewhere.Root())
+	kit.Equal(t, "its server's root", elsewhere.Do("root"), elsewhere.Root())
 }
 
 func TestEvents(t *testing.T) {
@@ -146,14 +146,14 @@ func TestEvents(t *testing.T) {
 	child := r.With(r.Child(lspfleet.WithLabels(map[string]string{"role": "reviewer"})))
 	fails(t, child.Try("fail 1 broke"), messages.CodeServerFailed)
 	call := r.Events.Nth(t, 1, messages.EventCall)
-	equal(t, "the call", fmt.Sprint(call.Operation, " ", call.Error.Code, " ", call.CallID != 0), "hover server_failed true")
+	kit.Equal(t, "the call", fmt.Sprint(call.Operation, " ", call.Error.Code, " ", call.CallID != 0), "hover server_failed true")
 	for _, kind := range []messages.EventKind{messages.EventStarted, messages.EventDiscarded, messages.EventCall} {
 		e := r.Events.Nth(t, 1, kind)
-		equal(t, "the event "+string(kind), fmt.Sprintln(e.SessionID, e.ParentID, e.Labels, e.CallID, e.Server),
+		kit.Equal(t, "the event "+string(kind), fmt.Sprintln(e.SessionID, e.ParentID, e.Labels, e.CallID, e.Server),
 			fmt.Sprintln(child.ID(), r.ID(), "map[role:reviewer user:u1]", call.CallID, "fake"))
 	}
 	kit.Check(t, r.Engine.Close())
-	contains(t, log.String(), "mind the gap", `level=WARN msg="lspfleet: discarded"`, "cause=failed")
+	kit.Contains(t, log.String(), "mind the gap", `level=WARN msg="lspfleet: discarded"`, "cause=failed")
 }
 
 func TestSlowObserverStallsNothing(t *testing.T) {

@@ -19,14 +19,6 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-func timed(f func()) time.Duration {
-	began := time.Now()
-	f()
-	return time.Since(began)
-}
-
-func medianMillis(times []time.Duration) float64 { return kit.Percentile(times, 0.5).Seconds() * 1000 }
-
 // BenchmarkFirstDiagnostics times a server's start up to its first diagnostics,
 // with each kind of scratch.
 func BenchmarkFirstDiagnostics(b *testing.B) {
@@ -34,7 +26,7 @@ func BenchmarkFirstDiagnostics(b *testing.B) {
 	kit.Check(b, warm.Warm(b.Context(), root))
 	times := map[string][]time.Duration{}
 	first := func(kind string, session *lspfleet.Session) {
-		times[kind] = append(times[kind], timed(func() {
+		times[kind] = append(times[kind], kit.Timed(func() {
 			_, err := session.Query(b.Context(), messages.Query{Action: messages.Diagnostics, Path: "args.go"})
 			kit.Check(b, err)
 		}))
@@ -49,8 +41,8 @@ func BenchmarkFirstDiagnostics(b *testing.B) {
 		first("worktree", kit.Session(b, warm, kit.Cobra(b)))
 	}
 	for kind, samples := range times {
-		if b.ReportMetric(medianMillis(samples), kind+"-ms"); kind != "empty" {
-			b.ReportMetric(medianMillis(times["empty"])/medianMillis(samples), "empty/"+kind)
+		if b.ReportMetric(kit.MedianMillis(samples), kind+"-ms"); kind != "empty" {
+			b.ReportMetric(kit.MedianMillis(times["empty"])/kit.MedianMillis(samples), "empty/"+kind)
 		}
 	}
 }
@@ -65,14 +57,14 @@ func hovers(b *testing.B, session *lspfleet.Session, q messages.Query, client *b
 	for b.Loop() {
 		var got, want string
 		for range run {
-			ours = append(ours, timed(func() {
+			ours = append(ours, kit.Timed(func() {
 				result, err := session.Query(b.Context(), q)
 				kit.Check(b, err)
 				got = result.Hover
 			}))
 		}
 		for range run {
-			theirs = append(theirs, timed(func() { want, _ = lsp.DecodeHover(client.Await(client.Send("textDocument/hover", params))[0]) }))
+			theirs = append(theirs, kit.Timed(func() { want, _ = lsp.DecodeHover(client.Await(client.Send("textDocument/hover", params))[0]) }))
 		}
 		if got != want || got == "" {
 			b.Fatalf("the hovers are %q and %q", got, want)
@@ -101,8 +93,8 @@ func BenchmarkGoplsHover(b *testing.B) {
 				kit.Check(b, err)
 			}
 			ours, theirs := hovers(b, session, messages.Query{Action: messages.Hover, Path: name(0), Line: 4, Column: 6}, client)
-			b.ReportMetric(medianMillis(ours), "ours-ms")
-			b.ReportMetric(medianMillis(theirs), "bare-ms")
+			b.ReportMetric(kit.MedianMillis(ours), "ours-ms")
+			b.ReportMetric(kit.MedianMillis(theirs), "bare-ms")
 		})
 	}
 }
@@ -176,12 +168,12 @@ func BenchmarkScaling(b *testing.B) {
 					r.Write("a.fk", fmt.Sprint(c.text(n), "\n", round))
 					var before, after runtime.MemStats
 					runtime.ReadMemStats(&before)
-					times[i] = append(times[i], timed(func() { r.Ask(messages.Query{Action: c.action, Path: "a.fk", Line: 1, Column: 1}) }))
+					times[i] = append(times[i], kit.Timed(func() { r.Ask(messages.Query{Action: c.action, Path: "a.fk", Line: 1, Column: 1}) }))
 					runtime.ReadMemStats(&after)
 					allocated[i] += after.TotalAlloc - before.TotalAlloc
 				}
 			}
-			b.ReportMetric(medianMillis(times[1])/medianMillis(times[0]), "time-ratio")
+			b.ReportMetric(kit.MedianMillis(times[1])/kit.MedianMillis(times[0]), "time-ratio")
 			b.ReportMetric(float64(allocated[1])/float64(allocated[0]), "memory-ratio")
 		})
 	}

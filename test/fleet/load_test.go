@@ -6,7 +6,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -90,8 +89,6 @@ func families(t *testing.T, f fleet, n int) (agents []*agent) {
 	return agents
 }
 
-var errWrong = errors.New("wrong answer")
-
 // work makes one call of any kind, and checks its answer.
 func (a *agent) work(ctx context.Context) error {
 	queries := []messages.Query{
@@ -127,7 +124,7 @@ func (a *agent) write(name, text string) error {
 
 func (a *agent) verify(text, want string) error {
 	if !strings.Contains(text, want) || strings.Count(text, "agent") != strings.Count(text, a.name) {
-		return fmt.Errorf("%w for %s: %s", errWrong, want, text)
+		return fmt.Errorf("wrong answer for %s: %s", want, text)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -51,25 +50,10 @@ func Session(t testing.TB, engine *lspfleet.Engine, dir string, opts ...lspfleet
 	return session
 }
 
-// Check ends the test on an error.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Code is the code of an error of the engine's, or "".
 func Code(err error) messages.Code {
 	if coded, ok := errors.AsType[*messages.Error](err); ok {
 		return coded.Code
 	}
 	return ""
-}
-
-// Percentile returns the value that a share of the samples, from 0 to 1, do not
-// exceed.
-func Percentile[T ~int64 | ~float64](samples []T, share float64) T {
-	sorted := slices.Sorted(slices.Values(samples))
-	return sorted[min(len(sorted)-1, int(share*float64(len(sorted))))]
 }

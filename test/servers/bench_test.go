@@ -175,7 +175,7 @@ func race(b *testing.B, edited edit, contestants ...*contestant) (medians []floa
 	}
 	b.ReportMetric(0, "ns/op")
 	for _, c := range contestants {
-		medians = append(medians, median(c.times[warmUps:]))
+		medians = append(medians, kit.MedianMillis(c.times[warmUps:]))
 		b.ReportMetric(medians[len(medians)-1], c.name+"-ms")
 		// Most analyzers skip a package that has errors, so the two kinds of edit can
 		// differ widely, and the median of both then falls in the gap.
@@ -185,14 +185,12 @@ func race(b *testing.B, edited edit, contestants ...*contestant) (medians []floa
 		}
 		for i, kind := range []string{"break", "mend"} {
 			if len(kinds[i]) > 0 {
-				b.ReportMetric(median(kinds[i]), c.name+"-"+kind+"-ms")
+				b.ReportMetric(kit.MedianMillis(kinds[i]), c.name+"-"+kind+"-ms")
 			}
 		}
 	}
 	return medians
 }
-
-func median(times []time.Duration) float64 { return kit.Percentile(times, 0.5).Seconds() * 1000 }
 
 // The target is ours-ms at most target-ms.
 func BenchmarkBodyEdit(b *testing.B) {
@@ -255,7 +253,7 @@ func BenchmarkSignatureChange(b *testing.B) {
 				round()
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(times[warmUps:]), "ours-ms")
+			b.ReportMetric(kit.MedianMillis(times[warmUps:]), "ours-ms")
 		})
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -35,9 +37,8 @@ func (p *project) marked() (found bool) {
 // of some programs.
 func plant(t testing.TB, archive string, programs ...string) string {
 	root := kit.Workspace(t, "")
-	for _, part := range strings.Split("\n"+archive, "\n-- ")[1:] {
-		name, text, _ := strings.Cut(part, " --\n")
-		kit.Write(t, root, name, strings.ReplaceAll(text, "$ROOT", root)+"\n")
+	for _, f := range txtar.Parse([]byte(strings.ReplaceAll(archive, "$ROOT", root))).Files {
+		kit.Write(t, root, f.Name, string(f.Data))
 	}
 	for _, program := range programs {
 		kit.Write(t, root, program, markerScript)

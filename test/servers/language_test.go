@@ -99,7 +99,7 @@ var golang = &language{
 	begin: "func $1($2) int {\n\tsum := 0\n", param: "$1 int", add: "\tsum += $1\n", end: "\treturn sum\n}\n",
 	qualify: "$1.$2", comment: "//",
 	project: func(string, []module) map[string]string {
-		return map[string]string{"go.mod": "module example.com/p\n\ngo 1.22\n"}
+		return map[string]string{"go.mod": goMod}
 	},
 	extras: `package extras
 
