@@ -124,6 +124,11 @@ func (s *Session) BeforeWrite(ctx context.Context, paths ...string) error {
 	return s.supervisor.BeforeWrite(ctx, paths...)
 }
 
+// Remember is [Session.BeforeWrite] for a host that holds the earlier text
+// itself, and may be called after the write. A nil text says that the file did
+// not exist.
+func (s *Session) Remember(path string, text []byte) error { return s.supervisor.Remember(path, text) }
+
 // AfterWrite reports the problems that writing, creating or deleting files has
 // caused. It waits no longer than write_wait_seconds; what comes later is in the
 // next report.
@@ -137,6 +142,12 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (messages.Rep
 // Flush waits for the checks that are pending, and reports on them. If ctx ends
 // first, they stay pending.
 func (s *Session) Flush(ctx context.Context) (messages.Report, error) { return s.supervisor.Flush(ctx) }
+
+// Review is for the end of a turn. It finishes every check that is owed, and
+// lists all that the session has caused and not mended, told before or not.
+func (s *Session) Review(ctx context.Context) (messages.Report, error) {
+	return s.supervisor.Flush(ctx)
+}
 
 // Rescan finds what has changed on disk with no write reported, as after a shell
 // command, and has every server on the root told before its next call.

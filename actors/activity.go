@@ -21,16 +21,16 @@ type (
 	registered    struct{ lsp.Registrations }
 )
 
-// A mood is the state of the server as a whole.
-type mood struct {
+// A serverState is the state of the server as a whole.
+type serverState struct {
 	busy bool
 	// until, if set, is when the server stops counting as busy by itself.
 	until time.Time
 	// changed is closed when it is worth asking again.
 	changed <-chan struct{}
-	// episodes counts the times that it has become busy, or has said that its
+	// busyCount counts the times that it has become busy, or has said that its
 	// answers are out of date. An answer is in doubt if this moved meanwhile.
-	episodes int
+	busyCount int
 	// worked is set once it has reported any work.
 	worked bool
 	// trouble is its own account of why it cannot work.
@@ -43,13 +43,13 @@ type mood struct {
 	backlog []event
 }
 
-// activity is the diagnostics actor's record of the server's mood.
+// activity is the diagnostics actor's record of the server's state.
 type activity struct {
 	follows bool // whether progress counts
 	// work has the time at which each token lapses, or zero once it has begun.
 	work      map[lsp.Scalar]time.Time
 	loading   bool
-	episodes  int
+	busyCount int
 	worked    bool
 	trouble   string
 	warning   string
@@ -90,7 +90,7 @@ func (p progressed) applyTo(a *diagnosticsActor) {
 		return
 	}
 	if !known {
-		a.episodes++
+		a.busyCount++
 	}
 	a.worked = true
 	wake(&a.changed)
@@ -101,7 +101,7 @@ func (s *statusChanged) applyTo(a *diagnosticsActor) {
 		return
 	}
 	if !s.Quiescent && !a.loading {
-		a.episodes++
+		a.busyCount++
 	}
 	if a.loading, a.trouble = !s.Quiescent, ""; s.Quiescent && s.Health == "error" {
 		a.trouble = "it could not load the project: " + s.Message
@@ -113,7 +113,7 @@ func (s *statusChanged) applyTo(a *diagnosticsActor) {
 }
 
 func (refreshed) applyTo(a *diagnosticsActor) {
-	a.episodes++
+	a.busyCount++
 	wake(&a.changed)
 }
 
@@ -134,8 +134,8 @@ func (a *activity) onCaughtUp(events caughtUp) {
 	}
 }
 
-func (a *activity) mood() mood {
-	m := mood{busy: a.loading, episodes: a.episodes, worked: a.worked, trouble: a.trouble, warning: a.warning, providers: a.providers, changed: watch(&a.changed)}
+func (a *activity) serverState() serverState {
+	m := serverState{busy: a.loading, busyCount: a.busyCount, worked: a.worked, trouble: a.trouble, warning: a.warning, providers: a.providers, changed: watch(&a.changed)}
 	m.backlog = slices.Collect(maps.Values(a.backlog))
 	for token, lapses := range a.work {
 		if !lapses.IsZero() && time.Now().After(lapses) {

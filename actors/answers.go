@@ -10,7 +10,7 @@ import (
 
 // answer replies to a request from the server. None of them changes a file or
 // runs anything.
-func (l *life) answer(request *framing.Message) framing.Message {
+func (l *shared) answer(request *framing.Message) framing.Message {
 	result, err := json.RawMessage("null"), error(nil)
 	switch method := request.Method; {
 	case method == "workspace/configuration":
@@ -36,6 +36,6 @@ func (l *life) answer(request *framing.Message) framing.Message {
 }
 
 // isRegistration reports whether method is a registration that is accepted.
-func (l *life) isRegistration(method string) bool {
+func (l *shared) isRegistration(method string) bool {
 	return *l.Server.DynamicRegistration && (method == "client/registerCapability" || method == "client/unregisterCapability")
 }

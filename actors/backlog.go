@@ -24,7 +24,7 @@ type event struct {
 }
 
 // lags reports whether an event alone leaves the server's answers in doubt.
-func (l *life) lags() bool {
+func (l *shared) lags() bool {
 	return l.Server.Diagnostics == config.DiagnosticsTSServer || l.Server.Ready == config.ReadyServerStatus
 }
 
@@ -35,7 +35,7 @@ func (t *task) catchUp(wanted []*workspace.File, renew bool) (view, error) {
 	if err != nil || !t.lags() {
 		return v, err
 	}
-	m, err := t.mood()
+	m, err := t.serverState()
 	if err != nil || len(m.backlog) == 0 {
 		return v, err
 	}
@@ -59,7 +59,7 @@ func (t *task) reloadProjects(backlog []event, v view) error {
 	}
 	if len(v.open) == 0 {
 		// Its projects outlive their last open file, and it wants none named.
-		v.open = []*workspace.File{t.Workspace.Imagine(backlog[0].path, "")}
+		v.open = []*workspace.File{t.Workspace.WithText(backlog[0].path, "")}
 	}
 	params := lsp.TSServerParams{Request: "reloadProjects", URI: lsp.URI(v.open[0].Abs)}
 	_, err := request(t, "workspace/executeCommand", params, func(json.RawMessage) (struct{}, error) { return struct{}{}, nil })
@@ -71,7 +71,7 @@ func (t *task) showEach(backlog []event) error {
 	var files []*workspace.File
 	for _, e := range backlog {
 		if t.Server.Handles(e.path) {
-			files = append(files, t.Workspace.Imagine(e.path, ""))
+			files = append(files, t.Workspace.WithText(e.path, ""))
 		}
 	}
 	for batch := range slices.Chunk(files, t.Server.Limits.MaxOpenDocuments) {
@@ -81,7 +81,7 @@ func (t *task) showEach(backlog []event) error {
 		}
 		for _, doc := range v.wanted {
 			if errors.Is(doc.err, fs.ErrNotExist) && t.Server.Ready == config.ReadyServerStatus {
-				if err := t.awaitRemoval(t.Workspace.Imagine(doc.path, "")); err != nil {
+				if err := t.awaitRemoval(t.Workspace.WithText(doc.path, "")); err != nil {
 					return err
 				}
 			}
@@ -96,9 +96,9 @@ func (t *task) reindex(f *workspace.File, share float64) error {
 	if !t.Server.Known.IndexesOnce {
 		return nil
 	}
-	m, err := t.mood()
+	m, err := t.serverState()
 	for i := 0; i < len(m.backlog) && err == nil && time.Now().Before(t.after(share)); i++ {
-		if _, _, err = t.diagnose([]*workspace.File{t.Workspace.Imagine(m.backlog[i].path, "")}); err == nil {
+		if _, _, err = t.diagnose([]*workspace.File{t.Workspace.WithText(m.backlog[i].path, "")}); err == nil {
 			t.root.Send(t.diagnostics, caughtUp(m.backlog[i:i+1]))
 			_, err = t.sync([]*workspace.File{f}, false)
 		}
@@ -106,7 +106,9 @@ func (t *task) reindex(f *workspace.File, share float64) error {
 	return err
 }
 
-func (l *life) staleIndex(m mood) bool { return l.Server.Known.IndexesOnce && len(m.backlog) > 0 }
+func (l *shared) staleIndex(m serverState) bool {
+	return l.Server.Known.IndexesOnce && len(m.backlog) > 0
+}
 
 // removalGrace bounds the wait for a server that never asks for a refresh.
 const removalGrace = 2 * time.Second
@@ -128,13 +130,13 @@ func (t *task) awaitRemoval(f *workspace.File) error {
 	if err != nil {
 		return err
 	}
-	before, err := t.mood()
+	before, err := t.serverState()
 	if err == nil {
 		_, err = t.sync(nil, false)
 	}
-	for m, until, expired := before, time.Now().Add(removalGrace), false; err == nil && !expired && m.episodes == before.episodes; {
+	for m, until, expired := before, time.Now().Add(removalGrace), false; err == nil && !expired && m.busyCount == before.busyCount; {
 		if expired, err = pause(t.ctx, until, m.changed, nil); err == nil {
-			m, err = t.mood()
+			m, err = t.serverState()
 		}
 	}
 	return err

@@ -55,7 +55,7 @@ func (t *task) check(c *job.Check) (found job.Findings, err error) {
 
 // canRewind reports whether the server can be shown the earlier texts of so
 // many files. They must all be open at once.
-func (l *life) canRewind(files int) bool {
+func (l *shared) canRewind(files int) bool {
 	return l.syncs() && files <= l.Server.Limits.MaxOpenDocuments
 }
 
@@ -68,7 +68,7 @@ func (t *task) completeBaselines(written []ledger.Baseline) error {
 		if b.Own == nil || b.Own == ledger.Absent {
 			continue
 		}
-		f := t.Workspace.Imagine(b.Path, b.Own.Text)
+		f := t.Workspace.WithText(b.Path, b.Own.Text)
 		if overlays = append(overlays, f); !b.Own.Checked {
 			wanted, targets = append(wanted, f), append(targets, &written[i])
 		}
@@ -123,7 +123,7 @@ func (t *task) checkWritten(written []ledger.Baseline) (found job.Findings, edit
 func (t *task) unread(files []ledger.Baseline) []*workspace.File {
 	handles := make([]*workspace.File, len(files))
 	for i, b := range files {
-		handles[i] = t.Workspace.Imagine(b.Path, "")
+		handles[i] = t.Workspace.WithText(b.Path, "")
 	}
 	return handles
 }
@@ -161,7 +161,7 @@ type edit struct {
 }
 
 // followsUsers reports whether the server can say which files use a declaration.
-func (l *life) followsUsers() bool {
+func (l *shared) followsUsers() bool {
 	return !l.Server.Companion() && l.offers(messages.Symbols) && l.offers(messages.References)
 }
 
@@ -204,4 +204,20 @@ func (t *task) classify(b ledger.Baseline, f job.Finding) (_ *edit, err error) {
 func (t *task) outline(f *workspace.File) (*outline.Outline, error) {
 	symbols, err := t.symbols(f)
 	return outline.Build(f.Text, symbols), err
+}
+
+func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, v view, err error) {
+	out, v, err := t.examine([]*workspace.File{f})
+	if err != nil {
+		return result, v, err
+	}
+	d := out[0]
+	if d.err != nil {
+		return result, v, d.err
+	}
+	if t.notes, err = t.omissions(); err != nil {
+		return result, v, err
+	}
+	t.found.Files = []job.Finding{{Path: d.path, State: t.stateOf(d)}}
+	return messages.Result{Diagnostics: d.list, Freshness: d.freshness}, v, nil
 }

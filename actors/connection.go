@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/framing"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -32,7 +32,7 @@ func (m outgoing) appendTo(frames []byte) []byte {
 
 // write sends each batch in one write. It encodes here so that a large document
 // holds up no actor.
-func (l *life) write() {
+func (l *shared) write() {
 	for {
 		var b batch
 		select {
@@ -68,9 +68,9 @@ func encode(params lsp.Params) []byte {
 
 // read hands each message to its actor, and waits until that has handled it.
 // That is the back-pressure: a flood fills the server's pipe, not a mailbox.
-func (l *life) read(stdout io.Reader) {
+func (l *shared) read(stdout io.Reader) {
 	frames := framing.NewReader(stdout, l.Server.Limits.MaxHeaderBytes, l.Server.Limits.MaxFrameBytes)
-	handled := mailbox.NewReply[struct{}]()
+	handled := actorkit.NewReply[struct{}]()
 	for l.ctx.Err() == nil {
 		m, err := frames.Read()
 		var news signal
@@ -92,7 +92,7 @@ func (l *life) read(stdout io.Reader) {
 	}
 }
 
-func (l *life) readFailed(err error) {
+func (l *shared) readFailed(err error) {
 	switch {
 	case errors.Is(err, framing.ErrTooLarge):
 		l.fail(messages.CauseLimit, messages.CodeLimitExceeded, "sent too much (max_frame_bytes, max_header_bytes): %w", err)
@@ -107,7 +107,7 @@ func (l *life) readFailed(err error) {
 	}
 }
 
-func (l *life) exitsSoon() bool {
+func (l *shared) exitsSoon() bool {
 	timer := time.NewTimer(exitGrace)
 	defer timer.Stop()
 	select {
@@ -120,7 +120,7 @@ func (l *life) exitsSoon() bool {
 }
 
 // signalOf decodes what a message tells the diagnostics actor, if anything.
-func (l *life) signalOf(m *framing.Message) (signal, error) {
+func (l *shared) signalOf(m *framing.Message) (signal, error) {
 	switch m.Method {
 	case "textDocument/publishDiagnostics":
 		var p published

@@ -120,7 +120,7 @@ func (s *search) findUsers() error {
 	}
 	for _, b := range s.written {
 		if b.Users != nil && b.Users != ledger.Absent {
-			overlays = append(overlays, s.Workspace.Imagine(b.Path, b.Users.Text))
+			overlays = append(overlays, s.Workspace.WithText(b.Path, b.Users.Text))
 		}
 	}
 	if !s.followsUsers() || !s.syncs() {

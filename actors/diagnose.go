@@ -3,9 +3,9 @@ package actors
 import (
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -20,16 +20,16 @@ type diagnosis struct {
 	unchecked bool
 }
 
-// maxDoubts is how often a pull is repeated because the server was busy
+// maxRepeats is how often a pull is repeated because the server was busy
 // meanwhile. Some servers report each pull as work, and would never be trusted.
-const maxDoubts = 2
+const maxRepeats = 2
 
 // diagnose syncs files and returns their diagnostics, in order. It returns
 // only what the server has said of those very texts, and never while it is
 // loading. If the server says nothing, it waits until the call's deadline.
 func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
-	for doubts := 0; ; {
-		before, err := t.mood()
+	for repeats := 0; ; {
+		before, err := t.serverState()
 		if err != nil {
 			return nil, view{}, err
 		}
@@ -57,17 +57,17 @@ func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
 		}
 		t.primed.Store(true)
 		after, err := t.loaded()
-		if doubts++; err != nil || after.episodes == before.episodes || doubts > maxDoubts {
+		if repeats++; err != nil || after.busyCount == before.busyCount || repeats > maxRepeats {
 			return out, v, err
 		}
 	}
 }
 
 // loaded waits for the work without which diagnostics cannot be trusted.
-func (t *task) loaded() (mood, error) {
+func (t *task) loaded() (serverState, error) {
 	if t.Server.Ready == config.ReadyIndexing {
-		m, err := t.mood()
-		m.episodes = 0
+		m, err := t.serverState()
+		m.busyCount = 0
 		return m, err
 	}
 	return t.settle(never)
@@ -83,7 +83,7 @@ func (t *task) pull(out []diagnosis, registered []lsp.Registration) error {
 			continue
 		}
 		if requests[i] = t.sendPulls(d.file, registered); requests[i] == nil {
-			t.blind(&out[i], `none of its providers of diagnostics is for this file; correct the server's language_id, or set diagnostics = "push"`)
+			t.markUnchecked(&out[i], `none of its providers of diagnostics is for this file; correct the server's language_id, or set diagnostics = "push"`)
 		}
 	}
 	for i := range out {
@@ -94,7 +94,7 @@ func (t *task) pull(out []diagnosis, registered []lsp.Registration) error {
 		if refused, err := t.refused(requests[i][0]); err != nil {
 			return err
 		} else if refused {
-			t.blind(&out[i], t.Server.Known.Blind.Why)
+			t.markUnchecked(&out[i], t.Server.Known.Blind.Why)
 			continue
 		}
 		for _, m := range requests[i] {
@@ -128,7 +128,7 @@ func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Fres
 	d.list, d.freshness = render.Diagnostics(d.file, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
 	codes := t.Server.Known.Blind.Codes
 	if slices.ContainsFunc(d.list, func(found messages.Diagnostic) bool { return slices.Contains(codes, found.Code) }) {
-		t.blind(d, t.Server.Known.Blind.Why)
+		t.markUnchecked(d, t.Server.Known.Blind.Why)
 	}
 }
 
@@ -160,7 +160,7 @@ func (t *task) collect(v view, out []diagnosis) (bool, error) {
 // awaitPush returns nil if the text has been overtaken, or the server has
 // begun to offer pulls.
 func (t *task) awaitPush(doc synced) (*lsp.Published, error) {
-	reply := mailbox.NewReply[pushState]()
+	reply := actorkit.NewReply[pushState]()
 	for {
 		before, err := t.loaded()
 		if err != nil || t.pulls(before.providers) {
@@ -173,7 +173,7 @@ func (t *task) awaitPush(doc synced) (*lsp.Published, error) {
 		}
 		if state.push != nil {
 			// Work that began before this push may end in another.
-			if after, err := t.loaded(); err != nil || after.episodes == before.episodes {
+			if after, err := t.loaded(); err != nil || after.busyCount == before.busyCount {
 				return state.push, err
 			}
 			continue

@@ -6,9 +6,8 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/lspfleet/lspfleet/internal/fault"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 )
 
 // The messages of the diagnostics actor.
@@ -29,20 +28,20 @@ type (
 	// heard comes from the reader.
 	heard struct {
 		signal  signal
-		handled mailbox.Reply[struct{}]
+		handled actorkit.Reply[struct{}]
 	}
 	// lookUp asks for the push about a version's text.
 	lookUp struct {
 		path    string
 		version int32
-		reply   mailbox.Reply[pushState]
+		reply   actorkit.Reply[pushState]
 	}
-	askMood struct{ reply mailbox.Reply[mood] }
+	askState struct{ reply actorkit.Reply[serverState] }
 	// caughtUp lists the events that the server has acted on.
-	caughtUp   []event
-	askSighted struct {
-		sighting
-		reply mailbox.Reply[bool]
+	caughtUp  []event
+	askProven struct {
+		proof
+		reply actorkit.Reply[bool]
 	}
 )
 
@@ -84,7 +83,7 @@ type tracked struct {
 // diagnosticsActor owns what the server has pushed about open documents, and
 // whether it is busy. It ends with its server actor.
 type diagnosticsActor struct {
-	*life
+	*shared
 	activity
 	open map[string]*tracked
 	// versioned is set once a push has had a version. One without is then
@@ -92,17 +91,17 @@ type diagnosticsActor struct {
 	versioned bool
 	// closing counts, by path, the empty pushes that closes may still cause.
 	closing map[string]int
-	// sighted has the header with which each file was last seen to be checked.
-	sighted map[string]string
+	// proven has the header with which each file was last seen to be checked.
+	proven map[string]string
 }
 
-func newDiagnosticsActor(l *life) *diagnosticsActor {
-	return &diagnosticsActor{life: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, sighted: map[string]string{}}
+func newDiagnosticsActor(l *shared) *diagnosticsActor {
+	return &diagnosticsActor{shared: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, proven: map[string]string{}}
 }
 
 func (a *diagnosticsActor) Receive(c actor.Context) {
-	if !mailbox.Lifecycle(c) {
-		fault.Point(fault.Diagnostics, a.SessionID)
+	if !actorkit.Lifecycle(c) {
+		actorkit.FaultPoint(actorkit.Diagnostics, a.SessionID)
 	}
 	switch m := c.Message().(type) {
 	case revised:
@@ -114,28 +113,28 @@ func (a *diagnosticsActor) Receive(c actor.Context) {
 		m.handled <- struct{}{}
 	case lookUp:
 		m.reply <- a.onLookUp(m)
-	case askMood:
-		m.reply <- a.mood()
+	case askState:
+		m.reply <- a.serverState()
 	case event:
 		a.onEvent(m)
 	case caughtUp:
 		a.onCaughtUp(m)
-	case sighting:
-		a.onSighting(m)
-	case askSighted:
-		header, ok := a.sighted[m.path]
+	case proof:
+		a.onProof(m)
+	case askProven:
+		header, ok := a.proven[m.path]
 		m.reply <- ok && header == m.header
 	}
 }
 
-// maxSighted bounds the files that are remembered to be checked.
-const maxSighted = 4096
+// maxProven bounds the files that are remembered to be checked.
+const maxProven = 4096
 
-func (a *diagnosticsActor) onSighting(s sighting) {
-	if len(a.sighted) >= maxSighted {
-		clear(a.sighted)
+func (a *diagnosticsActor) onProof(s proof) {
+	if len(a.proven) >= maxProven {
+		clear(a.proven)
 	}
-	a.sighted[s.path] = strings.Clone(s.header)
+	a.proven[s.path] = strings.Clone(s.header)
 }
 
 func (a *diagnosticsActor) onRevised(m revised) {

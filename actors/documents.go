@@ -5,10 +5,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/lspfleet/lspfleet/internal/fault"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -20,7 +19,7 @@ type (
 	// a text that was read earlier from being sent after one read later.
 	takeTurn struct {
 		task  *task
-		reply mailbox.Reply[[]*workspace.File]
+		reply actorkit.Reply[[]*workspace.File]
 	}
 	// apply brings the server up to date, and ends the turn unless there are
 	// overlays.
@@ -33,14 +32,14 @@ type (
 		wanted   []*workspace.File
 		// renew asks for versions that are newer than any change to any file.
 		renew bool
-		reply mailbox.Reply[applied]
+		reply actorkit.Reply[applied]
 	}
 	// nudge reopens a document, if it is still at a version.
 	nudge struct {
 		path    string
 		version int32
 	}
-	askRewinds struct{ reply mailbox.Reply[int] }
+	askRewinds struct{ reply actorkit.Reply[int] }
 	// leave ends a task's turn and its hold on documents.
 	leave struct{ task *task }
 )
@@ -76,7 +75,7 @@ type document struct {
 // documentsActor owns the open texts, their versions, and the changes that the
 // server has yet to hear of. It ends with its server actor.
 type documentsActor struct {
-	*life
+	*shared
 	open map[string]*document
 	// version is shared by all documents, so that none is ever used twice.
 	version      int32
@@ -92,13 +91,13 @@ type documentsActor struct {
 	held map[*task][]*workspace.File
 }
 
-func newDocumentsActor(l *life) *documentsActor {
-	return &documentsActor{life: l, open: map[string]*document{}, held: map[*task][]*workspace.File{}}
+func newDocumentsActor(l *shared) *documentsActor {
+	return &documentsActor{shared: l, open: map[string]*document{}, held: map[*task][]*workspace.File{}}
 }
 
 func (a *documentsActor) Receive(c actor.Context) {
-	if !mailbox.Lifecycle(c) {
-		fault.Point(fault.Documents, a.SessionID)
+	if !actorkit.Lifecycle(c) {
+		actorkit.FaultPoint(actorkit.Documents, a.SessionID)
 	}
 	switch m := c.Message().(type) {
 	case announce:

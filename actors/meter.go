@@ -28,7 +28,7 @@ type meter struct {
 
 // measure returns the size of the process tree, or 0 if it was measured just
 // now. The scratch takes longer, so no call waits for that.
-func (l *life) measure() (int64, error) {
+func (l *shared) measure() (int64, error) {
 	if l.meter.scratchWanted.CompareAndSwap(false, true) {
 		l.spawn(l.measureScratch)
 	}
@@ -45,7 +45,7 @@ func (l *life) measure() (int64, error) {
 	return size, nil
 }
 
-func (l *life) measureScratch() {
+func (l *shared) measureScratch() {
 	if _, err := pause(l.ctx, time.Unix(0, l.meter.scratchDue.Load()), nil, nil); err != nil {
 		return
 	}

@@ -167,7 +167,9 @@ func (a *documentsActor) sendChange(d *document, sameText bool) {
 }
 
 // syncs reports whether the server takes texts, or only reads the disk.
-func (l *life) syncs() bool { return l.capabilities.Sync.OpenClose || l.capabilities.Sync.Change != 0 }
+func (l *shared) syncs() bool {
+	return l.capabilities.Sync.OpenClose || l.capabilities.Sync.Change != 0
+}
 
 // directives lists the preprocessor lines of a text.
 func directives(text string) (lines []string) {

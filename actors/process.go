@@ -20,7 +20,7 @@ import (
 )
 
 // run owns the process, from its start until nothing of it is left.
-func (l *life) run() {
+func (l *shared) run() {
 	var gone job.Gone
 	defer func() {
 		l.routines.Close()
@@ -36,7 +36,7 @@ func (l *life) run() {
 }
 
 // serve returns an error only if the process never ran.
-func (l *life) serve(gone *job.Gone) error {
+func (l *shared) serve(gone *job.Gone) error {
 	tree, secrets, err := sweep.Scan(l.ctx, l.Workspace.Root, l.Server.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return err
@@ -63,9 +63,9 @@ func (l *life) serve(gone *job.Gone) error {
 	})
 	l.spawn(func() { tail <- readTail(stderr.r, l.Server.Limits.MaxStderrBytes) })
 	l.spawn(l.write)
-	l.spawn(l.attend)
+	l.spawn(l.serveTasks)
 	l.spawn(func() { l.read(stdout.r) })
-	l.spawn((&task{life: l}).handshake)
+	l.spawn((&task{shared: l}).handshake)
 
 	<-l.ctx.Done()
 	select {
@@ -84,7 +84,7 @@ func (l *life) serve(gone *job.Gone) error {
 	return nil
 }
 
-func (l *life) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) {
+func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) {
 	if l.Wipe {
 		if err := l.Scratch.Remove(); err != nil {
 			return nil, err
@@ -121,8 +121,8 @@ func (t *task) handshake() {
 	t.Notify(job.Started{PID: t.process.PID(), Guard: t.guard})
 }
 
-// farewell gives the server its brief chance to exit by itself.
-func (l *life) farewell() {
+// stopGracefully gives the server its brief chance to exit by itself.
+func (l *shared) stopGracefully() {
 	ctx, cancel := context.WithTimeout(l.ctx, time.Duration(l.Server.Limits.GracefulStopMillis)*time.Millisecond)
 	defer cancel()
 	if _, err := l.send("shutdown", nil).reply.Wait(ctx); err == nil {

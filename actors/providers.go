@@ -32,13 +32,13 @@ func (r *registered) applyTo(a *diagnosticsActor) {
 			return
 		}
 		// A pull that is under way has left this one out.
-		a.providers, a.episodes = append(a.providers, added), a.episodes+1
+		a.providers, a.busyCount = append(a.providers, added), a.busyCount+1
 	}
 	wake(&a.changed)
 }
 
 // pulls reports whether diagnostics are asked for, or else waited for.
-func (l *life) pulls(registered []lsp.Registration) bool {
+func (l *shared) pulls(registered []lsp.Registration) bool {
 	if l.Server.Diagnostics == config.DiagnosticsAuto {
 		return l.capabilities.Diagnostic.Offered || len(registered) > 0
 	}
@@ -47,7 +47,7 @@ func (l *life) pulls(registered []lsp.Registration) bool {
 
 // identifiers names the providers of a file's diagnostics, each once. A server
 // that has announced none is asked all the same: the operator chose to pull.
-func (l *life) identifiers(f *workspace.File, registered []lsp.Registration) (names []string) {
+func (l *shared) identifiers(f *workspace.File, registered []lsp.Registration) (names []string) {
 	add := func(p lsp.Provider) {
 		if p.Selector.Takes(f.Abs, l.Server.Language(f.Path)) && !slices.Contains(names, p.Identifier) {
 			names = append(names, p.Identifier)

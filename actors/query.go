@@ -20,15 +20,15 @@ import (
 // before it takes what answer it can get.
 const patience = 0.75
 
-// query answers a query. For diagnostics it also returns the state that it found.
-func (t *task) query(q *job.Query) (result messages.Result, found job.Findings, err error) {
+// query answers a query.
+func (t *task) query(q *job.Query) (result messages.Result, err error) {
 	if !t.offers(q.Action) {
-		return result, found, t.unsupported(q.Action)
+		return result, t.unsupported(q.Action)
 	}
 	for again := true; again && err == nil; {
 		var v view
 		if t.notes = nil; q.Action == messages.Diagnostics {
-			result, found, v, err = t.listDiagnostics(q.File)
+			result, v, err = t.listDiagnostics(q.File)
 		} else {
 			result, v, err = t.navigate(q)
 		}
@@ -38,14 +38,14 @@ func (t *task) query(q *job.Query) (result messages.Result, found job.Findings, 
 		}
 	}
 	result.Drifted, result.Note = t.drifted, render.Notes(t.notes...)
-	return result, found, err
+	return result, err
 }
 
-func (l *life) unsupported(action messages.Action) error {
+func (l *shared) unsupported(action messages.Action) error {
 	return fail.New(messages.CodeUnsupported, "%s does not offer %s; use another action, or search", l.Server.Name, action)
 }
 
-func (l *life) offers(action messages.Action) bool {
+func (l *shared) offers(action messages.Action) bool {
 	switch c := &l.capabilities; action {
 	case messages.Symbols:
 		return c.DocumentSymbol.Offered
@@ -65,29 +65,13 @@ func (l *life) offers(action messages.Action) bool {
 	return true
 }
 
-func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, found job.Findings, v view, err error) {
-	out, v, err := t.examine([]*workspace.File{f})
-	if err != nil {
-		return result, found, v, err
-	}
-	d := out[0]
-	if d.err != nil {
-		return result, found, v, d.err
-	}
-	if t.notes, err = t.omissions(); err != nil {
-		return result, found, v, err
-	}
-	found.Files = []job.Finding{{Path: d.path, State: t.stateOf(d)}}
-	return messages.Result{Diagnostics: d.list, Freshness: d.freshness}, found, v, nil
-}
-
 // navigate asks until the answer can be trusted. An empty one cannot while the
 // server is busy, and one that spans files cannot until it has been idle.
 func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error) {
 	wanted := []*workspace.File{q.File}
 	spansFiles := q.Action != messages.Symbols && q.Action != messages.Hover && q.Action != messages.Definition
 	wait := spansFiles
-	for doubts := 0; ; {
+	for repeats := 0; ; {
 		if v, err = t.catchUp(wanted, false); err != nil {
 			return result, v, err
 		}
@@ -95,7 +79,7 @@ func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error
 			return result, v, v.wanted[0].err
 		}
 		file := v.wanted[0].file
-		before, err := t.mood()
+		before, err := t.serverState()
 		if wait && err == nil {
 			before, err = t.indexed(file, patience)
 		}
@@ -116,12 +100,12 @@ func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error
 		if !spansFiles && result.Total+result.Omitted+len(result.Hover) > 0 {
 			return result, v, nil
 		}
-		after, moodErr := t.mood()
-		switch doubts++; {
-		case moodErr != nil:
-			return result, v, moodErr
-		case !after.busy && after.episodes == before.episodes:
-		case wait && before.busy || doubts > maxDoubts:
+		after, stateErr := t.serverState()
+		switch repeats++; {
+		case stateErr != nil:
+			return result, v, stateErr
+		case !after.busy && after.busyCount == before.busyCount:
+		case wait && before.busy || repeats > maxRepeats:
 			if after.busy {
 				t.note("%s had not finished loading or indexing, so this may be incomplete; ask again later", t.Server.Name)
 			}
@@ -141,21 +125,23 @@ func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error
 
 // indexed waits, for a share of the call's time, until the server can answer
 // across files. f must be open.
-func (t *task) indexed(f *workspace.File, share float64) (mood, error) {
+func (t *task) indexed(f *workspace.File, share float64) (serverState, error) {
 	// Such a server looks at the project only once it has looked at a file.
 	if ready := t.Server.Ready; (ready == config.ReadyFirstAnswer || ready == config.ReadyIndexing) && t.offers(messages.Hover) && !t.primed.Load() {
 		if _, _, err := await(t, t.send("textDocument/hover", about(f, new(lsp.Position))), true, lsp.DecodeHover); err != nil {
-			return mood{}, err
+			return serverState{}, err
 		}
 		t.primed.Store(true)
 	}
 	if err := t.reindex(f, share); err != nil {
-		return mood{}, err
+		return serverState{}, err
 	}
 	return t.settle(t.after(share))
 }
 
-func (l *life) lacksIndex(m mood) bool { return l.Server.Ready == config.ReadyIndexing && !m.worked }
+func (l *shared) lacksIndex(m serverState) bool {
+	return l.Server.Ready == config.ReadyIndexing && !m.worked
+}
 
 // ask puts a query to the server once. It also returns the files that must be
 // open for the answer to be exact.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/framing"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -17,13 +17,13 @@ import (
 // errorChars bounds the server's own words in an error or a note.
 const errorChars = 500
 
-func (l *life) notify(method string, params lsp.Params) {
+func (l *shared) notify(method string, params lsp.Params) {
 	l.root.Send(l.server, outgoing{Message: framing.Message{Method: method}, params: params})
 }
 
 // send starts a request. Several can be under way at once.
-func (l *life) send(method string, params lsp.Params) outgoing {
-	m := outgoing{framing.Message{Method: method}, params, mailbox.NewReply[*framing.Message]()}
+func (l *shared) send(method string, params lsp.Params) outgoing {
+	m := outgoing{framing.Message{Method: method}, params, actorkit.NewReply[*framing.Message]()}
 	l.root.Send(l.server, m)
 	return m
 }

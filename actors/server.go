@@ -17,12 +17,10 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/lspfleet/lspfleet/framing"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/fault"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
-	"github.com/lspfleet/lspfleet/internal/routines"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
@@ -31,17 +29,17 @@ import (
 // A Server is the supervisor's handle on a server actor. Its methods do not
 // block.
 type Server struct {
-	pid  *actor.PID
-	life *life
+	pid    *actor.PID
+	shared *shared
 }
 
 // Spawn starts a server actor as a child of the current actor. The process ends
 // with ctx or on [Server.Kill], and then the supervisor is sent [job.Gone].
 func Spawn(ctx context.Context, parent actor.Context, launch job.Launch) *Server {
-	l := &life{Launch: launch, root: parent.ActorSystem().Root, outbox: make(chan batch, 1), tasks: make(chan *task), exited: make(chan struct{})}
+	l := &shared{Launch: launch, root: parent.ActorSystem().Root, outbox: make(chan batch, 1), tasks: make(chan *task), exited: make(chan struct{})}
 	l.ctx, l.kill = context.WithCancel(ctx)
 	// An actor handles Started before Spawn returns, so the addresses are set.
-	s := &Server{parent.Spawn(mailbox.Props(&serverActor{life: l, pending: map[int64]mailbox.Reply[*framing.Message]{}})), l}
+	s := &Server{parent.Spawn(actorkit.Props(&serverActor{shared: l, pending: map[int64]actorkit.Reply[*framing.Message]{}})), l}
 	if !launch.Routines.Go(l.run) {
 		launch.Notify(job.Gone{})
 	}
@@ -52,31 +50,31 @@ func Spawn(ctx context.Context, parent actor.Context, launch job.Launch) *Server
 func (s *Server) Is(pid *actor.PID) bool { return s.pid.Equal(pid) }
 
 // Submit hands a call to a server that has started.
-func (s *Server) Submit(call *job.Call) { s.life.root.Send(s.pid, call) }
+func (s *Server) Submit(call *job.Call) { s.shared.root.Send(s.pid, call) }
 
 // Announce tells the server of changed files, before its next call.
 func (s *Server) Announce(changes []job.Change) {
-	s.life.root.Send(s.life.documents, announce{changes})
+	s.shared.root.Send(s.shared.documents, announce{changes})
 }
 
 // Shutdown asks a server that has started to exit. [job.Finished] follows
 // within the time for a graceful stop.
-func (s *Server) Shutdown() { s.life.root.Send(s.pid, shutdown{}) }
+func (s *Server) Shutdown() { s.shared.root.Send(s.pid, shutdown{}) }
 
 // Kill ends the process tree and stops the actors.
 func (s *Server) Kill() {
-	s.life.kill()
-	s.life.root.Stop(s.pid)
+	s.shared.kill()
+	s.shared.root.Stop(s.pid)
 }
 
-// A life is what the three actors and their goroutines share. Cleanup hangs on
+// shared is what the three actors and their goroutines share. Cleanup hangs on
 // its context, not on a handler, which a panic could skip.
-type life struct {
+type shared struct {
 	job.Launch
 	ctx  context.Context
 	kill context.CancelFunc
 	// routines are the tasks and the goroutines of the pipes.
-	routines routines.Group
+	routines actorkit.Group
 
 	root                           *actor.RootContext
 	server, documents, diagnostics *actor.PID
@@ -100,24 +98,24 @@ type life struct {
 }
 
 // fail has the supervisor discard the server.
-func (l *life) fail(cause messages.Cause, code messages.Code, format string, operands ...any) {
+func (l *shared) fail(cause messages.Cause, code messages.Code, format string, operands ...any) {
 	l.Notify(l.failure(cause, code, format, operands...))
 }
 
-func (l *life) failure(cause messages.Cause, code messages.Code, format string, operands ...any) *job.Failure {
+func (l *shared) failure(cause messages.Cause, code messages.Code, format string, operands ...any) *job.Failure {
 	return &job.Failure{Cause: cause, Err: fail.New(code, l.Server.Name+" "+format, operands...)}
 }
 
 // spawn runs f in a goroutine that ends with the server. A panic there is a
 // failure of this server, and not the end of the host.
-func (l *life) spawn(f func()) {
+func (l *shared) spawn(f func()) {
 	l.routines.Go(func() {
 		defer l.contain()
 		f()
 	})
 }
 
-func (l *life) contain() {
+func (l *shared) contain() {
 	if reason := recover(); reason != nil {
 		l.fail(messages.CausePanic, messages.CodeServerFailed, "was discarded after a panic in lspfleet: %v", reason)
 	}
@@ -130,12 +128,12 @@ type (
 	outgoing struct {
 		framing.Message
 		params lsp.Params
-		reply  mailbox.Reply[*framing.Message]
+		reply  actorkit.Reply[*framing.Message]
 	}
 	// incoming is a request or a response from the process.
 	incoming struct {
 		*framing.Message
-		handled mailbox.Reply[struct{}]
+		handled actorkit.Reply[struct{}]
 	}
 	written  struct{}
 	shutdown struct{}
@@ -145,19 +143,19 @@ type (
 // requests that await an answer. It ends when its supervisor kills it, and
 // passes its children's panics up, so that they end the same way.
 type serverActor struct {
-	*life
+	*shared
 	queue   []outgoing
 	writing bool
 	lastID  int64
-	pending map[int64]mailbox.Reply[*framing.Message]
+	pending map[int64]actorkit.Reply[*framing.Message]
 	// asked counts the server's requests since the latest call began.
 	asked    int
 	stopping bool
 }
 
 func (a *serverActor) Receive(c actor.Context) {
-	if !mailbox.Lifecycle(c) {
-		fault.Point(fault.Server, a.SessionID)
+	if !actorkit.Lifecycle(c) {
+		actorkit.FaultPoint(actorkit.Server, a.SessionID)
 	}
 	switch m := c.Message().(type) {
 	case *actor.Started:
@@ -182,13 +180,13 @@ func (a *serverActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor,
 
 func (a *serverActor) onStarted(c actor.Context) {
 	a.server = c.Self()
-	a.diagnostics = c.Spawn(mailbox.Props(newDiagnosticsActor(a.life)))
-	a.documents = c.Spawn(mailbox.Props(newDocumentsActor(a.life)))
+	a.diagnostics = c.Spawn(actorkit.Props(newDiagnosticsActor(a.shared)))
+	a.documents = c.Spawn(actorkit.Props(newDocumentsActor(a.shared)))
 }
 
 func (a *serverActor) onCall(call *job.Call) {
 	a.asked = 0
-	t := &task{life: a.life, call: call}
+	t := &task{shared: a.shared, call: call}
 	select {
 	case a.tasks <- t:
 	default:
@@ -259,5 +257,5 @@ func (a *serverActor) onResponse(m *framing.Message) {
 
 func (a *serverActor) onShutdown() {
 	a.stopping = true
-	a.spawn(a.farewell)
+	a.spawn(a.stopGracefully)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -19,7 +19,7 @@ import (
 // Its methods return a [*job.Failure] to have the server discarded, and a
 // [*messages.Error] to refuse the call and keep the server.
 type task struct {
-	*life
+	*shared
 	call  *job.Call
 	began time.Time
 	// overlays, while set, are shown to the server in place of the disk, and
@@ -27,11 +27,12 @@ type task struct {
 	overlays []*workspace.File
 	drifted  []string
 	notes    []string
+	found    job.Findings
 }
 
-// attend serves calls that do not overlap. A new goroutine for each would spend
+// serveTasks serves calls that do not overlap. A new goroutine for each would spend
 // much of a warm call on growing its stack.
-func (l *life) attend() {
+func (l *shared) serveTasks() {
 	for {
 		select {
 		case t := <-l.tasks:
@@ -52,7 +53,8 @@ func (t *task) serve() {
 	var err error
 	switch {
 	case t.call.Query != nil:
-		done.Result, done.Findings, err = t.query(t.call.Query)
+		done.Result, err = t.query(t.call.Query)
+		done.Findings = t.found
 	case t.call.Check != nil:
 		done.Findings, err = t.check(t.call.Check)
 	}
@@ -100,14 +102,14 @@ type synced struct {
 // sync rechecks every open document, and opens the wanted files. One that can
 // no longer be read has an error in the view.
 func (t *task) sync(wanted []*workspace.File, renew bool) (view, error) {
-	turn := mailbox.NewReply[[]*workspace.File]()
+	turn := actorkit.NewReply[[]*workspace.File]()
 	t.root.Send(t.documents, takeTurn{t, turn})
 	open, err := turn.Wait(t.ctx)
 	if err != nil {
 		return view{}, err
 	}
 
-	m := apply{task: t, overlays: t.overlays, renew: renew, reply: mailbox.NewReply[applied]()}
+	m := apply{task: t, overlays: t.overlays, renew: renew, reply: actorkit.NewReply[applied]()}
 	var current []reading
 	for _, f := range t.overlays {
 		current = append(current, reading{path: f.Path, file: f})
@@ -162,15 +164,15 @@ func (t *task) stale(v view) bool { return slices.ContainsFunc(v.open, t.Workspa
 // rewound reports whether the server has been shown earlier texts since a sync,
 // by a check that ran beside this task. Its answer may then be about those.
 func (t *task) rewound(v view) (bool, error) {
-	reply := mailbox.NewReply[int]()
+	reply := actorkit.NewReply[int]()
 	t.root.Send(t.documents, askRewinds{reply})
 	rewinds, err := reply.Wait(t.ctx)
 	return rewinds != v.rewinds, err
 }
 
-func (t *task) mood() (mood, error) {
-	reply := mailbox.NewReply[mood]()
-	t.root.Send(t.diagnostics, askMood{reply})
+func (t *task) serverState() (serverState, error) {
+	reply := actorkit.NewReply[serverState]()
+	t.root.Send(t.diagnostics, askState{reply})
 	m, err := reply.Wait(t.ctx)
 	if m.trouble != "" {
 		return m, t.failure(messages.CauseFailed, messages.CodeServerFailed, "cannot answer, since %.1000s", m.trouble)
@@ -179,9 +181,9 @@ func (t *task) mood() (mood, error) {
 }
 
 // settle waits for the server's work to end, or until a time if that is set.
-func (t *task) settle(until time.Time) (mood, error) {
+func (t *task) settle(until time.Time) (serverState, error) {
 	for {
-		m, err := t.mood()
+		m, err := t.serverState()
 		if err != nil || !m.busy || !until.IsZero() && time.Now().After(until) {
 			return m, err
 		}

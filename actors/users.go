@@ -80,7 +80,7 @@ func (s *search) references(edits []edit) (users []ledger.Baseline, err error) {
 
 // addChanged adds a lead for each declaration that an edit changed.
 func (s *search) addChanged(e edit) (err error) {
-	f := s.Workspace.Imagine(e.path, e.before.Text)
+	f := s.Workspace.WithText(e.path, e.before.Text)
 	if e.before.Outline == nil {
 		before := *e.before
 		if before.Outline, err = s.outline(f); err != nil {
@@ -120,7 +120,7 @@ func (s *search) addCarriers(path string, use lsp.Position, reach outline.Reach)
 	}
 	src := s.sources[path]
 	if src == nil {
-		f, err := s.open(s.Workspace.Imagine(path, ""))
+		f, err := s.open(s.Workspace.WithText(path, ""))
 		if f == nil {
 			return true, err // a file that cannot be read is noted when it is checked
 		}

@@ -16,6 +16,12 @@ type Report struct {
 	// are gone.
 	Unchanged int `json:"unchanged"`
 	Resolved  int `json:"resolved"`
+	// Standing counts the errors that this session caused, was told of in an
+	// earlier report, and has not mended.
+	Standing int `json:"standing,omitempty"`
+	// Unresolved lists the imports of the checked files that the environment
+	// cannot resolve. Their uses were not checked.
+	Unresolved []string `json:"unresolved,omitempty"`
 	// Dependents is set when a write could have broken other files.
 	Dependents *Dependents `json:"dependents,omitempty"`
 
@@ -28,6 +34,11 @@ type Report struct {
 	// Total counts the new problems before any cut.
 	Total int    `json:"total,omitempty"`
 	Note  string `json:"note,omitempty"`
+}
+
+// Quiet reports whether an agent loses nothing by not reading the report.
+func (r Report) Quiet() bool {
+	return (r.Status == Checked || r.Status == Skipped) && r.Total+len(r.Diagnostics)+r.Standing == 0 && !r.Stale && (r.Dependents == nil || !r.Dependents.Truncated)
 }
 
 // A FileStatus is the outcome for one file on one server.
@@ -49,6 +60,9 @@ type Dependents struct {
 	// Truncated reports that the search was cut short, by its bound or by what
 	// the server can do. The report's note says which.
 	Truncated bool `json:"truncated"`
+	// Remaining counts the files that can see a change and are still to be
+	// checked. Their problems come with a later report.
+	Remaining int `json:"remaining,omitempty"`
 }
 
 // CheckStatus says whether a file was checked.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/ledger"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -20,7 +20,7 @@ type call struct {
 	server *catalog.Server
 	job.Call
 	// A call has a reply if the host is waiting for it, and else a check.
-	reply mailbox.Reply[job.Done]
+	reply actorkit.Reply[job.Done]
 	check *check
 
 	// instance is nil while the call waits in its lane.

@@ -15,10 +15,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
-	"github.com/lspfleet/lspfleet/internal/routines"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -37,7 +36,7 @@ type Fleet struct {
 	// ctx ends when the fleet actor has stopped.
 	ctx      context.Context
 	cancel   context.CancelFunc
-	routines routines.Group
+	routines actorkit.Group
 
 	finder toolchain.Finder
 	trees  sweep.Registry
@@ -50,12 +49,12 @@ type Fleet struct {
 
 // NewFleet starts an actor system with the fleet actor in it.
 func NewFleet(host job.Host) *Fleet {
-	f := &Fleet{host: host, system: mailbox.NewSystem(), prefix: strings.ToLower(rand.Text()[:8])}
+	f := &Fleet{host: host, system: actorkit.NewSystem(), prefix: strings.ToLower(rand.Text()[:8])}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	// Without a guardian, protoactor restarts a root actor that panics.
 	guardian := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })
-	f.pid = f.system.Root.Spawn(mailbox.Props(newFleetActor(f), actor.WithGuardian(guardian)))
-	f.builtIn = mailbox.Registered(f.system) - 1
+	f.pid = f.system.Root.Spawn(actorkit.Props(newFleetActor(f), actor.WithGuardian(guardian)))
+	f.builtIn = actorkit.Registered(f.system) - 1
 	return f
 }
 
@@ -64,7 +63,7 @@ func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
 	s := &Session{spec: spec, fleet: f, parent: parent, done: make(chan struct{})}
 	s.id = f.prefix + "-" + strconv.FormatUint(f.lastSession.Add(1), 10)
 	s.worktree = workspace.IsWorktree(spec.Workspace.Root)
-	m := openSession{s, mailbox.NewReply[bool]()}
+	m := openSession{s, actorkit.NewReply[bool]()}
 	f.send(m)
 	if opened, _ := m.reply.Wait(f.ctx); !opened {
 		return nil, fail.Closed()
@@ -74,10 +73,10 @@ func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
 
 // Stats takes a snapshot. That of a closed fleet is empty.
 func (f *Fleet) Stats() messages.Stats {
-	m := askStats{mailbox.NewReply[messages.Stats]()}
+	m := askStats{actorkit.NewReply[messages.Stats]()}
 	f.send(m)
 	stats, _ := m.reply.Wait(f.ctx)
-	stats.Actors = mailbox.Registered(f.system) - f.builtIn
+	stats.Actors = actorkit.Registered(f.system) - f.builtIn
 	stats.DroppedEvents = f.host.Events.Dropped()
 	return stats
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/lspfleet/lspfleet/internal/mailbox"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -17,13 +17,15 @@ type fleetMessage interface{ forFleet() }
 type (
 	openSession struct {
 		session *Session
-		reply   mailbox.Reply[bool]
+		reply   actorkit.Reply[bool]
 	}
 	closeSession struct{ session *Session }
 	// cleanedUp says that a stopped session's goroutines and scratch are gone.
 	cleanedUp  struct{ session *Session }
 	closeFleet struct{}
-	askStats   struct{ reply mailbox.Reply[messages.Stats] }
+	askStats   struct {
+		reply actorkit.Reply[messages.Stats]
+	}
 	// subscribe says whether a session has anything that a change can outdate.
 	subscribe struct {
 		session *Session
@@ -36,7 +38,7 @@ type (
 		changes []sweep.Change
 		// written is set if from reported them as its own writes.
 		written bool
-		reply   mailbox.Reply[struct{}]
+		reply   actorkit.Reply[struct{}]
 	}
 )
 

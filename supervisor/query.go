@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/sweep"
@@ -32,7 +32,7 @@ func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.
 	}
 	switch q.Action {
 	case messages.Status:
-		m := askStatus{mailbox.NewReply[[]messages.ServerStatus]()}
+		m := askStatus{actorkit.NewReply[[]messages.ServerStatus]()}
 		result.Servers, err = ask(s, m, m.reply)
 	case messages.Stop:
 		result.Servers, err = s.stop(ctx, t, q.Path)
@@ -92,7 +92,7 @@ func isPositional(action messages.Action) bool {
 }
 
 func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.ServerStatus, error) {
-	m := stop{servers: s.spec.Catalog.Servers, callID: t.CallID, reply: mailbox.NewReply[[]messages.ServerStatus]()}
+	m := stop{servers: s.spec.Catalog.Servers, callID: t.CallID, reply: actorkit.NewReply[[]messages.ServerStatus]()}
 	if path != "" {
 		resolved, err := s.spec.Workspace.Resolve(path)
 		if err != nil {
@@ -205,7 +205,7 @@ func (s *Session) noServer(path string) error {
 // others found is returned with a note, but never an empty answer.
 func (s *Session) gather(ctx context.Context, t *trace, calls []*call) (merged messages.Result, err error) {
 	for _, c := range calls {
-		c.ID, c.reply = t.CallID, mailbox.NewReply[job.Done]()
+		c.ID, c.reply = t.CallID, actorkit.NewReply[job.Done]()
 		s.send(c)
 	}
 	t.Server = calls[0].server.Name

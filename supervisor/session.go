@@ -6,10 +6,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
-	"github.com/lspfleet/lspfleet/internal/routines"
 	"github.com/lspfleet/lspfleet/internal/scratch"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -33,7 +32,7 @@ type Session struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	done     chan struct{}
-	routines routines.Group
+	routines actorkit.Group
 	// scratches has one entry for each server. The supervisor fills them in.
 	scratches []*scratch.Dir
 }
@@ -56,7 +55,7 @@ func (s *Session) Close() error {
 func (s *Session) start(fleet actor.Context) {
 	s.ctx, s.cancel = context.WithCancel(s.fleet.ctx)
 	s.scratches = make([]*scratch.Dir, len(s.spec.Catalog.Servers))
-	s.pid = fleet.Spawn(mailbox.Props(newSessionActor(s)))
+	s.pid = fleet.Spawn(actorkit.Props(newSessionActor(s)))
 }
 
 func (s *Session) cleanUp() {
@@ -80,7 +79,7 @@ func (s *Session) top() *Session {
 }
 
 // ask sends a message that the supervisor answers at once.
-func ask[T any](s *Session, m sessionMessage, reply mailbox.Reply[T]) (T, error) {
+func ask[T any](s *Session, m sessionMessage, reply actorkit.Reply[T]) (T, error) {
 	s.send(m)
 	answer, err := reply.Wait(s.ctx)
 	if err != nil {
@@ -91,7 +90,7 @@ func ask[T any](s *Session, m sessionMessage, reply mailbox.Reply[T]) (T, error)
 
 // await waits for an answer that may take a while. If ctx ends first, it sends
 // the message that abandon makes, which the supervisor answers at once.
-func await[T any](ctx context.Context, s *Session, reply mailbox.Reply[T], abandon func() sessionMessage) (answer T, err error) {
+func await[T any](ctx context.Context, s *Session, reply actorkit.Reply[T], abandon func() sessionMessage) (answer T, err error) {
 	select {
 	case answer = <-reply:
 		return answer, nil

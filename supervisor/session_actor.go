@@ -5,13 +5,12 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/fault"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/ledger"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -66,7 +65,7 @@ func newSessionActor(s *Session) *sessionActor {
 func (a *sessionActor) Receive(c actor.Context) {
 	a.context = c
 	if m, ok := c.Message().(sessionMessage); ok {
-		fault.Point(fault.Supervisor, a.id)
+		actorkit.FaultPoint(actorkit.Supervisor, a.id)
 		m.handle(a)
 		a.advance()
 	}
@@ -112,7 +111,7 @@ func (a *sessionActor) advance() {
 }
 
 type askStatus struct {
-	reply mailbox.Reply[[]messages.ServerStatus]
+	reply actorkit.Reply[[]messages.ServerStatus]
 }
 
 func (m askStatus) handle(a *sessionActor) { m.reply <- a.status() }
@@ -134,7 +133,7 @@ func (a *sessionActor) status() []messages.ServerStatus {
 type stop struct {
 	servers   []*catalog.Server
 	callID    uint64
-	reply     mailbox.Reply[[]messages.ServerStatus]
+	reply     actorkit.Reply[[]messages.ServerStatus]
 	instances []*instance
 }
 

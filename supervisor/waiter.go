@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/ledger"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -26,7 +26,7 @@ type waiter struct {
 	flush   bool
 	// until ends the wait of a write. A flush waits for its checks' own deadlines.
 	until time.Time
-	reply mailbox.Reply[delivery]
+	reply actorkit.Reply[delivery]
 
 	timer *time.Timer
 	// awaited says of each check whether its findings in the written files had
@@ -189,7 +189,7 @@ func (a *sessionActor) takeLate(w *waiter, ck *check) bool {
 // askLate lists the files that undelivered findings are about, so that a caller
 // can see whether they are still current.
 type askLate struct {
-	reply mailbox.Reply[[]*workspace.File]
+	reply actorkit.Reply[[]*workspace.File]
 }
 
 func (m askLate) handle(a *sessionActor) {

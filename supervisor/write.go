@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/ledger"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -40,6 +40,22 @@ func (s *Session) remember(written string) error {
 		return err
 	}
 	for _, server := range servers {
+		s.send(expect{ledger.Key{Server: server.Index, Path: path}, state})
+	}
+	return nil
+}
+
+// Remember takes a file's earlier text from the host.
+func (s *Session) Remember(written string, text []byte) error {
+	path, err := s.spec.Workspace.Resolve(written)
+	if err != nil {
+		return err
+	}
+	state := ledger.Absent
+	if text != nil {
+		state = &ledger.State{Text: string(text)}
+	}
+	for _, server := range s.spec.Catalog.Checkers(path) {
 		s.send(expect{ledger.Key{Server: server.Index, Path: path}, state})
 	}
 	return nil
@@ -99,7 +115,7 @@ func (s *Session) Rescan(ctx context.Context) (err error) {
 }
 
 func (s *Session) newWaiter(t *trace) *waiter {
-	return &waiter{callID: t.CallID, writes: make([]written, len(s.spec.Catalog.Servers)), reply: mailbox.NewReply[delivery]()}
+	return &waiter{callID: t.CallID, writes: make([]written, len(s.spec.Catalog.Servers)), reply: actorkit.NewReply[delivery]()}
 }
 
 // noteWrites lists the changes behind a caller's paths. One that passes through
@@ -119,7 +135,7 @@ func (s *Session) noteWrites(paths []string) (changes []sweep.Change) {
 
 func (s *Session) publish(changes []sweep.Change, written bool) {
 	if len(changes) > 0 {
-		m := publish{s, changes, written, mailbox.NewReply[struct{}]()}
+		m := publish{s, changes, written, actorkit.NewReply[struct{}]()}
 		s.fleet.send(m)
 		_, _ = m.reply.Wait(s.fleet.ctx) // a fleet that has stopped has no one to tell
 	}
@@ -152,7 +168,7 @@ func (s *Session) route(written string, writes []written) (statuses []messages.F
 }
 
 func (s *Session) wait(ctx context.Context, w *waiter, unsent []messages.FileStatus) (messages.Report, error) {
-	m := askLate{mailbox.NewReply[[]*workspace.File]()}
+	m := askLate{actorkit.NewReply[[]*workspace.File]()}
 	late, err := ask(s, m, m.reply)
 	if err != nil {
 		return messages.Report{}, err

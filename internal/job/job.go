@@ -5,11 +5,11 @@ package job
 import (
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/delta"
 	"github.com/lspfleet/lspfleet/internal/ledger"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/routines"
 	"github.com/lspfleet/lspfleet/internal/scratch"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
@@ -33,7 +33,7 @@ type Launch struct {
 	Wipe, Flat bool
 
 	// Routines is where the goroutine that owns the process runs.
-	Routines *routines.Group
+	Routines *actorkit.Group
 	// Notify tells the supervisor something. It does not block.
 	Notify func(Notice)
 }

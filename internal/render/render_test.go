@@ -132,7 +132,7 @@ func TestLocationsWithholdSortAndCut(t *testing.T) {
 		list = append(list, lsp.Location{URI: lsp.URI(w.Abs(name))})
 	}
 	var result messages.Result
-	doubtful := Locations(&result, w, []*workspace.File{w.Imagine("a", "as sent")}, list, 2)
+	doubtful := Locations(&result, w, []*workspace.File{w.WithText("a", "as sent")}, list, 2)
 	if want := "a:1:1: as sent\nb:1:1: on disk\n(showing 2 of 3)\n(4 omitted: outside the workspace or protected)"; result.String() != want {
 		t.Errorf("got:\n%s", result)
 	}

@@ -30,8 +30,8 @@ type File struct {
 	stamp Stamp
 }
 
-// Imagine returns a file with a text other than its own.
-func (w *Workspace) Imagine(path, text string) *File {
+// WithText returns a file with a text other than its own.
+func (w *Workspace) WithText(path, text string) *File {
 	return &File{Path: path, Abs: w.Abs(path), Text: text}
 }
 

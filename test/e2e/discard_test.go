@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet"
-	"github.com/lspfleet/lspfleet/internal/fault"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/fake/script"
@@ -54,12 +54,12 @@ func TestFailureDiscards(t *testing.T) {
 var panics sync.Map
 
 type victim struct {
-	actor   fault.Actor
+	actor   actorkit.Actor
 	session string
 }
 
 func init() {
-	fault.Set(func(actor fault.Actor, session string) {
+	actorkit.SetFault(func(actor actorkit.Actor, session string) {
 		if _, ok := panics.LoadAndDelete(victim{actor, session}); ok {
 			panic("planted in " + actor)
 		}
@@ -68,7 +68,7 @@ func init() {
 
 func TestPanicDiscards(t *testing.T) {
 	t.Parallel()
-	for _, actor := range []fault.Actor{fault.Server, fault.Documents, fault.Diagnostics} {
+	for _, actor := range []actorkit.Actor{actorkit.Server, actorkit.Documents, actorkit.Diagnostics} {
 		t.Run(string(actor), func(t *testing.T) {
 			r := rig(t, fake.Setup{Files: "-- a.fk --\nerror x\n"})
 			bystander := r.Go(t.Context(), r.Command("daemon & gate never"))
@@ -90,7 +90,7 @@ func TestSupervisorPanicEndsOnlyItsSession(t *testing.T) {
 	child.Do("id")
 	held := r.Go(t.Context(), r.Command("daemon & gate never"))
 	r.Reached("never")
-	panics.Store(victim{fault.Supervisor, r.ID()}, true)
+	panics.Store(victim{actorkit.Supervisor, r.ID()}, true)
 	fails(t, r.Try("id"), messages.CodeClosed)
 	fails(t, <-held, messages.CodeClosed)
 	kit.Check(t, r.Close())

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/fault"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -61,7 +61,7 @@ type chaos struct {
 }
 
 type victim struct {
-	actor   fault.Actor
+	actor   actorkit.Actor
 	session string
 }
 
@@ -82,12 +82,12 @@ func TestChaos(t *testing.T) {
 
 func runChaos(t *testing.T, sessions, calls int) {
 	c := &chaos{t: t, fleet: newFleet(t)}
-	fault.Set(func(actor fault.Actor, session string) {
+	actorkit.SetFault(func(actor actorkit.Actor, session string) {
 		if _, ok := c.panics.LoadAndDelete(victim{actor, session}); ok {
 			panic("chaos")
 		}
 	})
-	defer fault.Set(nil)
+	defer actorkit.SetFault(nil)
 
 	began := time.Now()
 	agents := families(t, c.fleet, sessions)
@@ -205,7 +205,7 @@ func (c *chaos) strike(a *agent) error {
 	case 3:
 		return interrupted(func(context.CancelFunc) { _ = session.Close() })
 	case 4, 5:
-		actors := []fault.Actor{fault.Server, fault.Documents, fault.Diagnostics, fault.Supervisor}
+		actors := []actorkit.Actor{actorkit.Server, actorkit.Documents, actorkit.Diagnostics, actorkit.Supervisor}
 		c.panics.Store(victim{actors[a.random.IntN(len(actors))], a.ID()}, true)
 		return c.within(5*time.Minute, a.work)
 	default:

@@ -1,5 +1,4 @@
-// Package fault lets a test make an actor panic, which no input should.
-package fault
+package actorkit
 
 import "sync/atomic"
 
@@ -16,12 +15,12 @@ const (
 
 var hook atomic.Pointer[func(Actor, string)]
 
-// Set installs a function that every actor calls, with its session's id, before
+// SetFault installs a function that every actor calls, with its session's id, before
 // it handles a message of the engine's own. Nil removes it.
-func Set(f func(actor Actor, sessionID string)) { hook.Store(&f) }
+func SetFault(f func(actor Actor, sessionID string)) { hook.Store(&f) }
 
-// Point calls the hook, if there is one.
-func Point(actor Actor, sessionID string) {
+// FaultPoint calls the hook, if there is one.
+func FaultPoint(actor Actor, sessionID string) {
 	if f := hook.Load(); f != nil && *f != nil {
 		(*f)(actor, sessionID)
 	}

@@ -1,5 +1,4 @@
-// Package routines keeps count of the goroutines that an actor owns.
-package routines
+package actorkit
 
 import "sync"
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/framing"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/mailbox"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -16,8 +16,8 @@ import (
 
 // This file keeps a file that the server does not check from passing for clean.
 
-// blind replaces a diagnosis with the reason why there is none.
-func (t *task) blind(d *diagnosis, why string) {
+// markUnchecked replaces a diagnosis with the reason why there is none.
+func (t *task) markUnchecked(d *diagnosis, why string) {
 	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), why)
 	*d = diagnosis{reading: reading{path: d.path, err: err}, unchecked: true}
 }
@@ -30,7 +30,7 @@ func (t *task) omissions() (notes []string, err error) {
 	if t.Server.Ready != config.ReadyServerStatus {
 		return notes, nil
 	}
-	m, err := t.mood()
+	m, err := t.serverState()
 	if m.warning != "" {
 		notes = append(notes, t.Server.Name+" loaded only part of the project, and may miss errors: "+m.warning)
 	}
@@ -59,11 +59,11 @@ func (t *task) peek(m outgoing) (*framing.ResponseError, error) {
 	return response.Error, nil
 }
 
-// A sighting is a file in which the server found a planted fault. It holds
+// A proof is a file in which the server found a planted fault. It holds
 // while the comments and attributes that could turn checks off stay the same.
-type sighting struct{ path, header string }
+type proof struct{ path, header string }
 
-func sightingOf(f *workspace.File) sighting {
+func proofOf(f *workspace.File) proof {
 	end := 0
 	for line := range strings.Lines(f.Text) {
 		if l := strings.TrimSpace(line); l != "" && l[0] != '#' && !strings.HasPrefix(l, "//") {
@@ -71,7 +71,7 @@ func sightingOf(f *workspace.File) sighting {
 		}
 		end += len(line)
 	}
-	return sighting{f.Path, strings.TrimSpace(f.Text[:end])}
+	return proof{f.Path, strings.TrimSpace(f.Text[:end])}
 }
 
 // examine is [task.diagnose] for files whose cleanness will be reported. Where a
@@ -83,18 +83,18 @@ func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 	if err != nil || probe == "" || !t.syncs() {
 		return out, v, err
 	}
-	var doubted []*diagnosis
+	var unproven []*diagnosis
 	var faulty []*workspace.File
-	seen := mailbox.NewReply[bool]()
+	seen := actorkit.NewReply[bool]()
 	for i, d := range out {
 		if d.file == nil || len(render.WithoutHints(d.list)) > 0 {
 			continue
 		}
-		t.root.Send(t.diagnostics, askSighted{sightingOf(d.file), seen})
-		if sighted, err := seen.Wait(t.ctx); err != nil {
+		t.root.Send(t.diagnostics, askProven{proofOf(d.file), seen})
+		if proven, err := seen.Wait(t.ctx); err != nil {
 			return nil, v, err
-		} else if !sighted {
-			doubted, faulty = append(doubted, &out[i]), append(faulty, t.Workspace.Imagine(d.path, d.file.Text+"\n"+probe))
+		} else if !proven {
+			unproven, faulty = append(unproven, &out[i]), append(faulty, t.Workspace.WithText(d.path, d.file.Text+"\n"+probe))
 		}
 	}
 	if faulty == nil {
@@ -106,11 +106,11 @@ func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 	if t.overlays = nil; err != nil {
 		return nil, v, err
 	}
-	for i, d := range doubted {
+	for i, d := range unproven {
 		if len(render.WithoutHints(found[i].list)) == 0 {
-			t.blind(d, t.Server.Known.Blind.Why)
+			t.markUnchecked(d, t.Server.Known.Blind.Why)
 		} else {
-			t.root.Send(t.diagnostics, sightingOf(d.file))
+			t.root.Send(t.diagnostics, proofOf(d.file))
 		}
 	}
 	_, err = t.sync(nil, false)

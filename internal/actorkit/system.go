@@ -1,5 +1,7 @@
-// Package mailbox is the engine's way of using protoactor.
-package mailbox
+// Package actorkit is what every actor of the engine is built with: protoactor
+// set up to leak nothing, replies that never block an actor, a count of the
+// goroutines that it owns, and a way for a test to make it panic.
+package actorkit
 
 import (
 	"context"
