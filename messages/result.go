@@ -20,6 +20,9 @@ type Result struct {
 	Drifted []string `json:"drifted,omitempty"`
 	// Incomplete reports that one of several servers failed. Note says how.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Unresolved lists, for [Diagnostics], the file's imports that the
+	// environment cannot resolve. Their uses are unchecked.
+	Unresolved []string `json:"unresolved,omitempty"`
 	// Truncated reports that a limit cut the result.
 	Truncated bool `json:"truncated,omitempty"`
 	// Total counts the list before any cut.

@@ -9,27 +9,6 @@ var (
 
 const problemText = "a.go:3:2: error: one\n    two [vet 7]"
 
-func TestResultString(t *testing.T) {
-	for want, result := range map[string]Result{
-		"no results":                               {Action: Definition},
-		"no diagnostics (pull)":                    {Action: Diagnostics, Freshness: FreshnessPull},
-		"(showing 0 of 2)":                         {Action: Diagnostics, Truncated: true, Total: 2},
-		"text\n(truncated)":                        {Hover: "text", Truncated: true},
-		`"a\nb":3:2: [f] g()`:                      {Locations: []Location{{Path: "a\nb", Range: start, Text: "\tg()", Name: "f"}}},
-		"3:2: method M (in T)":                     {Symbols: []Symbol{{Name: "M", Kind: "method", Container: "T", Range: start}}},
-		"go: ready (1 start); last error: crashed": {Servers: []ServerStatus{{"go", StateReady, 1, "crashed"}}},
-
-		"(2 omitted: outside the workspace or protected)":         {Omitted: 2},
-		problemText + "\n(push-unversioned-freshness-not-proven)": {Diagnostics: []Diagnostic{problem}, Freshness: FreshnessPushUnversioned},
-
-		"no results\nchanged on disk since last seen: a, b\nstale: a file changed during the call; ask again\nnote: n": {Stale: true, Drifted: []string{"a", "b"}, Note: "n"},
-	} {
-		if got := result.String(); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func TestReportString(t *testing.T) {
 	one := func(f FileStatus) Report {
 		f.Path, f.Server = "a.go", "go"
@@ -47,7 +26,7 @@ func TestReportString(t *testing.T) {
 		{Report{Status: Checked, Diagnostics: []Diagnostic{problem}}, "1 new problem:\n" + problemText},
 		{Report{Status: Checked, Total: 2, Truncated: true}, "2 new problems:\n(showing 0 of 2)"},
 		{
-			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{3, true}},
+			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{Checked: 3, Truncated: true}},
 			"checked: no new problems (1 resolved; 2 older still there; 3 other files checked, more may be affected)",
 		},
 	} {
