@@ -20,6 +20,7 @@ require (
 	golang.org/x/mod v0.33.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
+	golang.org/x/text v0.34.0
 	pgregory.net/rapid v1.3.0
 )
 

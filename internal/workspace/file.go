@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 	"weak"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -17,14 +16,16 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-const byteOrderMark = "\ufeff"
-
 // A File is the text of a file at one moment. It never changes.
 type File struct {
 	Path, Abs string
-	// Text has no byte-order mark. BOM says whether the file has one.
+	// Text is UTF-8, and has no byte-order mark. BOM says whether the file has
+	// that of UTF-8.
 	Text string
 	BOM  bool
+	// Encoding is how the file is saved. It is empty for a text that was not
+	// read from it.
+	Encoding Encoding
 	// stamp proves the text current for as long as it matches the file's. It
 	// is zero if the file was too new for that.
 	stamp Stamp
@@ -87,16 +88,15 @@ func (w *Workspace) Read(path string) (*File, error) {
 		data.Grow(int(info.Size()))
 		_, err = io.CopyBuffer(&data, io.LimitReader(file, limit+1), make([]byte, min(info.Size()+1, 64<<10)))
 	}
-	text, bom := strings.CutPrefix(data.String(), byteOrderMark)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, unreadable(path, err)
-	case max(info.Size(), int64(data.Len())) > limit:
-		return nil, fail.New(messages.CodeLimitExceeded, "%q is larger than %d bytes (max_document_bytes); use search for it", path, limit)
-	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
-		return nil, fail.New(messages.CodeInvalidArgument, "%q is binary or not UTF-8; save it as UTF-8, or use search for it", path)
+	} else if info.Size() > limit {
+		return nil, w.tooLarge(path)
 	}
-	f := &File{Path: path, Abs: w.Abs(path), Text: text, BOM: bom}
+	f, err := w.Decode(path, data.String())
+	if err != nil {
+		return nil, err
+	}
 	if stamp := StampOf(info); stamp.SettledAt(began) {
 		f.stamp = stamp
 		w.last.Store(new(weak.Make(f)))

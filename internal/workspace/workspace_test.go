@@ -51,7 +51,7 @@ func TestLoad(t *testing.T) {
 		must(t, os.Symlink(target, w.Abs(name)))
 	}
 	for name, text := range map[string]string{
-		"bom": "\ufeffpublic", "large": strings.Repeat("x", 17), "full": strings.Repeat("x", 16), "nul": "\x00", "latin": "\xe9", "private2": "public", "store/a": "public",
+		"bom": "\ufeffpublic", "large": strings.Repeat("x", 17), "full": strings.Repeat("x", 16), "nul": "\x00", "private2": "public", "store/a": "public",
 	} {
 		write(t, w.Abs(name), text)
 	}
@@ -61,7 +61,7 @@ func TestLoad(t *testing.T) {
 	for want, paths := range map[string][]string{
 		"public":                {"a", "./dir/../a", w.Abs("a"), "in", "bom", "private2", "store/b"},
 		"denied":                {"../root2/a", "../missing", "out/a", "out/missing", ".env", "env", ".env.link", "private/a", "PRIVATE/a", "priv/a", "later/a", "broken", "hard"},
-		"invalid_argument":      {"", "a\x00", strings.Repeat("a/", 3000), ".", "dir", "missing", "a/b", "loop", "nul", "latin", "pipe", "pipe/a"},
+		"invalid_argument":      {"", "a\x00", strings.Repeat("a/", 3000), ".", "dir", "missing", "a/b", "loop", "nul", "pipe", "pipe/a"},
 		"limit_exceeded":        {"large"},
 		strings.Repeat("x", 16): {"full"},
 	} {

@@ -22,7 +22,6 @@ func TestPaths(t *testing.T) {
 	})
 	outside := kit.Workspace(t, "-- b.fk --\nerror "+secret+"\n-- c.fk --\nerror found\n")
 	r.Write("binary.fk", "\x00\x01")
-	r.Write("latin1.fk", "caf\xe9")
 	kit.Check(t, errors.Join(
 		os.Symlink("a.fk", r.Abs("link.fk")), os.Symlink(r.Abs("a.fk"), r.Abs("absolute.fk")),
 		os.Symlink(outside+"/b.fk", r.Abs("out.fk")), os.Symlink(outside, r.Abs("outdir")),
@@ -39,7 +38,7 @@ func TestPaths(t *testing.T) {
 	denied := []string{"../b.fk", outside + "/b.fk", "out.fk", "outdir/b.fk", "env.fk", "device.fk", "hard.fk"}
 	for code, paths := range map[messages.Code][]string{
 		messages.CodeDenied:          denied,
-		messages.CodeInvalidArgument: {"folder.fk", "fifo.fk", "binary.fk", "latin1.fk", "loop.fk", "nul\x00.fk", strings.Repeat("long", 100) + ".fk"},
+		messages.CodeInvalidArgument: {"folder.fk", "fifo.fk", "binary.fk", "loop.fk", "nul\x00.fk", strings.Repeat("long", 100) + ".fk"},
 	} {
 		for _, path := range paths {
 			fails(t, <-r.Go(t.Context(), diagnostics(path)), code)
