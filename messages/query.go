@@ -20,6 +20,7 @@ const (
 	Implementation Action = "implementation"
 	Callers        Action = "callers"
 	Callees        Action = "callees"
+	Read           Action = "read"
 )
 
 // A Query is one call of the lsp tool.
