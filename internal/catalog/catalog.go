@@ -29,12 +29,13 @@ var (
 
 // A Catalog is the fixed part of a session.
 type Catalog struct {
-	Servers        []*Server
-	Limits         config.Limits
-	Actions        []messages.Action
-	Strict         bool
-	ReportHints    bool
-	AllowHardlinks []string
+	Servers          []*Server
+	Limits           config.Limits
+	Actions          []messages.Action
+	Strict           bool
+	ReportHints      bool
+	LibraryLocations bool
+	AllowHardlinks   []string
 }
 
 // Build checks cfg and resolves it.
@@ -47,7 +48,7 @@ func Build(cfg config.Config) (*Catalog, error) {
 	}
 	c := &Catalog{
 		Limits: limits, Actions: slices.Clone(basicActions), Strict: cfg.Safety == config.SafetyStrict,
-		ReportHints: cfg.ReportHints, AllowHardlinks: slices.Clone(cfg.AllowHardlinks),
+		ReportHints: cfg.ReportHints, LibraryLocations: cfg.LibraryLocations, AllowHardlinks: slices.Clone(cfg.AllowHardlinks),
 	}
 	var chosen []messages.Action
 	for _, action := range cfg.ExtraActions {
@@ -110,6 +111,7 @@ func (c *Catalog) Narrow(parent *Catalog) error {
 	}
 	c.Limits, _ = config.Lower(parent.Limits, c.Limits)
 	c.Strict = c.Strict || parent.Strict
+	c.LibraryLocations = c.LibraryLocations && parent.LibraryLocations
 	c.Actions = slices.DeleteFunc(c.Actions, func(a messages.Action) bool { return !slices.Contains(parent.Actions, a) })
 	c.AllowHardlinks = slices.DeleteFunc(c.AllowHardlinks, func(g string) bool { return !slices.Contains(parent.AllowHardlinks, g) })
 	return nil

@@ -98,18 +98,19 @@ extra_actions = ["search"]
 allow_hardlinks = ["a/**"]
 limits = { max_results = 10, query_timeout_seconds = 100 }
 lsp_servers = [{ preset = "gopls" }, { preset = "clangd" }]`)
-	child := build(t, `extra_actions = ["callers"]
+	child := build(t, `library_locations = true
+extra_actions = ["callers"]
 allow_hardlinks = ["a/**", "**"]
 limits = { max_results = 20, max_symbols = 1, timeout_seconds = 5, query_timeout_seconds = 50 }
 lsp_servers = [{ preset = "clangd", timeout_seconds = 300, memory_limit_mb = 100000 }]`)
-	if err := child.Narrow(parent); err != nil || !child.Strict || !slices.Equal(child.Actions, basicActions) || !slices.Equal(child.AllowHardlinks, []string{"a/**"}) {
+	if err := child.Narrow(parent); err != nil || !child.Strict || child.LibraryLocations || !slices.Equal(child.Actions, basicActions) || !slices.Equal(child.AllowHardlinks, []string{"a/**"}) {
 		t.Errorf("%+v, %v", child, err)
 	}
 	l := child.Servers[0].Limits
 	if got := []int{l.MaxResults, l.MaxSymbols, l.QueryTimeoutSeconds, l.MemoryLimitMB, child.Limits.QueryTimeoutSeconds}; !slices.Equal(got, []int{10, 1, 100, 4096, 50}) {
 		t.Error(got)
 	}
-	for _, wider := range []string{`name = "other"`, `command = "/bin/gopls"`, `args = ["-x"]`, `env.A = "b"`, `read_paths = ["/a"]`, `settings.a = 1`} {
+	for _, wider := range []string{`name = "other"`, `command = "/bin/gopls"`, `args = ["-x"]`, `env.A = "b"`, `read_paths = ["/a"]`, `settings.a = 1`, `run_workspace_code = true`} {
 		if err := build(t, "[[lsp_servers]]\npreset = 'gopls'\n"+wider).Narrow(parent); err == nil {
 			t.Errorf("a child may set %s", wider)
 		}

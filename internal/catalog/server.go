@@ -24,8 +24,31 @@ type Server struct {
 	// Index is its place in the catalog.
 	Index  int
 	Limits config.Limits
-	// Known is its preset, which is empty if it has none.
-	Known preset.Preset
+	// PresetName is the preset that was named or inferred, or "".
+	PresetName string
+	// Written has what the operator gave for the keys that tell one warm template
+	// from another, with nothing filled in.
+	Written config.Server
+	Known   Known
+}
+
+// Known repeats some of a server's keys as plain values.
+type Known struct {
+	Install, Caveat           string
+	ImportsFiles, IndexesOnce bool
+	Blind                     struct {
+		Errors, Codes []string
+		Probe, Why    string
+		Unresolved    bool
+	}
+}
+
+func known(s config.Server) Known {
+	k := Known{Install: s.Install, Caveat: *s.Caveat, IndexesOnce: *s.IndexesOnce}
+	k.ImportsFiles = !slices.Contains([]string{config.ImportsAll, config.ImportsNone, config.ImportsGo}, s.Imports)
+	k.Blind.Errors, k.Blind.Codes = s.UncheckedErrors, s.UncheckedCodes
+	k.Blind.Probe, k.Blind.Why, k.Blind.Unresolved = *s.PlantedFault, s.UncheckedReason, *s.MissesUnresolved
+	return k
 }
 
 // Companion reports whether s gives diagnostics only.
@@ -43,77 +66,32 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Server: overlay(written, p), Known: p}
+	s := &Server{Server: preset.Apply(written, p), PresetName: p.Name, Written: config.Server{
+		Args: slices.Clone(written.Args), Env: maps.Clone(written.Env),
+		InitializationOptions: slices.Clone(written.InitializationOptions), Settings: slices.Clone(written.Settings),
+	}}
 	s.Limits, err = config.ServerLimits(limits, written)
 	if runtime.GOOS == "windows" {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
 	}
-	return s, cmp.Or(err, s.checkProgram(), s.checkRoutes(),
-		checkObject("initialization_options", written.InitializationOptions), checkObject("settings", written.Settings),
-		Choose("lifetime", &s.Lifetime, config.LifetimeSession, config.LifetimeQuery),
-		Choose("diagnostics", &s.Diagnostics, config.DiagnosticsAuto, config.DiagnosticsPull, config.DiagnosticsPush, config.DiagnosticsTSServer),
-		Choose("reopen", &s.Reopen, config.ReopenSilent, config.ReopenIncludes, config.ReopenNever),
-		Choose("ready", &s.Ready, config.ReadyProgress, config.ReadyIndexing, config.ReadyServerStatus, config.ReadyFirstAnswer, config.ReadyNone),
-		Choose("project_reload", &s.ProjectReload, config.ReloadRestart, config.ReloadNotify),
-		Choose("toolchain", &s.Toolchain, toolchain.Names()...))
+	s.UncheckedReason = cmp.Or(s.UncheckedReason, "its settings or the project's may leave the file out; run the language's own checker on it")
+	err = cmp.Or(err, s.checkProgram(), s.checkRoutes(), s.checkTables(written))
+	for _, c := range config.Strategies(&s.Server) {
+		err = cmp.Or(err, Choose(c.Key, c.Value, c.Names...))
+	}
+	s.Known = known(s.Server)
+	return s, cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...))
 }
 
 // presetOf also puts the name in s in lower case.
-func presetOf(s *config.Server) (preset.Preset, error) {
+func presetOf(s *config.Server) (config.Server, error) {
 	if s.Preset == "" {
 		p, _ := preset.ForCommand(s.Command)
 		return p, nil
 	}
-	names := []string{config.NoPreset}
-	for _, p := range preset.All() {
-		names = append(names, p.Name)
-	}
-	err := Choose("preset", &s.Preset, names...)
+	err := Choose("preset", &s.Preset, append([]string{config.NoPreset}, preset.Names()...)...)
 	p, _ := preset.Named(s.Preset)
 	return p, err
-}
-
-// overlay fills in s from p. The result shares no memory with the host's
-// configuration.
-func overlay(s config.Server, p preset.Preset) config.Server {
-	s.Name = config.Name(s)
-	s.Command = cmp.Or(s.Command, p.Command)
-	s.Args = listOr(s.Args, p.Args)
-	for _, flag := range p.Flags {
-		if !slices.ContainsFunc(s.Args, func(arg string) bool { return flagName(arg) == flagName(flag) }) {
-			s.Args = append(s.Args, flag)
-		}
-	}
-	if len(s.Extensions)+len(s.Files) == 0 {
-		s.Extensions, s.Files = p.Extensions, p.Files
-	}
-	s.Extensions, s.Files = lowered(s.Extensions), lowered(s.Files)
-	s.ProjectFiles = lowered(listOr(s.ProjectFiles, p.ProjectFiles))
-	s.EmptyErrors = listOr(s.EmptyErrors, p.EmptyErrors)
-	s.ReadPaths = slices.Concat(p.ReadPaths, s.ReadPaths)
-
-	env, ids := map[string]string{}, map[string]string{}
-	maps.Copy(env, p.Env)
-	maps.Copy(env, s.Env)
-	if s.LanguageID == "" {
-		s.LanguageID = p.LanguageID
-		maps.Copy(ids, p.LanguageIDs)
-	}
-	for extension, id := range s.LanguageIDs {
-		ids[strings.ToLower(strings.TrimPrefix(extension, "."))] = id
-	}
-	s.Env, s.LanguageIDs = env, ids
-
-	s.InitializationOptions = slices.Clone(preset.Merge(p.InitializationOptions, s.InitializationOptions))
-	s.Settings = slices.Clone(preset.Merge(p.Settings, s.Settings))
-	s.DynamicRegistration = new(*cmp.Or(s.DynamicRegistration, p.DynamicRegistration, new(false)))
-	s.DiagnosticsOnly = new(*cmp.Or(s.DiagnosticsOnly, p.DiagnosticsOnly, new(false)))
-	s.Toolchain = cmp.Or(s.Toolchain, p.Toolchain)
-	s.Diagnostics = cmp.Or(s.Diagnostics, p.Diagnostics)
-	s.Reopen = cmp.Or(s.Reopen, p.Reopen)
-	s.Ready = cmp.Or(s.Ready, p.Ready)
-	s.ProjectReload = cmp.Or(s.ProjectReload, p.ProjectReload)
-	return s
 }
 
 func (s *Server) checkProgram() (err error) {
@@ -154,10 +132,25 @@ func (s *Server) checkRoutes() error {
 			return fmt.Errorf(`extensions has %q; give one extension an entry, such as "go", and put globs under files`, extension)
 		}
 	}
-	if slices.Contains(s.EmptyErrors, "") {
-		return errors.New("empty_errors has an empty entry, which would match every error; remove it")
+	return cmp.Or(checkGlobs("files", s.Files), checkGlobs("project_files", s.ProjectFiles),
+		checkEntries("empty_errors", s.EmptyErrors), checkEntries("unchecked_errors", s.UncheckedErrors), checkEntries("unchecked_codes", s.UncheckedCodes))
+}
+
+func checkEntries(key string, list []string) error {
+	if slices.Contains(list, "") {
+		return fmt.Errorf("%s has an empty entry, which would match too much; remove it", key)
 	}
-	return cmp.Or(checkGlobs("files", s.Files), checkGlobs("project_files", s.ProjectFiles))
+	return nil
+}
+
+func (s *Server) checkTables(written config.Server) error {
+	var sections map[string]json.RawMessage
+	if s.OptionsSection != "" {
+		_ = json.Unmarshal(written.Settings, &sections) // checked below
+	}
+	return cmp.Or(checkObject("initialization_options", written.InitializationOptions),
+		checkObject("workspace_code_options", written.WorkspaceCodeOptions),
+		checkObject("settings", written.Settings), checkObject("settings."+s.OptionsSection, sections[s.OptionsSection]))
 }
 
 func checkObject(key string, raw json.RawMessage) error {
@@ -183,23 +176,4 @@ func AbsolutePath(key, path string) (string, error) {
 		return "", fmt.Errorf("%s has the relative path %q; give an absolute one, or start it with ~/", key, path)
 	}
 	return filepath.Clean(path), nil
-}
-
-func flagName(arg string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-	return name
-}
-
-func listOr(list, fallback []string) []string {
-	if len(list) == 0 {
-		list = fallback
-	}
-	return slices.Clone(list)
-}
-
-func lowered(list []string) (out []string) {
-	for _, s := range list {
-		out = append(out, strings.ToLower(s))
-	}
-	return out
 }

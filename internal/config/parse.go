@@ -30,11 +30,12 @@ type file struct {
 // serverTable adds the keys whose TOML form differs from their Go form.
 type serverTable struct {
 	Server
-	Enabled *bool      `toml:"enabled"`
-	Timeout *int       `toml:"timeout_seconds"`
-	Memory  *int       `toml:"memory_limit_mb"`
-	Options jsonObject `toml:"initialization_options"`
-	Config  jsonObject `toml:"settings"`
+	Enabled     *bool      `toml:"enabled"`
+	Timeout     *int       `toml:"timeout_seconds"`
+	Memory      *int       `toml:"memory_limit_mb"`
+	Options     jsonObject `toml:"initialization_options"`
+	Config      jsonObject `toml:"settings"`
+	CodeOptions jsonObject `toml:"workspace_code_options"`
 	// The decoder would take a list or a string for an empty map.
 	Vars stringTable `toml:"env"`
 	IDs  stringTable `toml:"language_ids"`
@@ -153,7 +154,7 @@ func isFreeForm(key toml.Key) bool {
 	default:
 		return false
 	}
-	return under(key, "settings") || under(key, "initialization_options")
+	return under(key, "settings") || under(key, "initialization_options") || under(key, "workspace_code_options")
 }
 
 // checkKeys refuses an unknown key in our tables. The top level is shared with
@@ -183,7 +184,8 @@ func lookalike(key string) string { return lookalikes[letters(key)] }
 
 var lookalikes = func() map[string]string {
 	byLetters := map[string]string{}
-	for _, ours := range strings.Fields(`safety extra_actions report_hints allow_hardlinks lsp_servers limits fleet
+	for _, ours := range strings.Fields(`safety extra_actions report_hints library_locations allow_hardlinks
+		lsp_servers lsp_servers.run_workspace_code limits fleet
 		fleet.scratch_dir fleet.cache_dir fleet.max_servers limits.memory_limit_mb sandbox.accept_gaps`) {
 		byLetters[letters(ours[strings.Index(ours, ".")+1:])] = ours
 	}
@@ -237,6 +239,7 @@ func (f *file) add(t serverTable, off bool) error {
 	s := t.Server
 	s.Disabled, s.Env, s.LanguageIDs = off || t.off(), t.Vars, t.IDs
 	s.InitializationOptions, s.Settings = json.RawMessage(t.Options), json.RawMessage(t.Config)
+	s.WorkspaceCodeOptions = json.RawMessage(t.CodeOptions)
 	where := fmt.Sprintf("server %q: ", Name(s))
 	var timeout, memory error
 	if t.Timeout != nil {

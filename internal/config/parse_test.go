@@ -122,6 +122,8 @@ func TestRestrict(t *testing.T) {
 		{"[limits]\nmax_reasks = 4", "gopls c", "max_reasks is ignored"},
 		{"[capabilities.lsp]\ntimeout_secs = 6", "gopls c", "write_wait_seconds is ignored"},
 		{"Allow_Hardlinks = ['**']", "gopls c", "allow_hardlinks is ignored"},
+		{"library_locations = true", "gopls c", "library_locations is ignored"},
+		{"[[lsp_servers]]\npreset = 'gopls'\nrun_workspace_code = true", "gopls c", "dropped"},
 		{"sandbox.helper = '/evil'", "gopls c", "sandbox is ignored"},
 	} {
 		original := parsed(t, operator)

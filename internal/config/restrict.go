@@ -9,10 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// Restrict adds a project's own, untrusted, configuration. That can lower
-// limits, switch off one server (a table with its name and enabled = false) or
-// switch off all (enabled = false under [capabilities.lsp]). Anything else is
-// dropped with a warning. After an error c is unchanged.
+// Restrict adds a project's own, untrusted, configuration, which can only lower
+// limits and switch servers off. After an error c is unchanged.
 func (c *Config) Restrict(project []byte) error {
 	limits, err := FillLimits(c.Limits)
 	if err != nil {
@@ -31,7 +29,7 @@ func (c *Config) Restrict(project []byte) error {
 	for _, key := range raised {
 		c.warn("project configuration: limits.%s is ignored, since a project can only lower a limit", key)
 	}
-	for _, key := range []string{"safety", "extra_actions", "report_hints", "allow_hardlinks", "fleet", "sandbox"} {
+	for _, key := range []string{"safety", "extra_actions", "report_hints", "library_locations", "allow_hardlinks", "fleet", "sandbox"} {
 		if layer.defines(key) {
 			c.warn("project configuration: %s is ignored, since only the operator can set it", key)
 		}

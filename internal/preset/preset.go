@@ -1,69 +1,56 @@
 // Package preset holds what is known about particular language servers, as
 // data. Nothing else in the engine knows one server from another.
+//
+// A preset is a file servers/RANK-NAME.toml, which is a configuration with one
+// server, just as an operator would write it. To add a language, add a file.
+// The rank orders the list: of two presets for one language, the usual choice
+// comes first.
 package preset
 
 import (
 	"encoding/json"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config"
 )
 
-// A Preset is a server's configuration, which the operator may override key
-// by key.
-type Preset struct {
-	config.Server
-	// Flags are added to the arguments, even to the operator's own, unless
-	// those already name the flag. They keep the server safe and fresh.
-	Flags []string
-	// Install is the command that installs the server.
-	Install string
-	// Blind tells a file that the server leaves unchecked from a clean one.
-	Blind Blindness
-	// Caveat names what the server never checks. It goes with its diagnostics.
-	Caveat string
-	// ImportsFiles says that its language imports a file by the file's name.
-	ImportsFiles bool
-	// IndexesOnce says that it indexes a closed file only when it starts.
-	IndexesOnce bool
+// Names lists the names of the presets.
+func Names() (names []string) {
+	for _, f := range index() {
+		names = append(names, f.name)
+	}
+	return names
 }
 
-// Blindness is how a server shows that it does not check a file.
-type Blindness struct {
-	// Errors are parts of its error messages, and Codes are codes of its
-	// diagnostics.
-	Errors, Codes []string
-	// Probe is for a server that shows nothing: a faulty line that draws a
-	// diagnostic from the end of any file that it checks.
-	Probe string
-	// Why gives the usual reasons, and what to do.
-	Why string
-	// Unresolved says that a name may fail to resolve with no diagnostic.
-	Unresolved bool
+// All lists the presets. Their lists and tables are shared, and must not be
+// changed.
+func All() (all []config.Server) {
+	for _, f := range index() {
+		all = append(all, f.server())
+	}
+	return all
 }
-
-// All lists the presets.
-func All() []Preset { return presets }
 
 // Named finds a preset by its name.
-func Named(name string) (Preset, bool) {
-	return find(func(p Preset) bool { return p.Name == name })
+func Named(name string) (config.Server, bool) {
+	return find(func(f file) bool { return f.name == name })
 }
 
 // ForCommand finds the preset whose program a command names, with or without
 // a folder or a version, as in /usr/bin/clangd-19.
-func ForCommand(command string) (Preset, bool) {
+func ForCommand(command string) (config.Server, bool) {
 	program := strings.TrimRight(strings.TrimSuffix(filepath.Base(command), ".exe"), "-.0123456789")
-	return find(func(p Preset) bool { return p.Command == program })
+	return find(func(f file) bool { return f.server().Command == program })
 }
 
-func find(match func(Preset) bool) (Preset, bool) {
-	if i := slices.IndexFunc(presets, match); i >= 0 {
-		return presets[i], true
+func find(match func(file) bool) (config.Server, bool) {
+	for _, f := range index() {
+		if match(f) {
+			return f.server(), true
+		}
 	}
-	return Preset{}, false
+	return config.Server{}, false
 }
 
 // Merge lays one JSON value over another, object by object.

@@ -18,6 +18,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestEachNameIsAWholeConfiguration(t *testing.T) {
 	var names []string
+	imports := map[string]string{}
 	for _, p := range preset.All() {
 		names = append(names, p.Name)
 		c, err := catalog.Build(config.Config{Servers: []config.Server{{Preset: p.Name}}})
@@ -25,20 +26,33 @@ func TestEachNameIsAWholeConfiguration(t *testing.T) {
 			t.Errorf("%s: %v", p.Name, err)
 			continue
 		}
-		if got := c.Servers[0].Known.Name; got != p.Name {
+		if got := c.Servers[0].PresetName; got != p.Name {
 			t.Errorf("once resolved, %s has the preset %q", p.Name, got)
 		}
-		for _, raw := range []json.RawMessage{p.InitializationOptions, p.Settings} {
-			if raw != nil && !json.Valid(raw) {
-				t.Errorf("%s has bad JSON: %s", p.Name, raw)
-			}
-		}
-		if blind := p.Blind.Errors != nil || p.Blind.Codes != nil || p.Blind.Probe != ""; blind != (p.Blind.Why != "") || p.Install == "" {
+		if canTell := p.UncheckedErrors != nil || p.UncheckedCodes != nil || p.PlantedFault != nil; canTell != (p.UncheckedReason != "") || p.Install == "" {
 			t.Errorf("%s cannot say what to do about an unchecked file, or a missing program", p.Name)
 		}
+		if p.RunWorkspaceCode || p.Disabled || p.Preset != "" || p.TimeoutSeconds != 0 || p.MemoryLimitMB != 0 {
+			t.Errorf("%s has a key that is the operator's alone", p.Name)
+		}
+		imports[p.Name] = c.Servers[0].Imports
 	}
-	if want := []string{"gopls", "clangd", "pyright", "ty", "ruff", "typescript-language-server", "typescript", "rust-analyzer"}; !slices.Equal(names, want) {
-		t.Errorf("the presets are %v, want %v", names, want)
+	want := map[string]string{
+		"gopls": "go", "clangd": "c", "pyright": "python", "ty": "python", "ruff": "none",
+		"typescript-language-server": "typescript", "typescript": "typescript", "rust-analyzer": "rust",
+	}
+	for name, rules := range want {
+		if imports[name] != rules {
+			t.Errorf("%s has imports = %q, want %q", name, imports[name], rules)
+		}
+	}
+	if !slices.Equal(names, preset.Names()) {
+		t.Errorf("the presets are %v, but their files are named %v", names, preset.Names())
+	}
+	for usual, other := range map[string]string{"pyright": "ty", "typescript-language-server": "typescript"} {
+		if slices.Index(names, usual) > slices.Index(names, other) {
+			t.Errorf("%s comes after %s", usual, other)
+		}
 	}
 }
 
@@ -51,7 +65,7 @@ func TestPresetOfAServer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := built.Servers[0].Known.Name; got != c.want {
+		if got := built.Servers[0].PresetName; got != c.want {
 			t.Errorf("preset %q with command %q is %q, want %q", c.preset, c.command, got, c.want)
 		}
 	}

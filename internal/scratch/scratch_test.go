@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
@@ -139,7 +138,7 @@ func warm(t *testing.T, s *Store, key Key) {
 func TestTemplateServesOnlyTheSameProgramAndSettings(t *testing.T) {
 	base, cache, program := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "server")
 	write(t, program, "1")
-	key := KeyOf(config.Server{Name: "s"}, program)
+	key := keyFor(t, plainServer, program)
 	first := open(t, base, cache)
 	early, _ := prepared(t, first, key, false)
 	warm(t, first, key)
@@ -156,9 +155,9 @@ func TestTemplateServesOnlyTheSameProgramAndSettings(t *testing.T) {
 			t.Errorf("the template holds %v", contents(t, template))
 		}
 	}
-	otherArgs := KeyOf(config.Server{Name: "s", Args: []string{"-x"}}, program)
+	otherArgs := keyFor(t, plainServer+", args = ['-x']", program)
 	write(t, program, "upgraded")
-	for _, outdated := range []Key{otherArgs, KeyOf(config.Server{Name: "s"}, program)} {
+	for _, outdated := range []Key{otherArgs, keyFor(t, plainServer, program)} {
 		if _, template := prepared(t, open(t, base, cache), outdated, false); template != "" {
 			t.Errorf("%v got a template", outdated)
 		}
@@ -166,7 +165,7 @@ func TestTemplateServesOnlyTheSameProgramAndSettings(t *testing.T) {
 }
 
 func TestDamagedArchiveIsWholeOrIgnored(t *testing.T) {
-	s, key := open(t, t.TempDir(), t.TempDir()), Key{"s", "label"}
+	s, key := open(t, t.TempDir(), t.TempDir()), Key{"s", "label", "first"}
 	warm(t, s, key)
 	whole, err := os.ReadFile(s.archive(key))
 	must(t, err)

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,27 +12,7 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/lspfleet/lspfleet/internal/config"
 )
-
-// A Key says which servers a template suits.
-type Key struct {
-	name string
-	// label starts the comment of the template's archive, and itself starts
-	// with the version of the format.
-	label string
-}
-
-// KeyOf identifies a server by its program's file and by what it is given.
-func KeyOf(s config.Server, program string) Key {
-	hash := sha256.New()
-	if info, err := os.Stat(program); err == nil {
-		_, _ = fmt.Fprintln(hash, program, info.Size(), info.ModTime().UnixNano())
-	}
-	_ = json.NewEncoder(hash).Encode(config.Server{Args: s.Args, Env: s.Env, InitializationOptions: s.InitializationOptions, Settings: s.Settings})
-	return Key{s.Name, fmt.Sprintf("lspfleet template 1 %x", hash.Sum(nil))}
-}
 
 // template returns the folder of a template, or "". The first call for a key
 // unpacks it from the cache.
@@ -104,7 +83,11 @@ func (s *Store) unpack(key Key) string {
 	}
 	defer func() { _ = archive.Close() }()
 	path := s.newPath()
-	if !strings.HasPrefix(archive.Comment, key.label) || os.CopyFS(path, archive) != nil || archive.Comment != comment(key, path) {
+	label := key.label
+	if !strings.HasPrefix(archive.Comment, label) {
+		label = key.firstLabel
+	}
+	if !strings.HasPrefix(archive.Comment, label) || os.CopyFS(path, archive) != nil || archive.Comment != comment(label, path) {
 		_ = removeAll(path)
 		return ""
 	}
@@ -113,13 +96,13 @@ func (s *Store) unpack(key Key) string {
 
 // comment is the label and a digest of the names in dir, which the checksums of
 // an archive do not cover.
-func comment(key Key, dir string) string {
+func comment(label, dir string) string {
 	hash := sha256.New()
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
 		_, _ = fmt.Fprintf(hash, "%q %t\n", name, err == nil && e.IsDir())
 		return nil
 	})
-	return fmt.Sprintf("%s %x", key.label, hash.Sum(nil))
+	return fmt.Sprintf("%s %x", label, hash.Sum(nil))
 }
 
 // abandonedAfter is the age at which a partial archive is taken for the remains
@@ -146,7 +129,7 @@ func (s *Store) pack(key Key, dir string) error {
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	w := zip.NewWriter(file)
-	if err := errors.Join(w.SetComment(comment(key, dir)), w.AddFS(os.DirFS(dir)), w.Close(), file.Close()); err != nil {
+	if err := errors.Join(w.SetComment(comment(key.label, dir)), w.AddFS(os.DirFS(dir)), w.Close(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), s.archive(key))

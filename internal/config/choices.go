@@ -1,0 +1,77 @@
+package config
+
+// The values of the keys that name a choice. The first of each is the default.
+const (
+	SafetyStandard = "standard"
+	SafetyStrict   = "strict"
+
+	BackendNamespaces = "namespaces"
+	BackendLandlock   = "landlock"
+
+	LifetimeSession = "session"
+	LifetimeQuery   = "query"
+
+	// DiagnosticsAuto pulls if the server offers it, and otherwise waits for
+	// a push.
+	DiagnosticsAuto = "auto"
+	DiagnosticsPull = "pull"
+	DiagnosticsPush = "push"
+	// DiagnosticsTSServer pulls through typescript-language-server's command.
+	DiagnosticsTSServer = "tsserver"
+
+	// ReopenSilent reopens a document when its server may have nothing new to
+	// say, and says nothing.
+	ReopenSilent = "silent"
+	// ReopenIncludes reopens a document unless it alone has changed, and none
+	// of its preprocessor lines. Otherwise clangd reports from an old preamble.
+	ReopenIncludes = "includes"
+	ReopenNever    = "never"
+
+	// ReadyProgress trusts no answer while the server reports work in progress.
+	ReadyProgress = "progress"
+	// ReadyIndexing is like ReadyProgress, for answers across files only.
+	ReadyIndexing = "indexing"
+	// ReadyServerStatus waits for rust-analyzer to say that it is quiescent.
+	ReadyServerStatus = "server-status"
+	// ReadyFirstAnswer asks about one file before the first question across
+	// files.
+	ReadyFirstAnswer = "first-answer"
+	ReadyNone        = "none"
+
+	// ReloadRestart discards the server when a project file changes, since
+	// most servers reload later and do not say when.
+	ReloadRestart = "restart"
+	ReloadNotify  = "notify"
+
+	// ImportsAll takes every file of a server to see every other, and
+	// ImportsNone takes none to. The others follow a language's imports.
+	ImportsAll        = "all"
+	ImportsNone       = "none"
+	ImportsGo         = "go"
+	ImportsTypeScript = "typescript"
+	ImportsPython     = "python"
+	ImportsC          = "c"
+	ImportsRust       = "rust"
+
+	// NoPreset keeps a preset from being inferred from the command.
+	NoPreset = "none"
+)
+
+// A Choice is a key whose value is one of a few names. The first is its default.
+type Choice struct {
+	Key   string
+	Value *string
+	Names []string
+}
+
+// Strategies lists the keys by which s chooses how it is dealt with.
+func Strategies(s *Server) []Choice {
+	return []Choice{
+		{"lifetime", &s.Lifetime, []string{LifetimeSession, LifetimeQuery}},
+		{"diagnostics", &s.Diagnostics, []string{DiagnosticsAuto, DiagnosticsPull, DiagnosticsPush, DiagnosticsTSServer}},
+		{"reopen", &s.Reopen, []string{ReopenSilent, ReopenIncludes, ReopenNever}},
+		{"ready", &s.Ready, []string{ReadyProgress, ReadyIndexing, ReadyServerStatus, ReadyFirstAnswer, ReadyNone}},
+		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadNotify}},
+		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust}},
+	}
+}
