@@ -5,13 +5,23 @@ package sandbox
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
+	"math"
 	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-// A verdict is classic BPF that returns on every path.
-type verdict []unix.SockFilter
+// An instruction is one of classic BPF. Its jumps are not yet cut to the byte
+// that the kernel has for each, so that [assemble] can refuse one that is too far.
+type instruction struct {
+	Code   uint16
+	Jt, Jf int
+	K      uint32
+}
+
+// A verdict is code that returns on every path.
+type verdict []instruction
 
 // A rule decides one system call.
 type rule struct {
@@ -50,11 +60,11 @@ func loadArgument(index uint32) verdict { return load(argsOffset + 8*index) }
 
 // branch compares the loaded value with k.
 func branch(test uint16, k uint32, yes, no verdict) verdict {
-	jump := verdict{{Code: unix.BPF_JMP | test | unix.BPF_K, K: k, Jf: uint8(len(yes))}}
-	if len(yes) > 255 {
+	jump := verdict{{Code: unix.BPF_JMP | test | unix.BPF_K, K: k, Jf: len(yes)}}
+	if len(yes) > math.MaxUint8 {
 		// Only an unconditional jump reaches that far.
 		jump[0].Jt, jump[0].Jf = 1, 0
-		jump = append(jump, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(yes))})
+		jump = append(jump, instruction{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(yes))})
 	}
 	return slices.Concat(jump, yes, no)
 }
@@ -68,9 +78,9 @@ func ifAnyBit(argument, bits uint32, yes, no verdict) verdict {
 func ifOneOf(argument uint32, values []uint32, yes, no verdict) verdict {
 	code := loadArgument(argument)
 	for i, value := range values {
-		jump := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: uint8(len(values) - 1 - i)}
+		jump := instruction{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: len(values) - 1 - i}
 		if i == len(values)-1 {
-			jump.Jf = uint8(len(yes))
+			jump.Jf = len(yes)
 		}
 		code = append(code, jump)
 	}
@@ -94,14 +104,23 @@ func search(rules []rule) verdict {
 // compile returns a filter that allows the native calls up to lastKnownCall
 // that have no rule. Later ones, whose powers are unknown, and those of other
 // ABIs (x32 by its high numbers) seem not to exist.
-func compile(rules []rule) string {
+func compile(rules []rule) (string, error) {
 	rules = slices.SortedFunc(slices.Values(rules), func(a, b rule) int { return cmp.Compare(a.call, b.call) })
 	native := slices.Concat(load(callOffset), branch(unix.BPF_JGT, lastKnownCall, refuse(unix.ENOSYS), search(rules)))
+	return assemble(slices.Concat(load(archOffset), branch(unix.BPF_JEQ, nativeArch, native, refuse(unix.ENOSYS))))
+}
+
+// assemble encodes a filter for the kernel. A jump that was cut to fit would land
+// on another rule's verdict, and might allow what is to be denied.
+func assemble(code verdict) (string, error) {
 	var filter []byte
-	for _, in := range slices.Concat(load(archOffset), branch(unix.BPF_JEQ, nativeArch, native, refuse(unix.ENOSYS))) {
+	for i, in := range code {
+		if far := max(in.Jt, in.Jf); far > math.MaxUint8 {
+			return "", fmt.Errorf("the seccomp filter jumps over %d instructions at %d, and BPF allows %d; split that rule", far, i, math.MaxUint8)
+		}
 		filter = binary.NativeEndian.AppendUint16(filter, in.Code)
-		filter = append(filter, in.Jt, in.Jf)
+		filter = append(filter, uint8(in.Jt), uint8(in.Jf))
 		filter = binary.NativeEndian.AppendUint32(filter, in.K)
 	}
-	return string(filter)
+	return string(filter), nil
 }

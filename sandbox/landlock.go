@@ -67,6 +67,10 @@ func (l Landlock) start(ctx context.Context, spec Spec, abi int) (*process, erro
 			return nil, err
 		}
 	}
+	filter, err := landlockFilter()
+	if err != nil {
+		return nil, err
+	}
 	ruleset, err := newRuleset(v, abi)
 	if err != nil {
 		return nil, err
@@ -76,7 +80,7 @@ func (l Landlock) start(ctx context.Context, spec Spec, abi int) (*process, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := p.begin(ctx, newPlan(spec, v, landlockFilter())); err != nil {
+	if err := p.begin(ctx, newPlan(spec, v, filter)); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -69,7 +69,11 @@ func planNamespaces(ctx context.Context, spec Spec, mustCopy bool) (*confine.Pla
 	if err != nil {
 		return nil, err
 	}
-	plan := newPlan(spec, v, namespacesFilter())
+	filter, err := namespacesFilter()
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(spec, v, filter)
 	plan.UID, plan.GID = os.Geteuid(), os.Getegid()
 	scratchKind := confine.MountWritable
 	switch {

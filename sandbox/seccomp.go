@@ -12,9 +12,9 @@ import (
 // lastKnownCall is the newest system call that the rules were reviewed against.
 const lastKnownCall = unix.SYS_LISTNS
 
-var namespacesFilter = sync.OnceValue(func() string { return compile(commonRules()) })
+var namespacesFilter = sync.OnceValues(func() (string, error) { return compile(commonRules()) })
 
-var landlockFilter = sync.OnceValue(func() string { return compile(slices.Concat(commonRules(), landlockRules())) })
+var landlockFilter = sync.OnceValues(func() (string, error) { return compile(slices.Concat(commonRules(), landlockRules())) })
 
 // landlockRules do the work of read-only mounts and of the PID and IPC namespaces.
 func landlockRules() []rule {

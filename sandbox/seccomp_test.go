@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -22,7 +23,7 @@ func instructions(filter string) []unix.SockFilter {
 func filterProcess(t *testing.T, rules []rule) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	code := instructions(compile(rules))
+	code := instructions(must(compile(rules)))
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	install := func() error {
 		return errnoError(unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program))))
@@ -67,7 +68,7 @@ func evaluate(code []unix.SockFilter, arch, call uint32) uint32 {
 
 func TestFilterFindsEveryRule(t *testing.T) {
 	rules := slices.Concat(commonRules(), landlockRules())
-	code := instructions(landlockFilter())
+	code := instructions(must(landlockFilter()))
 	for call := range uint32(lastKnownCall + 1) {
 		want, found := allow, 0
 		for _, r := range rules {
@@ -75,7 +76,7 @@ func TestFilterFindsEveryRule(t *testing.T) {
 				want, found = r.then, found+1
 			}
 		}
-		if got := evaluate(code, nativeArch, call); found > 1 || got != evaluate(want, nativeArch, call) {
+		if got := evaluate(code, nativeArch, call); found > 1 || got != evaluate(instructions(must(assemble(want))), nativeArch, call) {
 			t.Errorf("call %d has %d rules, and gets %#x", call, found, got)
 		}
 	}
@@ -83,13 +84,38 @@ func TestFilterFindsEveryRule(t *testing.T) {
 
 func TestFilterRefusesForeignCalls(t *testing.T) {
 	const x32 = 1 << 30
-	for _, filter := range []string{namespacesFilter(), landlockFilter()} {
+	for _, filter := range []string{must(namespacesFilter()), must(landlockFilter())} {
 		for _, c := range [][2]uint32{
 			{unix.AUDIT_ARCH_I386, 20}, {unix.AUDIT_ARCH_ARM, 20}, {nativeArch, x32 | unix.SYS_GETPID}, {nativeArch, lastKnownCall + 1},
 		} {
 			if got := evaluate(instructions(filter), c[0], c[1]); got != unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS) {
 				t.Errorf("call %#x of architecture %#x gets %#x", c[1], c[0], got)
 			}
+		}
+	}
+}
+
+func TestFilterRefusesAJumpThatOverflows(t *testing.T) {
+	denied := refuse(unix.EPERM)
+	// Only the first value is 0, so a call with no arguments takes the longest jump.
+	values := func(n int) []uint32 { return append([]uint32{0}, slices.Repeat([]uint32{1}, n-1)...) }
+	long := func(n int) verdict { return slices.Repeat(allow, n) }
+	for name, c := range map[string]struct {
+		then verdict
+		fits bool
+	}{
+		"256 values":   {ifOneOf(0, values(256), denied, allow), true},
+		"257 values":   {ifOneOf(0, values(257), denied, allow), false},
+		"255 to skip":  {ifOneOf(0, []uint32{1}, long(255), denied), true},
+		"256 to skip":  {ifOneOf(0, []uint32{1}, long(256), denied), false},
+		"a far branch": {ifAnyBit(0, 1, long(300), denied), true},
+	} {
+		filter, err := compile([]rule{{unix.SYS_GETPID, c.then}})
+		switch {
+		case !c.fits && (err == nil || !strings.Contains(err.Error(), "jumps over 256")):
+			t.Errorf("%s: got %v, want a refusal", name, err)
+		case c.fits && (err != nil || evaluate(instructions(filter), nativeArch, unix.SYS_GETPID) != denied[0].K):
+			t.Errorf("%s: the call is not denied: %v", name, err)
 		}
 	}
 }
