@@ -164,6 +164,22 @@ func TestTemplateServesOnlyTheSameProgramAndSettings(t *testing.T) {
 	}
 }
 
+func TestRunningEngineSeesAnotherEnginesTemplate(t *testing.T) {
+	cache, key := t.TempDir(), keyFor(t, plainServer, "")
+	running := open(t, t.TempDir(), cache)
+	if template := running.template(key); template != "" {
+		t.Fatalf("an empty cache gave %s", template)
+	}
+	warm(t, open(t, t.TempDir(), cache), key)
+	template := running.template(key)
+	if template == "" || !maps.Equal(contents(t, template), warmed) || running.template(key) != template {
+		t.Fatalf("want one copy of the new template, got %q", template)
+	}
+	if must(t, os.Remove(running.archive(key))); running.template(key) != template {
+		t.Error("the template went with its archive")
+	}
+}
+
 func TestDamagedArchiveIsWholeOrIgnored(t *testing.T) {
 	s, key := open(t, t.TempDir(), t.TempDir()), Key{"s", "label", "first"}
 	warm(t, s, key)

@@ -25,7 +25,7 @@ type Store struct {
 	next  atomic.Int64
 
 	mu        sync.Mutex
-	templates map[Key]func() string
+	templates map[Key]template
 }
 
 // Open makes an engine's folder in base, after removing any that a killed host
@@ -38,7 +38,7 @@ func Open(base, cacheDir string) (*Store, error) {
 	if err == nil {
 		base, err = filepath.EvalSymlinks(base)
 	}
-	s := &Store{cacheDir: cacheDir, templates: map[Key]func() string{}}
+	s := &Store{cacheDir: cacheDir, templates: map[Key]template{}}
 	if err == nil {
 		removeOrphans(base)
 	}

@@ -12,18 +12,43 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
-// template returns the folder of a template, or "". The first call for a key
-// unpacks it from the cache.
+// A template is a frozen scratch.
+type template struct {
+	// folder returns its path, or "" if there is none.
+	folder func() string
+	// archive is the state of the cache's file when the template was taken from
+	// it, or put in it.
+	archive workspace.Stamp
+}
+
+// template returns the folder of a template, or "". It unpacks one from the cache
+// the first time, and again after another engine has put a new one there.
 func (s *Store) template(key Key) string {
 	s.mu.Lock()
-	if s.templates[key] == nil {
-		s.templates[key] = sync.OnceValue(func() string { return s.unpack(key) })
+	t := s.templates[key]
+	if stamp := s.stamp(key); t.folder == nil || t.archive != stamp {
+		earlier := t.folder
+		t = template{archive: stamp, folder: sync.OnceValue(func() string {
+			if folder := s.unpack(key); folder != "" || earlier == nil {
+				return folder
+			}
+			return earlier()
+		})}
+		s.templates[key] = t
 	}
-	load := s.templates[key]
 	s.mu.Unlock()
-	return load()
+	return t.folder()
+}
+
+func (s *Store) stamp(key Key) (stamp workspace.Stamp) {
+	if s.cacheDir != "" {
+		stamp, _ = workspace.Lstamp(s.archive(key)) // none is a state too
+	}
+	return stamp
 }
 
 // Freeze turns a flat scratch, which no process uses any more, into the
@@ -40,10 +65,11 @@ func (d *Dir) Freeze() error {
 	if err != nil {
 		return fmt.Errorf("the template cannot be frozen (%w); free space in fleet.scratch_dir", err)
 	}
+	err = s.pack(key, frozen)
 	s.mu.Lock()
-	s.templates[key] = func() string { return frozen }
+	s.templates[key] = template{func() string { return frozen }, s.stamp(key)}
 	s.mu.Unlock()
-	if err := s.pack(key, frozen); err != nil {
+	if err != nil {
 		return fmt.Errorf("the template is in use, but cannot be kept (%w); set fleet.cache_dir to a writable folder", err)
 	}
 	return nil
