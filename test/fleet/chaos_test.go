@@ -57,7 +57,9 @@ type chaos struct {
 
 	mu            sync.Mutex
 	calls, faults int
-	lateness      time.Duration
+	// answered counts the calls that no fault was aimed at, and that were right.
+	answered int
+	lateness time.Duration
 }
 
 type victim struct {
@@ -97,6 +99,7 @@ func runChaos(t *testing.T, sessions, calls int) {
 			for range calls {
 				c.step(a)
 			}
+			c.settle(a)
 		})
 	}
 	wg.Wait()
@@ -111,8 +114,15 @@ func runChaos(t *testing.T, sessions, calls int) {
 		scratch != nil || fake.Running(c.fleet.scratch) != nil || c.fleet.census.Peak() > maxServers {
 		t.Errorf("left: %+v, scratch %v, processes %v; peak %d", stats, scratch, fake.Running(c.fleet.scratch), c.fleet.census.Peak())
 	}
-	t.Logf("%d calls, %d faults, %d starts in %.0f s; ended: %v; latest return %v past its deadline",
-		c.calls, c.faults, stats.Starts, time.Since(began).Seconds(), stats.Discards, c.lateness.Round(time.Millisecond))
+	// A fault may land on the call after its own, but on no more than that.
+	if spared := c.calls - c.faults; c.answered < spared-c.faults || c.faults == 0 {
+		t.Errorf("only %d of %d calls were answered, beside %d faults", c.answered, spared, c.faults)
+	}
+	if stats.Discards[messages.CauseFailed]+stats.Discards[messages.CausePanic] == 0 {
+		t.Errorf("no fault reached a server: %v", stats.Discards)
+	}
+	t.Logf("%d calls, %d answered, %d faults, %d starts in %.0f s; ended: %v; latest return %v past its deadline",
+		c.calls, c.answered, c.faults, stats.Starts, time.Since(began).Seconds(), stats.Discards, c.lateness.Round(time.Millisecond))
 }
 
 // step makes one call, which is one time in nine struck by a fault.
@@ -128,17 +138,38 @@ func (c *chaos) step(a *agent) {
 	if err != nil && kit.Code(err) == "" {
 		c.t.Error(err)
 	}
-	if kit.Code(err) == messages.CodeClosed {
-		closed := a.Close()
-		if a.Session, err = c.fleet.NewSession(a.root); closed != nil || err != nil {
-			c.t.Error(closed, err)
-		}
-	}
+	c.reopen(a, err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.calls++; struck {
 		c.faults++
+	} else if err == nil {
+		c.answered++
 	}
+}
+
+// reopen gives an agent a new session, if err says that its own has ended.
+func (c *chaos) reopen(a *agent, err error) {
+	if kit.Code(err) != messages.CodeClosed {
+		return
+	}
+	closed := a.Close()
+	if a.Session, err = c.fleet.NewSession(a.root); closed != nil || err != nil {
+		c.t.Error(closed, err)
+	}
+}
+
+// settle wants a right answer once an agent's faults are over. A few tries may
+// yet meet one that was planted, or one that closes its parent.
+func (c *chaos) settle(a *agent) {
+	var err error
+	for range 8 {
+		if err = c.within(5*time.Minute, a.work); err == nil {
+			return
+		}
+		c.reopen(a, err)
+	}
+	c.t.Errorf("%s never recovered: %v", a.name, err)
 }
 
 // within runs a call with a deadline, and notes how long after that it returned.
