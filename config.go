@@ -14,21 +14,7 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// The configuration. Each field is a key of docs/configuration.md or
-// docs/limits.md, in Go's spelling, and a zero field means its default.
-type (
-	// Config is the operator's configuration. Its Restrict method adds a
-	// project's own, untrusted, layer.
-	Config = config.Config
-	// ServerConfig describes one language server. Preset alone is enough.
-	ServerConfig = config.Server
-	// Limits bound a session and each of its servers.
-	Limits = config.Limits
-	// FleetConfig is the budget that all sessions share.
-	FleetConfig = config.Fleet
-	// SandboxConfig chooses a built-in sandbox.
-	SandboxConfig = config.Sandbox
-)
+//go:generate go test . -run TestGoDocShowsTheFields -update
 
 // LoadConfig reads and checks a TOML file.
 func LoadConfig(path string) (Config, error) {

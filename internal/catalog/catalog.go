@@ -24,7 +24,7 @@ var (
 		messages.Status, messages.Symbols, messages.Definition, messages.References,
 		messages.Hover, messages.Diagnostics, messages.Stop,
 	}
-	extraActions = []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees}
+	extraActions = []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read}
 )
 
 // A Catalog is the fixed part of a session.

@@ -1,9 +1,9 @@
 // Package config holds the operator's configuration as it was written, and
 // reads it from TOML. Package catalog turns it into what a session uses.
 //
-// The root package declares these structs again, with the meaning of each field,
-// so that go doc shows them. A new key goes in both places, in the same order;
-// the compiler and the root package's tests hold the two in step.
+// The root package aliases these types, so their exported fields and methods
+// are public API. Its documentation quotes them: after changing one, run
+// go generate in the root.
 package config
 
 import (
@@ -13,86 +13,153 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// Config is the operator's configuration. The zero value has no servers, and a
-// zero field means its default.
+// Config is the operator's configuration. Each field is a key of
+// docs/configuration.md. The zero value has no servers, and a zero field means
+// its default. Its method Restrict(project []byte) error adds a project's own,
+// untrusted, file, which can only lower limits and switch servers off.
 type Config struct {
-	Safety           string            `toml:"safety"`
-	ExtraActions     []messages.Action `toml:"extra_actions"`
-	ReportHints      bool              `toml:"report_hints"`
-	LibraryLocations bool              `toml:"library_locations"`
-	AllowHardlinks   []string          `toml:"allow_hardlinks"`
+	// Safety is "standard", or "strict" to have the host approve each start.
+	Safety string `toml:"safety"`
+	// ExtraActions opts in to search, implementation, callers, callees and read.
+	ExtraActions []messages.Action `toml:"extra_actions"`
+	// ReportHints includes hints in write reports.
+	ReportHints bool `toml:"report_hints"`
+	// LibraryLocations lets results point into the libraries that a server may
+	// read, such as the standard library and the module cache.
+	LibraryLocations bool `toml:"library_locations"`
+	// AllowHardlinks are globs, relative to a root, of files that may be read
+	// though they have other hard links.
+	AllowHardlinks []string `toml:"allow_hardlinks"`
 
+	// Servers are the [[lsp_servers]] tables: at most 8.
 	Servers []Server `toml:"-"`
 	Limits  Limits   `toml:"limits"`
 	Fleet   Fleet    `toml:"fleet"`
 	Sandbox Sandbox  `toml:"sandbox"`
 
+	// Warnings say what was ignored in the files that were read.
 	Warnings []string `toml:"-"`
 }
 
-// Server describes one language server, or a preset. It names no new type, so
-// that the root package's ServerConfig can stand wherever it does.
-type Server = struct {
-	Name     string `toml:"name"`
-	Preset   string `toml:"preset"`
-	Disabled bool   `toml:"-"`
+// Server describes one language server. Preset alone is enough: it fills in
+// whatever is left out or empty.
+type Server struct {
+	// Name defaults to Preset.
+	Name string `toml:"name"`
+	// Preset defaults to the one whose program Command names, if any. "none"
+	// asks for no preset.
+	Preset string `toml:"preset"`
+	// Disabled is enabled = false.
+	Disabled bool `toml:"-"`
 
-	Command          string            `toml:"command"`
-	Args             []string          `toml:"args"`
-	RequiredArgs     []string          `toml:"required_args"`
-	Env              map[string]string `toml:"env"`
-	Install          string            `toml:"install"`
-	ReadPaths        []string          `toml:"read_paths"`
-	Toolchain        string            `toml:"toolchain"`
-	RunWorkspaceCode bool              `toml:"run_workspace_code"`
+	// Command is a name on PATH or an absolute path.
+	Command string `toml:"command"`
+	// Args are its arguments.
+	Args []string `toml:"args"`
+	// RequiredArgs are added to Args, unless those already name the flag.
+	RequiredArgs []string `toml:"required_args"`
+	// Env is added to the few variables that every server gets.
+	Env map[string]string `toml:"env"`
+	// Install is the command to suggest when the program is missing. It is
+	// never run.
+	Install string `toml:"install"`
+	// ReadPaths are further files and folders that the server may read.
+	ReadPaths []string `toml:"read_paths"`
+	// Toolchain names the rules that find what else it needs to read.
+	Toolchain string `toml:"toolchain"`
+	// RunWorkspaceCode lets it run the workspace's build scripts, macros and
+	// plugins, inside the sandbox. No preset and no project can turn it on.
+	RunWorkspaceCode bool `toml:"run_workspace_code"`
 
-	Extensions      []string          `toml:"extensions"`
-	Files           []string          `toml:"files"`
-	LanguageID      string            `toml:"language_id"`
-	LanguageIDs     map[string]string `toml:"language_ids"`
-	DiagnosticsOnly *bool             `toml:"diagnostics_only"`
+	// Extensions have no leading dot. Files are names or globs, and win over
+	// another server's Extensions. Both match in any letter case.
+	Extensions []string `toml:"extensions"`
+	Files      []string `toml:"files"`
+	// LanguageID defaults to the usual one for a file's extension.
+	// LanguageIDs overrides it by extension.
+	LanguageID  string            `toml:"language_id"`
+	LanguageIDs map[string]string `toml:"language_ids"`
+	// DiagnosticsOnly makes a companion, which may share its files with a
+	// server that navigates.
+	DiagnosticsOnly *bool `toml:"diagnostics_only"`
 
+	// InitializationOptions and Settings are JSON objects, merged key by key
+	// over the preset's.
 	InitializationOptions json.RawMessage `toml:"-"`
 	Settings              json.RawMessage `toml:"-"`
-	WorkspaceCodeOptions  json.RawMessage `toml:"-"`
-	OptionsSection        string          `toml:"options_section"`
-	DynamicRegistration   *bool           `toml:"dynamic_registration"`
+	// WorkspaceCodeOptions are merged over InitializationOptions when
+	// RunWorkspaceCode is set.
+	WorkspaceCodeOptions json.RawMessage `toml:"-"`
+	// OptionsSection names a section of Settings that the server would take in
+	// place of all its InitializationOptions. It is merged into those instead.
+	OptionsSection string `toml:"options_section"`
+	// DynamicRegistration acknowledges the server's registrations.
+	DynamicRegistration *bool `toml:"dynamic_registration"`
 
-	Diagnostics   string   `toml:"diagnostics"`
-	Reopen        string   `toml:"reopen"`
-	Ready         string   `toml:"ready"`
-	ProjectReload string   `toml:"project_reload"`
-	Imports       string   `toml:"imports"`
-	ProjectFiles  []string `toml:"project_files"`
-	IndexesOnce   *bool    `toml:"indexes_once"`
-	EmptyErrors   []string `toml:"empty_errors"`
+	// Diagnostics names how diagnostics are had, Reopen when a document is
+	// opened anew, Ready when answers can be trusted, and ProjectReload what
+	// follows a change to one of ProjectFiles. docs/servers.md has the choices.
+	Diagnostics   string `toml:"diagnostics"`
+	Reopen        string `toml:"reopen"`
+	Ready         string `toml:"ready"`
+	ProjectReload string `toml:"project_reload"`
+	// Imports names the rules that find the files which can see a changed one:
+	// "all", "none", "go", "typescript", "python", "c" or "rust".
+	Imports string `toml:"imports"`
+	// ProjectFiles are names or globs of the files that configure a project.
+	ProjectFiles []string `toml:"project_files"`
+	// IndexesOnce says that it indexes a closed file only when it starts.
+	IndexesOnce *bool `toml:"indexes_once"`
+	// EmptyErrors are parts of error messages which mean only that nothing is
+	// at the position.
+	EmptyErrors []string `toml:"empty_errors"`
 
-	UncheckedErrors  []string `toml:"unchecked_errors"`
-	UncheckedCodes   []string `toml:"unchecked_codes"`
-	PlantedFault     *string  `toml:"planted_fault"`
-	UncheckedReason  string   `toml:"unchecked_reason"`
-	MissesUnresolved *bool    `toml:"misses_unresolved"`
-	Caveat           *string  `toml:"caveat"`
+	// UncheckedErrors are parts of error messages, and UncheckedCodes are codes
+	// of diagnostics, by which the server says that it does not check a file.
+	UncheckedErrors []string `toml:"unchecked_errors"`
+	UncheckedCodes  []string `toml:"unchecked_codes"`
+	// PlantedFault is for a server that does not say so: a line that draws a
+	// diagnostic at the end of any file that it checks. "" plants none.
+	PlantedFault *string `toml:"planted_fault"`
+	// UncheckedReason tells the agent why a file may be unchecked, and what to do.
+	UncheckedReason string `toml:"unchecked_reason"`
+	// MissesUnresolved says that a name may fail to resolve with no diagnostic.
+	MissesUnresolved *bool `toml:"misses_unresolved"`
+	// Caveat names what the server never checks. It goes with its diagnostics.
+	Caveat *string `toml:"caveat"`
 
-	Lifetime       string `toml:"lifetime"`
-	TimeoutSeconds int    `toml:"-"`
-	MemoryLimitMB  int    `toml:"-"`
+	// Lifetime is "session", or "query" for a process per call.
+	Lifetime string `toml:"lifetime"`
+	// TimeoutSeconds and MemoryLimitMB override those of Limits.
+	TimeoutSeconds int `toml:"-"`
+	MemoryLimitMB  int `toml:"-"`
 }
 
 // Fleet is the budget that all of an engine's sessions share.
 type Fleet struct {
-	MaxServers         int     `toml:"max_servers"`
-	MaxStarting        int     `toml:"max_starting"`
-	MaxQueued          int     `toml:"max_queued"`
-	MaxMemoryMB        int     `toml:"max_memory_mb"`
+	// MaxServers bounds the servers that run, and MaxStarting those of them that
+	// are starting. Their defaults fit the machine.
+	MaxServers  int `toml:"max_servers"`
+	MaxStarting int `toml:"max_starting"`
+	// MaxQueued bounds the starts that wait for a slot.
+	MaxQueued int `toml:"max_queued"`
+	// MaxMemoryMB bounds all servers together: by default, to half of the memory.
+	MaxMemoryMB int `toml:"max_memory_mb"`
+	// IdleTimeoutSeconds is how long an unused server is kept.
 	IdleTimeoutSeconds float64 `toml:"idle_timeout_seconds"`
-	ScratchDir         string  `toml:"scratch_dir"`
-	CacheDir           string  `toml:"cache_dir"`
+	// ScratchDir is where scratch folders live: by default, the system's
+	// temporary folder.
+	ScratchDir string `toml:"scratch_dir"`
+	// CacheDir, if set, keeps warm templates between runs.
+	CacheDir string `toml:"cache_dir"`
 }
 
-// Sandbox chooses a built-in backend.
+// Sandbox chooses a built-in sandbox.
 type Sandbox struct {
-	Backend    string        `toml:"backend"`
-	Helper     string        `toml:"helper"`
+	// Backend is "namespaces" or "landlock".
+	Backend string `toml:"backend"`
+	// Helper is an executable to run in place of the host's own.
+	Helper string `toml:"helper"`
+	// AcceptGaps is for the landlock backend.
 	AcceptGaps []sandbox.Gap `toml:"accept_gaps"`
 }

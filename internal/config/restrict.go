@@ -9,8 +9,10 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// Restrict adds a project's own, untrusted, configuration, which can only lower
-// limits and switch servers off. After an error c is unchanged.
+// Restrict adds a project's own, untrusted, configuration. That can lower
+// limits, switch off one server (a table with its name and enabled = false) or
+// switch off all (enabled = false under [capabilities.lsp]). Anything else is
+// dropped with a warning. After an error c is unchanged.
 func (c *Config) Restrict(project []byte) error {
 	limits, err := FillLimits(c.Limits)
 	if err != nil {
