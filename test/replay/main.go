@@ -25,7 +25,7 @@ type options struct {
 	preset, server, checker    string
 	prepare                    string
 	edits, reaching, perCommit int
-	verbose                    bool
+	thorough, verbose          bool
 }
 
 func main() {
@@ -39,6 +39,7 @@ func main() {
 	flag.StringVar(&o.prepare, "prepare", "", "a shell command that readies the copy, after each commit is checked out")
 	flag.IntVar(&o.edits, "edits", 40, "how many edits to replay")
 	flag.IntVar(&o.reaching, "reaching", 0, "how many of them must break another file, as the checker sees it")
+	flag.BoolVar(&o.thorough, "thorough", false, "look for those among all edits, not only where a name changed in two files")
 	flag.IntVar(&o.perCommit, "per-commit", 4, "the most edits to take from one commit")
 	flag.BoolVar(&o.verbose, "v", false, "print every report")
 	flag.Parse()

@@ -118,7 +118,9 @@ func (r *run) takesAny() bool {
 }
 
 // tries reports whether an edit is worth a run of the checker.
-func (r *run) tries(e edit) bool { return len(r.outcomes) < r.edits && (e.linked || r.takesAny()) }
+func (r *run) tries(e edit) bool {
+	return len(r.outcomes) < r.edits && (e.linked || r.thorough || r.takesAny())
+}
 
 func (r *run) replayCommit(ctx context.Context, edits []edit) error {
 	for _, t := range []tree{r.ours, r.theirs} {
