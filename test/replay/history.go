@@ -107,15 +107,15 @@ func linkedFirst(edits []edit) []edit {
 // A tree is the folder of a private copy of the checkout.
 type tree string
 
-// copyCheckout clones a checkout, and adds what Git does not track there: its
+// copyCheckout clones a checkout, and adds what Git ignores there: its
 // installed packages.
 func copyCheckout(ctx context.Context, checkout, dir string) (tree, error) {
 	if _, err := output(ctx, checkout, "git", "clone", "--quiet", "--shared", ".", dir); err != nil {
 		return "", err
 	}
-	untracked, err := output(ctx, checkout, "git", "ls-files", "-z", "--others", "--directory")
-	if err == nil && len(untracked) > 0 {
-		_, err = output(ctx, checkout, "cp", slices.Concat([]string{"-a", "--parents", "--"}, split(untracked), []string{dir})...)
+	ignored, err := output(ctx, checkout, "git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err == nil && len(ignored) > 0 {
+		_, err = output(ctx, checkout, "cp", slices.Concat([]string{"-a", "--parents", "--"}, split(ignored), []string{dir})...)
 	}
 	return tree(dir), err
 }
