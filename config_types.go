@@ -123,6 +123,18 @@ type Config = config.Config
 //	// Caveat names what the server never checks. It goes with its diagnostics.
 //	Caveat *string
 //
+//	// UnresolvedImports are regular expressions that match "CODE: message" where
+//	// the server cannot resolve an import. Their one group is its name.
+//	UnresolvedImports []string
+//	// UnresolvedWarning is a part of the warning by which the server says that
+//	// it has loaded no dependency. If set, nothing else blames the environment.
+//	UnresolvedWarning string
+//	// UnresolvedCure is the advice on an import that was unresolved all along.
+//	UnresolvedCure string
+//	// RefusesEncodings are those of "utf-16" and "legacy" that the language's
+//	// compiler refuses. A file that is saved so has an error.
+//	RefusesEncodings []string
+//
 //	// Lifetime is "session", or "query" for a process per call.
 //	Lifetime string
 //	// TimeoutSeconds and MemoryLimitMB override those of Limits.

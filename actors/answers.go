@@ -14,9 +14,9 @@ func (l *shared) answer(request *framing.Message) framing.Message {
 	result, err := json.RawMessage("null"), error(nil)
 	switch method := request.Method; {
 	case method == "workspace/configuration":
-		result, err = lsp.Configuration(l.Install.Settings, request.Params)
+		result, err = lsp.Configuration(l.Install.Settings, request.Params, l.Install.Folders...)
 	case method == "workspace/workspaceFolders":
-		result, err = json.Marshal(lsp.Folders(l.Workspace.Root))
+		result, err = json.Marshal(l.folders())
 	case method == "workspace/applyEdit":
 		result = json.RawMessage(`{"applied":false,"failureReason":"this client is read-only"}`)
 	case method == "window/showDocument":
@@ -33,6 +33,15 @@ func (l *shared) answer(request *framing.Message) framing.Message {
 		return framing.Message{ID: request.ID, Error: &framing.ResponseError{Code: lsp.InvalidParams, Message: err.Error()}}
 	}
 	return framing.Message{ID: request.ID, Result: result}
+}
+
+// folders lists the root, and the projects that the server is to keep apart.
+func (l *shared) folders() []lsp.WorkspaceFolder {
+	dirs := []string{l.Workspace.Root}
+	for _, f := range l.Install.Folders {
+		dirs = append(dirs, f.Dir)
+	}
+	return lsp.Folders(dirs...)
 }
 
 // isRegistration reports whether method is a registration that is accepted.

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/plain"
@@ -41,9 +43,12 @@ func (l *shared) serve(gone *job.Gone) error {
 	if err != nil {
 		return err
 	}
-	defer l.Trees.Use(tree)()
+	packages, release := l.Trees.Follow(tree, l.reader())
+	defer release()
 	l.guard = l.Workspace.Guard(secrets)
 	defer l.guard.Close()
+	l.guard.WatchEnvironment(l.Install.Inputs.Changed)
+	l.guard.WatchEnvironment(packages)
 
 	var stdin, stdout, stderr pipe
 	defer closePipes(&stdin, &stdout, &stderr)
@@ -84,15 +89,28 @@ func (l *shared) serve(gone *job.Gone) error {
 	return nil
 }
 
+// reader says which files the server's build may read, though Git ignores them.
+func (l *shared) reader() sweep.Reader {
+	s := l.Server
+	return sweep.Reader{Kind: fmt.Sprint(s.Extensions, s.Files, s.ProjectFiles, s.Imports), Reads: func(path string) bool {
+		return s.Handles(path) || s.IsProjectFile(path) || imports.IsInput(imports.Language(s.Imports), path)
+	}}
+}
+
 func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) {
 	if l.Wipe {
 		if err := l.Scratch.Remove(); err != nil {
 			return nil, err
 		}
 	}
-	template, err := l.Scratch.Prepare(scratch.KeyOf(l.Server.Server, l.Install.Program), l.Flat)
+	template, err := l.Scratch.Prepare(scratch.KeyFor(l.Server, l.Install.Program), l.Flat)
 	if err != nil {
 		return nil, err
+	}
+	for _, script := range l.Install.Scripts {
+		if err := os.WriteFile(script.Path, []byte(script.Text), 0o700); err != nil {
+			return nil, err
+		}
 	}
 	return l.Backend.Start(l.ctx, sandbox.Spec{
 		Program: l.Install.Program, Args: l.Server.Args, Env: l.Install.Env,
@@ -106,6 +124,7 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 func (t *task) handshake() {
 	pull := t.Server.Diagnostics == config.DiagnosticsAuto || t.Server.Diagnostics == config.DiagnosticsPull
 	params := lsp.Initialize(t.Workspace.Root, t.Install.Options, *t.Server.DynamicRegistration, pull)
+	params.WorkspaceFolders = t.folders()
 	capabilities, err := request(t, "initialize", params, lsp.DecodeInitialize)
 	if err != nil {
 		t.report(err)

@@ -15,6 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/unresolved"
+	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
 // A Server is an enabled server with every key filled in. Its extensions and
@@ -29,7 +31,9 @@ type Server struct {
 	// Written has what the operator gave for the keys that tell one warm template
 	// from another, with nothing filled in.
 	Written config.Server
-	Known   Known
+	// Unresolved is UnresolvedImports and UnresolvedWarning, compiled.
+	Unresolved unresolved.Rules
+	Known      Known
 }
 
 // Known repeats some of a server's keys as plain values.
@@ -75,7 +79,7 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
 	}
 	s.UncheckedReason = cmp.Or(s.UncheckedReason, "its settings or the project's may leave the file out; run the language's own checker on it")
-	err = cmp.Or(err, s.checkProgram(), s.checkRoutes(), s.checkTables(written))
+	err = cmp.Or(err, s.checkProgram(), s.checkRoutes(), s.checkTables(written), s.checkEnvironment())
 	for _, c := range config.Strategies(&s.Server) {
 		err = cmp.Or(err, Choose(c.Key, c.Value, c.Names...))
 	}
@@ -134,6 +138,15 @@ func (s *Server) checkRoutes() error {
 	}
 	return cmp.Or(checkGlobs("files", s.Files), checkGlobs("project_files", s.ProjectFiles),
 		checkEntries("empty_errors", s.EmptyErrors), checkEntries("unchecked_errors", s.UncheckedErrors), checkEntries("unchecked_codes", s.UncheckedCodes))
+}
+
+func (s *Server) checkEnvironment() (err error) {
+	s.UnresolvedCure = cmp.Or(s.UnresolvedCure, "install the project's packages, or have the operator add their folder to read_paths")
+	s.Unresolved, err = unresolved.NewRules(s.UnresolvedImports, s.UnresolvedWarning)
+	for i := range s.RefusesEncodings {
+		err = cmp.Or(err, Choose("refuses_encodings", &s.RefusesEncodings[i], string(workspace.Legacy), string(workspace.UTF16)))
+	}
+	return err
 }
 
 func checkEntries(key string, list []string) error {

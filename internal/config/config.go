@@ -128,6 +128,18 @@ type Server struct {
 	// Caveat names what the server never checks. It goes with its diagnostics.
 	Caveat *string `toml:"caveat"`
 
+	// UnresolvedImports are regular expressions that match "CODE: message" where
+	// the server cannot resolve an import. Their one group is its name.
+	UnresolvedImports []string `toml:"unresolved_imports"`
+	// UnresolvedWarning is a part of the warning by which the server says that
+	// it has loaded no dependency. If set, nothing else blames the environment.
+	UnresolvedWarning string `toml:"unresolved_warning"`
+	// UnresolvedCure is the advice on an import that was unresolved all along.
+	UnresolvedCure string `toml:"unresolved_cure"`
+	// RefusesEncodings are those of "utf-16" and "legacy" that the language's
+	// compiler refuses. A file that is saved so has an error.
+	RefusesEncodings []string `toml:"refuses_encodings"`
+
 	// Lifetime is "session", or "query" for a process per call.
 	Lifetime string `toml:"lifetime"`
 	// TimeoutSeconds and MemoryLimitMB override those of Limits.

@@ -3,6 +3,7 @@ package lsp
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -49,11 +50,19 @@ func (r *Registration) UnmarshalJSON(raw []byte) error {
 	return err
 }
 
+// FolderSettings are those of a workspace folder below the root.
+type FolderSettings struct {
+	Dir      string
+	Settings json.RawMessage
+}
+
 // Configuration answers workspace/configuration: for each item, the part of
-// settings that its dotted section names, or null.
-func Configuration(settings, params json.RawMessage) (json.RawMessage, error) {
+// settings that its dotted section names, or null. An item whose scope lies in a
+// folder gets the settings of the last such folder instead.
+func Configuration(settings, params json.RawMessage, folders ...FolderSettings) (json.RawMessage, error) {
 	var request struct {
 		Items []struct {
+			Scope   string `json:"scopeUri"`
 			Section string `json:"section"`
 		} `json:"items"`
 	}
@@ -65,7 +74,14 @@ func Configuration(settings, params json.RawMessage) (json.RawMessage, error) {
 	}
 	values := make([]json.RawMessage, len(request.Items))
 	for i, item := range request.Items {
-		values[i] = section(settings, item.Section)
+		scope, _ := Path(item.Scope)
+		own := settings
+		for _, f := range folders {
+			if rel, err := filepath.Rel(f.Dir, scope); err == nil && filepath.IsLocal(rel) {
+				own = f.Settings
+			}
+		}
+		values[i] = section(own, item.Section)
 	}
 	return json.Marshal(values)
 }

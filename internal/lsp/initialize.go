@@ -28,9 +28,13 @@ type WorkspaceFolder struct {
 	Name string `json:"name"`
 }
 
-// Folders lists the one root.
-func Folders(root string) []WorkspaceFolder {
-	return []WorkspaceFolder{{URI: URI(root), Name: filepath.Base(root)}}
+// Folders names some folders, of which the first is the root.
+func Folders(dirs ...string) []WorkspaceFolder {
+	folders := make([]WorkspaceFolder, len(dirs))
+	for i, dir := range dirs {
+		folders[i] = WorkspaceFolder{URI: URI(dir), Name: filepath.Base(dir)}
+	}
+	return folders
 }
 
 // clientCapabilities offers only what the engine honours. Its operands say

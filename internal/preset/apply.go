@@ -33,6 +33,10 @@ func Apply(s, p config.Server) config.Server {
 	s.PlantedFault = valueOr(s.PlantedFault, p.PlantedFault)
 	s.MissesUnresolved = valueOr(s.MissesUnresolved, p.MissesUnresolved)
 	s.Caveat = valueOr(s.Caveat, p.Caveat)
+	s.UnresolvedImports = listOr(s.UnresolvedImports, p.UnresolvedImports)
+	s.UnresolvedWarning = cmp.Or(s.UnresolvedWarning, p.UnresolvedWarning)
+	s.UnresolvedCure = cmp.Or(s.UnresolvedCure, p.UnresolvedCure)
+	s.RefusesEncodings = listOr(s.RefusesEncodings, p.RefusesEncodings)
 
 	s.Lifetime = cmp.Or(s.Lifetime, p.Lifetime)
 	return s

@@ -25,6 +25,10 @@ type shared struct {
 func (r *Registry) Use(t *Tree) (release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.use(t)
+}
+
+func (r *Registry) use(t *Tree) (release func()) {
 	root := t.root
 	if r.trees == nil {
 		r.trees = map[string]*shared{}

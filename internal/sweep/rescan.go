@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -12,12 +13,14 @@ import (
 )
 
 // Rescan publishes what has changed since the tree last looked. It leaves out
-// ignored files and nested worktrees, but for the secrets written in them.
+// nested worktrees and the ignored files that no server follows, but for the
+// secrets written in them.
 // A change is found only once, so it is published even after an error, and
 // before another rescan can begin.
 //
 // A folder whose stamp is unchanged is not read again, so a quiet tree costs
-// one stat for each folder and for each file outside ignored folders.
+// one stat for each folder, and for each file that is followed or not ignored.
+// Of a large store of packages, only the top counts.
 func (t *Tree) Rescan(ctx context.Context, limit int, publish func([]Change)) error {
 	select {
 	case t.turn <- struct{}{}:
@@ -32,16 +35,18 @@ func (t *Tree) Rescan(ctx context.Context, limit int, publish func([]Change)) er
 
 func (t *Tree) changes(ctx context.Context, limit int, now time.Time) ([]Change, error) {
 	r := rescan{Tree: t, budget: budget{ctx: ctx, root: t.root, limit: limit}, began: now}
-	err := r.visit(t.top, scope{})
+	err := r.visit(t.top, scope{rematch: r.loadFollowers()})
 	return r.changes, err
 }
 
 // Files lists the files under root that are neither ignored nor secret.
 func Files(ctx context.Context, root string, limit int) (files []string, err error) {
-	err = newTree(root).Rescan(ctx, limit, func(changes []Change) {
+	t := newTree(root)
+	t.sparing = true
+	err = t.Rescan(ctx, limit, func(changes []Change) {
 		for _, change := range changes {
-			if path := filepath.ToSlash(change.Abs[len(root)+1:]); !workspace.IsSecret(path) {
-				files = append(files, path)
+			if file := filepath.ToSlash(change.Abs[len(root)+1:]); !workspace.IsSecret(file) {
+				files = append(files, file)
 			}
 		}
 	})
@@ -53,6 +58,9 @@ type rescan struct {
 	budget  budget
 	began   time.Time
 	changes []Change
+	// following are the followers when it began.
+	following      []*follower
+	packageChanges int
 }
 
 // A scope is what a folder inherits from those above it.
@@ -61,23 +69,36 @@ type scope struct {
 	rules  *ruleChain
 	// quiet is set below an ignored folder.
 	quiet bool
-	// rematch is set when the rules or quiet have changed.
+	// foreign is set in Git's own folder, in a cache and in another checkout,
+	// where nothing is followed.
+	foreign bool
+	// packages is set in an ignored store of packages, and below it.
+	packages bool
+	// rematch is set when the rules, the followers or quiet have changed.
 	rematch bool
 }
 
 func (r *rescan) visit(f *folder, s scope) error {
 	f.mu.Lock()
+	was := f.stamp
 	children, s, err := r.refresh(f, s)
+	// A walk that was cut short must be finished.
+	shallow := s.packages && f.size > maxStoreEntries && f.stamp == was && was != workspace.Stamp{} && !f.unfinished && isStore(path.Base(s.prefix))
 	size := len(f.entries)
 	f.mu.Unlock()
 	if err == nil {
 		err = r.budget.spend(size)
 	}
 	for i := 0; i < len(children) && err == nil; i++ {
-		below := s
-		below.prefix, below.quiet = s.prefix+children[i].name+"/", children[i].ignored
-		err = r.visit(children[i].folder, below)
+		child := children[i]
+		if shallow && !isGenerated(child) || r.sparing && child.ignored {
+			child.folder.unmatched = child.folder.unmatched || s.rematch
+		} else {
+			err = r.visit(child.folder, s.below(&child))
+		}
+		size += child.folder.size
 	}
+	f.size, f.unfinished = size, err != nil && !shallow
 	f.unmatched = s.rematch && err != nil
 	return err
 }
@@ -101,7 +122,7 @@ func (r *rescan) refresh(f *folder, s scope) (children []entry, _ scope, _ error
 	git, hasGit := find(f.entries, ".git")
 	worktree := hasGit && !f.entries[git].isDir && s.prefix != "" && workspace.IsWorktree(abs)
 	s.rematch, f.worktree = s.rematch || worktree != f.worktree, worktree
-	if s.quiet = s.quiet || worktree; !s.quiet {
+	if s.quiet, s.foreign = s.quiet || worktree, s.foreign || worktree; !s.quiet {
 		s = r.loadRules(f, s)
 	}
 	if reread {
@@ -111,14 +132,23 @@ func (r *rescan) refresh(f *folder, s scope) (children []entry, _ scope, _ error
 		e := &f.entries[i]
 		if reread || s.rematch {
 			e.ignored = s.quiet || e.folder != nil && s.ignores(e)
+			e.followed = s.quiet && r.follows(e, s)
 		}
 		if e.folder != nil {
 			children = append(children, *e)
-		} else if !e.ignored || e.secret {
+		} else if !e.ignored || e.secret || e.followed {
 			r.check(e, abs, s)
 		}
 	}
 	return children, s, nil
+}
+
+// below is the scope of a subfolder.
+func (s scope) below(e *entry) scope {
+	s.prefix, s.quiet = s.prefix+e.name+"/", e.ignored
+	s.foreign = s.foreign || e.name == ".git" || e.ignored && isCache(e.name)
+	s.packages = s.packages || e.ignored && isStore(e.name)
+	return s
 }
 
 func (s scope) ignores(e *entry) bool {
@@ -145,37 +175,39 @@ func (r *rescan) compare(old, now []entry, s scope, replaced bool) {
 }
 
 func (r *rescan) removed(e *entry, s scope) {
-	if s.ignores(e) {
-		return
-	}
-	path := s.prefix + e.name
+	ignored := s.ignores(e)
 	if e.folder == nil {
-		r.changes = append(r.changes, Change{r.abs(path), lsp.Deleted})
+		if !ignored || r.follows(e, s) {
+			r.report(e, s, lsp.Deleted)
+		}
 		return
 	}
 	e.folder.mu.Lock()
 	defer e.folder.mu.Unlock()
-	s.prefix, s.quiet = path+"/", e.folder.worktree
+	e.ignored = ignored || e.folder.worktree
+	s = s.below(e)
+	if s.foreign = s.foreign || e.folder.worktree; s.foreign {
+		return
+	}
 	for i := range e.folder.entries {
 		r.removed(&e.folder.entries[i], s)
 	}
 }
 
-// check reports a file that has changed. An ignored one keeps its old stamp, so
-// that it is reported if the rules ever admit it.
+// check reports a file that has changed. One that is passed over keeps its old
+// stamp, so that it is reported if the rules ever admit it or a server follows it.
 func (r *rescan) check(e *entry, dir string, s scope) {
-	abs := dir + e.name
-	stamp, err := workspace.Lstamp(abs)
+	stamp, err := workspace.Lstamp(dir + e.name)
 	switch {
 	case err != nil:
 	case e.owed == 0 && (stamp == e.stamp || e.isDir):
 		// A secret folder is hidden whole, whatever happens inside it.
 	case e.owed == 0 && e.stamp == workspace.Stamp{} && !stamp.ChangedSince(r.listed):
 		e.stamp = stamp
-	case !e.secret && s.ignores(e):
+	case !e.secret && s.ignores(e) && !r.follows(e, s):
 		e.ignored = true
 	default:
-		r.changes = append(r.changes, Change{abs, cmp.Or(e.owed, lsp.Changed)})
+		r.report(e, s, cmp.Or(e.owed, lsp.Changed))
 		if e.stamp, e.owed = stamp, 0; !e.secret && !stamp.SettledAt(r.began) {
 			// A further change might not show, so report it again next time.
 			e.owed = lsp.Changed

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,8 +34,14 @@ type Tree struct {
 	// changed if it did so since then, which spares that first walk the stats.
 	listed time.Time
 	top    *folder
+	// sparing leaves ignored folders unread, with the secrets in them.
+	sparing bool
 	// turn admits one rescan at a time.
 	turn chan struct{}
+	// followers is replaced whole, under the lock of the registry.
+	followers atomic.Pointer[[]*follower]
+	// readers are their kinds, as of the last rescan.
+	readers map[string]Reader
 }
 
 type folder struct {
@@ -47,6 +54,9 @@ type folder struct {
 	// Only a rescan uses the rest.
 	rules    *rules
 	worktree bool
+	// size counts the entries in it and below it, when they were last looked at.
+	size       int
+	unfinished bool
 	// unmatched is set when new rules have not reached every folder below.
 	unmatched bool
 }
@@ -59,7 +69,9 @@ type entry struct {
 	owed lsp.FileEventType
 	// ignored is always known of a folder. A file is matched against the rules
 	// only once it has changed, since that costs more than a stat.
-	ignored       bool
+	ignored bool
+	// followed is set for an ignored file that a server reads.
+	followed      bool
 	secret, isDir bool
 }
 
@@ -100,6 +112,8 @@ func Scan(ctx context.Context, root string, limit int) (*Tree, []string, error) 
 		if err := b.spend(len(f.entries)); err != nil {
 			return err
 		}
+		before := b.used - len(f.entries)
+		defer func() { f.size = b.used - before }()
 		for _, e := range f.entries {
 			if e.secret {
 				secrets = append(secrets, t.abs(prefix+e.name))

@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/projects"
 )
 
 // goToolchain gives a server the go command, its GOROOT and the module cache.
@@ -14,11 +18,11 @@ func goToolchain(ctx context.Context, s *search) error {
 	if err != nil {
 		return fmt.Errorf("it needs the Go toolchain: %s; install Go, or put it on PATH", err.Error())
 	}
-	answer, err := s.ask(ctx, []string{"GOTOOLCHAIN=local", "GOMODCACHE=" + s.getenv("GOMODCACHE")}, program, "env", "-json", "GOROOT", "GOMODCACHE")
+	answer, err := s.ask(ctx, []string{"GOTOOLCHAIN=local", "GOMODCACHE=" + s.getenv("GOMODCACHE"), "GOFLAGS=" + s.getenv("GOFLAGS")}, program, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS")
 	if err != nil {
 		return err
 	}
-	var env struct{ GOROOT, GOMODCACHE string }
+	var env struct{ GOROOT, GOMODCACHE, GOFLAGS string }
 	if err := json.Unmarshal(answer, &env); err != nil {
 		return fmt.Errorf("%s env printed no JSON (%w); repair that toolchain", program, err)
 	}
@@ -26,5 +30,17 @@ func goToolchain(ctx context.Context, s *search) error {
 	s.path = slices.Insert(s.path, 0, filepath.Join(env.GOROOT, "bin"))
 	s.ReadPaths = append(s.ReadPaths, env.GOROOT, env.GOMODCACHE)
 	s.env["GOMODCACHE"] = env.GOMODCACHE
+	if !exists(env.GOMODCACHE) {
+		// The go command would fail to make it, and then load no package at all.
+		s.env["GOMODCACHE"] = filepath.Join(s.Scratch, "tmp", "mod")
+	}
+	// Of the host's flags only the tags pass: others name programs and files.
+	if match := tagsFlag.FindAllStringSubmatch(env.GOFLAGS, -1); match != nil {
+		s.BuildTags = strings.FieldsFunc(match[len(match)-1][1], func(r rune) bool { return r == ',' })
+		s.env["GOFLAGS"] = "-tags=" + strings.Join(s.BuildTags, ",")
+	}
+	s.Environment = projects.Go{View: s.view, Cache: env.GOMODCACHE, Tags: s.BuildTags}
 	return nil
 }
+
+var tagsFlag = regexp.MustCompile(`(?:^|\s)["']?--?tags=([\w.,]*)`)

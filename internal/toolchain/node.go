@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/projects"
+	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
 // nodeToolchain gives a server Node, and the packages that Node would find from
@@ -22,6 +26,7 @@ func nodeToolchain(ctx context.Context, s *search) error {
 			s.ReadPaths = append(s.ReadPaths, packages)
 		}
 	}
+	s.Environment = projects.Node{View: s.view, TypeScript: s.typescript}
 	return s.bypassNodeShim(ctx)
 }
 
@@ -50,12 +55,12 @@ func (s *search) bypassNodeShim(ctx context.Context) error {
 func tsserverToolchain(ctx context.Context, s *search) error {
 	programs := []string{s.Program}
 	if program, err := s.lookPath("tsserver"); err == nil {
-		programs = append(programs, program)
+		programs = append(programs, s.behindShim(program))
 	}
 	for _, program := range programs {
 		if found := packageFile(program, "typescript/lib/tsserver.js"); found != "" {
 			s.ReadPaths = append(s.ReadPaths, filepath.Dir(filepath.Dir(found)))
-			s.Options = object("tsserver.path", found)
+			s.Options, s.typescript = object("tsserver.path", found), packageVersion(found)
 			return nodeToolchain(ctx, s)
 		}
 	}
@@ -65,8 +70,33 @@ func tsserverToolchain(ctx context.Context, s *search) error {
 		return errors.New("it has no TypeScript with a tsserver beside it, and the workspace's is never run; " +
 			`install one (npm install -g typescript@5), or use preset = "typescript" for TypeScript 7`)
 	}
-	s.ReadPaths = append(append(s.ReadPaths, own), installation(own)...)
+	s.ReadPaths, s.typescript = append(append(s.ReadPaths, own), installation(own)...), packageVersion(own)
 	return nodeToolchain(ctx, s)
+}
+
+// packageVersion is the version of the package that has a file in its lib folder.
+func packageVersion(file string) string {
+	data, _ := workspace.ReadSmall(filepath.Join(filepath.Dir(filepath.Dir(file)), "package.json"))
+	return option[string](data, "version")
+}
+
+// shimTarget matches the line of pnpm's shell script that runs a package's program.
+var shimTarget = regexp.MustCompile(`(?m)^\s*(?:exec )?(?:node +)?"\$basedir/([^"$]*node_modules/[^"$]+)" +"\$@"`)
+
+// behindShim returns the program that one of pnpm's shell scripts would run. The
+// script itself says nothing of the packages that it needs.
+func (s *search) behindShim(program string) string {
+	if filepath.Base(interpreter(program)) != "sh" {
+		return program
+	}
+	script, _ := filepath.EvalSymlinks(program)
+	text, _ := workspace.ReadSmall(script)
+	if match := shimTarget.FindSubmatch(text); match != nil {
+		if target, err := s.lookPath(filepath.Join(filepath.Dir(script), string(match[1]))); err == nil && !s.untrusted(target) {
+			return target
+		}
+	}
+	return program
 }
 
 // firstNativeTypeScript is the first version whose tsc is a language server.
@@ -89,6 +119,7 @@ func tscToolchain(ctx context.Context, s *search) error {
 	if n, _ := strconv.Atoi(major); n < firstNativeTypeScript {
 		return fmt.Errorf(`%s is TypeScript %.40s, which has no language server; install version 7 (npm install -g typescript@7), or use preset = "typescript-language-server"`, s.Program, version)
 	}
+	s.typescript = version
 	return nodeToolchain(ctx, s)
 }
 

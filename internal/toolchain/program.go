@@ -26,6 +26,7 @@ func (s *search) use(command string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	program = s.behindShim(program)
 	s.allow(program)
 	if name := interpreter(program); name != "" {
 		path, err := s.lookPath(name)
@@ -110,6 +111,10 @@ func (s *search) allowFirst(program string) {
 func installation(program string) (paths []string) {
 	const packages = string(filepath.Separator) + "node_modules" + string(filepath.Separator)
 	if before, _, ok := strings.Cut(program, packages); ok {
+		// pnpm keeps each package in a folder of its own, and links them together.
+		if store := filepath.Dir(before); filepath.Base(store) == ".pnpm" {
+			return []string{store, filepath.Join(filepath.Dir(store), "node_modules")}
+		}
 		return []string{filepath.Clean(before + packages)}
 	}
 	bin := filepath.Dir(program)

@@ -9,72 +9,116 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/preset"
+	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
-// pythonToolchain gives a server the operator's Python and the packages of the
-// project's virtualenv. That virtualenv is only read: its interpreter, and the
-// code that its .pth files hold, may be the repository's.
+// A python is the operator's own, as it describes itself.
+type python struct {
+	Executable string
+	// Library is the search path of its standard library, and Sites that of its packages.
+	Library, Sites []string
+}
+
+const describePython = "import json, site, sys; print(json.dumps(dict(executable=sys.executable, library=sys.path, sites=site.getsitepackages())))"
+
+// pythonToolchain gives a server the operator's Python and the packages of each
+// project's virtualenv. A virtualenv is only read: its interpreter, and the code
+// that its .pth files hold, may be the repository's.
 func pythonToolchain(ctx context.Context, s *search) error {
 	if err := s.bypassNodeShim(ctx); err != nil {
 		return err
 	}
 	// A type checker runs Python in the workspace, to ask for its search path.
 	s.env["PYTHONSAFEPATH"] = "1"
+	var own python
 	if program, err := s.lookPath("python3"); err == nil {
-		answer, err := s.ask(ctx, nil, program, "-I", "-S", "-c", "import json, sys; print(json.dumps(sys.executable))")
+		answer, err := s.ask(ctx, nil, program, "-I", "-S", "-c", describePython)
 		if err != nil {
 			return err
 		}
 		// The python3 on PATH may be a version manager's shim.
-		if err := json.Unmarshal(answer, &program); err != nil {
+		if err := json.Unmarshal(answer, &own); err != nil {
 			return fmt.Errorf("%s did not say where it is (%w); repair that toolchain", program, err)
 		}
-		s.allowFirst(program)
-		s.Settings = object("python.pythonPath", program)
+		s.allowFirst(own.Executable)
 	}
 
-	venv := s.virtualenv()
-	if venv == "" {
-		return nil
-	}
-	s.env["VIRTUAL_ENV"] = venv
-	own := s.untrusted(venv)
-	if !own {
-		s.ReadPaths = append(s.ReadPaths, venv)
-	}
-	// A repository must not choose what else becomes readable.
-	if home := baseInterpreterDir(venv); home != "" && (!own || s.isManagedPython(home)) {
-		s.ReadPaths = append(append(s.ReadPaths, home), installation(filepath.Join(home, "python3"))...)
-	}
-	if paths := s.sitePackages(venv); paths != nil {
-		s.Settings = preset.Merge(s.Settings, object("python.analysis.extraPaths", paths))
+	found := projects.NewPython(s.view, s.server.Env["VIRTUAL_ENV"], os.Getenv("VIRTUAL_ENV"))
+	found.Machine, s.Environment = own.Sites, found
+	for i, folder := range found.Folders {
+		for _, v := range folder.Virtualenvs {
+			s.allowVirtualenv(v)
+		}
+		settings := s.pythonSettings(own, folder, found.SearchPath(folder))
+		if i > 0 {
+			s.Folders = append(s.Folders, lsp.FolderSettings{Dir: folder.Dir, Settings: settings})
+			continue
+		}
+		if s.Settings = settings; folder.Virtualenvs != nil && len(found.Folders) == 1 {
+			s.env["VIRTUAL_ENV"] = folder.Virtualenvs[0].Dir
+		}
 	}
 	return nil
 }
 
-// virtualenv finds the one that the operator named for this server, else the
-// workspace's, else the host's.
-func (s *search) virtualenv() string {
-	for _, dir := range []string{s.server.Env["VIRTUAL_ENV"], filepath.Join(s.Root, ".venv"), filepath.Join(s.Root, "venv"), os.Getenv("VIRTUAL_ENV")} {
-		if filepath.IsAbs(dir) && exists(filepath.Join(dir, "pyvenv.cfg")) {
-			return dir
-		}
+func (s *search) allowVirtualenv(v projects.Virtualenv) {
+	// A repository must not choose what else becomes readable.
+	operators := !s.untrusted(v.Dir)
+	if operators {
+		s.ReadPaths = append(s.ReadPaths, v.Dir)
 	}
-	return ""
+	if v.Home != "" && (operators || s.isManagedPython(v.Home)) {
+		s.ReadPaths = append(append(s.ReadPaths, v.Home), installation(filepath.Join(v.Home, "python3"))...)
+	}
 }
 
-// baseInterpreterDir is the folder of the Python that a virtualenv was made from.
-func baseInterpreterDir(venv string) string {
-	data, _ := workspace.ReadSmall(filepath.Join(venv, "pyvenv.cfg"))
-	for line := range strings.Lines(string(data)) {
-		key, value, _ := strings.Cut(line, "=")
-		if value = strings.TrimSpace(value); strings.TrimSpace(key) == "home" && filepath.IsAbs(value) {
-			return filepath.Clean(value)
-		}
+// pythonSettings tells pyright and ty of a folder's environment.
+func (s *search) pythonSettings(own python, folder *projects.PythonFolder, paths []string) (settings json.RawMessage) {
+	set := func(more json.RawMessage) { settings = preset.Merge(settings, more) }
+	// ty refuses a folder that it cannot read.
+	readable := slices.DeleteFunc(slices.Clone(paths), func(dir string) bool {
+		return !slices.ContainsFunc(slices.Concat([]string{s.Root}, s.ReadPaths, s.server.ReadPaths), func(allowed string) bool { return workspace.Within(allowed, dir) })
+	})
+	extra := readable
+	if folder.Virtualenvs != nil {
+		first := folder.Virtualenvs[0]
+		set(object("ty.configuration.environment.python", first.Dir))
+		extra = slices.DeleteFunc(slices.Clone(readable), func(dir string) bool {
+			return slices.Contains(first.Sites, dir) || slices.Contains(first.Editable, dir)
+		})
 	}
-	return ""
+	if len(extra) > 0 {
+		set(object("ty.configuration.environment.extra-paths", extra))
+	}
+	// A scratch in the workspace is hidden from servers, with all that lies beside it.
+	if folder.Virtualenvs != nil && canRunScripts(s.Scratch) && !workspace.Within(s.Root, s.Scratch) {
+		set(object("python.pythonPath", s.standIn(folder.Virtualenvs[0], slices.Concat(own.Library, paths))))
+		return settings
+	}
+	if own.Executable != "" {
+		set(object("python.pythonPath", own.Executable))
+	}
+	if len(readable) > 0 {
+		set(object("python.analysis.extraPaths", readable))
+	}
+	return settings
+}
+
+// standIn makes a script that answers for a virtualenv's interpreter. pyright asks
+// one for its version and its search path, and has no setting for the first.
+func (s *search) standIn(v projects.Virtualenv, paths []string) string {
+	answer := preset.Merge(object("path", paths), object("prefix", v.Dir))
+	script := Script{Path: filepath.Join(filepath.Dir(s.Scratch), fmt.Sprint("python-", len(s.Scripts))), Text: "#!/bin/sh\ncase $* in\n"}
+	if v.Version != "" {
+		script.Text += `*version_info*) echo '[` + strings.Replace(v.Version, ".", ",", 1) + `,0,"final",0]' ;;` + "\n"
+	}
+	// In JSON a quote has an escape, and so no name can end the shell's quoting.
+	script.Text += `*prefix*) printf %s '` + strings.ReplaceAll(string(answer), "'", `\u0027`) + "' ;;\n*) exit 1 ;;\nesac\n"
+	s.Scripts, s.ReadPaths = append(s.Scripts, script), append(s.ReadPaths, script.Path)
+	return script.Path
 }
 
 // isManagedPython reports whether dir is the bin folder of a Python that uv or
@@ -82,21 +126,4 @@ func baseInterpreterDir(venv string) string {
 func (s *search) isManagedPython(dir string) bool {
 	stores := []string{s.homeDir("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"), filepath.Join(s.homeDir("PYENV_ROOT", ".pyenv"), "versions")}
 	return filepath.Base(dir) == "bin" && slices.Contains(stores, filepath.Dir(filepath.Dir(dir)))
-}
-
-// sitePackages lists a virtualenv's package folders, and the folders of the
-// workspace that are installed there as editable.
-func (s *search) sitePackages(venv string) (paths []string) {
-	for _, site := range slices.Concat(glob(venv, "lib/python*/site-packages"), glob(venv, "Lib/site-packages")) {
-		paths = append(paths, site)
-		for _, file := range glob(site, "*.pth") {
-			data, _ := workspace.ReadSmall(file)
-			for line := range strings.Lines(string(data)) {
-				if dir := filepath.Clean(strings.TrimSpace(line)); filepath.IsAbs(dir) && workspace.Within(s.Root, dir) {
-					paths = append(paths, dir)
-				}
-			}
-		}
-	}
-	return paths
 }

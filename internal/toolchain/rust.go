@@ -9,10 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/preset"
+	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
@@ -40,9 +40,12 @@ func rustToolchain(ctx context.Context, s *search) error {
 	s.env["CARGO_TARGET_DIR"] = filepath.Join(s.Scratch, "target")
 
 	// Named projects keep it from a rust-project.json, which chooses a compiler.
-	projects := option[[]json.RawMessage](s.server.InitializationOptions, "linkedProjects")
-	if len(projects) == 0 {
-		manifests := cargoManifests(s.Root)
+	cargo := projects.NewRust(s.view, s.homeDir("CARGO_HOME", ".cargo"))
+	if s.Environment = cargo; len(option[[]json.RawMessage](s.server.InitializationOptions, "linkedProjects")) == 0 {
+		var manifests []string
+		for _, dir := range cargo.Dirs {
+			manifests = append(manifests, filepath.Join(dir, "Cargo.toml"))
+		}
 		if manifests == nil {
 			return errors.New("the workspace has no Cargo.toml, so no Rust file in it can be checked; add one, or name a project in initialization_options.linkedProjects")
 		}
@@ -137,7 +140,7 @@ func (s *search) cargoEnv() map[string]string {
 		return env
 	}
 	// Its settings name the mirror that the downloads are filed under.
-	for _, settings := range slices.Concat(glob(home, "config"), glob(home, "config.toml")) {
+	for _, settings := range []string{filepath.Join(home, "config"), filepath.Join(home, "config.toml")} {
 		if data, ok := workspace.ReadSmall(settings); ok && !cargoCredential.Match(data) {
 			s.ReadPaths = append(s.ReadPaths, settings)
 		}
@@ -147,29 +150,4 @@ func (s *search) cargoEnv() map[string]string {
 		env["CARGO_HOME"] = home
 	}
 	return env
-}
-
-// Bounds on the search for Cargo projects.
-const (
-	maxManifests    = 16
-	maxManifestDirs = 4096
-)
-
-// cargoManifests lists the outermost manifests under root, nearest first. Cargo
-// finds their members.
-func cargoManifests(root string) (manifests []string) {
-	dirs := []string{root}
-	for i := 0; i < min(len(dirs), maxManifestDirs) && len(manifests) < maxManifests; i++ {
-		if manifest := filepath.Join(dirs[i], "Cargo.toml"); exists(manifest) {
-			manifests = append(manifests, manifest)
-			continue
-		}
-		entries, _ := os.ReadDir(dirs[i])
-		for _, e := range entries {
-			if e.IsDir() && e.Name()[0] != '.' && !slices.Contains([]string{"node_modules", "target", "vendor", "testdata"}, e.Name()) {
-				dirs = append(dirs, filepath.Join(dirs[i], e.Name()))
-			}
-		}
-	}
-	return manifests
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,7 +14,10 @@ import (
 	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/preset"
+	"github.com/lspfleet/lspfleet/internal/projects"
+	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
 // A Place is where a server is to run.
@@ -34,7 +36,20 @@ type Install struct {
 	ReadPaths []string
 	// Options and Settings are the server's, with what the toolchain adds.
 	Options, Settings json.RawMessage
+	// Folders are the projects that the server is to keep apart from the root.
+	Folders []lsp.FolderSettings
+	// Scripts are for the server to run. They are to be written before it starts.
+	Scripts []Script
+	// BuildTags are those of Go's build.
+	BuildTags []string
+	// Environment is nil if the toolchain knows nothing of projects.
+	Environment projects.Environment
+	// Inputs notices a change to the environment since it was looked at.
+	Inputs *workspace.Watch
 }
+
+// A Script lies beside the scratch, where the server cannot write.
+type Script struct{ Path, Text string }
 
 // A Finder finds installs. The zero value is ready, and is safe for concurrent
 // use.
@@ -47,6 +62,7 @@ type Finder struct {
 // over the result.
 var rules = map[string]func(context.Context, *search) error{
 	"none":     func(context.Context, *search) error { return nil },
+	"c":        cToolchain,
 	"go":       goToolchain,
 	"python":   pythonToolchain,
 	"node":     nodeToolchain,
@@ -68,7 +84,10 @@ type search struct {
 	finder *Finder
 	server config.Server
 	env    map[string]string
-	path   []string // the folders of the server's PATH
+	view   *projects.View
+	// typescript is the version that the server checks with, if it does.
+	typescript string
+	path       []string // the folders of the server's PATH
 }
 
 // inherited are the only variables of the host that every server sees.
@@ -77,7 +96,7 @@ var inherited = []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT"}
 // Find resolves server. It runs nothing but the operator's own toolchain, to
 // ask where that is installed.
 func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (Install, error) {
-	s := &search{Place: place, finder: f, server: server, env: map[string]string{
+	s := &search{Place: place, finder: f, server: server, view: &projects.View{Root: place.Root}, env: map[string]string{
 		"HOME":           place.Scratch,
 		"TMPDIR":         filepath.Join(place.Scratch, "tmp"),
 		"XDG_CACHE_HOME": filepath.Join(place.Scratch, ".cache"),
@@ -100,6 +119,14 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	s.ReadPaths = append(s.ReadPaths, server.ReadPaths...)
 	s.Options = preset.Merge(s.Options, server.InitializationOptions)
 	s.Settings = preset.Merge(s.Settings, server.Settings)
+	for i := range s.Folders {
+		s.Folders[i].Settings = preset.Merge(s.Folders[i].Settings, server.Settings)
+	}
+	var inputs []string
+	if s.view.ReadPaths = s.ReadPaths; s.Environment != nil {
+		inputs = s.Environment.Inputs()
+	}
+	s.Inputs = workspace.NewWatch(inputs)
 	return s.Install, nil
 }
 
@@ -146,13 +173,4 @@ func option[T any](raw json.RawMessage, key string) (value T) {
 	}
 	_ = json.Unmarshal(raw, &value)
 	return value
-}
-
-// glob matches a pattern below dir, whose own name is no pattern.
-func glob(dir, pattern string) []string {
-	matches, _ := fs.Glob(os.DirFS(dir), pattern)
-	for i, match := range matches {
-		matches[i] = filepath.Join(dir, match)
-	}
-	return matches
 }

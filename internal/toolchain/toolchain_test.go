@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -164,15 +165,25 @@ func TestGo(t *testing.T) {
 func TestPython(t *testing.T) {
 	m := newMachine(t)
 	m.write("bin/checker", "")
-	m.prints("bin/python3", `"~/.pyenv/versions/3/bin/python3"`)
+	m.prints("bin/python3", `{"executable":"~/.pyenv/versions/3/bin/python3","library":["~/.pyenv/versions/3/lib"]}`)
 	m.write(".pyenv/versions/3/bin/python3", "")
 	m.write("envs/e/pyvenv.cfg", "home = ~/opt/python/bin\n")
+	m.write("work/src/a.py", "")
+	m.write("private/a.py", "")
 	m.write("envs/e/lib/python3.12/site-packages/p.pth", "~/work/src\n~/private\nimport os\n")
 	t.Setenv("VIRTUAL_ENV", m.abs("envs/e"))
 	install := m.find("checker", "python")
 	m.readable(install, true, ".pyenv/versions/3/lib/os.py", "envs/e/lib", "opt/python/lib")
-	m.equal("the settings", string(install.Settings),
-		`{"python":{"analysis":{"extraPaths":["~/envs/e/lib/python3.12/site-packages","~/work/src"]},"pythonPath":"~/.pyenv/versions/3/bin/python3"}}`)
+	m.readable(install, false, "private")
+	m.equal("ty's Python", option[string](install.Settings, "ty.configuration.environment.python"), "~/envs/e")
+	m.equal("pyright's Python", option[string](install.Settings, "python.pythonPath"), install.Scripts[0].Path)
+	for question, want := range map[string]string{
+		"sys.version_info": `[3,12,0,"final",0]` + "\n",
+		"sys.prefix":       `{"path":["~/.pyenv/versions/3/lib","~/envs/e/lib/python3.12/site-packages","~/work/src","~/private"],"prefix":"~/envs/e"}`,
+	} {
+		answer, _ := exec.Command("/bin/sh", "-c", install.Scripts[0].Text, "python", "-c", question).Output()
+		m.equal("the answer to "+question, string(answer), want)
+	}
 
 	// The workspace's own comes first, and opens only a Python that a manager installed.
 	const managed = ".local/share/uv/python/3.13/bin"

@@ -11,12 +11,15 @@ import (
 
 // A Guard knows what was hidden from one server when it started. A mask covers
 // one inode, so it stops covering a secret that is replaced, and the server's
-// view of a root that is replaced is of the old one.
+// view of a root that is replaced is of the old one. It also notices a change to
+// the server's environment, which servers read once.
 type Guard struct {
 	// Secrets are what the sandbox must hide.
 	Secrets []sandbox.Secret
 	watched []watched
 	folders []string
+	// environment holds functions that return a path that has changed, or "".
+	environment []func() string
 }
 
 type watched struct {
@@ -76,7 +79,23 @@ func (g *Guard) Breach() string {
 			return w.path
 		}
 	}
+	for _, changed := range g.environment {
+		if path := changed(); path != "" {
+			return path
+		}
+	}
 	return ""
+}
+
+// WatchEnvironment has [Guard.Breach] also return the path that changed does. It
+// must be called before the guard is shared.
+func (g *Guard) WatchEnvironment(changed func() string) {
+	g.environment = append(g.environment, changed)
+}
+
+// IsEnvironment reports whether a breach is of the environment, and no secret.
+func (g *Guard) IsEnvironment(breach string) bool {
+	return !slices.ContainsFunc(g.watched, func(w watched) bool { return w.path == breach })
 }
 
 // Covers reports whether an absolute path lies in a folder that is hidden, so

@@ -1,0 +1,17 @@
+package toolchain
+
+import (
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// canRunScripts reports whether a folder, which need not exist yet, is on a file
+// system that allows execution.
+func canRunScripts(dir string) bool {
+	var info unix.Statfs_t
+	for unix.Statfs(dir, &info) != nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return info.Flags&unix.ST_NOEXEC == 0
+}

@@ -1,0 +1,115 @@
+// Package unresolved tells an import that a broken environment cannot resolve
+// from one that is wrong.
+//
+// A server says the same of both. But the first is no fault of the code, and
+// hides every fault in the uses of that import, so it must be reported as "not
+// checked", while the second is an error like any other. Nothing here reads a
+// file: the caller says what the environment lacks.
+package unresolved
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// Rules say how one server shows that it cannot resolve an import. The zero
+// value knows of no such diagnostic.
+type Rules struct {
+	signs []*regexp.Regexp
+	// warning is for a server that loads all of a project's dependencies or
+	// none. It is a part of what it says of itself when it has loaded none.
+	warning string
+}
+
+// NewRules compiles signs, each of which matches "CODE: message". Its one group
+// is the import. In a sign with no group, the import is the first name of the
+// path, as in a::b, that the diagnostic marks.
+func NewRules(signs []string, warning string) (Rules, error) {
+	r := Rules{warning: warning}
+	for _, sign := range signs {
+		pattern, err := regexp.Compile(sign)
+		if err != nil {
+			return r, fmt.Errorf("unresolved_imports has %q (%w); correct it", sign, err)
+		} else if sign == "" || pattern.NumSubexp() > 1 {
+			return r, fmt.Errorf("unresolved_imports has %q; give a regular expression with one group, around the import's name", sign)
+		}
+		r.signs = append(r.signs, pattern)
+	}
+	return r, nil
+}
+
+// maxNameChars bounds a name, which a server or a file has chosen.
+const maxNameChars = 200
+
+// ImportOf returns the import that d says cannot be resolved, or "".
+func (r Rules) ImportOf(d messages.Diagnostic) string {
+	name, _ := r.match(d)
+	return name
+}
+
+// match reports whether d is about an import, and its name if d gives that.
+func (r Rules) match(d messages.Diagnostic) (name string, matched bool) {
+	for _, sign := range r.signs {
+		groups := sign.FindStringSubmatch(d.Code + ": " + d.Message)
+		if len(groups) > 1 {
+			return plain.Line(groups[1], maxNameChars), true
+		}
+		matched = matched || groups != nil
+	}
+	return "", matched
+}
+
+// A File is what is known of one checked file.
+type File struct {
+	Text        string
+	Diagnostics []messages.Diagnostic
+	// Warning is what the server says of its own state.
+	Warning string
+	// Cure says how to mend the environment if that is to blame for an import,
+	// and otherwise returns "".
+	Cure func(name string) string
+}
+
+// Sift takes out the diagnostics that the environment is to blame for. It returns
+// the others, the imports in question, sorted, and their distinct cures.
+func (r Rules) Sift(f File) (kept []messages.Diagnostic, imports, cures []string) {
+	if !strings.Contains(f.Warning, r.warning) {
+		return f.Diagnostics, nil, nil
+	}
+	verdicts := map[string]string{"": ""}
+	blamed := func(name string) bool {
+		cure, asked := verdicts[name]
+		if !asked {
+			cure = f.Cure(name)
+			if verdicts[name] = cure; cure != "" {
+				imports, cures = append(imports, name), append(cures, cure)
+			}
+		}
+		return cure != ""
+	}
+	source := sync.OnceValue(func() paths { return pathsIn(f.Text) })
+	if r.warning != "" {
+		// Such a server says nothing of most uses of what it has not loaded.
+		for _, name := range source().roots() {
+			blamed(name)
+		}
+	}
+	for _, d := range f.Diagnostics {
+		name, matched := r.match(d)
+		if matched && name == "" {
+			name = source().rootAt(d.Range)
+		}
+		if !blamed(name) {
+			kept = append(kept, d)
+		}
+	}
+	slices.Sort(imports)
+	slices.Sort(cures)
+	return kept, imports, slices.Compact(cures)
+}
