@@ -101,6 +101,9 @@ type Config = config.Config
 //	// Imports names the rules that find the files which can see a changed one:
 //	// "all", "none", "go", "typescript", "python", "c" or "rust".
 //	Imports string
+//	// Checker is "server", or "cargo" to have cargo check find the problems of a
+//	// write when RunWorkspaceCode allows it.
+//	Checker string
 //	// ProjectFiles are names or globs of the files that configure a project.
 //	ProjectFiles []string
 //	// IndexesOnce says that it indexes a closed file only when it starts.

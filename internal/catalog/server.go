@@ -58,6 +58,9 @@ func known(s config.Server) Known {
 // Companion reports whether s gives diagnostics only.
 func (s *Server) Companion() bool { return *s.DiagnosticsOnly }
 
+// RunsCargo reports whether the problems of a write come from cargo check.
+func (s *Server) RunsCargo() bool { return s.RunWorkspaceCode && s.Checker == config.CheckerCargo }
+
 // identity is all that a child session may not change.
 func (s *Server) identity() config.Server {
 	c := s.Server
@@ -84,7 +87,10 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 		err = cmp.Or(err, Choose(c.Key, c.Value, c.Names...))
 	}
 	s.Known = known(s.Server)
-	return s, cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...))
+	if err = cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...)); err == nil && s.RunsCargo() && s.Toolchain != "rust" {
+		err = errors.New(`checker = "cargo" needs toolchain = "rust"; set that, or checker = "server"`)
+	}
+	return s, err
 }
 
 // presetOf also puts the name in s in lower case.

@@ -53,6 +53,11 @@ const (
 	ImportsC          = "c"
 	ImportsRust       = "rust"
 
+	// CheckerServer takes a write's problems from the language server.
+	CheckerServer = "server"
+	// CheckerCargo takes them from cargo check, if the workspace's code may run.
+	CheckerCargo = "cargo"
+
 	// NoPreset keeps a preset from being inferred from the command.
 	NoPreset = "none"
 )
@@ -72,6 +77,7 @@ func Strategies(s *Server) []Choice {
 		{"reopen", &s.Reopen, []string{ReopenSilent, ReopenIncludes, ReopenNever}},
 		{"ready", &s.Ready, []string{ReadyProgress, ReadyIndexing, ReadyServerStatus, ReadyFirstAnswer, ReadyNone}},
 		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadNotify}},
+		{"checker", &s.Checker, []string{CheckerServer, CheckerCargo}},
 		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust}},
 	}
 }

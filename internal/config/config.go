@@ -106,6 +106,9 @@ type Server struct {
 	// Imports names the rules that find the files which can see a changed one:
 	// "all", "none", "go", "typescript", "python", "c" or "rust".
 	Imports string `toml:"imports"`
+	// Checker is "server", or "cargo" to have cargo check find the problems of a
+	// write when RunWorkspaceCode allows it.
+	Checker string `toml:"checker"`
 	// ProjectFiles are names or globs of the files that configure a project.
 	ProjectFiles []string `toml:"project_files"`
 	// IndexesOnce says that it indexes a closed file only when it starts.

@@ -128,6 +128,7 @@ func warm(t *testing.T, s *Store, key Key) {
 	d, _ := prepared(t, s, key, true)
 	write(t, d.Path()+"/dir/a", "warm")
 	write(t, d.Path()+"/tmp/a", "")
+	write(t, d.Path()+"/target/a", "")
 	must(t, os.Symlink("dir/a", d.Path()+"/link"))
 	must(t, syscall.Mkfifo(d.Path()+"/pipe", 0o600))
 	must(t, os.Chmod(d.Path()+"/dir/a", 0))

@@ -58,7 +58,9 @@ func (d *Dir) Freeze() error {
 	s, key := d.store, d.key
 	frozen := s.newPath()
 	d.made = false
-	err := cmp.Or(removeAll(filepath.Join(d.Path(), "tmp")), os.Rename(d.Path(), frozen))
+	// Cargo judges its build folder by the times of files, so it would take what it
+	// built in one checkout for current in another.
+	err := cmp.Or(removeAll(filepath.Join(d.Path(), "tmp")), removeAll(filepath.Join(d.Path(), "target")), os.Rename(d.Path(), frozen))
 	if err == nil {
 		err = prune(frozen)
 	}

@@ -1,0 +1,133 @@
+// Package cargo runs cargo check on a workspace, offline and in the sandbox, and
+// reads its findings. That runs the workspace's build scripts and macros, so it is
+// only for a server with run_workspace_code.
+//
+// Cargo wants to write Cargo.lock beside the manifest, and the workspace is
+// read-only. So it works on a shadow of the workspace, made of links, in the
+// scratch. A second shadow, with a build folder of its own, holds earlier texts in
+// place of some files, so that checking both states in turn keeps both warm.
+package cargo
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// A Request says what to check, and under whose policy.
+type Request struct {
+	Workspace *workspace.Workspace
+	// Install, Limits, Backend and Secrets are the server's. The install is one of
+	// the rust toolchain.
+	Install toolchain.Install
+	Limits  config.Limits
+	Backend sandbox.Backend
+	Secrets []sandbox.Secret
+	// Scratch is a sandbox's scratch that serves nothing else, and one check at a
+	// time. All that makes the next check quick is kept there.
+	Scratch string
+
+	// Paths are the files that changed. They choose the Cargo workspaces: their
+	// own, and those that depend on these. With none, the outermost are checked.
+	Paths []string
+	// Overlays, if not nil, ask for an earlier state: these texts in place of the
+	// files. A nil text is a file that did not exist.
+	Overlays map[string]*string
+}
+
+// A Result is what Cargo found. Its paths are relative to the root.
+type Result struct {
+	// Problems has the compiler's, and Cargo's own with a manifest, in order of
+	// position. No message depends on which state was checked.
+	Problems map[string][]messages.Diagnostic
+	// Crates are the packages of the Cargo workspaces that were chosen.
+	Crates []Crate
+	// Unresolved names dependencies that are not on this machine.
+	Unresolved []string
+	// Truncated reports that there were too many problems to keep.
+	Truncated bool
+}
+
+// A Crate is a package, with all of its targets.
+type Crate struct {
+	// Name is empty for a manifest that does not load. Dir is "." for the root.
+	Name, Dir string
+	// Failed reports errors in it. The compiler stops at the first stage that has
+	// any, so the findings of later ones are hidden.
+	Failed bool
+	// Unchecked says why Cargo did not get to some of its targets, or is empty.
+	Unchecked string
+}
+
+// Unchecked says why the crate that holds a file was not checked whole, or
+// returns "" if it was.
+func (r Result) Unchecked(file string) string {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		if i := slices.IndexFunc(r.Crates, func(c Crate) bool { return c.Dir == dir }); i >= 0 {
+			return r.Crates[i].Unchecked
+		}
+		if dir == path.Dir(dir) {
+			return "it is in no Cargo package; add a Cargo.toml above it"
+		}
+	}
+}
+
+// A check is one call of [Check].
+type check struct {
+	Request
+	shadow *shadow
+	result Result
+	seen   map[messages.Diagnostic]bool
+	count  map[messages.Severity]int
+}
+
+// Check runs cargo check on every target. Trouble with the code or its manifests is
+// in the result. After an error, as after the end of ctx, no process is left.
+func Check(ctx context.Context, r Request) (Result, error) {
+	c := &check{Request: r, seen: map[messages.Diagnostic]bool{}, count: map[messages.Severity]int{}}
+	c.result.Problems = map[string][]messages.Diagnostic{}
+	if err := c.run(ctx); ctx.Err() != nil {
+		return Result{}, fail.Context(ctx)
+	} else if err != nil {
+		return Result{}, fail.From(err, messages.CodeUnavailable)
+	}
+	for _, list := range c.result.Problems {
+		slices.SortStableFunc(list, byPosition)
+	}
+	return c.result, nil
+}
+
+func (c *check) run(ctx context.Context) error {
+	files, err := sweep.Files(ctx, c.Workspace.Root, c.Limits.MaxWorkspaceEntries)
+	if err != nil {
+		return err
+	}
+	files = slices.Concat(files, c.Paths, slices.Collect(maps.Keys(c.Overlays)))
+	files = slices.DeleteFunc(files, func(f string) bool { return c.Workspace.Protects(c.Workspace.Abs(f)) })
+	c.shadow = newShadow(c.Request, files)
+	if err := c.shadow.update(ctx); err != nil {
+		return fmt.Errorf("the workspace cannot be laid out for cargo check (%w); free space in fleet.scratch_dir", err)
+	}
+	projects := c.findProjects(files)
+	for dir, ok := projects.next(); ok; dir, ok = projects.next() {
+		members, err := c.checkWorkspace(ctx, dir)
+		if err != nil {
+			return err
+		}
+		projects.done(members)
+	}
+	for _, dir := range projects.waiting() {
+		c.result.Crates = append(c.result.Crates, Crate{Dir: dir, Unchecked: fmt.Sprintf("the change reaches more than %d Cargo workspaces; run cargo check there", maxWorkspaces)})
+	}
+	return nil
+}
