@@ -3,131 +3,103 @@ package actors
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/outline"
-	"github.com/lspfleet/lspfleet/internal/plain"
-	"github.com/lspfleet/lspfleet/internal/position"
+	"github.com/lspfleet/lspfleet/internal/navigate"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// patience is the share of its time that a query waits for a busy server,
-// before it takes what answer it can get.
-const patience = 0.75
+// This file lends a task to package navigate, which answers the queries.
 
-// query answers a query.
+const (
+	// patience is the share of its time that a query waits for a busy server,
+	// before it takes what answer it can get.
+	patience = 0.75
+	// spareShare is the share in which it may begin a step that it could do without.
+	spareShare = 0.5
+)
+
+// query answers a query, again if the server was shown earlier texts meanwhile.
 func (t *task) query(q *job.Query) (result messages.Result, err error) {
-	if !t.offers(q.Action) {
-		return result, t.unsupported(q.Action)
-	}
 	for again := true; again && err == nil; {
 		var v view
 		if t.notes = nil; q.Action == messages.Diagnostics {
 			result, v, err = t.listDiagnostics(q.File)
+			result.Note = render.Notes(t.notes...)
 		} else {
-			result, v, err = t.navigate(q)
+			n := navigator{task: t}
+			result, err = navigate.Answer(t.ctx, &n, navigate.Setting{
+				Catalog: t.Catalog, Config: t.Server, Capabilities: &t.capabilities, Workspace: t.Workspace, ReadPaths: t.Install.ReadPaths,
+			}, q)
+			v = n.seen
 		}
 		if err == nil {
 			again, err = t.rewound(v)
 			result.Stale = t.stale(v)
 		}
 	}
-	result.Drifted, result.Note = t.drifted, render.Notes(t.notes...)
+	result.Drifted = t.drifted
 	return result, err
 }
 
-func (l *shared) unsupported(action messages.Action) error {
-	return fail.New(messages.CodeUnsupported, "%s does not offer %s; use another action, or search", l.Server.Name, action)
+// A navigator is a task as a [navigate.Server].
+type navigator struct {
+	*task
+	// seen has the texts of the files that were open during the query, and the
+	// rewinds before it.
+	seen view
 }
 
-func (l *shared) offers(action messages.Action) bool {
-	switch c := &l.capabilities; action {
-	case messages.Symbols:
-		return c.DocumentSymbol.Offered
-	case messages.Definition:
-		return c.Definition.Offered
-	case messages.References:
-		return c.References.Offered
-	case messages.Hover:
-		return c.Hover.Offered
-	case messages.Search:
-		return c.WorkspaceSymbol.Offered
-	case messages.Implementation:
-		return c.Implementation.Offered
-	case messages.Callers, messages.Callees:
-		return c.CallHierarchy.Offered
+func (n *navigator) Open(files ...*workspace.File) (*workspace.File, []*workspace.File, error) {
+	v, err := n.catchUp(files, false)
+	if err != nil {
+		return nil, nil, err
 	}
-	return true
+	if n.seen.wanted == nil {
+		n.seen = v
+	} else if f := v.wanted[0].file; f != nil && !slices.Contains(n.seen.open, f) {
+		n.seen.open = append(slices.Clip(n.seen.open), f)
+	}
+	return v.wanted[0].file, v.open, v.wanted[0].err
 }
 
-// navigate asks until the answer can be trusted. An empty one cannot while the
-// server is busy, and one that spans files cannot until it has been idle.
-func (t *task) navigate(q *job.Query) (result messages.Result, v view, err error) {
-	wanted := []*workspace.File{q.File}
-	spansFiles := q.Action != messages.Symbols && q.Action != messages.Hover && q.Action != messages.Definition
-	wait := spansFiles
-	for repeats := 0; ; {
-		if v, err = t.catchUp(wanted, false); err != nil {
-			return result, v, err
+func (n *navigator) Ask(r navigate.Request) (words string, err error) {
+	m := n.send(r.Method, r.Params)
+	if r.Tolerates != nil {
+		if e, err := n.peek(m); err != nil {
+			return "", err
+		} else if e != nil && !asksAgain(e) && r.Tolerates(int(e.Code)) {
+			return "", navigate.ErrDeclined
 		}
-		if v.wanted[0].err != nil {
-			return result, v, v.wanted[0].err
-		}
-		file := v.wanted[0].file
-		before, err := t.serverState()
-		if wait && err == nil {
-			before, err = t.indexed(file, patience)
-		}
-		if err != nil {
-			return result, v, err
-		}
-		t.notes = nil
-		result, marked, err := t.ask(q, file, v)
-		if _, refused := err.(*messages.Error); err != nil && !refused {
-			return result, v, err
-		}
-		if marked != nil && len(wanted) == 1 {
-			wanted = append(wanted, marked[:min(len(marked), t.Server.Limits.MaxOpenDocuments-1)]...)
-			if len(wanted) > 1 {
-				continue
-			}
-		}
-		if !spansFiles && result.Total+result.Omitted+len(result.Hover) > 0 {
-			return result, v, nil
-		}
-		after, stateErr := t.serverState()
-		switch repeats++; {
-		case stateErr != nil:
-			return result, v, stateErr
-		case !after.busy && after.busyCount == before.busyCount:
-		case wait && before.busy || repeats > maxRepeats:
-			if after.busy {
-				t.note("%s had not finished loading or indexing, so this may be incomplete; ask again later", t.Server.Name)
-			}
-		default:
-			wait = true
-			continue
-		}
-		if spansFiles && t.staleIndex(after) {
-			t.note("%s has not indexed all the files that changed on disk, so this may be incomplete; use stop to have it start afresh", t.Server.Name)
-		}
-		if spansFiles && t.lacksIndex(after) {
-			t.note("%s has built no index, so only the files already asked about were searched", t.Server.Name)
-		}
-		return result, v, err
 	}
+	_, words, err = await(n.task, m, true, func(raw json.RawMessage) (struct{}, error) { return struct{}{}, r.Decode(raw) })
+	return words, err
+}
+
+func (n *navigator) State() (navigate.State, error) { return n.describe(n.serverState()) }
+
+func (n *navigator) AwaitIndex(f *workspace.File) (navigate.State, error) {
+	return n.describe(n.indexed(f, patience))
+}
+
+func (n *navigator) describe(m serverState, err error) (navigate.State, error) {
+	return navigate.State{Busy: m.busy, BusyCount: m.busyCount, StaleIndex: n.staleIndex(m), NoIndex: n.lacksIndex(m)}, err
+}
+
+func (n *navigator) HasTime() bool {
+	return n.ctx.Err() == nil && time.Now().Before(n.after(spareShare))
 }
 
 // indexed waits, for a share of the call's time, until the server can answer
 // across files. f must be open.
 func (t *task) indexed(f *workspace.File, share float64) (serverState, error) {
 	// Such a server looks at the project only once it has looked at a file.
-	if ready := t.Server.Ready; (ready == config.ReadyFirstAnswer || ready == config.ReadyIndexing) && t.offers(messages.Hover) && !t.primed.Load() {
+	if ready := t.Server.Ready; (ready == config.ReadyFirstAnswer || ready == config.ReadyIndexing) && t.capabilities.Hover.Offered && !t.primed.Load() {
 		if _, _, err := await(t, t.send("textDocument/hover", about(f, new(lsp.Position))), true, lsp.DecodeHover); err != nil {
 			return serverState{}, err
 		}
@@ -143,34 +115,9 @@ func (l *shared) lacksIndex(m serverState) bool {
 	return l.Server.Ready == config.ReadyIndexing && !m.worked
 }
 
-// ask puts a query to the server once. It also returns the files that must be
-// open for the answer to be exact.
-func (t *task) ask(q *job.Query, f *workspace.File, v view) (result messages.Result, marked []*workspace.File, err error) {
-	if q.Action == messages.Symbols || q.Action == messages.Search {
-		return result, nil, t.listSymbols(&result, q.Query, f)
-	}
-	at, err := t.locate(q, f)
-	if err != nil {
-		return result, nil, err
-	}
-	params := about(f, &at)
-	var locations []lsp.Location
-	switch q.Action {
-	case messages.Hover:
-		text, err := navigation(t, "textDocument/hover", params, lsp.DecodeHover)
-		text, result.Truncated = plain.Cut(text, t.Server.Limits.MaxHoverChars)
-		result.Hover = plain.Text(text)
-		return result, nil, err
-	case messages.Callers, messages.Callees:
-		locations, err = t.calls(q.Action, params)
-	case messages.References:
-		params.Context = &lsp.ReferenceContext{IncludeDeclaration: true}
-		fallthrough
-	default:
-		locations, err = navigation(t, "textDocument/"+string(q.Action), params, lsp.DecodeLocations)
-	}
-	marked = render.Locations(&result, t.Workspace, v.open, locations, t.Server.Limits.MaxResults)
-	return result, marked, err
+// offers reports whether the server has what a check needs of an action.
+func (l *shared) offers(action messages.Action) bool {
+	return action == messages.Symbols && l.capabilities.DocumentSymbol.Offered || action == messages.References && l.capabilities.References.Offered
 }
 
 // navigation is [request] for a question that may have no answer.
@@ -180,86 +127,6 @@ func navigation[T any](t *task, method string, params lsp.Params, decode func(js
 	return value, err
 }
 
-func (t *task) locate(q *job.Query, f *workspace.File) (at lsp.Position, err error) {
-	if q.Line != 0 && f.Text == q.File.Text {
-		return q.At, nil
-	} else if q.Line != 0 {
-		at, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol)
-	} else if !t.offers(messages.Symbols) {
-		return at, fail.New(messages.CodeUnsupported, "%s cannot list declarations; give the symbol's line", t.Server.Name)
-	} else if symbols, failure := t.symbols(f); failure != nil {
-		return at, failure
-	} else {
-		at, err = outline.Lookup(f.Text, symbols, q.Symbol)
-	}
-	if err != nil {
-		return at, fail.From(err, messages.CodeInvalidArgument)
-	}
-	return at, nil
-}
-
 func (t *task) symbols(f *workspace.File) ([]lsp.Symbol, error) {
 	return navigation(t, "textDocument/documentSymbol", about(f, nil), lsp.DecodeSymbols)
-}
-
-func (t *task) listSymbols(result *messages.Result, q messages.Query, f *workspace.File) (err error) {
-	var symbols []lsp.Symbol
-	limit := t.Server.Limits.MaxSymbols
-	if q.Action == messages.Search {
-		limit = t.Server.Limits.MaxResults
-		symbols, err = navigation(t, "workspace/symbol", lsp.SearchParams{Query: q.Symbol}, lsp.DecodeSymbols)
-	} else {
-		symbols, err = t.symbols(f)
-		slices.SortStableFunc(symbols, func(a, b lsp.Symbol) int { return int(a.Selection.Start.Line) - int(b.Selection.Start.Line) })
-	}
-	paths, lines := render.NewPaths(t.Workspace), position.NewMapper(f.Text)
-	result.Symbols = []messages.Symbol{}
-	for _, s := range symbols {
-		path := ""
-		if q.Action == messages.Search || s.URI != "" {
-			if path = paths.Of(s.URI); path == "" {
-				result.Omitted++
-				continue
-			}
-		}
-		if result.Total++; result.Total > limit {
-			result.Truncated = true
-			continue
-		}
-		symbol := render.Symbol(s)
-		if q.Action == messages.Search || path != f.Path {
-			symbol.Path = path
-		}
-		if path == "" || path == f.Path {
-			symbol.Range = lines.Clamp(symbol.Range)
-		}
-		result.Symbols = append(result.Symbols, symbol)
-	}
-	return err
-}
-
-// maxCallItems bounds the overloads that one position is followed to.
-const maxCallItems = 8
-
-func (t *task) calls(action messages.Action, params lsp.DocumentParams) (all []lsp.Location, err error) {
-	method := "callHierarchy/incomingCalls"
-	if action == messages.Callees {
-		method = "callHierarchy/outgoingCalls"
-	}
-	items, err := navigation(t, "textDocument/prepareCallHierarchy", params, lsp.DecodeCallItems)
-	for i := 0; i < min(len(items), maxCallItems) && err == nil; i++ {
-		var locations []lsp.Location
-		var words string
-		m := t.send(method, lsp.CallsParams{Item: items[i]})
-		// One capability stands for both directions, and a server may have one.
-		if e, err := t.peek(m); err != nil {
-			return nil, err
-		} else if e != nil && e.Code == lsp.MethodNotFound {
-			return nil, t.unsupported(action)
-		}
-		locations, words, err = await(t, m, true, lsp.DecodeCalls)
-		t.note("%s", words)
-		all = append(all, locations...)
-	}
-	return all, err
 }

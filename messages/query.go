@@ -25,12 +25,17 @@ const (
 
 // A Query is one call of the lsp tool.
 //
-// A position is Line with Symbol or Column, or Symbol alone when it names one
-// declaration in the file. For [Search], Symbol is the text to look for.
+// A position is Path and Line with Symbol or Column. With no Line, Symbol is the
+// name of a declaration, plain or qualified: in the file or folder Path, or with
+// no Path, in the workspace. For [Search] and [Symbols], Symbol is the text to
+// look for.
 type Query struct {
 	Action Action `json:"action"`
 	Path   string `json:"path,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Column int    `json:"column,omitempty"`
 	Symbol string `json:"symbol,omitempty"`
+	// Offset is how many entries of the list to skip or, for [Read], how many
+	// lines. [Result.NextOffset] gives that of the next page.
+	Offset int `json:"offset,omitempty"`
 }

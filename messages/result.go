@@ -7,6 +7,7 @@ type Result struct {
 	Locations   []Location     `json:"locations,omitzero"`
 	Symbols     []Symbol       `json:"symbols,omitzero"`
 	Hover       string         `json:"hover,omitempty"`
+	Source      *Source        `json:"source,omitempty"`
 	Diagnostics []Diagnostic   `json:"diagnostics,omitzero"`
 	Freshness   Freshness      `json:"freshness,omitempty"`
 	Servers     []ServerStatus `json:"servers,omitzero"`
@@ -25,9 +26,16 @@ type Result struct {
 	Unresolved []string `json:"unresolved,omitempty"`
 	// Truncated reports that a limit cut the result.
 	Truncated bool `json:"truncated,omitempty"`
-	// Total counts the list before any cut.
+	// Total counts the list, or the lines of Source, before any cut.
 	Total int `json:"total,omitempty"`
-	// Omitted counts locations that are outside the root or protected.
+	// Offset is the query's. NextOffset is that of the next page, or 0 if there
+	// is none.
+	Offset     int `json:"offset,omitempty"`
+	NextOffset int `json:"next_offset,omitempty"`
+	// Files counts all the locations of each file, if Locations has only some.
+	Files []FileCount `json:"files,omitempty"`
+	// Omitted counts locations that are protected, or outside the root and
+	// the libraries that may be shown.
 	Omitted int    `json:"omitted,omitempty"`
 	Note    string `json:"note,omitempty"`
 }
@@ -40,8 +48,23 @@ type Range struct {
 	EndColumn int `json:"end_column"`
 }
 
-// A Location is a place in the workspace.
+// A FileCount says how many of a result's locations a file has.
+type FileCount struct {
+	Path  string `json:"path"`
+	Count int    `json:"count"`
+}
+
+// A Source is the text of one declaration, with its comment, in whole lines.
+type Source struct {
+	Path      string `json:"path"`
+	FirstLine int    `json:"first_line"`
+	LastLine  int    `json:"last_line"`
+	Text      string `json:"text"`
+}
+
+// A Location is a place in the workspace, or in a library.
 type Location struct {
+	// Path is relative to the root, or absolute in a library.
 	Path string `json:"path"`
 	Range
 	// Text is the source line on which the range starts.
@@ -59,6 +82,12 @@ type Symbol struct {
 	// Path is set for [Search].
 	Path string `json:"path,omitempty"`
 	Range
+	// Signature is the declaration up to its body, on one line. In a long list,
+	// … stands for long parameters. FirstLine and LastLine enclose it all.
+	// [Search] sets these three for the exact matches.
+	Signature string `json:"signature,omitempty"`
+	FirstLine int    `json:"first_line,omitempty"`
+	LastLine  int    `json:"last_line,omitempty"`
 }
 
 // A Diagnostic is a problem that a server found.

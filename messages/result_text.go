@@ -2,22 +2,30 @@ package messages
 
 import (
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/plain"
 )
 
-// unresolvedChars bounds the imports that a result's first line names.
-const unresolvedChars = 300
+const (
+	// unresolvedChars bounds the imports that a result's first line names.
+	unresolvedChars = 300
+	// countedFiles bounds the files whose counts a cut list names.
+	countedFiles = 30
+)
 
-// String is the compact text of the result, for a model.
+// String is the compact text of the result, for a model. It names a file once
+// for all of its entries, and says how to get the rest of a list that was cut.
 func (r Result) String() string {
 	var out lines
-	for _, l := range r.Locations {
-		out.add("%s", l)
-	}
-	for _, s := range r.Symbols {
-		out.add("%s", s)
+	shown := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
+	out.locations(r.Locations)
+	if len(r.Symbols) > 0 && r.Symbols[0].Path == "" {
+		out.outline(r.Symbols)
+	} else {
+		out.matches(r.Symbols)
 	}
 	for _, d := range r.Diagnostics {
 		out.add("%s", d)
@@ -25,12 +33,20 @@ func (r Result) String() string {
 	for _, s := range r.Servers {
 		out.add("%s", s)
 	}
-	shown := len(out)
+	if s := r.Source; s != nil {
+		out.add("%s:%s\n%s", plain.Path(s.Path), lineSpan(s.FirstLine, s.LastLine), s.Text)
+		shown = s.LastLine - s.FirstLine + 1
+	}
 	if r.Hover != "" {
 		out.add("%s", r.Hover)
 	}
 	switch {
-	case r.Truncated && r.Total > shown:
+	case r.NextOffset > 0:
+		out.add("(showing %d of %d; next page: offset=%d)", shown, r.Total, r.NextOffset)
+		out.laterFiles(r.Files, r.NextOffset)
+	case r.Offset > 0 && r.Offset >= r.Total:
+		out.add("(offset %d is past the end: there are %d)", r.Offset, r.Total)
+	case r.Truncated && r.Total > r.Offset+shown:
 		out.add("(showing %d of %d)", shown, r.Total)
 	case r.Truncated:
 		out.add("(truncated)")
@@ -53,9 +69,145 @@ func (r Result) String() string {
 	return out.String()
 }
 
+// byFile calls add with each run of entries that share a path.
+func byFile[T any](list []T, path func(T) string, add func(run []T)) {
+	for len(list) > 0 {
+		n := 1
+		for n < len(list) && path(list[n]) == path(list[0]) {
+			n++
+		}
+		add(list[:n])
+		list = list[n:]
+	}
+}
+
+// locations gives each line of a file once, and a caller's name once for its
+// calls. Lines with the same text share an entry.
+func (l *lines) locations(list []Location) {
+	byFile(list, func(at Location) string { return at.Path }, func(run []Location) {
+		if run[0].Line == run[len(run)-1].Line {
+			l.add("%s", run[0])
+			return
+		}
+		l.add("%s", plain.Path(run[0].Path))
+		numbers := ""
+		for i, at := range run {
+			if i == 0 || at.Line != run[i-1].Line {
+				numbers += "," + strconv.Itoa(at.Line)
+			}
+			if i+1 < len(run) && (run[i+1].Line == at.Line || run[i+1].Name == at.Name && run[i+1].code() == at.code()) {
+				continue
+			}
+			label := ""
+			if earlier := i - strings.Count(numbers, ","); at.Name != "" && (earlier < 0 || run[earlier].Name != at.Name || run[earlier].Line == at.Line) {
+				label = "[" + at.Name + "] "
+			}
+			l.add(" %s: %s%s", numbers[1:], label, at.code())
+			numbers = ""
+		}
+	})
+}
+
+// laterFiles says where the locations from an offset on are.
+func (l *lines) laterFiles(files []FileCount, offset int) {
+	var later []string
+	for _, f := range files {
+		if left := min(f.Count, f.Count-offset); left > 0 {
+			later = append(later, fmt.Sprintf("%s %d", plain.Path(f.Path), left))
+		}
+		offset -= f.Count
+	}
+	if len(later) > countedFiles {
+		later = append(later[:countedFiles], "…")
+	}
+	if later != nil {
+		l.add("the rest: %s", strings.Join(later, ", "))
+	}
+}
+
+// matches lists what a search found.
+func (l *lines) matches(list []Symbol) {
+	byFile(list, func(s Symbol) string { return s.Path }, func(run []Symbol) {
+		prefix := plain.Path(run[0].Path) + ":"
+		if len(run) > 1 {
+			l.add("%s", plain.Path(run[0].Path))
+			prefix = " "
+		}
+		for _, s := range run {
+			text := s.Signature
+			if text == "" {
+				text = s.Kind + " " + s.Name
+			}
+			// A package's path is in the file's already.
+			if s.Container != "" && !strings.Contains(s.Container, "/") && !strings.Contains(text, s.Container) {
+				text += " (in " + s.Container + ")"
+			}
+			l.add("%s%s: %s", prefix, s.lineSpan(), text)
+		}
+	})
+}
+
+// outline indents a member under its container. One that is declared apart from
+// its container, as a Go method is, stands under a heading.
+func (l *lines) outline(list []Symbol) {
+	var around []Symbol
+	heading := ""
+	for _, s := range list {
+		for len(around) > 0 && (around[len(around)-1].Name != s.Container || around[len(around)-1].LastLine < s.Line) {
+			around = around[:len(around)-1]
+		}
+		owner := s.Container
+		if receiver, _, ok := strings.Cut(s.Name, ")."); ok && strings.HasPrefix(receiver, "(") {
+			owner = receiver + ")"
+		}
+		if len(around) == 0 && owner != heading {
+			if heading = owner; heading != "" {
+				l.add("%s:", heading)
+			}
+		}
+		depth := len(around)
+		if heading != "" {
+			depth++
+		}
+		l.add("%s%s %s", strings.Repeat(" ", min(depth, maxIndent)), s.lineSpan(), s.brief(depth > 0))
+		around = append(around, s)
+	}
+}
+
+const maxIndent = 8
+
+// obvious is what the place of a method in an outline says already: its
+// keyword, and its receiver.
+var obvious = regexp.MustCompile(`^((?:[\w()]+ )*?)(?:func \([^)]*\)|func|def|fn|function) ([^(]+\()(?:(?:self|cls)(?:, |(\))))?`)
+
+func (s Symbol) brief(member bool) string {
+	if s.Signature == "" {
+		return s.Kind + " " + s.Name
+	} else if !member {
+		return s.Signature
+	}
+	return obvious.ReplaceAllString(s.Signature, "$1$2$3")
+}
+
+func (s Symbol) lineSpan() string {
+	if s.FirstLine == 0 {
+		return strconv.Itoa(s.Line)
+	}
+	return lineSpan(s.FirstLine, s.LastLine)
+}
+
+func lineSpan(first, last int) string {
+	if first == last {
+		return strconv.Itoa(first)
+	}
+	return fmt.Sprintf("%d-%d", first, last)
+}
+
+func (l Location) code() string { return strings.TrimSpace(l.Text) }
+
 // String is "path:line:column: text".
 func (l Location) String() string {
-	text := strings.TrimSpace(l.Text)
+	text := l.code()
 	if l.Name != "" {
 		text = "[" + l.Name + "] " + text
 	}

@@ -9,7 +9,7 @@ func TestResultString(t *testing.T) {
 		"(showing 0 of 2)":                         {Action: Diagnostics, Truncated: true, Total: 2},
 		"text\n(truncated)":                        {Hover: "text", Truncated: true},
 		`"a\nb":3:2: [f] g()`:                      {Locations: []Location{{Path: "a\nb", Range: start, Text: "\tg()", Name: "f"}}},
-		"3:2: method M (in T)":                     {Symbols: []Symbol{{Name: "M", Kind: "method", Container: "T", Range: start}}},
+		"T:\n 3 method M":                          {Symbols: []Symbol{{Name: "M", Kind: "method", Container: "T", Range: start}}},
 		"go: ready (1 start); last error: crashed": {Servers: []ServerStatus{{"go", StateReady, 1, "crashed"}}},
 
 		"not fully checked: these imports cannot be resolved, so their uses are unchecked: a, b\nno diagnostics (pull)": {Action: Diagnostics, Freshness: FreshnessPull, Unresolved: []string{"a", "b"}},

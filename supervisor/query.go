@@ -9,13 +9,11 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/actorkit"
-	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/navigate"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/internal/render"
-	"github.com/lspfleet/lspfleet/internal/sweep"
-	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -23,7 +21,7 @@ import (
 func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.Result, err error) {
 	t := s.trace("invalid")
 	defer func() { t.end(err) }()
-	if err := s.checkQuery(q); err != nil {
+	if err := navigate.Check(s.spec.Catalog, q); err != nil {
 		return result, err
 	}
 	t.Operation, t.Path = string(q.Action), q.Path
@@ -62,35 +60,6 @@ func (s *Session) Start(ctx context.Context, name string) (err error) {
 	return err
 }
 
-func (s *Session) checkQuery(q messages.Query) error {
-	c := s.spec.Catalog
-	switch known := slices.Contains(c.Actions, q.Action); {
-	case !known && catalog.IsExtra(q.Action):
-		return fail.New(messages.CodeUnsupported, "action %q is not enabled (extra_actions); choose from %v", q.Action, c.Actions)
-	case !known:
-		return fail.New(messages.CodeInvalidArgument, "action is %.40q; choose from %v", q.Action, c.Actions)
-	case len(q.Path)+len(q.Symbol) > c.Limits.MaxArgumentBytes:
-		return fail.New(messages.CodeLimitExceeded, "path and symbol are longer than %d bytes (max_argument_bytes); shorten them", c.Limits.MaxArgumentBytes)
-	case q.Action == messages.Search && q.Symbol == "":
-		return fail.New(messages.CodeInvalidArgument, "search needs symbol; give the name to look for")
-	case q.Path == "" && q.Action != messages.Status && q.Action != messages.Stop && q.Action != messages.Search:
-		return fail.New(messages.CodeInvalidArgument, "%s needs path; give a file's path, relative to the workspace root", q.Action)
-	case !isPositional(q.Action):
-		return nil
-	case q.Line < 0 || q.Column < 0:
-		return fail.New(messages.CodeInvalidArgument, "line is %d and column is %d; both count from 1", q.Line, q.Column)
-	case q.Line == 0 && (q.Column != 0 || q.Symbol == ""):
-		return fail.New(messages.CodeInvalidArgument, "%s needs line, counted from 1, with symbol or column; or symbol alone, for a declaration in the file", q.Action)
-	case q.Column == 0 && q.Symbol == "":
-		return fail.New(messages.CodeInvalidArgument, "%s needs symbol or column; give the name on line %d as symbol", q.Action, q.Line)
-	}
-	return nil
-}
-
-func isPositional(action messages.Action) bool {
-	return !slices.Contains([]messages.Action{messages.Status, messages.Stop, messages.Symbols, messages.Diagnostics, messages.Search}, action)
-}
-
 func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.ServerStatus, error) {
 	m := stop{servers: s.spec.Catalog.Servers, callID: t.CallID, reply: actorkit.NewReply[[]messages.ServerStatus]()}
 	if path != "" {
@@ -115,35 +84,68 @@ func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.S
 	}
 }
 
-func (s *Session) query(ctx context.Context, t *trace, q messages.Query) (messages.Result, error) {
-	var calls []*call
-	var err error
-	if q.Path == "" {
-		calls, err = s.everywhere(ctx, q)
-	} else {
-		calls, err = s.callsFor(q)
+// query routes a query to its servers, and cuts a page of what they find.
+func (s *Session) query(ctx context.Context, t *trace, q messages.Query) (result messages.Result, err error) {
+	var found messages.Result
+	if folder, ok := s.folderOf(q); ok && q.Action == messages.Search {
+		result, err = s.everywhere(ctx, t, folder, q)
+		return s.page(q, result), err
+	} else if ok {
+		lookup := q
+		lookup.Action = navigate.Lookup
+		if found, err = s.everywhere(ctx, t, folder, lookup); err != nil {
+			return result, err
+		}
+		if q, err = navigate.Choose(q, found); err != nil {
+			return result, err
+		}
 	}
+	calls, err := s.callsFor(q)
 	if err != nil {
-		return messages.Result{}, err
+		return result, err
 	}
-	result, err := s.gather(ctx, t, calls)
-	if limit := s.spec.Catalog.Limits.MaxResults; q.Action == messages.Diagnostics {
-		all := render.Sorted(append([]messages.Diagnostic{}, result.Diagnostics...))
-		result.Diagnostics, result.Total, result.Truncated = slices.Clone(all[:min(len(all), limit)]), len(all), len(all) > limit
-	} else if q.Action == messages.Search && len(result.Symbols) > limit {
-		result.Symbols, result.Truncated = result.Symbols[:limit], true
+	result, err = s.gather(ctx, t, calls)
+	result.Stale, result.Incomplete = result.Stale || found.Stale, result.Incomplete || found.Incomplete
+	if found.Note != "" && !strings.Contains(result.Note, found.Note) || found.Drifted != nil {
+		result.Drifted, result.Note = union(found.Drifted, result.Drifted), render.Notes(found.Note, result.Note)
 	}
-	return result, err
+	return s.page(q, result), err
+}
+
+// folderOf returns the folder in which a query's name is to be found, if it gives
+// no file.
+func (s *Session) folderOf(q messages.Query) (string, bool) {
+	if !navigate.TakesName(q) {
+		return "", false
+	} else if q.Path == "" {
+		return ".", true
+	}
+	return navigate.Folder(s.spec.Workspace, q.Path)
+}
+
+// page orders and cuts the lists that several servers may have added to.
+func (s *Session) page(q messages.Query, r messages.Result) messages.Result {
+	switch limit := s.spec.Catalog.Limits.MaxResults; q.Action {
+	case messages.Diagnostics:
+		r.Diagnostics = render.Page(&r, render.Sorted(slices.Clone(r.Diagnostics)), q.Offset, limit)
+	case messages.Search:
+		r.Symbols = render.Page(&r, navigate.Ranked(r.Symbols, q.Symbol), q.Offset, limit)
+	}
+	return r
 }
 
 // callsFor reads a query's file, checks its position, and routes it.
 func (s *Session) callsFor(q messages.Query) (calls []*call, err error) {
-	c := s.spec.Catalog
-	f, err := s.spec.Workspace.Load(q.Path)
-	if err != nil {
-		if errors.Is(err, fs.ErrNotExist) && c.Checkers(q.Path) == nil {
-			return nil, s.noServer(q.Path)
-		}
+	c, w := s.spec.Catalog, s.spec.Workspace
+	f, err := w.Load(q.Path)
+	switch server := c.Navigator(q.Path); {
+	case err == nil:
+	case c.LibraryLocations && server != nil && (navigate.IsPositional(q.Action) || q.Action == messages.Symbols) && w.MayBeInLibrary(q.Path):
+		// Only a server that has been resolved knows its libraries.
+		return []*call{{server: server, Call: job.Call{Query: &job.Query{Query: q}}}}, nil
+	case errors.Is(err, fs.ErrNotExist) && c.Checkers(q.Path) == nil:
+		return nil, s.noServer(q.Path)
+	default:
 		return nil, err
 	}
 	servers := c.Checkers(f.Path)
@@ -157,7 +159,7 @@ func (s *Session) callsFor(q messages.Query) (calls []*call, err error) {
 		servers = servers[:1]
 	}
 	query := &job.Query{Query: q, File: f}
-	if q.Line != 0 && isPositional(q.Action) {
+	if q.Line != 0 && navigate.IsPositional(q.Action) {
 		if query.At, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol); err != nil {
 			return nil, fail.From(err, messages.CodeInvalidArgument)
 		}
@@ -168,28 +170,23 @@ func (s *Session) callsFor(q messages.Query) (calls []*call, err error) {
 	return calls, nil
 }
 
-// everywhere routes a search to each server that has files in the workspace.
-// Each is shown one, since some load no project until then.
-func (s *Session) everywhere(ctx context.Context, q messages.Query) (calls []*call, err error) {
-	c := s.spec.Catalog
-	paths, err := sweep.Files(ctx, s.root(), c.Limits.MaxWorkspaceEntries)
-	if err != nil {
-		return nil, err
+// everywhere puts a query by name to each server that has a file with that name
+// in a folder.
+func (s *Session) everywhere(ctx context.Context, t *trace, folder string, q messages.Query) (messages.Result, error) {
+	starts, handled, err := navigate.Starts(ctx, s.spec.Workspace, s.spec.Catalog, folder, q)
+	switch err = cmp.Or(err, s.usable(ctx)); {
+	case err != nil:
+		return messages.Result{}, err
+	case !handled:
+		return messages.Result{}, s.noServer("any file of " + cmp.Or(q.Path, "the workspace"))
+	case starts == nil:
+		return messages.Result{}, nil
 	}
-	for _, path := range paths {
-		server := c.Navigator(path)
-		if server == nil || slices.ContainsFunc(calls, func(c *call) bool { return c.server == server }) {
-			continue
-		}
-		var f *workspace.File
-		if f, err = s.spec.Workspace.Read(path); err == nil {
-			calls = append(calls, &call{server: server, Call: job.Call{Query: &job.Query{Query: q, File: f}}})
-		}
+	var calls []*call
+	for _, start := range starts {
+		calls = append(calls, &call{server: start.Server, Call: job.Call{Query: &job.Query{Query: q, File: start.File}}})
 	}
-	if calls == nil {
-		return nil, s.noServer("any file of the workspace")
-	}
-	return calls, nil
+	return s.gather(ctx, t, calls)
 }
 
 func (s *Session) noServer(path string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,62 +13,79 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// A queryCommand is a command that asks one query.
+type queryCommand struct {
+	*cobra.Command
+	symbol string
+	offset int
+	text   bool
+}
+
 func (a *app) queryCommands() []*cobra.Command {
 	const optIn = " (needs extra_actions)"
+	symbols := a.queryCommand(messages.Symbols, "PATH", "List a file's declarations", takes(1, 1), func(c *queryCommand, args []string) (messages.Query, error) {
+		q, err := parseTarget(args[0])
+		return messages.Query{Path: q.Path, Symbol: c.symbol}, err
+	})
+	symbols.takeSymbol("list only the declarations that match this `name`, and their members")
+	search := a.queryCommand(messages.Search, "NAME [PATH]", "Find declarations by name in the workspace"+optIn, takes(1, 2), func(_ *queryCommand, args []string) (messages.Query, error) {
+		return messages.Query{Symbol: args[0], Path: strings.Join(args[1:], "")}, nil
+	})
+	search.Long = search.Short + ".\nWith a folder as PATH, only that is searched. With a file, only its server is asked."
 	return []*cobra.Command{
-		a.withJSON(&cobra.Command{
-			Use: "symbols PATH", Short: "List a file's declarations", Args: takes(1, 1),
-			RunE: interruptible(func(ctx context.Context, args []string) error {
-				q, err := parseTarget(args[0])
-				if err != nil {
-					return err
-				}
-				return a.query(ctx, messages.Query{Action: messages.Symbols, Path: q.Path})
-			}),
-		}),
+		symbols.Command,
 		a.positional(messages.Definition, "Find where a symbol is declared"),
 		a.positional(messages.References, "Find the uses of a symbol"),
 		a.positional(messages.Hover, "Show a symbol's type and documentation"),
+		a.positional(messages.Read, "Show the source of a declaration"+optIn),
 		a.positional(messages.Implementation, "Find what implements an interface or method"+optIn),
 		a.positional(messages.Callers, "Find the calls of a function"+optIn),
 		a.positional(messages.Callees, "Find what a function calls"+optIn),
-		a.withJSON(&cobra.Command{
-			Use: "search NAME [PATH]", Short: "Find declarations by name in the workspace" + optIn, Args: takes(1, 2),
-			Long: "Find declarations by name in the workspace" + optIn + ".\nWith PATH, only that file's server is asked.",
-			RunE: interruptible(func(ctx context.Context, args []string) error {
-				q := messages.Query{Action: messages.Search, Symbol: args[0]}
-				if len(args) > 1 {
-					q.Path = args[1]
-				}
-				return a.query(ctx, q)
-			}),
-		}),
+		search.Command,
 	}
 }
 
-func (a *app) positional(action messages.Action, short string) *cobra.Command {
-	var symbol string
-	cmd := &cobra.Command{
-		Use: string(action) + " PATH[:LINE[:COLUMN]]", Short: short, Args: takes(1, 1),
-		Example: fmt.Sprintf("  lspfleet %[1]s main.go:12:7\n  lspfleet %[1]s main.go:12 --symbol Total\n  lspfleet %[1]s cart.go --symbol Cart.Total", action),
+func (a *app) queryCommand(action messages.Action, usage, short string, args cobra.PositionalArgs, parse func(*queryCommand, []string) (messages.Query, error)) *queryCommand {
+	c := new(queryCommand)
+	c.Command = a.withJSON(&cobra.Command{
+		Use: string(action) + " " + usage, Short: short, Args: args,
 		RunE: interruptible(func(ctx context.Context, args []string) error {
-			q, err := parseTarget(args[0])
+			q, err := parse(c, args)
 			if err != nil {
 				return err
 			}
-			if q.Column == 0 && symbol == "" {
-				return fmt.Errorf("%s needs a position; give PATH:LINE:COLUMN, or name the symbol with --symbol", action)
-			}
-			q.Action, q.Symbol = action, symbol
-			return a.query(ctx, q)
+			q.Action, q.Offset = action, c.offset
+			return a.query(ctx, q, c.text)
 		}),
+	})
+	c.Flags().BoolVar(&c.text, "text", false, "print the compact text that a model gets, with signatures")
+	c.MarkFlagsMutuallyExclusive("text", "json")
+	if action != messages.Hover {
+		c.Flags().IntVar(&c.offset, "offset", 0, "skip this `number` of entries, for the next page")
 	}
-	cmd.Flags().StringVar(&symbol, "symbol", "", "a `name` on the line or, with no line, a declaration in the file")
-	_ = cmd.RegisterFlagCompletionFunc("symbol", cobra.NoFileCompletions) // the flag exists
-	return a.withJSON(cmd)
+	return c
+}
+
+func (c *queryCommand) takeSymbol(usage string) {
+	c.Flags().StringVar(&c.symbol, "symbol", "", usage)
+	_ = c.RegisterFlagCompletionFunc("symbol", cobra.NoFileCompletions) // the flag exists
+}
+
+func (a *app) positional(action messages.Action, short string) *cobra.Command {
+	c := a.queryCommand(action, "[PATH[:LINE[:COLUMN]]]", short, takes(0, 1), func(c *queryCommand, args []string) (messages.Query, error) {
+		q, err := parseTarget(strings.Join(args, ""))
+		if q.Symbol = c.symbol; err == nil && q.Column == 0 && q.Symbol == "" {
+			err = fmt.Errorf("%s needs a position; give PATH:LINE:COLUMN, or name the symbol with --symbol", action)
+		}
+		return q, err
+	})
+	c.Example = fmt.Sprintf("  lspfleet %[1]s --symbol Cart.Total\n  lspfleet %[1]s main.go:12 --symbol Total\n  lspfleet %[1]s main.go:12:7", action)
+	c.takeSymbol("a `name` on the line or, with no line, a declaration in PATH or in the workspace")
+	return c.Command
 }
 
 // parseTarget reads PATH[:LINE[:COLUMN]]. It allows the colon that follows a
@@ -88,7 +106,7 @@ func parseTarget(target string) (q messages.Query, err error) {
 	return q, nil
 }
 
-func (a *app) query(ctx context.Context, q messages.Query) error {
+func (a *app) query(ctx context.Context, q messages.Query, asText bool) error {
 	return a.connected(func(c *client.Client, p place) error {
 		if q.Path != "" {
 			q.Path = p.forEngine(q.Path)
@@ -99,6 +117,8 @@ func (a *app) query(ctx context.Context, q messages.Query) error {
 			return err
 		case a.json:
 			a.out.JSON(result)
+		case asText:
+			a.out.Line(result.String())
 		default:
 			a.print(p, q.Path, result)
 		}
@@ -110,16 +130,20 @@ func (a *app) query(ctx context.Context, q messages.Query) error {
 // standard error.
 func (a *app) print(p place, path string, r messages.Result) {
 	for _, l := range r.Locations {
-		l.Path = p.forShell(l.Path)
+		l.Path = p.forReader(l.Path)
 		a.entry(l.String(), l.Range, terminal.Bold)
 	}
 	for _, s := range r.Symbols {
-		s.Path = p.forShell(cmp.Or(s.Path, path))
+		s.Path = p.forReader(cmp.Or(s.Path, path))
 		a.entry(s.String(), s.Range, terminal.Bold)
 	}
 	for _, d := range r.Diagnostics {
 		d.Path = p.forShell(d.Path)
 		a.entry(d.String(), d.Range, colourOf(d.Severity))
+	}
+	if s := r.Source; s != nil {
+		a.out.Marked("", terminal.Bold, fmt.Sprintf("%s:%d-%d", plain.Path(p.forReader(s.Path)), s.FirstLine, s.LastLine), "")
+		a.out.Line(s.Text)
 	}
 	if r.Hover != "" {
 		a.out.Line(r.Hover)
@@ -130,6 +154,14 @@ func (a *app) print(p place, path string, r messages.Result) {
 		}
 		a.note(caveat)
 	}
+}
+
+// forReader is [place.forShell], but leaves a library's path absolute.
+func (p place) forReader(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return p.forShell(path)
 }
 
 // entry colours the place that a line starts with.
@@ -151,8 +183,15 @@ func colourOf(severity messages.Severity) terminal.Colour {
 
 func caveats(r messages.Result) (notes []string) {
 	shown := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
+	if r.Source != nil {
+		shown = r.Source.LastLine - r.Source.FirstLine + 1
+	}
 	switch {
-	case r.Truncated && r.Total > shown:
+	case r.NextOffset > 0 && r.Action != messages.Diagnostics:
+		notes = append(notes, fmt.Sprintf("showing %d of %d; --offset %d gives the next page", shown, r.Total, r.NextOffset))
+	case r.Offset > 0 && r.Offset >= r.Total:
+		notes = append(notes, fmt.Sprintf("--offset %d is past the end: there are %d", r.Offset, r.Total))
+	case r.Truncated && r.Total > r.Offset+shown:
 		notes = append(notes, fmt.Sprintf("showing %d of %d; [limits] in the configuration can allow more", shown, r.Total))
 	case r.Truncated:
 		notes = append(notes, "the answer was cut short; [limits] in the configuration can allow more")

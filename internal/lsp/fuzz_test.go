@@ -43,11 +43,11 @@ func FuzzReplies(f *testing.F) {
 				hold(l.URI != "", "a call has no file")
 			}
 		}
-		if items, err := DecodeCallItems(data); err == nil {
+		if items, err := DecodeItems(data); err == nil {
 			hold(isList && len(items) == len(list), "items are lost")
 			for _, item := range items {
-				_, err := json.Marshal(CallsParams{item})
-				hold(err == nil && item[0] == '{', "an item cannot be sent back")
+				_, err := json.Marshal(CallsParams{item.Raw})
+				hold(err == nil && item.Raw[0] == '{', "an item cannot be sent back")
 			}
 		}
 		if text, err := DecodeHover(data); err == nil {

@@ -53,7 +53,7 @@ const clientCapabilities = `{
 	"publishDiagnostics":{"versionSupport":true,"relatedInformation":true},%[2]s
 	"hover":{"contentFormat":["markdown","plaintext"]},
 	"definition":{"linkSupport":true},"implementation":{"linkSupport":true},
-	"references":{},"callHierarchy":{},
+	"references":{},"callHierarchy":{},"typeHierarchy":{},
 	"documentSymbol":{"hierarchicalDocumentSymbolSupport":true,"symbolKind":{"valueSet":` + allKinds + `}}}}`
 
 const allKinds = `[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26]`
@@ -85,6 +85,7 @@ type Capabilities struct {
 	DocumentSymbol   Provider `json:"documentSymbolProvider"`
 	WorkspaceSymbol  Provider `json:"workspaceSymbolProvider"`
 	CallHierarchy    Provider `json:"callHierarchyProvider"`
+	TypeHierarchy    Provider `json:"typeHierarchyProvider"`
 	Diagnostic       Provider `json:"diagnosticProvider"`
 }
 

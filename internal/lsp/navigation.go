@@ -5,7 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"html"
+	"regexp"
 	"strings"
 )
 
@@ -41,7 +42,7 @@ func DecodeLocations(raw json.RawMessage) ([]Location, error) {
 }
 
 // DecodeHover decodes null, or contents that are MarkupContent, a MarkedString
-// or a list of MarkedStrings.
+// or a list of MarkedStrings, as plain text.
 func DecodeHover(raw json.RawMessage) (string, error) {
 	var hover *struct {
 		Contents json.RawMessage `json:"contents"`
@@ -70,16 +71,49 @@ func (m *markup) UnmarshalJSON(raw []byte) error {
 		return json.Unmarshal(raw, (*string)(m))
 	}
 	var content struct {
-		Language string  `json:"language"`
-		Value    *string `json:"value"`
+		Kind  string  `json:"kind"`
+		Value *string `json:"value"`
 	}
 	if err := json.Unmarshal(raw, &content); err != nil || content.Value == nil {
 		return cmp.Or(err, missing("the value of a text"))
 	}
-	if *m = markup(*content.Value); content.Language != "" && *m != "" {
-		*m = markup("```" + content.Language + "\n" + *content.Value + "\n```")
+	if *m = markup(*content.Value); content.Kind == "markdown" {
+		*m = markup(withoutMarkdown(*content.Value))
 	}
 	return nil
+}
+
+var (
+	fencedCode = regexp.MustCompile("(?ms)^```[^\n]*\n(.*?)^```[ \t]*$\n?")
+	// inlineMarkup is a span of code, an escaped character or an entity.
+	inlineMarkup = regexp.MustCompile("`[^`\n]*`|\\\\[[:punct:]]|&#?\\w+;")
+	// lineMarkup is a rule, or the blanks that force a line break.
+	lineMarkup = regexp.MustCompile(`(?m)^-{3}$| +$`)
+	blankLines = regexp.MustCompile(`\n{3,}`)
+)
+
+// withoutMarkdown drops what only a renderer needs: fences, rules and escapes.
+// Code stays as it is. Servers are not asked for plain text instead, since some
+// have none, and some then run the signature into its documentation.
+func withoutMarkdown(text string) string {
+	var out strings.Builder
+	prose := func(text string) {
+		text = inlineMarkup.ReplaceAllStringFunc(text, func(markup string) string {
+			if markup[0] == '&' {
+				return strings.ReplaceAll(html.UnescapeString(markup), "\u00a0", " ")
+			}
+			return strings.TrimPrefix(markup, `\`)
+		})
+		out.WriteString(lineMarkup.ReplaceAllString(text, ""))
+	}
+	from := 0
+	for _, code := range fencedCode.FindAllStringSubmatchIndex(text, -1) {
+		prose(text[from:code[0]])
+		out.WriteString(text[code[2]:code[3]])
+		from = code[1]
+	}
+	prose(text[from:])
+	return blankLines.ReplaceAllString(out.String(), "\n\n")
 }
 
 // A Symbol is a declaration, from any of the three forms.
@@ -148,13 +182,33 @@ func (k SymbolKind) String() string {
 	return kindNames[k]
 }
 
-// DecodeCallItems decodes the reply to textDocument/prepareCallHierarchy.
-func DecodeCallItems(raw json.RawMessage) (items []json.RawMessage, err error) {
-	err = json.Unmarshal(raw, &items)
-	if slices.ContainsFunc(items, func(item json.RawMessage) bool { return first(item) != '{' }) {
-		return nil, errors.New("it lists an item that is not an object")
+// An Item is a function of the call hierarchy, or a type of the type hierarchy.
+type Item struct {
+	// Location is that of its name.
+	Location
+	// Raw is the item as it came, to be sent back.
+	Raw json.RawMessage
+}
+
+// DecodeItems decodes null, or a list of the items of either hierarchy.
+func DecodeItems(raw json.RawMessage) (items []Item, err error) {
+	var list []json.RawMessage
+	if err := json.Unmarshal(raw, &list); err != nil {
+		return nil, err
 	}
-	return items, err
+	for _, raw := range list {
+		var item struct {
+			URI       string `json:"uri"`
+			Selection Range  `json:"selectionRange"`
+		}
+		if first(raw) != '{' {
+			return nil, errors.New("it lists an item that is not an object")
+		} else if err := json.Unmarshal(raw, &item); err != nil {
+			return nil, err
+		}
+		items = append(items, Item{Location{URI: item.URI, Range: item.Selection}, raw})
+	}
+	return items, nil
 }
 
 // DecodeCalls decodes incoming calls as their call sites, and outgoing calls

@@ -60,8 +60,11 @@ var replies = map[string]interface {
 		"null": "", "{'contents':[]}": "", "{'contents':''}": "", "{'contents':{'language':'c','value':''}}": "",
 		"{'contents':'a','range':@1}":                        "a",
 		"{'contents':{'kind':'markdown','value':'a'}}":       "a",
-		"{'contents':{'language':'c','value':'a'}}":          "```c\na\n```",
-		"{'contents':[{'language':'c','value':'a'},'','b']}": "```c\na\n```\n\nb",
+		"{'contents':{'language':'c','value':'a'}}":          "a",
+		"{'contents':[{'language':'c','value':'a'},'','b']}": "a\n\nb",
+
+		"{'contents':{'kind':'markdown','value':'```python\\nf(a\\\\_b) &lt;\\n```\\n---\\nuse\\\\_it  \\n&nbsp;&nbsp;x &lt; `a\\\\_b`'}}": "f(a\\_b) &lt;\n\nuse_it\n  x < `a\\_b`",
+		"{'contents':{'kind':'plaintext','value':'a\\\\_b&nbsp;'}}":                                                                        "a\\_b&nbsp;",
 	}, []string{"{}", "[]", "{'contents':1}", "{'contents':{}}", "{'contents':[{'kind':'markdown'}]}"}},
 
 	"symbols": forms[[]Symbol]{DecodeSymbols, map[string][]Symbol{
@@ -72,8 +75,8 @@ var replies = map[string]interface {
 		"[{'name':'m','kind':99,'containerName':null,'location':{'uri':'u'}}]":          {{Name: "m", Kind: 99, URI: "u"}},
 	}, []string{"{}", "[null]", "[{'name':'m'}]", "[{'name':'m','location':{}}]", "[{'range':@1,'children':[{}]}]"}},
 
-	"call items": forms[[]json.RawMessage]{DecodeCallItems, map[string][]json.RawMessage{
-		"null": nil, "[{'name':'f','data':[1]}]": {raw("{'name':'f','data':[1]}")},
+	"call items": forms[[]Item]{DecodeItems, map[string][]Item{
+		"null": nil, "[{'uri':'u','selectionRange':@1,'data':[1]}]": {{Location{URI: "u", Range: r1}, raw("{'uri':'u','selectionRange':@1,'data':[1]}")}},
 	}, []string{"{}", "[null]", "[1]"}},
 
 	"calls": forms[[]Location]{DecodeCalls, map[string][]Location{

@@ -112,24 +112,6 @@ func NameOffset(text string, m *position.Mapper, s lsp.Symbol) int {
 	return start + max(0, position.FindWord(text[start:end], words[len(words)-1]))
 }
 
-// Words splits a symbol's name, such as (*List[T]).Push or f(int), into the
-// names that it qualifies, without parameters.
-func Words(name string) (words []string) {
-	depth, receiver := 0, strings.HasPrefix(name, "(")
-	var bare strings.Builder
-	for i, r := range name {
-		switch {
-		case r == '<' || r == '[' || r == '(' && (i > 0 || !receiver):
-			depth++
-		case (r == '>' || r == ']' || r == ')') && depth > 0:
-			depth--
-		case depth == 0:
-			bare.WriteRune(r)
-		}
-	}
-	return strings.FieldsFunc(bare.String(), func(r rune) bool { return !position.IsWord(r) })
-}
-
 // headerBytes bounds the search for a name or a body, so that nested symbols
 // cannot make it quadratic.
 const headerBytes = 4096

@@ -182,26 +182,3 @@ func TestFollowRefusesWhatSwallowsTheRest(t *testing.T) {
 		}
 	}
 }
-
-func TestLookup(t *testing.T) {
-	text, symbols := parse("«function Run|func Run() {\n\t«variable local|local := 1»\n}»\n«method (*A).Run|func (a *A) Run() {}»\n" +
-		"«method (*A).Stop|func (a *A) Stop() {}»\n«method (B[T]).Stop|/* 😀 */ func (b B[T]) Stop() {}»\n" +
-		"«class impl Show for C|impl Show for C {\n«method show|fn show() {}»\n}»\n«class C|struct C;»\n" +
-		"«variable store|const store = («function <function>|(s) => s») as S»\n")
-	for name, want := range map[string]lsp.Position{
-		"Run": {Line: 0, Character: 5}, "A.Run": {Line: 3, Character: 12}, "(*A).Stop": {Line: 4, Character: 12},
-		"B.Stop": {Line: 5, Character: 23}, "C::show": {Line: 7, Character: 3}, "show": {Line: 7, Character: 3}, "C": {Line: 9, Character: 7},
-		"store": {Line: 10, Character: 6},
-	} {
-		if got, err := Lookup(text, symbols, name); err != nil || got != want {
-			t.Errorf("%s is at %v (%v), want %v", name, got, err, want)
-		}
-	}
-	for name, want := range map[string]string{
-		"Stop": "2 declarations; give the line of one: A.Stop (line 5), B.Stop (line 6)", "local": "no declaration", "B.Run": "Run (line 1)", "?": "no declaration",
-	} {
-		if _, err := Lookup(text, symbols, name); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gave %v, want %q", name, err, want)
-		}
-	}
-}

@@ -102,7 +102,6 @@ func TestAnyInputStaysInBounds(t *testing.T) {
 			symbols = append(symbols, lsp.Symbol{Name: noise(3), URI: noise(2), Kind: kinds["function"], Range: lsp.Range{Start: at(), End: at()}, Selection: lsp.Range{Start: at(), End: at()}})
 		}
 		o := Build(text, symbols)
-		_, _ = Lookup(text, symbols, "f")
 		for range 5 {
 			from := r.IntN(len(text) + 1)
 			edited := text[:from] + noise(4) + text[min(len(text), from+r.IntN(6)):]

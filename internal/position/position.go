@@ -9,6 +9,7 @@ package position
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,11 +77,17 @@ func (m *Mapper) Offset(p lsp.Position) int {
 
 // Position converts an offset.
 func (m *Mapper) Position(offset int) lsp.Position {
+	line := m.LineAt(offset)
+	return lsp.Position{Line: uint32(line), Character: uint32(units(m.text[m.starts[line]:offset]))}
+}
+
+// LineAt is the line of an offset, counted from 0.
+func (m *Mapper) LineAt(offset int) int {
 	line, exact := slices.BinarySearch(m.starts, offset)
 	if !exact {
 		line--
 	}
-	return lsp.Position{Line: uint32(line), Character: uint32(units(m.text[m.starts[line]:offset]))}
+	return line
 }
 
 // Locate converts a caller's line, with its column or symbol or both.
@@ -157,18 +164,18 @@ func find(line, symbol string) (int, error) {
 	case 0:
 		return 0, fmt.Errorf("symbol %.200q is not on the line; check the line number, or leave it out", symbol)
 	case 1:
-		return all[0] + lastName(symbol), nil
+		return all[0] + LastName(symbol), nil
 	}
 	var columns []string
 	for _, at := range all[:min(len(all), shownColumns)] {
-		columns = append(columns, strconv.Itoa(units(line[:at+lastName(symbol)])+1))
+		columns = append(columns, strconv.Itoa(units(line[:at+LastName(symbol)])+1))
 	}
 	return 0, fmt.Errorf("symbol %.200q occurs %d times, at columns %s; give one of them as column", symbol, len(all), strings.Join(columns, ", "))
 }
 
-// lastName is the offset of Println in fmt.Println: a caller who qualifies a
+// LastName is the offset of Println in fmt.Println: a caller who qualifies a
 // name asks about the name, not about its qualifier.
-func lastName(symbol string) int {
+func LastName(symbol string) int {
 	name := strings.TrimRightFunc(symbol, IsWord)
 	if len(name) < len(symbol) && (strings.HasSuffix(name, ".") || strings.HasSuffix(name, "::") || strings.HasSuffix(name, "->")) {
 		return len(name)
@@ -178,17 +185,28 @@ func lastName(symbol string) int {
 
 // FindWord returns the offset of word's first occurrence as a whole word, or -1.
 func FindWord(text, word string) int {
-	for from := 0; word != ""; {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			break
-		}
-		if isWhole(text, from+i, word) {
-			return from + i
-		}
-		from += i + 1
+	for at := range Occurrences(text, word) {
+		return at
 	}
 	return -1
+}
+
+// Occurrences yields the offsets at which word stands as a whole word.
+func Occurrences(text, word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; word != ""; {
+			i := strings.Index(text[from:], word)
+			if i < 0 || isWhole(text, from+i, word) && !yield(from+i) {
+				return
+			}
+			from += i + 1
+		}
+	}
+}
+
+// WordAt returns the identifier that an offset lies in or ends, or "".
+func WordAt(text string, offset int) string {
+	return text[len(strings.TrimRightFunc(text[:offset], IsWord)) : len(text)-len(strings.TrimLeftFunc(text[offset:], IsWord))]
 }
 
 func occurrences(line, symbol string) (all, words []int) {

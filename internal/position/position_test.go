@@ -108,7 +108,7 @@ func checkAgainstModel(fatalf func(string, ...any), text string, line, column in
 		return
 	}
 
-	name := symbol[lastName(symbol):]
+	name := symbol[LastName(symbol):]
 	pointsAtName := func(p lsp.Position) bool {
 		at, ok := exact[p]
 		return ok && p.Line == asked.Line && strings.HasPrefix(text[at-len(symbol)+len(name):], symbol)

@@ -64,14 +64,6 @@ func WithoutHints(list []messages.Diagnostic) []messages.Diagnostic {
 	return list
 }
 
-// Symbol converts one symbol.
-func Symbol(s lsp.Symbol) messages.Symbol {
-	return messages.Symbol{
-		Name: plain.Line(s.Name, nameChars), Kind: s.Kind.String(), Container: plain.Line(s.Container, nameChars),
-		Range: position.Range(s.Selection),
-	}
-}
-
 // LeastFresh is the less certain of two labels. An empty one does not count.
 func LeastFresh(a, b messages.Freshness) messages.Freshness {
 	order := []messages.Freshness{messages.FreshnessPull, messages.FreshnessPushVersioned, messages.FreshnessPushUnversioned}

@@ -9,29 +9,6 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// FitResult shortens a result until its JSON is at most limit bytes.
-func FitResult(r *messages.Result, limit int) {
-	// A byte of text is at most six of JSON. Most hovers need no measuring.
-	const fieldBytes = 256
-	lists := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics) + len(r.Servers) + len(r.Drifted)
-	if lists == 0 && 6*(len(r.Hover)+len(r.Note))+fieldBytes <= limit || fits(r, limit) {
-		return
-	}
-	r.Truncated = true
-	f := fitter{func() bool { return fits(r, limit) }}
-	r.Note, _ = plain.Cut(r.Note, limit/16)
-	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
-	for i := range r.Servers {
-		r.Servers[i].LastError, _ = plain.Cut(r.Servers[i].LastError, limit/(4*len(r.Servers)))
-	}
-	f.cut(&r.Hover)
-	shorten(f, &r.Locations)
-	shorten(f, &r.Symbols)
-	shorten(f, &r.Diagnostics)
-	shorten(f, &r.Drifted)
-	shorten(f, &r.Servers)
-}
-
 // shownDrift is how many drifted paths an overlong result keeps.
 const shownDrift = 8
 

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,61 +13,67 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// Paths maps a server's URIs to the paths that may be shown.
+// Paths maps a server's URIs to the paths that may be shown. It serves one
+// result.
 type Paths struct {
-	workspace *workspace.Workspace
-	known     map[string]string
+	sources workspace.Sources
+	known   map[string]string
 }
 
-// NewPaths serves one result.
-func NewPaths(w *workspace.Workspace) *Paths { return &Paths{w, map[string]string{}} }
+// NewPaths shows the files of a workspace.
+func NewPaths(w *workspace.Workspace) *Paths { return PathsOf(w.WithLibraries(nil)) }
+
+// PathsOf shows the files of a workspace and of its libraries.
+func PathsOf(sources workspace.Sources) *Paths { return &Paths{sources, map[string]string{}} }
 
 // Of returns the path of a URI, or "" if it is to be withheld.
 func (p *Paths) Of(uri string) string {
 	path, ok := p.known[uri]
-	if ok {
-		return path
-	}
-	if abs, isFile := lsp.Path(uri); isFile {
-		if resolved, err := p.workspace.Resolve(abs); err == nil && p.workspace.Allows(resolved) {
-			path = resolved
+	if !ok {
+		if abs, isFile := lsp.Path(uri); isFile {
+			path = p.sources.Shown(abs)
 		}
+		p.known[uri] = path
 	}
-	p.known[uri] = path
 	return path
 }
 
-// Locations fills in a result with at most limit locations, in order. open has
-// the texts that the server was sent.
+// Locations makes a result of one page of a list, in order: the workspace's
+// files come before the libraries'. open has the texts that the server was sent.
 //
 // It also returns the files whose locations may be off by one: those on the
 // first line of a file with a byte-order mark that the server read for itself.
 // Servers disagree on whether the mark takes a column.
-func Locations(result *messages.Result, w *workspace.Workspace, open []*workspace.File, list []lsp.Location, limit int) (doubtful []*workspace.File) {
-	paths := NewPaths(w)
-	out := []messages.Location{}
+func (p *Paths) Locations(list []lsp.Location, open []*workspace.File, offset, limit int) (result messages.Result, doubtful []*workspace.File) {
+	var all []messages.Location
+	withheld := map[lsp.Location]bool{}
 	for _, l := range list {
-		if path := paths.Of(l.URI); path != "" {
-			out = append(out, messages.Location{Path: path, Range: position.Range(l.Range), Name: plain.Line(l.Name, nameChars)})
+		if path := p.Of(l.URI); path != "" {
+			all = append(all, messages.Location{Path: path, Range: position.Range(l.Range), Name: plain.Line(l.Name, nameChars)})
 		} else {
-			result.Omitted++
+			withheld[l] = true
 		}
 	}
-	slices.SortFunc(out, func(a, b messages.Location) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), compareRanges(a.Range, b.Range))
+	slices.SortFunc(all, func(a, b messages.Location) int {
+		return cmp.Or(comparePaths(a.Path, b.Path), compareRanges(a.Range, b.Range))
 	})
-	out = slices.Compact(out)
-	result.Total, result.Truncated = len(out), len(out) > limit
-	out = slices.Clone(out[:min(len(out), limit)])
+	all = slices.CompactFunc(all, func(a, b messages.Location) bool { return a.Path == b.Path && a.Range == b.Range })
+	for i, l := range all {
+		if i == 0 || l.Path != all[i-1].Path {
+			result.Files = append(result.Files, messages.FileCount{Path: l.Path})
+		}
+		result.Files[len(result.Files)-1].Count++
+	}
+	page := Page(&result, all, offset, limit)
 
 	var lines *position.Mapper
-	for i := range out {
-		l := &out[i]
-		if i == 0 || l.Path != out[i-1].Path {
+	for i := range page {
+		l := &page[i]
+		if i == 0 || l.Path != page[i-1].Path {
 			lines = nil
 			if at := slices.IndexFunc(open, func(f *workspace.File) bool { return f.Path == l.Path }); at >= 0 {
 				lines = position.NewMapper(open[at].Text)
-			} else if f, err := w.Read(l.Path); err == nil {
+			} else if f, err := p.sources.Load(l.Path); err == nil {
 				if lines = position.NewMapper(f.Text); f.BOM && l.Line == 1 {
 					doubtful = append(doubtful, f)
 				}
@@ -76,6 +83,27 @@ func Locations(result *messages.Result, w *workspace.Workspace, open []*workspac
 			l.Range, l.Text = lines.Clamp(l.Range), strings.Clone(plain.Line(lines.Line(l.Line-1), lineChars))
 		}
 	}
-	result.Locations = out
-	return doubtful
+	result.Locations, result.Omitted = page, len(withheld)
+	return result, doubtful
+}
+
+func comparePaths(a, b string) int {
+	switch inLibrary := filepath.IsAbs(a); {
+	case inLibrary == filepath.IsAbs(b):
+		return strings.Compare(a, b)
+	case inLibrary:
+		return 1
+	}
+	return -1
+}
+
+// signatureChars bounds a signature.
+const signatureChars = 1000
+
+// Symbol converts one symbol. Its signature may be empty.
+func Symbol(s lsp.Symbol, signature string) messages.Symbol {
+	return messages.Symbol{
+		Name: plain.Line(s.Name, nameChars), Kind: s.Kind.String(), Container: plain.Line(s.Container, nameChars),
+		Range: position.Range(s.Selection), Signature: plain.Line(signature, signatureChars),
+	}
 }

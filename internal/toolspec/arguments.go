@@ -47,9 +47,11 @@ func Decode(raw []byte, limit int) (q messages.Query, err error) {
 			err = cmp.Or(err, number(name, value, &q.Line))
 		case "column":
 			err = cmp.Or(err, number(name, value, &q.Column))
+		case "offset":
+			err = cmp.Or(err, number(name, value, &q.Offset))
 		default:
 			if err == nil {
-				err = fail.New(messages.CodeInvalidArgument, "there is no argument %.40q; use action, path, line, symbol and column", name)
+				err = fail.New(messages.CodeInvalidArgument, "there is no argument %.40q; use action, path, line, symbol, column and offset", name)
 			}
 		}
 	}
@@ -71,7 +73,7 @@ func number(name string, raw json.RawMessage, into *int) error {
 	}
 	n, err := strconv.ParseFloat(digits, 64)
 	if err != nil || n != math.Trunc(n) || n < 0 || n > math.MaxInt32 {
-		return fail.New(messages.CodeInvalidArgument, "%s is %.40s; give a whole number, counted from 1", name, raw)
+		return fail.New(messages.CodeInvalidArgument, "%s is %.40s; give a whole number: lines and columns count from 1, and offset from 0", name, raw)
 	}
 	*into = int(n)
 	return nil

@@ -22,17 +22,21 @@ const (
 // so it is kept short.
 func Schema(c *catalog.Catalog) json.RawMessage {
 	actions, _ := json.Marshal(c.Actions) // strings always encode
-	search := ""
+	extra := ""
 	if slices.Contains(c.Actions, messages.Search) {
-		search = " For search, the name to find."
+		extra += " search finds declarations by part of a name."
+	}
+	if slices.Contains(c.Actions, messages.Read) {
+		extra += " read gives one declaration's source."
 	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{`+
-		`"action":{"type":"string","enum":%s},`+
-		`"path":{"type":"string","description":"File, relative to the workspace root. Not needed for status or stop."},`+
+		`"action":{"type":"string","enum":%s,"description":"symbols outlines a file, with signatures and lines.%s"},`+
+		`"symbol":{"type":"string","description":"A name, such as Type.Method. Alone, it is found in the workspace. With line, a name on that line."},`+
+		`"path":{"type":"string","description":"File, relative to the workspace root; or a folder to look in. Needed for symbols, diagnostics and line."},`+
 		`"line":{"type":"integer","description":"Line of the symbol, from 1."},`+
-		`"symbol":{"type":"string","description":"Name on that line. Without line, a declaration in the file, such as Type.Method.%s"},`+
-		`"column":{"type":"integer","description":"In place of symbol: its column, from 1, in UTF-16 units."}`+
-		`},"required":["action"],"additionalProperties":false}`, actions, search)
+		`"column":{"type":"integer","description":"In place of symbol: its column, from 1, in UTF-16 units."},`+
+		`"offset":{"type":"integer","description":"Entries to skip, for the next page."}`+
+		`},"required":["action"],"additionalProperties":false}`, actions, extra)
 }
 
 // Prompt tells a model when to use the tool.
@@ -59,7 +63,7 @@ func Prompt(c *catalog.Catalog) string {
 		languages[i] = language + " (" + strings.Join(files[language], " ") + ")"
 	}
 	return "The lsp tool answers from language servers for: " + strings.Join(languages, ", ") + ". " +
-		"Before you edit, use it to look up the definition, references and type of what you will change. " +
+		"Before you edit, use it to look up the definition, references and type of what you will change; a name is enough, so there is no need to search for it first. " +
 		"After you edit, check the diagnostics, then build and test: those have the last word, and a check that is pending or unavailable is not a clean one. " +
 		"In your final answer, name the concrete symbols and locations that you relied on, and any limits of the results. " +
 		"If a server is unavailable, fall back to search; do not retry, and do not install anything."

@@ -21,7 +21,8 @@ func build(t *testing.T, cfg config.Config) *catalog.Catalog {
 }
 
 func TestSchemaIsSmallAndTrue(t *testing.T) {
-	for most, extra := range map[int][]messages.Action{1000: nil, 1300: {"search", "implementation", "callers", "callees"}} {
+	const most = 1000
+	for _, extra := range [][]messages.Action{nil, {"search", "implementation", "callers", "callees", "read"}} {
 		data := Schema(build(t, config.Config{ExtraActions: extra}))
 		var schema struct {
 			Properties map[string]struct {
@@ -29,7 +30,7 @@ func TestSchemaIsSmallAndTrue(t *testing.T) {
 				Enum []messages.Action
 			}
 		}
-		if err := json.Unmarshal(data, &schema); err != nil || len(data) >= most || len(schema.Properties) != 5 {
+		if err := json.Unmarshal(data, &schema); err != nil || len(data) >= most || len(schema.Properties) != 6 {
 			t.Fatalf("%d bytes, %v: %s", len(data), err, data)
 		}
 		want := append([]messages.Action{"status", "symbols", "definition", "references", "hover", "diagnostics", "stop"}, extra...)

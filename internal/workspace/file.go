@@ -29,6 +29,8 @@ type File struct {
 	// stamp proves the text current for as long as it matches the file's. It
 	// is zero if the file was too new for that.
 	stamp Stamp
+	// library is set for a file of a library, whose Path is absolute.
+	library *Workspace
 }
 
 // WithText returns a file with a text other than its own.
@@ -54,6 +56,8 @@ func (w *Workspace) Load(path string) (*File, error) {
 func (w *Workspace) Refresh(f *File) (*File, error) {
 	if f.current() {
 		return f, nil
+	} else if f.library != nil {
+		return f.library.readAsLibrary(f.Abs)
 	}
 	return w.Read(f.Path)
 }

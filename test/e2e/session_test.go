@@ -22,12 +22,12 @@ func TestToolActions(t *testing.T) {
 	const place = `"path":"lib.fk","line":1,"column":6,"end_line":1,"end_column":7`
 	for _, c := range [][3]string{
 		{`{"action":"status"}`, `"servers":[{"name":"fake","state":"not_started","starts":0}]`, "fake: not_started (0 starts)"},
-		{`{"action":"symbols","path":"lib.fk"}`, `{"name":"g","kind":"function","line":4,`, "1:6: function f\n4:6: function g"},
+		{`{"action":"symbols","path":"lib.fk"}`, `{"name":"g","kind":"function","line":4,`, "1-3 func f 1\n4-5 func g 1"},
 		{`{"action":"definition","path":"./one.fk","line":"2","symbol":"f","column":null}`, `"locations":[{` + place + `,"text":"func f 1 {"}]`, "lib.fk:1:6: func f 1 {"},
 		{`{"action":"references","path":"lib.fk","symbol":"g"}`, `"total":2`, "lib.fk:4:6: func g 1 {\nunrelated.fk:1:6: call g 1"},
 		{`{"action":"hover","path":"one.fk","line":2,"column":6}`, `"hover":"f 1 at 5"`, "f 1 at 5"},
 		{`{"action":"diagnostics","path":"lib.fk"}`, `"diagnostics":[],"freshness":"pull"`, "no diagnostics (pull)"},
-		{`{"action":"search","symbol":"f"}`, place, "lib.fk:1:6: function f"},
+		{`{"action":"search","symbol":"f"}`, place, "lib.fk:1-3: func f 1"},
 		{`{"action":"stop"}`, `"state":"not_started","starts":1`, "fake: not_started (1 start)"},
 	} {
 		result, err := r.Tool().Call(t.Context(), []byte(c[0]))

@@ -29,8 +29,8 @@ type server struct {
 var servers = []server{
 	{name: "gopls", lang: golang, freshness: messages.FreshnessPull},
 	{name: "clangd", lang: cpp, freshness: messages.FreshnessPushVersioned, lacks: []messages.Action{messages.Callees}},
-	{name: "pyright", lang: python, freshness: messages.FreshnessPull, lacks: []messages.Action{messages.Implementation}},
-	{name: "ty", lang: python, freshness: messages.FreshnessPull, lacks: []messages.Action{messages.Implementation, messages.Callers, messages.Callees}},
+	{name: "pyright", lang: python, freshness: messages.FreshnessPull},
+	{name: "ty", lang: python, freshness: messages.FreshnessPull, lacks: []messages.Action{messages.Callers, messages.Callees}},
 	{name: "ruff", lang: python, freshness: messages.FreshnessPull, linter: true},
 	{name: "typescript-language-server", lang: typescript, freshness: messages.FreshnessPull},
 	{name: "typescript", lang: typescript, freshness: messages.FreshnessPull},
