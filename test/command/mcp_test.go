@@ -87,9 +87,9 @@ func TestEachMCPConnectionIsASessionThatEndsWithIt(t *testing.T) {
 	u := shopper(t, patient+goplsTable)
 	u.serve("--expire-after=1ms")
 	first, second := u.connect(), u.connect()
-	kit.Contains(t, first.call(listSymbols), "function main")
+	kit.Contains(t, first.call(listSymbols), "func main()")
 	kit.Contains(t, second.call(`{"action":"status"}`), "not_started")
-	kit.Contains(t, second.call(listSymbols), "function main")
+	kit.Contains(t, second.call(listSymbols), "func main()")
 	kit.Equal(t, "servers", u.status().Stats.Live, 2)
 
 	kit.Check(t, first.cmd.Process.Kill())
@@ -101,7 +101,7 @@ func TestMCPJoinsADaemonAndOutlivesIt(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	c := u.connect()
-	kit.Contains(t, c.call(listSymbols), "function main")
+	kit.Contains(t, c.call(listSymbols), "func main()")
 
 	daemon := u.serve()
 	kit.Contains(t, c.call(`{"action":"status"}`), "not_started")
@@ -110,7 +110,7 @@ func TestMCPJoinsADaemonAndOutlivesIt(t *testing.T) {
 
 	kit.Check(t, daemon.Process.Kill())
 	_ = daemon.Wait()
-	kit.Contains(t, c.call(listSymbols), "function main")
+	kit.Contains(t, c.call(listSymbols), "func main()")
 }
 
 func TestMCPEndsOnASignalDuringACall(t *testing.T) {
