@@ -55,7 +55,7 @@ func TestDaemonServesItsOwnConfigurationAsItIsNow(t *testing.T) {
 	u := shopper(t, patient+goplsTable)
 	u.serve()
 	c := u.connect()
-	kit.Contains(t, c.call(listSymbols), "function main")
+	kit.Contains(t, c.call(listSymbols), "func main()")
 
 	kit.Write(t, u.home, "other.toml", stuckTable)
 	kit.Contains(t, u.run("", "check", "main.go", "--config", filepath.Join(u.home, "other.toml")).stderr, "no language server handles")
