@@ -63,12 +63,19 @@ type Preset struct {
 	DiagnosticsOnly bool
 	// Install is a command that installs the server.
 	Install string
+	// NeedsWorkspaceCode says that its reports are complete only if the
+	// server's RunWorkspaceCode is set.
+	NeedsWorkspaceCode bool
 }
 
-// Presets lists the presets. Of two for one language, the usual choice is first.
+// Presets lists the presets. Of two for one language, the faster is first.
 func Presets() (all []Preset) {
 	for _, p := range preset.All() {
-		all = append(all, Preset{p.Name, p.Command, slices.Clone(p.Extensions), p.DiagnosticsOnly != nil && *p.DiagnosticsOnly, p.Install})
+		all = append(all, Preset{
+			Name: p.Name, Command: p.Command, Extensions: slices.Clone(p.Extensions), Install: p.Install,
+			DiagnosticsOnly:    p.DiagnosticsOnly != nil && *p.DiagnosticsOnly,
+			NeedsWorkspaceCode: p.Checker == config.CheckerCargo || p.WorkspaceCodeOptions != nil,
+		})
 	}
 	return all
 }

@@ -112,7 +112,8 @@ func TestLoadConfig(t *testing.T) {
 
 func TestEveryPresetIsEnoughAlone(t *testing.T) {
 	for _, p := range lspfleet.Presets() {
-		if _, err := lspfleet.ParseConfig([]byte("[[lsp_servers]]\npreset = '" + p.Name + "'")); err != nil || p.Install == "" || len(p.Extensions) == 0 {
+		if _, err := lspfleet.ParseConfig([]byte("[[lsp_servers]]\npreset = '" + p.Name + "'")); err != nil || p.Install == "" || len(p.Extensions) == 0 ||
+			p.NeedsWorkspaceCode != (p.Name == "rust-analyzer") {
 			t.Errorf("%+v: %v", p, err)
 		}
 	}

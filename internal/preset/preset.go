@@ -3,8 +3,8 @@
 //
 // A preset is a file servers/RANK-NAME.toml, which is a configuration with one
 // server, just as an operator would write it. To add a language, add a file.
-// The rank orders the list: of two presets for one language, the usual choice
-// comes first.
+// The rank orders the list: of two presets for one language, the faster comes
+// first.
 package preset
 
 import (

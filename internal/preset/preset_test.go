@@ -49,9 +49,9 @@ func TestEachNameIsAWholeConfiguration(t *testing.T) {
 	if !slices.Equal(names, preset.Names()) {
 		t.Errorf("the presets are %v, but their files are named %v", names, preset.Names())
 	}
-	for usual, other := range map[string]string{"pyright": "ty", "typescript-language-server": "typescript"} {
-		if slices.Index(names, usual) > slices.Index(names, other) {
-			t.Errorf("%s comes after %s", usual, other)
+	for faster, other := range map[string]string{"ty": "pyright", "typescript": "typescript-language-server"} {
+		if slices.Index(names, faster) > slices.Index(names, other) {
+			t.Errorf("%s comes after %s", faster, other)
 		}
 	}
 }

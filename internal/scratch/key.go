@@ -38,19 +38,6 @@ func KeyFor(s *catalog.Server, program string) Key {
 	return key
 }
 
-// KeyOf is [KeyFor] for a caller that has only the keys as they were filled in.
-func KeyOf(s config.Server, program string) Key {
-	p, found := preset.Named(s.Preset)
-	if s.Preset == "" {
-		p, found = preset.ForCommand(s.Command)
-	}
-	written := s
-	if found {
-		written.InitializationOptions, written.Settings = nil, nil
-	}
-	return KeyFor(&catalog.Server{Server: s, PresetName: p.Name, Written: written}, program)
-}
-
 func label(file, description string) string {
 	return fmt.Sprintf("lspfleet template 1 %x", sha256.Sum256([]byte(file+description)))
 }
