@@ -14,6 +14,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/observe"
 	"github.com/lspfleet/lspfleet/internal/scratch"
+	"github.com/lspfleet/lspfleet/internal/snapshot"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/supervisor"
@@ -24,6 +25,7 @@ import (
 type Engine struct {
 	fleet   *supervisor.Fleet
 	catalog *catalog.Catalog
+	watches snapshot.Registry
 	close   func() error
 }
 

@@ -22,6 +22,7 @@ type Session struct {
 	// protected are the paths as the host gave them, for a child with another
 	// root.
 	protected []string
+	commands  commands
 }
 
 // A SessionOption is a choice for [Engine.NewSession] or [Session.Child].
@@ -109,6 +110,7 @@ func (s *Session) Root() string { return s.spec.Workspace.Root }
 // Query answers one query, and starts a server if it needs one. If ctx ends
 // once a server has the query, that server is discarded.
 func (s *Session) Query(ctx context.Context, q messages.Query) (messages.Result, error) {
+	s.catchUp(ctx)
 	return s.supervisor.Query(ctx, q)
 }
 
@@ -136,6 +138,7 @@ func (s *Session) Remember(path string, text []byte) error { return s.supervisor
 // Trouble with a server or a path is a status in the report. There is an error
 // only if no path is given, ctx ends, or the session is closed or overloaded.
 func (s *Session) AfterWrite(ctx context.Context, paths ...string) (messages.Report, error) {
+	s.beforeReport(ctx, paths)
 	return s.supervisor.AfterWrite(ctx, paths...)
 }
 

@@ -1,0 +1,182 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/git-pkgs/gitignore"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A scan makes a tree from an earlier one and the disk, on all cores.
+type scan struct {
+	ctx     context.Context
+	source  Source
+	helpers chan struct{}
+	entries atomic.Int64
+
+	mu sync.Mutex
+	// fresh are the files that are new or changed. They have only their names.
+	fresh []freshFile
+}
+
+type freshFile struct {
+	path string
+	*file
+}
+
+func scanTree(ctx context.Context, source Source, earlier *folder) (*folder, []freshFile, error) {
+	s := scan{ctx: ctx, source: source, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
+	top := s.visit(earlier, "", nil, false)
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, fail.Context(ctx)
+	case s.entries.Load() > int64(source.MaxEntries):
+		return nil, nil, fail.New(messages.CodeLimitExceeded, "%s has more than %d files (max_workspace_entries); work in one project's folder, or raise the limit", source.Root, source.MaxEntries)
+	}
+	return top, s.fresh, nil
+}
+
+// visit returns old itself if nothing below it has changed. With newRules, what is
+// ignored may have changed.
+func (s *scan) visit(old *folder, prefix string, outer *ignores, newRules bool) *folder {
+	if s.ctx.Err() != nil || s.entries.Load() > int64(s.source.MaxEntries) {
+		return old
+	}
+	dir := filepath.Join(s.source.Root, prefix)
+	now := *old
+	began := time.Now()
+	stamp, _ := workspace.Lstamp(dir)
+	dir += string(filepath.Separator)
+	relist := newRules || stamp != old.stamp || stamp == workspace.Stamp{} || slices.ContainsFunc(old.rules, func(f file) bool { return f.differs(dir) })
+	if relist {
+		now.rules = readRules(dir)
+		newRules = newRules || !slices.EqualFunc(old.rules, now.rules, func(a, b file) bool { return a.sameAs(&b) })
+	}
+	rules := outer
+	if now.rules != nil {
+		rules = &ignores{files: now.rules, prefix: prefix, outer: outer}
+	}
+	if relist {
+		if now.stamp = stamp; !stamp.SettledAt(began) {
+			now.stamp = workspace.Stamp{}
+		}
+		now.list(old, dir, prefix, rules)
+	}
+	s.entries.Add(int64(len(now.files) + len(now.folders)))
+
+	below := slices.Clone(now.folders)
+	var helpers sync.WaitGroup
+	for i, sub := range now.folders {
+		visit := func() { below[i] = s.visit(sub, prefix+sub.name+"/", rules, newRules) }
+		select {
+		case s.helpers <- struct{}{}:
+			helpers.Go(func() { visit(); <-s.helpers })
+		default:
+			visit()
+		}
+	}
+	changed := s.checkFiles(&now, dir, prefix)
+	helpers.Wait()
+	if !relist && !changed && slices.Equal(below, old.folders) {
+		return old
+	}
+	now.folders = below
+	return new(now)
+}
+
+func (f *file) differs(dir string) bool {
+	stamp, _ := workspace.Lstamp(dir + f.name)
+	return f.recent || stamp != f.stamp
+}
+
+// checkFiles gives a folder a list of its own if one of its files has changed.
+func (s *scan) checkFiles(d *folder, dir, prefix string) (changed bool) {
+	for i := range d.files {
+		if !d.files[i].differs(dir) {
+			continue
+		}
+		if !changed {
+			d.files, changed = slices.Clone(d.files), true
+		}
+		d.files[i] = file{name: d.files[i].name}
+		s.mu.Lock()
+		s.fresh = append(s.fresh, freshFile{prefix + d.files[i].name, &d.files[i]})
+		s.mu.Unlock()
+	}
+	return changed
+}
+
+// list reads a folder's names, and carries over what old knows of them. It leaves
+// out secrets, and worktrees that are nested in this one.
+func (d *folder) list(old *folder, dir, prefix string, rules *ignores) {
+	d.files, d.folders = nil, nil
+	entries, _ := os.ReadDir(dir) // an unreadable folder is as good as empty
+	for _, e := range entries {
+		name := e.Name()
+		switch known, sub := old.file(name), old.folder(name); {
+		case name == ".git" || workspace.IsSecret(prefix+name) || rules.match(prefix+name, e.IsDir()):
+		case e.IsDir() && sub != empty:
+			d.folders = append(d.folders, sub)
+		case e.IsDir() && !workspace.IsWorktree(dir+name):
+			d.folders = append(d.folders, &folder{name: name})
+		case e.Type().IsRegular() && known != nil:
+			d.files = append(d.files, *known)
+		case e.Type().IsRegular():
+			d.files = append(d.files, file{name: name})
+		}
+	}
+}
+
+// readRules reads a folder's ignore files. A later one overrides an earlier one.
+func readRules(dir string) (rules []file) {
+	for _, name := range []string{".git/info/exclude", ".gitignore", ".ignore"} {
+		if f := (file{name: name}); f.observe(dir+name) != nil {
+			text, _ := workspace.ReadSmall(dir + name)
+			f.text = bytes.TrimPrefix(text, []byte("\ufeff"))
+			rules = append(rules, f)
+		}
+	}
+	return rules
+}
+
+// ignores are the ignore files of a folder, and of those above it.
+type ignores struct {
+	files  []file
+	prefix string
+	outer  *ignores
+
+	once    sync.Once
+	matcher *gitignore.Matcher
+}
+
+func (c *ignores) match(path string, isDir bool) bool {
+	if c == nil {
+		return false
+	}
+	c.once.Do(func() {
+		c.matcher = gitignore.New("")
+		c.addTo(c.matcher)
+	})
+	return c.matcher.MatchPath(path, isDir)
+}
+
+func (c *ignores) addTo(m *gitignore.Matcher) {
+	if c.outer != nil {
+		c.outer.addTo(m)
+	}
+	for _, f := range c.files {
+		m.AddPatterns(f.text, strings.TrimSuffix(c.prefix, "/"))
+	}
+}
