@@ -1,11 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -13,13 +14,16 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/mcpserver"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 )
 
 // projectDirVariable is set by Claude Code for its hooks and MCP servers.
 const projectDirVariable = "CLAUDE_PROJECT_DIR"
 
 func (a *app) mcpCommand() *cobra.Command {
-	return &cobra.Command{
+	var textOnly bool
+	cmd := &cobra.Command{
 		Use: "mcp", Short: "Offer the lsp tool to an MCP client, on standard input and output",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error {
@@ -27,7 +31,12 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.workspaceFlag = cmp.Or(a.workspaceFlag, os.Getenv(projectDirVariable))
+			follow := a.workspaceFlag == ""
+			if dir := os.Getenv(projectDirVariable); follow && dir != "" {
+				if a.workspaceFlag = dir; filepath.IsAbs(dir) {
+					a.workspaceFlag, _ = project.Checkout(dir)
+				}
+			}
 			p, err := a.place()
 			if err != nil {
 				return err
@@ -36,15 +45,22 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(mcpserver.Serve(ctx, cfg, p.workspace, version(), c), c.Close())
+			options := mcpserver.Options{Workspace: p.workspace, Version: version(), Follow: follow, TextOnly: textOnly}
+			return errors.Join(mcpserver.Serve(ctx, cfg, c, options), c.Close())
 		}),
 	}
+	cmd.Flags().BoolVar(&textOnly, "text", false, "give results as compact text alone, with no structuredContent")
+	return cmd
 }
 
+const noReviewUsage = "never send the agent back to its errors at the end of a turn"
+
 func (a *app) hookCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "hook", Short: "Report what a write broke, as a Claude Code hook",
-		Long: "Report what a write broke, as a Claude Code hook.\nIt reads one event from standard input, and always exits with 0.",
+	var name string
+	var noReview bool
+	cmd := &cobra.Command{
+		Use: "hook", Short: "Report what a write or a command broke, as an agent's hook",
+		Long: "Report what a write or a command broke, as an agent's hook.\nIt reads one event from standard input, and always exits with 0. lspfleet setup installs it.",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			// A panic's exit status is 2, which would block the agent's tool.
@@ -54,11 +70,22 @@ func (a *app) hookCommand() *cobra.Command {
 				}
 			}()
 			if term.IsTerminal(int(os.Stdin.Fd())) {
-				return errors.New("hook reads an event from Claude Code on standard input; at a shell, use lspfleet check")
+				return errors.New("hook reads an agent's event on standard input; at a shell, use lspfleet check")
 			}
-			return hook.Run(cmd.Context(), os.Stdin, os.Stdout, hook.Options{
-				Config: a.configFlag, Workspace: a.workspaceFlag, ProjectDir: os.Getenv(projectDirVariable),
-			})
+			agent, err := hook.Named(name)
+			if err != nil {
+				return err
+			}
+			options := hook.Options{Config: a.configFlag, Workspace: a.workspaceFlag, Owner: owner.Find(), NoReview: noReview}
+			// Another agent that Claude Code has started inherits the variable.
+			if agent.Name == "claude" {
+				options.ProjectDir = os.Getenv(projectDirVariable)
+			}
+			return agent.Run(cmd.Context(), os.Stdin, os.Stdout, options)
 		},
 	}
+	cmd.Flags().StringVar(&name, "agent", hook.Agents[0].Name, "whose events these are: `name` is one of "+strings.Join(hook.Names(), ", "))
+	cmd.Flags().BoolVar(&noReview, "no-review", false, noReviewUsage)
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(hook.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
 }

@@ -131,13 +131,19 @@ func (a *app) connected(work func(*client.Client, place) error) (err error) {
 	return err
 }
 
+// mustExist replaces the engine's advice on a missing file, which is for a model,
+// whose paths start at the root.
+func (p place) mustExist(path string) error {
+	if _, err := os.Stat(p.forShell(path)); path != "" && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%q does not exist; give a path that is absolute, or relative to the current folder", p.forShell(path))
+	}
+	return nil
+}
+
 // ask runs one query, with progress if it is slow.
 func (a *app) ask(ctx context.Context, c *client.Client, p place, q messages.Query, rescan bool) (messages.Result, error) {
-	// The engine's advice on a missing file is for a model, whose paths start at the root.
-	if path := p.forShell(q.Path); q.Path != "" {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return messages.Result{}, fmt.Errorf("%q does not exist; give a path that is absolute, or relative to the current folder", path)
-		}
+	if err := p.mustExist(q.Path); err != nil {
+		return messages.Result{}, err
 	}
 	defer a.log.Progress(strings.TrimSpace("waiting for the language server: " + string(q.Action) + " " + q.Path))()
 	arguments, _ := json.Marshal(q) // strings and numbers always encode

@@ -2,16 +2,96 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/findings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+var formats = []string{"text", "json", "sarif", "github"}
+
+// A checker is one run of the check command.
+type checker struct {
+	*app
+	base, format string
+	found        findings.Findings
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	c := &checker{app: a}
+	cmd := a.withJSON(&cobra.Command{
+		Use: "check PATH... | --base REV", Short: "List the problems in files and folders, or those that are new since a commit",
+		Long: "List the problems in files and folders, or those that are new since a commit.\n\nExit status: 0 no errors, 1 errors found, 2 something could not be checked.",
+		Args: func(cmd *cobra.Command, paths []string) error {
+			switch c.format = strings.ToLower(c.format); {
+			case !slices.Contains(formats, c.format):
+				return fmt.Errorf("there is no format %.40q; choose from %s", c.format, strings.Join(formats, ", "))
+			case a.json && c.format != "json" && cmd.Flags().Changed("format"):
+				return errors.New("--json is --format json; give one format")
+			case a.json || c.format == "json":
+				a.json, c.format = true, "json"
+			}
+			switch {
+			case !cmd.Flags().Changed("base"):
+				return takes(1, -1)(cmd, paths)
+			case c.base == "":
+				return errors.New("--base is empty; give a revision, such as HEAD")
+			case len(paths) > 0:
+				return errors.New("--base checks the whole workspace; leave out the paths")
+			}
+			return nil
+		},
+		RunE: interruptible(c.run),
+	})
+	cmd.Flags().StringVar(&c.base, "base", "", "list only what is new since this Git `revision`, in every file, committed or not")
+	cmd.Flags().StringVar(&c.format, "format", formats[0], "the output's `form`: "+strings.Join(formats, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
+}
+
+func (c *checker) run(ctx context.Context, paths []string) error {
+	err := c.connected(func(session *client.Client, p place) error {
+		if c.base != "" {
+			return c.since(ctx, session, p)
+		}
+		return c.files(ctx, session, p, paths)
+	})
+	if err != nil && (ctx.Err() != nil || c.format == "text" || c.format == "json") {
+		return err
+	} else if err != nil {
+		c.found.Gaps = append(c.found.Gaps, service.Coded(err).Message)
+	}
+	switch c.format {
+	case "sarif":
+		c.out.JSON(c.found.SARIF(version()))
+		for _, gap := range c.found.Gaps {
+			// On one line, it cannot pass for a command to the CI system.
+			c.note(strings.Join(strings.Fields(gap), " "))
+		}
+	case "github":
+		for _, line := range c.found.GitHub() {
+			c.out.Line(line)
+		}
+	}
+	switch {
+	case c.found.Gaps != nil:
+		return exitUnchecked
+	// Errors come first, so a list that was cut still shows whether there is one.
+	case slices.ContainsFunc(c.found.Problems, func(d messages.Diagnostic) bool { return d.Severity == messages.SeverityError }):
+		return exitProblems
+	}
+	return nil
+}
 
 // A checkedFile has either a result or an error.
 type checkedFile struct {
@@ -20,74 +100,123 @@ type checkedFile struct {
 	Error  *messages.Error `json:"error,omitempty"`
 }
 
-func (a *app) checkCommand() *cobra.Command {
-	return a.withJSON(&cobra.Command{
-		Use: "check PATH...", Short: "List the problems in files", Args: takes(1, -1),
-		Long: "List the problems in files.\n\nExit status: 0 no errors, 1 errors found, 2 some file could not be checked.",
-		RunE: interruptible(func(ctx context.Context, paths []string) error {
-			return a.connected(func(c *client.Client, p place) error { return a.check(ctx, c, p, paths) })
-		}),
-	})
-}
-
-func (a *app) check(ctx context.Context, c *client.Client, p place, typed []string) error {
-	paths, err := checkList(p, typed)
+func (c *checker) files(ctx context.Context, session *client.Client, p place, typed []string) error {
+	began := time.Now()
+	paths, err := checkList(ctx, session, p, typed)
 	if err != nil {
 		return err
 	}
 	var files []checkedFile
-	var code exitCode
 	rescan := true
-	for _, path := range paths {
-		result, err := a.ask(ctx, c, p, messages.Query{Action: messages.Diagnostics, Path: path}, rescan)
-		rescan = rescan && err != nil
-		if ctx.Err() != nil || a.out.Err() != nil {
+	for i, path := range paths {
+		file, err := checkedFile{Path: path}, p.mustExist(path)
+		if err == nil {
+			done := c.log.ProgressSince(began, fmt.Sprintf("checking file %d of %d: %s", i+1, len(paths), path))
+			arguments, _ := json.Marshal(messages.Query{Action: messages.Diagnostics, Path: path}) // strings always encode
+			var reply service.Reply
+			reply, err = session.Do(ctx, service.Request{Op: service.Call, Arguments: arguments, Rescan: rescan})
+			done()
+			file.Result = reply.Result
+		}
+		if ctx.Err() != nil || c.out.Err() != nil {
 			return exitUnchecked
 		}
-		file := checkedFile{path, result, service.Coded(err)}
-		switch code = max(code, file.verdict()); {
-		case a.json:
+		rescan, file.Error = rescan && err != nil, service.Coded(err)
+		switch c.add(p, file); {
+		case c.json:
 			files = append(files, file)
+		case c.format != "text":
 		case err != nil:
-			a.complain(fmt.Errorf("%q was not checked: %s", p.forShell(path), file.Error.Message))
+			c.complain(errors.New(c.found.Gaps[len(c.found.Gaps)-1]))
 		default:
-			a.print(p, path, result)
+			c.print(p, path, file.Result)
 		}
 	}
-	if a.json {
-		a.out.JSON(struct {
+	if c.json {
+		c.out.JSON(struct {
 			Files []checkedFile `json:"files"`
 		}{files})
-	}
-	if code != 0 {
-		return code
 	}
 	return nil
 }
 
-// checkList names each file once, as the engine does.
-func checkList(p place, typed []string) (paths []string, err error) {
-	seen := map[string]bool{}
-	for _, path := range typed {
-		if info, err := os.Stat(p.abs(path)); err == nil && info.IsDir() {
-			return nil, fmt.Errorf("%q is a folder; name files, as in: git ls-files -z '*.go' | xargs -0 lspfleet check", path)
-		}
-		if path = p.forEngine(path); !seen[path] {
-			seen[path], paths = true, append(paths, path)
-		}
+func (c *checker) add(p place, f checkedFile) {
+	r, name := f.Result, p.forShell(f.Path)
+	c.found.Problems = append(c.found.Problems, r.Diagnostics...)
+	switch said := strings.Join(caveats(r), "; "); {
+	case f.Error != nil:
+		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not checked: %s", name, f.Error.Message))
+	case r.Stale, r.Incomplete, len(r.Unresolved) > 0, r.Truncated && len(r.Diagnostics) == 0:
+		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked: %s", name, said))
+	case said != "":
+		c.found.Notes = append(c.found.Notes, fmt.Sprintf("%q: %s", name, said))
 	}
-	return paths, nil
 }
 
-func (f checkedFile) verdict() exitCode {
-	switch {
-	case f.Error != nil, f.Result.Stale, f.Result.Incomplete:
-		return exitUnchecked
-	// Errors come first, so a list that was cut still shows whether there is one.
-	case slices.ContainsFunc(f.Result.Diagnostics, func(d messages.Diagnostic) bool { return d.Severity == messages.SeverityError }):
-		return exitProblems
-	case f.Result.Truncated && len(f.Result.Diagnostics) == 0:
-		return exitUnchecked
+// checkList names each file once, as the engine does, with folders opened up.
+func checkList(ctx context.Context, session *client.Client, p place, typed []string) (paths []string, err error) {
+	for _, path := range typed {
+		if info, err := os.Stat(p.abs(path)); err != nil || !info.IsDir() {
+			paths = append(paths, p.forEngine(path))
+			continue
+		}
+		reply, err := session.Do(ctx, service.Request{Op: service.Files, Paths: []string{p.forEngine(path)}})
+		if err != nil {
+			return nil, err
+		}
+		if len(reply.Files) == 0 {
+			return nil, service.Errorf(messages.CodeNoServer, "the folder %q has no file that a server handles, other than ignored ones; name files, or add a server", path)
+		}
+		paths = append(paths, reply.Files...)
 	}
-	return 0
+	seen := map[string]bool{}
+	return slices.DeleteFunc(paths, func(path string) (again bool) {
+		again, seen[path] = seen[path], true
+		return again
+	}), nil
+}
+
+func (c *checker) since(ctx context.Context, session *client.Client, p place) error {
+	done := c.log.Progress("checking what has changed since " + c.base)
+	reply, err := session.Do(ctx, service.Request{Op: service.CheckSince, Revision: c.base})
+	if done(); err != nil {
+		return err
+	}
+	r := reply.Report
+	if c.found = (findings.Findings{Problems: r.Diagnostics, Gaps: gaps(p, r)}); r.Note != "" {
+		c.found.Notes = []string{r.Note}
+	}
+	switch c.format {
+	case "json":
+		c.out.JSON(r)
+	case "text":
+		for _, d := range r.Diagnostics {
+			d.Path = p.forShell(d.Path)
+			c.entry(d.String(), d.Range, colourOf(d.Severity))
+		}
+		for _, text := range slices.Concat(c.found.Gaps, c.found.Notes) {
+			c.note(text)
+		}
+	}
+	return nil
+}
+
+// gaps says what a report lacks.
+func gaps(p place, r messages.Report) (gaps []string) {
+	add := func(is bool, format string, operands ...any) {
+		if is {
+			gaps = append(gaps, fmt.Sprintf(format, operands...))
+		}
+	}
+	for _, f := range r.Files {
+		if f.Status == messages.Unavailable && f.Error != nil {
+			add(true, "%q was not checked by %s: %s", p.forShell(f.Path), f.Server, f.Error.Message)
+		}
+		add(f.NoBaseline, "%q has no known earlier text, so its problems may be old, and its users were not checked", p.forShell(f.Path))
+	}
+	add(gaps == nil && (r.Status == messages.Unavailable || r.Status == messages.Pending), "some files were not checked")
+	add(r.Dependents != nil && (r.Dependents.Truncated || r.Dependents.Remaining > 0), "not every file that a change reaches was checked")
+	add(len(r.Unresolved) > 0, "the uses of these imports were not checked, as they cannot be resolved: %s", strings.Join(r.Unresolved, ", "))
+	add(r.Stale, "files changed during the check; run it again")
+	return gaps
 }

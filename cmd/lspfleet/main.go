@@ -36,7 +36,7 @@ func main() {
 	cmd, err := a.root().ExecuteC()
 	code := a.finish(err)
 	if cmd.Name() == "hook" {
-		// Claude Code takes 2 as an order to block the tool, even for a bad flag.
+		// Agents take any other status as an order to block the tool, even for a bad flag.
 		code = 0
 	}
 	os.Exit(int(code))
@@ -46,7 +46,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "lspfleet",
 		Short:   "Language-server answers for coding agents",
-		Long:    "Language-server answers for coding agents. Start with: lspfleet init\n\nExit status: 0 success or clean, 1 errors found, 2 could not check.",
+		Long:    "Language-server answers for coding agents. Start with: lspfleet setup AGENT\n\nExit status: 0 success or clean, 1 errors found, 2 could not check.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -65,7 +65,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Setting up", a.initCommand(), a.doctorCommand(), a.warmCommand())
+	group("Setting up", a.setupCommand(), a.initCommand(), a.doctorCommand(), a.warmCommand())
 	group("Asking", append([]*cobra.Command{a.checkCommand()}, a.queryCommands()...)...)
 	group("Serving agents", a.mcpCommand(), a.hookCommand(), a.serveCommand(), a.statusCommand())
 	return root

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -50,5 +49,6 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	}
 	a.note("serving " + path + " on " + address.Socket())
 	svc := service.New(path, expiry)
-	return errors.Join(address.Serve(ctx, listener, svc, onDemand), svc.Close())
+	address.Serve(ctx, listener, svc, onDemand)
+	return svc.Close()
 }

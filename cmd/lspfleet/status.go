@@ -45,6 +45,9 @@ func (a *app) status(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	if _, err := settings.Load(path); err != nil {
+		a.note("the daemon refuses all other requests: " + service.Coded(err).Message)
+	}
 	if a.workspaceFlag != "" {
 		p, err := a.place()
 		if err != nil {

@@ -3,11 +3,14 @@
 package command_test
 
 import (
+	"bufio"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/lspfleet/lspfleet/test/kit"
 )
@@ -110,4 +113,37 @@ func TestALongCachePathStopsOnlyTheDaemon(t *testing.T) {
 	u.env = append(u.env, "XDG_CACHE_HOME="+filepath.Join(u.home, strings.Repeat("long", 30)))
 	kit.Contains(t, u.run("", "serve").stderr, "set XDG_CACHE_HOME to a shorter folder")
 	kit.Equal(t, "a clean file", u.run("", "check", "main.go"), outcome{})
+}
+
+func TestStatusShowsTheDaemonDespiteItsConfiguration(t *testing.T) {
+	t.Parallel()
+	u := shopper(t, goplsTable)
+	u.serve()
+	u.agent("one").send("PreToolUse", shellFields)
+	u.configure("[limits")
+	o := u.run("", "status")
+	kit.Equal(t, "exit status", o.code, 0)
+	kit.Contains(t, o.stdout, "sessions: 1\n")
+	kit.Contains(t, o.stderr, "config.toml")
+}
+
+func TestDaemonGoesOnAfterAFailedAccept(t *testing.T) {
+	t.Parallel()
+	u := shopper(t, goplsTable)
+	daemon := u.command("serve")
+	stderr, err := daemon.StderrPipe()
+	kit.Check(t, err)
+	u.start(daemon)
+	log := bufio.NewReader(stderr)
+	_, _ = log.ReadString('\n')
+
+	var usual unix.Rlimit
+	kit.Check(t, unix.Prlimit(daemon.Process.Pid, unix.RLIMIT_NOFILE, nil, &usual))
+	kit.Check(t, unix.Prlimit(daemon.Process.Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Max: usual.Max}, nil))
+	answered := make(chan outcome)
+	go func() { answered <- u.run("", "status") }()
+	line, _ := log.ReadString('\n')
+	kit.Check(t, unix.Prlimit(daemon.Process.Pid, unix.RLIMIT_NOFILE, &usual, nil))
+	kit.Contains(t, (<-answered).stdout, "sessions: 0")
+	kit.Contains(t, line, "cannot accept")
 }

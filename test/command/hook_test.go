@@ -69,8 +69,15 @@ func (a agent) edit(name, text string) string {
 	return a.send("PostToolUse", a.writeFields(name, text))
 }
 
-func (a agent) shell(event string) string {
-	return a.send(event, `"tool_name":"Bash","tool_input":{"command":"make"},"tool_use_id":"toolu_02"`)
+const shellFields = `"tool_name":"Bash","tool_input":{"command":"make"},"tool_use_id":"toolu_02"`
+
+func (a agent) shell(script string) string {
+	a.Helper()
+	kit.Equal(a, "PreToolUse", a.send("PreToolUse", shellFields), "")
+	if a.sh(a.dir, script) != nil {
+		return a.send("PostToolUseFailure", shellFields)
+	}
+	return a.send("PostToolUse", shellFields)
 }
 
 func (a agent) end() { kit.Equal(a, "SessionEnd", a.send("SessionEnd", `"reason":"other"`), "") }
@@ -79,22 +86,17 @@ func TestHookReportsWhatAWriteBroke(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	a := u.agent("one")
-	kit.Equal(t, "a shell command", a.shell("PostToolUse"), "")
-	kit.Equal(t, "processes before any write", len(u.processes()), 0)
+	kit.Equal(t, "a shell command", a.shell("true"), "")
+	kit.Equal(t, "servers before any write", u.status().Stats.Starts, 0)
 
 	kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "lspfleet: 1 new problem", "main.go:5:", "not enough arguments")
-	kit.Equal(t, "the fix", a.edit("cart/cart.go", cart), "")
+	kit.Equal(t, "errors after the fix", strings.Contains(a.edit("cart/cart.go", cart), "error:"), false)
 	kit.Equal(t, "a file with no server", a.edit("README.md", "# Shop\n"), "")
 	kit.Contains(t, a.edit("new.go", "package main\n\nvar a = one\n"), "new.go:3:9: error: undefined: one")
-	kit.Equal(t, "an old problem", a.edit("new.go", "package main\n\n// Moved.\nvar a = one\n"), "")
+	kit.Equal(t, "a problem is told twice", strings.Contains(a.edit("new.go", "package main\n\n// Moved.\nvar a = one\n"), "undefined"), false)
+	a.edit("new.go", "package main\n")
 	kit.Contains(t, a.edit("../outside.go", "package outside\n"), "NOT checked", "outside the workspace")
 
-	// Only a rescan tells the server of these files.
-	for i, event := range []string{"PostToolUse", "PostToolUseFailure"} {
-		u.write(fmt.Sprintf("made%d.go", i), fmt.Sprintf("package main\n\nconst made%d = 1\n", i))
-		kit.Equal(t, event, a.shell(event), "")
-		kit.Equal(t, "a use of what the command made", a.edit("new.go", fmt.Sprintf("package main\n\nvar a = made%d\n", i)), "")
-	}
 	kit.Equal(t, "starts", u.status().Stats.Starts, 1)
 
 	a.end()
@@ -129,10 +131,10 @@ func TestHookSpeaksWhenAWriteIsNotKnownToBeClean(t *testing.T) {
 		a := shopper(t, "[limits]\ntimeout_seconds = 120\nwrite_wait_seconds = 0.001\n"+goplsTable+stuckTable).agent("one")
 		kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "cart/cart.go: pending")
 		var late string
-		kit.Eventually(t, "the check has finished", func() bool { late = a.shell("PostToolUse"); return late != "" })
+		kit.Eventually(t, "the check has finished", func() bool { late = a.shell("true"); return late != "" })
 		kit.Contains(t, late, "not enough arguments")
 		kit.Contains(t, a.edit("a.stuck", "text"), "a.stuck: pending")
-		kit.Equal(t, "a check that is still pending", a.shell("PostToolUse"), "")
+		kit.Equal(t, "a check that is still pending", a.shell("true"), "")
 	})
 	t.Run("unavailable", func(t *testing.T) {
 		a := shopper(t, patient+"[[lsp_servers]]\npreset = \"pyright\"\n").agent("one")
@@ -164,10 +166,8 @@ func TestHookNeverFailsTheTool(t *testing.T) {
 		`{"session_id":`:                   "not a hook event",
 		`[1]`:                              "not a hook event",
 		`{"session_id":7}`:                 "not a hook event",
-		`null`:                             "lacks hook_event_name",
+		`null`:                             "not a hook event",
 		`{"hook_event_name":"SessionEnd"}`: "lacks hook_event_name or session_id",
-		a.event("PostToolUse", `"tool_name":"Edit","tool_input":"text"`):                    "no tool_input.file_path",
-		a.event("PreToolUse", `"tool_name":"Write","tool_input":{"file_path":7}`):           "no tool_input.file_path",
 		a.event("PostToolUse", `"tool_name":"Read","tool_input":{"file_path":"main.go"}`):   "",
 		a.event("PostToolUse", `"tool_name":"mcp__a__b","tool_input":{"file_path":[true]}`): "",
 		a.event("Notification", `"message":"hello"`):                                        "",
@@ -177,7 +177,7 @@ func TestHookNeverFailsTheTool(t *testing.T) {
 			t.Errorf("%q: got %+v, want a complaint of %q", input, o, complaint)
 		}
 	}
-	for _, argument := range []string{"--frob", "extra"} {
+	for _, argument := range []string{"--frob", "extra", "--agent=frob"} {
 		if o := u.run("", "hook", argument); o.code != 0 || o.stderr == "" {
 			t.Errorf("%s: %+v", argument, o)
 		}
@@ -263,4 +263,19 @@ func TestDaemonKeepsNoProjectOnItsPath(t *testing.T) {
 		a.end()
 		u.awaitNothingLeft()
 	}
+}
+
+// A stopReply is what the hook says at the end of a turn.
+type stopReply struct {
+	Decision, Reason string
+	Notice           string `json:"systemMessage"`
+}
+
+func (a agent) stop(event string, sentBack bool, flags ...string) (reply stopReply) {
+	a.Helper()
+	o := a.run(a.event(event, fmt.Sprintf(`"stop_hook_active":%t`, sentBack)), append([]string{"hook"}, flags...)...)
+	if o.code != 0 || o.stdout != "" && json.Unmarshal([]byte(o.stdout), &reply) != nil {
+		a.Errorf("%s: %+v", event, o)
+	}
+	return reply
 }

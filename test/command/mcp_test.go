@@ -55,9 +55,9 @@ type mcpClient struct {
 	cmd     *exec.Cmd
 }
 
-func (u *user) connect() mcpClient {
+func (u *user) connect(flags ...string) mcpClient {
 	u.Helper()
-	cmd := u.command("mcp")
+	cmd := u.command(append([]string{"mcp"}, flags...)...)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(u.Context(), &mcp.CommandTransport{Command: cmd}, nil)
 	kit.Check(u, err)
 	u.Cleanup(func() { _ = session.Close() })

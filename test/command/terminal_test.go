@@ -54,10 +54,15 @@ func TestTerminalGetsColourAndProgress(t *testing.T) {
 	kit.Check(t, cmd.Process.Signal(syscall.SIGINT))
 	kit.Contains(t, rest(screen), "\r\x1b[K")
 
+	cmd, screen = u.onTerminal("check", ".")
+	progress, _ = screen.ReadString('.')
+	kit.Contains(t, progress, "checking file 1 of 3: a.")
+	kit.Check(t, cmd.Process.Signal(syscall.SIGINT))
+
 	_, screen = u.onTerminal("hook")
 	kit.Contains(t, rest(screen), "use lspfleet check")
 	u.env = append(u.env, "NO_COLOR=1")
-	_, screen = u.onTerminal("check", "cart")
+	_, screen = u.onTerminal("check", "gone.go")
 	kit.Equal(t, "an escape despite NO_COLOR", strings.Contains(rest(screen), "\x1b"), false)
 }
 

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,7 +74,7 @@ type user struct {
 }
 
 // newUser makes a user, and checks in the end that no process of theirs is left.
-// The programs that they have are Go, gopls, sleep and the command.
+// The programs that they have are Go, gopls, Git, sleep and the command.
 func newUser(t testing.TB) *user {
 	t.Helper()
 	program, err := build()
@@ -83,7 +84,7 @@ func newUser(t testing.TB) *user {
 	kit.Check(t, err)
 	bin, tmp := filepath.Join(home, "bin"), filepath.Join(home, "tmp")
 	kit.Check(t, cmp.Or(os.Mkdir(bin, 0o755), os.Mkdir(tmp, 0o700)))
-	for _, name := range []string{"go", "gopls", "sleep"} {
+	for _, name := range []string{"go", "gopls", "git", "sleep"} {
 		kit.Check(t, os.Symlink(kit.Program(t, name), filepath.Join(bin, name)))
 	}
 	// Go would start a process of its own to look after its counters.
@@ -113,6 +114,23 @@ func shopper(t testing.TB, config string) *user {
 func (u *user) configure(config string) { kit.Write(u, u.home, ".config/lspfleet/config.toml", config) }
 
 func (u *user) write(name, text string) { kit.Write(u, u.workspace, name, text) }
+
+// sh runs a script with all of the machine's programs, as an agent's shell has them.
+func (u *user) sh(dir, script string) error {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = dir, append(slices.Clone(u.env), "PATH="+os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", script, err, out)
+	}
+	return nil
+}
+
+// commit makes the workspace a real repository, with all of its files in one commit.
+func (u *user) commit() {
+	u.Helper()
+	kit.Check(u, u.sh(u.workspace, "rm -rf .git; git init -qb main; git add .; git commit -qm start"))
+}
 
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(u.program, args...)

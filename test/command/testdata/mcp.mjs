@@ -34,13 +34,13 @@ assert.equal((await gopls()).state, "not_started");
 
 // Every action.
 const total = { path: "cart/cart.go", symbol: "Total" };
-await call({ action: "symbols", path: total.path }, /function Total/);
+await call({ action: "symbols", path: total.path }, /func Total/);
 const { locations } = await call({ action: "definition", path: "main.go", line: 5, symbol: "Total" }, /^cart\/cart.go:10:6: /);
 assert.deepEqual([locations[0].path, locations[0].line, locations[0].end_column], [total.path, 10, 11]);
 await call({ action: "references", ...total }, /main.go:5:28: /);
 await call({ action: "hover", ...total }, /sums the prices/);
 await call({ action: "diagnostics", path: "main.go" }, /^no diagnostics/);
-await call({ action: "search", symbol: "Pricer" }, /interface Pricer/);
+await call({ action: "search", symbol: "Pricer" }, /type Pricer interface/);
 await call({ action: "implementation", ...total, symbol: "Pricer" }, /type Item/);
 await call({ action: "callers", ...total }, /\[main\]/);
 await call({ action: "callees", ...total }, /\[Price\]/);
@@ -56,7 +56,7 @@ for (const [args, code] of [[{ action: "rename" }, "invalid_argument"], [undefin
 fs.writeFileSync("extra.go", 'package main\n\nimport "shop/cart"\n\nvar first = cart.Total(nil)\n');
 await call({ action: "references", ...total }, /extra.go:5:18: /);
 fs.appendFileSync("extra.go", "var second = cart.Total(nil)\n");
-await call({ action: "references", ...total }, /extra.go:6:19: /);
+await call({ action: "references", ...total }, /6: var second/);
 assert.equal((await gopls()).starts, 1);
 
 // A frozen gopls never answers, so only a cancellation that reaches the engine
@@ -87,7 +87,7 @@ assert.deepEqual(done, new Set(tools[0].inputSchema.properties.action.enum));
 
 // With a server running, the end of standard input is enough. The SDK's own
 // close would follow it with signals.
-await call({ action: "symbols", path: "main.go" }, /function main/);
+await call({ action: "symbols", path: "main.go" }, /func main/);
 const child = transport._process;
 const exit = new Promise((resolve) => child.once("exit", (...status) => resolve(status)));
 child.stdin.end();

@@ -54,6 +54,12 @@ func AddressOf(configPath string) (Address, error) {
 // Socket is the socket's path.
 func (a Address) Socket() string { return a.stem + ".sock" }
 
+// NotePath is a file in which a client can keep what must outlast the daemon.
+func (a Address) NotePath(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s-%x.note", a.stem, sum[:8])
+}
+
 func (a Address) log() string { return a.stem + ".log" }
 
 // checkFolder refuses a folder in which another user could have put a socket.

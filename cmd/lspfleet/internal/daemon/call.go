@@ -13,7 +13,7 @@ import (
 )
 
 // protocol is the version of all that follows the greeting.
-const protocol = 1
+const protocol = 2
 
 // A greeting keeps this form in every version.
 type greeting struct {

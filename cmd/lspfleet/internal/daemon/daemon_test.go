@@ -40,7 +40,8 @@ func serve(t *testing.T, a Address, listener *net.UnixListener) {
 	svc := service.New(a.stem+".toml", 0)
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := errors.Join(a.Serve(t.Context(), listener, svc, false), svc.Close()); err != nil {
+		a.Serve(t.Context(), listener, svc, false)
+		if err := svc.Close(); err != nil {
 			t.Error(err)
 		}
 	})
@@ -86,7 +87,7 @@ func TestAnotherProtocolIsRefused(t *testing.T) {
 		defer close(heard)
 		if conn, err := listener.Accept(); err == nil {
 			defer func() { _ = conn.Close() }()
-			_, _ = fmt.Fprintln(conn, `{"protocol":2,"pid":12345}`)
+			_, _ = fmt.Fprintln(conn, `{"protocol":1,"pid":12345}`)
 			request, _ := io.ReadAll(conn)
 			heard <- request
 		}
@@ -97,7 +98,7 @@ func TestAnotherProtocolIsRefused(t *testing.T) {
 	}
 }
 
-// These lines are version 1. A change to them needs a new version.
+// These lines are version 2. A change to them needs a new version.
 func TestWireFormat(t *testing.T) {
 	a, listener := listen(t)
 	serve(t, a, listener)
@@ -113,7 +114,7 @@ func TestWireFormat(t *testing.T) {
 		lines := bufio.NewReader(conn)
 		hello, _ := lines.ReadString('\n')
 		answer, _ := lines.ReadString('\n')
-		if hello != fmt.Sprintf("{\"protocol\":1,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
+		if hello != fmt.Sprintf("{\"protocol\":2,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
 			t.Errorf("%s: got %q and %q", request, hello, answer)
 		}
 		kit.Check(t, conn.Close())
@@ -125,7 +126,7 @@ func TestAnOversizedRequestIsAnErrorAndNotALostDaemon(t *testing.T) {
 	serve(t, a, listener)
 	conn, err := a.Connect(t.Context())
 	kit.Check(t, err)
-	if _, err := conn.Do(t.Context(), service.Request{Path: strings.Repeat("a", maxRequestBytes)}); kit.Code(err) != messages.CodeLimitExceeded {
+	if _, err := conn.Do(t.Context(), service.Request{Revision: strings.Repeat("a", maxRequestBytes)}); kit.Code(err) != messages.CodeLimitExceeded {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log"
 	"net"
 	"os"
 	"sync"
@@ -16,15 +17,15 @@ import (
 
 // Serve answers requests until ctx ends or, with untilIdle, until the last client
 // and the last session are gone. It closes the listener.
-func (a Address) Serve(ctx context.Context, listener *net.UnixListener, svc *service.Service, untilIdle bool) error {
+func (a Address) Serve(ctx context.Context, listener *net.UnixListener, svc *service.Service, untilIdle bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	var routines sync.WaitGroup
 	defer routines.Wait()
 	defer cancel()
 	defer func() { _ = listener.Close() }()
 
-	accepted, failed, finished := make(chan *net.UnixConn), make(chan error, 1), make(chan struct{})
-	routines.Go(func() { failed <- accept(ctx, listener, accepted) })
+	accepted, finished := make(chan *net.UnixConn), make(chan struct{})
+	routines.Go(func() { accept(ctx, listener, accepted) })
 	for clients := 0; ; {
 		select {
 		case conn := <-accepted:
@@ -39,28 +40,42 @@ func (a Address) Serve(ctx context.Context, listener *net.UnixListener, svc *ser
 		case <-finished:
 			clients--
 		case <-svc.Ended():
-		case err := <-failed:
-			return err
 		case <-ctx.Done():
-			return nil
+			return
 		}
 		// A client that connects just now gets no greeting, and tries again.
 		if untilIdle && clients == 0 && svc.Idle() {
-			return nil
+			return
 		}
 	}
 }
 
-func accept(ctx context.Context, listener *net.UnixListener, accepted chan<- *net.UnixConn) error {
-	for {
+// acceptPause is how long the daemon leaves its queue alone after a failure, which
+// is mostly a want of descriptors that the end of some call will mend.
+const acceptPause = 100 * time.Millisecond
+
+func accept(ctx context.Context, listener *net.UnixListener, accepted chan<- *net.UnixConn) {
+	for failing := false; ; {
 		conn, err := listener.AcceptUnix()
-		if err != nil {
-			return service.Errorf(messages.CodeUnavailable, "the daemon cannot accept a client (%w); raise the limit on open files", err)
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil && !failing {
+			log.Printf("lspfleet: the daemon cannot accept a client (%v), and will try again; raise the limit on open files", err)
+		}
+		if failing = err != nil; failing {
+			select {
+			case <-time.After(acceptPause):
+				continue
+			case <-ctx.Done():
+				return
+			}
 		}
 		select {
 		case accepted <- conn:
 		case <-ctx.Done():
-			return conn.Close()
+			_ = conn.Close()
+			return
 		}
 	}
 }

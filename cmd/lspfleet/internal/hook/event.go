@@ -3,76 +3,99 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 )
 
-// maxEventBytes allows for an event that quotes a large file several times.
-const maxEventBytes = 256 << 20
-
-// An event is the part of Claude Code's hook input that matters here.
-type event struct {
-	Name    string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Agent   string `json:"agent_id"`
-	Dir     string `json:"cwd"`
-	Tool    string `json:"tool_name"`
-	// Input has a form of its own for each tool.
-	Input json.RawMessage `json:"tool_input"`
-}
-
-func readEvent(in io.Reader) (e event, err error) {
-	if err := json.NewDecoder(io.LimitReader(in, maxEventBytes)).Decode(&e); err != nil {
-		return e, fmt.Errorf("standard input is not a hook event (%w); send one JSON object, as Claude Code does", err)
+// request is what an event calls for. It has no Op if that is nothing.
+func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
+	i := slices.IndexFunc(a.Events, func(known Event) bool { return known.Name == e.Name })
+	if i < 0 {
+		return r, nil
 	}
-	if e.Name == "" || e.Session == "" {
-		return e, errors.New("the event lacks hook_event_name or session_id; send it as Claude Code does")
+	r = service.Request{Session: "hook " + e.Session, Agent: e.Agent, Owner: o.Owner, SentBack: e.SentBack}
+	switch moment := a.Events[i].Moment; {
+	case moment == BeforeTool || moment == AfterTool:
+		a.forTool(&r, e, moment == BeforeTool)
+	// A subagent's servers start when it needs them. Most subagents only read.
+	case moment == TurnStart && e.Agent == "" && (e.Prompt == nil || *e.Prompt != ""):
+		r.Op = service.BeforeTurn
+	case moment == SubagentEnd && e.Agent == "":
+	case moment == SessionEnd, moment == SubagentEnd && o.NoReview:
+		r.Op = service.End
+	case (moment == TurnEnd || moment == SubagentEnd) && !o.NoReview:
+		r.Op = service.Review
 	}
-	return e, nil
-}
-
-// op is what an event calls for, or "".
-func (e event) op() service.Op {
-	writes := e.Tool == "Write" || e.Tool == "Edit" || e.Tool == "MultiEdit"
-	shell := e.Tool == "Bash" || e.Tool == "PowerShell"
-	switch {
-	case e.Name == "PreToolUse" && writes:
-		return service.BeforeWrite
-	case e.Name == "PostToolUse" && writes:
-		return service.AfterWrite
-	// A command that fails may have changed files first.
-	case (e.Name == "PostToolUse" || e.Name == "PostToolUseFailure") && shell:
-		return service.AfterShell
-	case e.Name == "SessionEnd", e.Name == "SubagentStop" && e.Agent != "":
-		return service.End
-	}
-	return ""
-}
-
-func (e event) request(o Options) (service.Request, error) {
-	r := service.Request{Op: e.op(), Session: "hook " + e.Session, Agent: e.Agent}
 	dir, err := filepath.Abs(e.Dir)
-	if err != nil || r.Op == service.End {
+	if err != nil {
 		return r, err
 	}
-	if r.Op != service.AfterShell {
-		var input struct {
-			Path string `json:"file_path"`
-		}
-		if json.Unmarshal(e.Input, &input) != nil || input.Path == "" {
-			return r, fmt.Errorf("the %s event has no tool_input.file_path; send it as Claude Code does", e.Tool)
-		}
-		if r.Path = input.Path; !filepath.IsAbs(r.Path) {
-			r.Path = filepath.Join(dir, r.Path)
+	for i, path := range r.Paths {
+		if !filepath.IsAbs(path) {
+			r.Paths[i] = filepath.Join(dir, path)
 		}
 	}
-	r.Workspace, err = filepath.Abs(cmp.Or(o.Workspace, workspace(o.ProjectDir, dir, cmp.Or(r.Path, dir))))
+	r.Workspace, err = filepath.Abs(cmp.Or(o.Workspace, workspace(o.ProjectDir, dir, cmp.Or(cmp.Or(r.Paths...), dir))))
+	r.Workspace = project.Real(r.Workspace)
 	return r, err
+}
+
+func (a Agent) forTool(r *service.Request, e envelope, before bool) {
+	choose := func(first, then service.Op) {
+		if r.Op = then; before {
+			r.Op = first
+		}
+	}
+	switch kind := a.tools[e.Tool]; kind {
+	case writes, runs:
+		if kind == writes {
+			r.Paths = written(e.Input)
+		}
+		// A write whose files cannot be told from its input is found as a command's are.
+		if choose(service.BeforeWrite, service.AfterWrite); r.Paths == nil {
+			choose(service.BeforeCommand, service.AfterCommand)
+		}
+	case moves:
+		if e.Agent == "" {
+			choose("", service.BeforeTurn)
+		}
+	default:
+		if own, _ := regexp.MatchString("^"+ownTool+"$", e.Tool); own {
+			choose(service.BeforeCall, "")
+			r.Arguments = e.Input
+		}
+	}
+}
+
+// written lists the files that a tool's input names, as a path or in a patch.
+func written(input json.RawMessage) (paths []string) {
+	var fields struct {
+		FilePath      string `json:"file_path"`
+		CamelFilePath string `json:"filePath"`
+		Path          string `json:"path"`
+		Command       string `json:"command"`
+		Input         string `json:"input"`
+		PatchText     string `json:"patchText"`
+	}
+	// The input is an object, or else the patch itself. What fits neither names no file.
+	var patch string
+	_, _ = json.Unmarshal(input, &fields), json.Unmarshal(input, &patch)
+	if path := cmp.Or(fields.FilePath, fields.CamelFilePath, fields.Path); path != "" {
+		return []string{path}
+	}
+	for line := range strings.Lines(cmp.Or(patch, fields.Command, fields.Input, fields.PatchText)) {
+		for _, header := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
+			if path, ok := strings.CutPrefix(line, header); ok {
+				paths = append(paths, strings.TrimSpace(path))
+			}
+		}
+	}
+	return paths
 }
 
 // workspace chooses the root for a path. The project's folder stays put when an
@@ -82,5 +105,7 @@ func workspace(projectDir, dir, path string) string {
 	if projectDir == "" || project.IsWorktree(checkout) && project.Contains(checkout, path) && !project.Contains(checkout, projectDir) {
 		return checkout
 	}
-	return projectDir
+	// An edit in the folder where the agent was started can break a file outside it.
+	checkout, _ = project.Checkout(projectDir)
+	return checkout
 }

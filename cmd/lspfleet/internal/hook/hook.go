@@ -1,4 +1,7 @@
-// Package hook turns Claude Code's hook events into write reports.
+// Package hook turns a coding agent's events into reports of what it broke.
+//
+// An [Agent] reads an event into an envelope, which becomes one request to the
+// daemon. The reply becomes a message, to which the agent gives its form.
 package hook
 
 import (
@@ -8,10 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"os"
 	"time"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
@@ -20,84 +25,119 @@ import (
 // Options are what a hook knows beside its event. Any may be empty.
 type Options struct {
 	Config, Workspace string
-	// ProjectDir is where the agent was started.
+	// ProjectDir is where the agent was started, and Owner is its process.
 	ProjectDir string
+	Owner      owner.Process
+	// NoReview lets every turn end.
+	NoReview bool
 }
 
 // The longest that an agent is held up, however the daemon fares.
 const (
-	// stepWait is for any event. After a write, the configured wait is added.
+	// stepWait is for any event, and is added to the wait for a check.
 	stepWait = 3 * time.Second
+	// scanWait is added for a look at the workspace, which may be the first.
+	scanWait = 7 * time.Second
 	// endWait is within the 1.5 seconds that Claude Code gives SessionEnd.
 	endWait = time.Second
 	// defaultWriteWait is the engine's default for write_wait_seconds.
 	defaultWriteWait = 5 * time.Second
 )
 
-type output struct {
-	Specific specificOutput `json:"hookSpecificOutput"`
-}
-
-type specificOutput struct {
-	Event   string `json:"hookEventName"`
-	Context string `json:"additionalContext"`
-}
-
-// Run handles one event. What the model should know goes to out. The error is
-// for a log, and is no reason to stop the agent.
-func Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
-	e, err := readEvent(in)
-	if err != nil || e.op() == "" {
-		return err
+// Run handles one event. What the agent should know goes to out. The error is for
+// a log, and is no reason to stop the agent.
+func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
+	event, cut := readEvent(in)
+	e, err := envelope{}, cut
+	if cut == nil || errors.Is(cut, errTooLarge) {
+		e, err = a.read(event)
 	}
-	r, err := e.request(o)
 	if err != nil {
-		return err
+		return fmt.Errorf("standard input is not a hook event (%w); send one JSON object, as %s does", cmp.Or(cut, err), a.Name)
 	}
-	reply, err := send(ctx, o.Config, r)
-	var text string
-	switch {
-	case err != nil && r.Op == service.AfterWrite:
-		// Silence would pass for a clean check.
-		text = fmt.Sprintf("%q was NOT checked: %s", r.Path, service.Coded(err))
-	case err == nil && noteworthy(r.Op, reply.Report):
-		text = reply.Report.String()
-	default:
-		return err
+	r, err := a.request(e, o)
+	if err != nil || r.Op == "" {
+		return errors.Join(cut, err)
 	}
-	return errors.Join(err, json.NewEncoder(out).Encode(output{specificOutput{e.Name, "lspfleet: " + text}}))
+	m, err := handle(ctx, o.Config, r, e.Dir)
+	if reply := a.reply(e.Name, m); reply != (output{}) {
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		err = errors.Join(err, encoder.Encode(reply))
+	}
+	return errors.Join(cut, err)
 }
 
-func send(ctx context.Context, config string, r service.Request) (reply service.Reply, err error) {
+func handle(ctx context.Context, config string, r service.Request, dir string) (message, error) {
 	path, err := settings.Path(config)
 	if err != nil {
-		return reply, err
+		return trouble(r, err), err
 	}
 	address, err := daemon.AddressOf(path)
 	if err != nil {
-		return reply, err
+		return trouble(r, err), err
 	}
+	reply, err := send(ctx, path, address, r)
+	switch {
+	case errors.Is(err, errOff):
+		return message{}, nil
+	case r.Op == service.End:
+		return message{}, errors.Join(err, openNotes(address, r).remove())
+	case err != nil && r.Op == service.AfterCommand && isLasting(err) && !firstTime(address, r, err.Error()):
+		return message{}, err
+	case err != nil:
+		return trouble(r, err), err
+	case r.Op != service.AfterWrite && r.Op != service.AfterCommand && r.Op != service.Review:
+		return message{}, nil
+	}
+	notes := openNotes(address, r)
+	m := tell(r, reply, notes.pending, dir)
+	return m, notes.keep(r, reply)
+}
+
+// isLasting reports whether an error will come with every request until the user
+// acts. Most commands change nothing, so the model hears of it after the first only.
+func isLasting(err error) bool {
+	code := service.Coded(err).Code
+	return code == messages.CodeInvalidArgument || code == messages.CodeNoServer || code == messages.CodeLimitExceeded
+}
+
+func holdsHome(dir string) bool {
+	home, err := os.UserHomeDir()
+	return err == nil && project.Contains(dir, home)
+}
+
+var errOff = errors.New("every server is switched off")
+
+func send(ctx context.Context, configPath string, address daemon.Address, r service.Request) (service.Reply, error) {
 	switch r.Op {
 	case service.End:
 		return ifRunning(ctx, address, r, endWait)
-	case service.AfterShell:
-		return ifRunning(ctx, address, r, stepWait)
+	case service.Review:
+		return ifRunning(ctx, address, r, stepWait+service.ReviewWait)
 	}
-	cfg, err := settings.Load(path)
-	if err == nil && len(cfg.Servers) == 0 {
+	cfg, err := settings.Load(configPath)
+	switch {
+	case err != nil:
+		return service.Reply{}, err
+	case len(cfg.Servers) == 0:
 		// Unlike servers that are switched off, this is a slip, such as [[servers]].
-		err = settings.NoServer(path)
-	}
-	if err != nil || settings.Enabled(cfg) == nil {
-		return reply, err
+		return service.Reply{}, settings.NoServer(configPath)
+	case settings.Enabled(cfg) == nil:
+		return service.Reply{}, errOff
+	case (r.Op == service.BeforeTurn || r.Op == service.BeforeCommand || r.Op == service.AfterCommand) && holdsHome(r.Workspace):
+		return service.Reply{}, fmt.Errorf("%s is not a project, and is too large to watch; start the agent in a project's folder", r.Workspace)
 	}
 	wait := stepWait
-	if r.Op == service.AfterWrite {
+	if r.Op == service.AfterWrite || r.Op == service.AfterCommand {
 		wait += cmp.Or(time.Duration(cfg.Limits.WriteWaitSeconds*float64(time.Second)), defaultWriteWait)
+	}
+	if r.Op == service.BeforeCommand || r.Op == service.AfterCommand {
+		wait += scanWait
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	return address.Demand(ctx, path, r)
+	return address.Demand(ctx, configPath, r)
 }
 
 // ifRunning sends a request that means nothing where there is no daemon.
@@ -112,14 +152,4 @@ func ifRunning(ctx context.Context, address daemon.Address, r service.Request, w
 		err = nil
 	}
 	return reply, err
-}
-
-// noteworthy reports whether a model that heard nothing would be misled.
-func noteworthy(op service.Op, r messages.Report) bool {
-	if op == service.AfterShell {
-		// The model was told that these were pending: only an outcome is news.
-		return slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.Status != messages.Pending })
-	}
-	return r.Total > 0 || len(r.Diagnostics) > 0 || r.Status == messages.Pending || r.Status == messages.Unavailable ||
-		r.Stale || r.Dependents != nil && r.Dependents.Truncated
 }

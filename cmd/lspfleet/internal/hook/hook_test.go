@@ -1,31 +1,136 @@
 package hook
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
 	"testing"
+	"testing/synctest"
+	"unicode/utf8"
 
 	"go.uber.org/goleak"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/test/kit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestOnlyACleanOrUnhandledWriteIsPassedOverInSilence(t *testing.T) {
-	for _, c := range []struct {
-		report messages.Report
-		speaks bool
+func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
+	type report = messages.Report
+	const write, command = service.AfterWrite, service.AfterCommand
+	file := func(status messages.CheckStatus) []messages.FileStatus {
+		return []messages.FileStatus{{Path: "a.go", Status: status}}
+	}
+	checked, waiting, promised := file(messages.Checked), file(messages.Pending), pending{"account", []string{"a.go"}}
+	for name, c := range map[string]struct {
+		op       service.Op
+		report   report
+		promised pending
+		speaks   bool
 	}{
-		{messages.Report{Status: messages.Skipped, Note: "no language server handles it"}, false},
-		{messages.Report{Status: messages.Checked, Resolved: 1, Unchanged: 1, Dependents: &messages.Dependents{Checked: 1}}, false},
-		{messages.Report{Status: messages.Checked, Total: 1, Truncated: true}, true},
-		{messages.Report{Status: messages.Checked, Stale: true}, true},
-		{messages.Report{Status: messages.Checked, Dependents: &messages.Dependents{Truncated: true}}, true},
-		{messages.Report{Status: messages.Pending}, true},
-		{messages.Report{Status: messages.Unavailable}, true},
+		"no server":           {write, report{Status: messages.Skipped, Files: file(messages.Skipped)}, pending{}, false},
+		"clean":               {write, report{Status: messages.Checked, Files: checked, Resolved: 1, Unchanged: 1}, pending{}, false},
+		"a clean command":     {command, report{Status: messages.Checked, Files: checked}, pending{}, false},
+		"a problem":           {write, report{Status: messages.Checked, Total: 1, Truncated: true}, pending{}, true},
+		"stale":               {write, report{Status: messages.Checked, Stale: true}, pending{}, true},
+		"cut short":           {command, report{Status: messages.Checked, Files: checked, Dependents: &messages.Dependents{Truncated: true}}, pending{}, true},
+		"no baseline":         {write, report{Status: messages.Checked, Files: []messages.FileStatus{{Status: messages.Checked, NoBaseline: true}}}, pending{}, true},
+		"unavailable":         {command, report{Status: messages.Unavailable}, pending{}, true},
+		"pending":             {command, report{Status: messages.Pending, Files: waiting}, pending{}, true},
+		"pending, as told":    {command, report{Status: messages.Pending, Files: waiting}, promised, false},
+		"pending again":       {write, report{Status: messages.Pending, Files: waiting}, promised, true},
+		"no longer pending":   {command, report{Status: messages.Checked, Files: checked}, promised, true},
+		"lost":                {command, report{Status: messages.Skipped}, pending{Account: "earlier"}, true},
+		"an error stands":     {write, report{Status: messages.Checked, Files: checked, Standing: 1}, pending{}, true},
+		"as it did before ls": {command, report{Status: messages.Checked, Standing: 1}, pending{}, false},
 	} {
-		if got := noteworthy(service.AfterWrite, c.report); got != c.speaks {
-			t.Errorf("%#v: speaks is %t", c.report, got)
+		m := tell(service.Request{Op: c.op}, service.Reply{Report: c.report, Account: "account"}, c.promised, "")
+		if (m != message{}) != c.speaks || m.sendBack != "" {
+			t.Errorf("%s: got %+v", name, m)
 		}
 	}
+}
+
+func TestTroubleAtTheEndOfATurnIsForTheUser(t *testing.T) {
+	review := service.Request{Op: service.Review}
+	for _, m := range []message{
+		trouble(review, errors.New("no daemon")),
+		tell(review, service.Reply{Report: messages.Report{Status: messages.Pending}}, pending{}, ""),
+		tell(review, service.Reply{}, pending{"earlier", []string{"a.go"}}, ""),
+	} {
+		kit.Contains(t, m.notice, "NOT")
+		kit.Equal(t, "for the model", m.context+m.sendBack, "")
+	}
+}
+
+func TestALongReportIsFitted(t *testing.T) {
+	r := messages.Report{Status: messages.Unavailable, Total: 70, Note: "the last word"}
+	for i := range 60 {
+		r.Diagnostics = append(r.Diagnostics, messages.Diagnostic{Path: "a.go", Severity: messages.SeverityError, Message: fmt.Sprint(i, strings.Repeat("é", 300))})
+	}
+	m := tell(service.Request{Op: service.Review}, service.Reply{Report: r, SendBack: true}, pending{}, "")
+	kit.Contains(t, m.sendBack, fmt.Sprintf("showing %d of 70", strings.Count(m.sendBack, "a.go:")), "the last word", "Mend them")
+	r.Diagnostics[0].Message = strings.Repeat("é", 20000)
+	one := tell(service.Request{Op: service.AfterWrite}, service.Reply{Report: r}, pending{}, "")
+	kit.Contains(t, one.context, "cut short")
+	for _, text := range []string{m.sendBack, one.context} {
+		if len(text) > maxTextBytes || len(text) < maxTextBytes-1000 || !utf8.ValidString(text) {
+			t.Errorf("%d bytes: %.200s", len(text), text)
+		}
+	}
+}
+
+func TestFilesOfAPatch(t *testing.T) {
+	patch, _ := json.Marshal("*** Begin Patch\r\n*** Add File: a b.go\r\n+*** Add File: text\n*** Update File: c.go\n*** Move to: d/c.go\n *** Delete File: context\n*** Delete File: e.go\n*** End Patch")
+	for _, form := range []string{`%s`, `{"command":%s}`, `{"input":%s}`, `{"patchText":%s}`} {
+		kit.Equal(t, form, strings.Join(written(fmt.Appendf(nil, form, patch)), ","), "a b.go,c.go,d/c.go,e.go")
+	}
+}
+
+func TestAWriteThatNamesNoFileIsTakenForACommand(t *testing.T) {
+	r, err := Agents[0].request(envelope{Name: "PostToolUse", Tool: "Write", Input: []byte(`{"file_path":7}`)}, Options{})
+	kit.Check(t, err)
+	kit.Equal(t, "operation", r.Op, service.AfterCommand)
+}
+
+func TestHalfAnEventIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		open, agent := io.Pipe()
+		defer func() { _ = agent.Close() }()
+		err := Agents[0].Run(t.Context(), io.MultiReader(strings.NewReader(`{"session_id":"s","hook_event_name":"Stop",`), open), io.Discard, Options{})
+		kit.Contains(t, fmt.Sprint(err), "not complete after 2s")
+	})
+}
+
+type letters struct{}
+
+func (letters) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat("a", min(len(p), 1<<16))), nil
+}
+
+func TestAHugeEventTakesBoundedMemoryAndIsNotPassedOver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		t.Setenv("XDG_CACHE_HOME", t.TempDir())
+		run := func(start string) (reply string, err error) {
+			var out strings.Builder
+			rest := &io.LimitedReader{R: letters{}, N: 260 << 20}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			err = Agents[0].Run(t.Context(), io.MultiReader(strings.NewReader(start), rest), &out, Options{Config: "absent.toml"})
+			runtime.ReadMemStats(&after)
+			if read, used := 260<<20-rest.N, after.TotalAlloc-before.TotalAlloc; read > maxEventBytes || used > 8*maxEventBytes {
+				t.Errorf("read %d bytes, and allocated %d", read, used)
+			}
+			return out.String(), err
+		}
+		_, err := run(`{"tool_response":"`)
+		kit.Contains(t, fmt.Sprint(err), "not a hook event", "larger than")
+		reply, _ := run(`{"session_id":"s","hook_event_name":"PostToolUse","tool_name":"Edit","tool_input":{"file_path":"a.go"},"tool_response":"`)
+		kit.Contains(t, reply, "a.go", "NOT checked", "no configuration")
+	})
 }

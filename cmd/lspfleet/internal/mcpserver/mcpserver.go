@@ -2,40 +2,61 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 )
 
+// Options say how the tool is served.
+type Options struct {
+	Workspace, Version string
+	// Follow lets the tool follow its agent to another worktree of the workspace.
+	Follow bool
+	// TextOnly leaves out structuredContent, which agents would show the model in
+	// place of the shorter text.
+	TextOnly bool
+}
+
 // Serve speaks MCP on standard input and output until either, or ctx, ends. The
 // tool is described as cfg has it, and its calls go to c.
-func Serve(ctx context.Context, cfg lspfleet.Config, workspace, version string, c *client.Client) error {
-	tool, instructions, err := describe(cfg, workspace)
+func Serve(ctx context.Context, cfg lspfleet.Config, c *client.Client, o Options) error {
+	tool, instructions, err := describe(cfg, o.Workspace)
 	if err != nil {
 		return err
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "lspfleet", Version: version}, &mcp.ServerOptions{
+	server := mcp.NewServer(&mcp.Implementation{Name: "lspfleet", Version: o.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		// The list never changes, and nothing is logged.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	if tool != nil {
+	if agent := owner.Find(); tool != nil {
 		server.AddTool(tool, func(call context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			// The server's close waits for its calls, and does not cancel them.
 			call, cancel := context.WithCancel(call)
 			defer cancel()
 			defer context.AfterFunc(ctx, cancel)()
-			// The agent edits files without a word, hence the rescan.
-			return result(c.Do(call, service.Request{Op: service.Call, Arguments: r.Params.Arguments, Rescan: true})), nil
+			// An agent with no hook edits files without a word, hence the rescan.
+			request := service.Request{Op: service.Call, Arguments: r.Params.Arguments, Rescan: true, Owner: agent}
+			if o.Follow {
+				request.AgentDir = cmp.Or(agent.Dir(), o.Workspace)
+			}
+			answer := result(c.Do(call, request))
+			if o.TextOnly {
+				answer.StructuredContent = nil
+			}
+			return answer, nil
 		})
 	}
-	if err := server.Run(ctx, &mcp.StdioTransport{}); err != nil && ctx.Err() == nil {
+	if err := server.Run(ctx, newTransport(os.Stdin, os.Stdout)); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the MCP connection failed (%w); send one JSON-RPC message a line", err)
 	}
 	return nil
@@ -57,6 +78,8 @@ func describe(cfg lspfleet.Config, workspace string) (_ *mcp.Tool, instructions 
 	return &mcp.Tool{
 		Name: tool.Name(), Description: tool.Description(), InputSchema: tool.Schema(),
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
+		// Claude Code would otherwise hide the tool until the model searches for it.
+		Meta: mcp.Meta{"anthropic/alwaysLoad": true},
 	}, fmt.Sprintf("%s The workspace root is %q.", tool.PromptContext(), session.Root()), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -16,11 +17,22 @@ type Op string
 const (
 	// Call runs the lsp tool.
 	Call Op = "call"
-	// BeforeWrite and AfterWrite surround the write of a file.
+	// Files lists the files to check in a folder, and CheckSince the problems that
+	// are new since a revision.
+	Files      Op = "files"
+	CheckSince Op = "check_since"
+	// BeforeTurn also starts servers, and does not wait for them.
+	BeforeTurn Op = "before_turn"
+	// BeforeCall says which agent is about to make a Call with these arguments.
+	BeforeCall Op = "before_call"
+	// BeforeWrite and AfterWrite surround the write of files.
 	BeforeWrite Op = "before_write"
 	AfterWrite  Op = "after_write"
-	// AfterShell rescans, and reports the pending checks that have finished.
-	AfterShell Op = "after_shell"
+	// BeforeCommand and AfterCommand surround a shell command.
+	BeforeCommand Op = "before_command"
+	AfterCommand  Op = "after_command"
+	// Review ends a turn. It ends a subagent too, unless that is sent back.
+	Review Op = "review"
 	// Hold keeps a session from expiring, and ends it when the caller goes.
 	Hold Op = "hold"
 	// End closes an agent's child sessions or, with no agent, the whole session.
@@ -38,18 +50,31 @@ type Request struct {
 	// An Agent, or another Workspace than the first, gets a child session.
 	Agent     string `json:"agent,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
-	// Path is the written file.
-	Path string `json:"path,omitempty"`
+	// Owner is the agent's process, by which its tool and its hook are matched.
+	Owner owner.Process `json:"owner,omitzero"`
+	// Paths are the written files, or the folder to list.
+	Paths    []string `json:"paths,omitempty"`
+	Revision string   `json:"revision,omitempty"`
 	// Arguments are the tool's. Rescan has the disk looked at before the call.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Rescan    bool            `json:"rescan,omitempty"`
+	// AgentDir, if set, lets a call follow the agent to another worktree of the
+	// workspace. It is the folder of the agent's process.
+	AgentDir string `json:"agent_dir,omitempty"`
+	// SentBack says that the agent has been sent back once in this turn.
+	SentBack bool `json:"sent_back,omitempty"`
 }
 
-// A Reply answers a [Request], in the field that belongs to its operation.
+// A Reply answers a [Request], in the fields that belong to its operation.
 type Reply struct {
 	Result messages.Result `json:"result,omitzero"`
 	Report messages.Report `json:"report,omitzero"`
 	Stats  messages.Stats  `json:"stats,omitzero"`
+	Files  []string        `json:"files,omitempty"`
+	// Account identifies the session. If it changes, pending checks were lost.
+	Account string `json:"account,omitempty"`
+	// SendBack says that the agent should return to the errors of a review.
+	SendBack bool `json:"send_back,omitempty"`
 }
 
 // Errorf makes an error with a code.

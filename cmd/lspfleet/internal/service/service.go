@@ -4,7 +4,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"sync"
 	"time"
@@ -20,6 +19,9 @@ type Service struct {
 	configPath string
 	expiry     time.Duration
 	ended      chan struct{}
+
+	// background is the work that no request waits for. It ends with its session.
+	background sync.WaitGroup
 
 	mu sync.Mutex
 	// engine, made from config, is nil until a request needs it.
@@ -43,7 +45,9 @@ func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
 		defer s.release(s.acquire(r.Session))
 		<-ctx.Done()
 		return Reply{}, s.end(r.Session, "")
-	case Call, BeforeWrite, AfterWrite, AfterShell, Warm, Status:
+	case Status:
+		return Reply{Stats: s.stats()}, nil
+	case Call, Files, CheckSince, BeforeTurn, BeforeCall, BeforeWrite, AfterWrite, BeforeCommand, AfterCommand, Review, Warm:
 	default:
 		return Reply{}, Errorf(messages.CodeUnsupported, "the daemon has no operation %.40q; stop it, so that a newer one can start", r.Op)
 	}
@@ -62,6 +66,7 @@ func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
 
 // Close ends the engine. No request may be in progress, or follow.
 func (s *Service) Close() error {
+	defer s.background.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name := range s.families {
@@ -94,7 +99,7 @@ func (s *Service) current() (*lspfleet.Engine, error) {
 	}
 	s.engine, s.config = engine, cfg
 	for _, f := range s.families {
-		f.top, f.children = nil, nil
+		f.top, f.members = nil, nil
 	}
 	return engine, err
 }
@@ -105,57 +110,59 @@ func (s *Service) replaced(engine *lspfleet.Engine) bool {
 	return s.engine != engine
 }
 
+// stats describes the engine that runs, even while the configuration is invalid.
+func (s *Service) stats() messages.Stats {
+	_, _ = s.current()
+	s.mu.Lock()
+	engine := s.engine
+	s.mu.Unlock()
+	if engine == nil {
+		return messages.Stats{}
+	}
+	return engine.Stats()
+}
+
 func (s *Service) run(ctx context.Context, engine *lspfleet.Engine, r Request) (reply Reply, err error) {
 	switch r.Op {
-	case Status:
-		return Reply{Stats: engine.Stats()}, nil
 	case Warm:
 		return reply, engine.Warm(ctx, r.Workspace)
+	case Call:
+		reply.Result, err = s.call(ctx, engine, r)
+		return reply, err
 	}
 	f := s.acquire(r.Session)
 	defer s.release(f)
-	session, err := s.session(f, engine, r)
+	if r.Op == Review {
+		return s.review(ctx, f, r)
+	}
+	m, err := s.member(f, engine, r)
 	if err != nil {
 		return reply, err
 	}
-	switch r.Op {
+	switch reply.Account = m.account; r.Op {
+	case Files:
+		for _, dir := range r.Paths {
+			files, err := m.Files(ctx, dir)
+			if err != nil {
+				return reply, err
+			}
+			reply.Files = append(reply.Files, files...)
+		}
+	case CheckSince:
+		if m.Tool() == nil {
+			return reply, settings.NoServer(s.configPath)
+		}
+		reply.Report, err = m.CheckSince(ctx, r.Revision)
+	case BeforeTurn:
+		err = s.beforeTurn(ctx, m)
 	case BeforeWrite:
-		err = session.BeforeWrite(ctx, r.Path)
+		err = m.BeforeWrite(ctx, r.Paths...)
 	case AfterWrite:
-		reply.Report, err = session.AfterWrite(ctx, r.Path)
-	case AfterShell:
-		reply.Report, err = afterShell(ctx, session)
-	default:
-		reply.Result, err = s.call(ctx, session, r)
+		reply.Report, err = m.AfterWrite(ctx, r.Paths...)
+	case BeforeCommand:
+		err = m.BeforeCommand(ctx)
+	case AfterCommand:
+		reply.Report, err = m.AfterCommand(ctx)
 	}
 	return reply, err
-}
-
-func (s *Service) call(ctx context.Context, session *lspfleet.Session, r Request) (messages.Result, error) {
-	tool := session.Tool()
-	if tool == nil {
-		return messages.Result{}, settings.NoServer(s.configPath)
-	}
-	if r.Rescan {
-		// A rescan that fails discards the servers, so the answer is still fresh.
-		_ = session.Rescan(ctx)
-	}
-	return tool.Call(ctx, r.Arguments)
-}
-
-// lateWait bounds how long a shell command's result is held up for a check that
-// an earlier write left pending.
-const lateWait = 250 * time.Millisecond
-
-func afterShell(ctx context.Context, session *lspfleet.Session) (messages.Report, error) {
-	if err := session.Rescan(ctx); err != nil {
-		return messages.Report{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lateWait)
-	defer cancel()
-	report, err := session.Flush(ctx)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = nil
-	}
-	return report, err
 }

@@ -1,10 +1,13 @@
 package service
 
 import (
+	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -15,13 +18,35 @@ type family struct {
 	calls int
 	timer *time.Timer
 
-	// top, whose workspace is root, is nil until a request needs it.
-	top      *lspfleet.Session
-	root     string
-	children map[childKey]*lspfleet.Session
+	// top is nil until a request needs it. The other members are its children.
+	top     *lspfleet.Session
+	members map[memberKey]*member
+
+	// These are for a family of hooks. owner is its agent's process, root is where
+	// the main agent last worked, and announced are the calls that are about to come.
+	owner     owner.Process
+	root      string
+	announced []announcement
+	// unwatch ends the wait for the owner's exit. It is nil if there is none.
+	unwatch context.CancelFunc
 }
 
-type childKey struct{ agent, root string }
+// A memberKey is an agent, "" for the main one, in a workspace.
+type memberKey struct{ agent, root string }
+
+// A member is one session of a family.
+type member struct {
+	*lspfleet.Session
+	// account is the ID of the family's top session.
+	account string
+	// watched is set once hooks report all that changes, and no call need rescan.
+	watched atomic.Bool
+	rescans shared
+	// returned are the errors that the agent has been sent back to, and sentBack
+	// says that the last review did so. The service's lock guards both.
+	returned map[errorKey]bool
+	sentBack bool
+}
 
 // Idle reports whether the service has no session.
 func (s *Service) Idle() bool {
@@ -56,16 +81,8 @@ func (s *Service) release(f *family) {
 		s.forget(f.name)
 	case s.expiry > 0:
 		var timer *time.Timer
-		timer = time.AfterFunc(s.expiry, func() {
-			s.mu.Lock()
-			var sessions []*lspfleet.Session
-			// A timer that was stopped too late is no longer the family's.
-			if f.timer == timer {
-				sessions = s.forget(f.name)
-			}
-			s.mu.Unlock()
-			_ = closeAll(sessions) // the engine's own close reports what is left
-		})
+		// A timer that was stopped too late is no longer the family's.
+		timer = time.AfterFunc(s.expiry, func() { s.expire(f, func() bool { return f.timer == timer }) })
 		f.timer = timer
 	}
 }
@@ -77,8 +94,8 @@ func (f *family) stopTimer() {
 	}
 }
 
-// session finds or opens the session of a request.
-func (s *Service) session(f *family, engine *lspfleet.Engine, r Request) (*lspfleet.Session, error) {
+// member finds or opens the session of a request.
+func (s *Service) member(f *family, engine *lspfleet.Engine, r Request) (*member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.families[f.name] != f || s.engine != engine {
@@ -89,20 +106,57 @@ func (s *Service) session(f *family, engine *lspfleet.Engine, r Request) (*lspfl
 		if err != nil {
 			return nil, err
 		}
-		f.top, f.root, f.children = top, r.Workspace, map[childKey]*lspfleet.Session{}
+		f.top, f.members = top, map[memberKey]*member{{root: r.Workspace}: {Session: top, account: top.ID()}}
 	}
-	key := childKey{r.Agent, r.Workspace}
-	if key == (childKey{root: f.root}) {
-		return f.top, nil
-	}
-	if f.children[key] == nil {
+	key := memberKey{r.Agent, r.Workspace}
+	if f.members[key] == nil {
 		child, err := f.top.Child(lspfleet.WithRoot(r.Workspace))
 		if err != nil {
 			return nil, err
 		}
-		f.children[key] = child
+		f.members[key] = &member{Session: child, account: f.top.ID()}
 	}
-	return f.children[key], nil
+	if r.Op != Call && r.Owner.PID != 0 {
+		s.watchOwner(f, r.Owner)
+		f.note(r, key)
+	}
+	return f.members[key], nil
+}
+
+// watchOwner ends a family with its agent's process, since some agents exit without
+// a word. A process counts once it has sent two events, which a wrapper of the hook
+// never does.
+func (s *Service) watchOwner(f *family, process owner.Process) {
+	if process != f.owner {
+		f.stopWatching()
+		f.owner = process
+	} else if f.unwatch == nil {
+		ctx, cancel := context.WithCancel(context.Background())
+		f.unwatch = cancel
+		s.background.Go(func() {
+			if process.Wait(ctx) {
+				s.expire(f, func() bool { return ctx.Err() == nil })
+			}
+		})
+	}
+}
+
+func (f *family) stopWatching() {
+	if f.unwatch != nil {
+		f.unwatch()
+		f.unwatch = nil
+	}
+}
+
+// expire ends a family if that is still due once the lock is held.
+func (s *Service) expire(f *family, due func() bool) {
+	s.mu.Lock()
+	var sessions []*lspfleet.Session
+	if due() {
+		sessions = s.forget(f.name)
+	}
+	s.mu.Unlock()
+	_ = closeAll(sessions) // the engine's own close reports what is left
 }
 
 func (s *Service) end(name, agent string) error {
@@ -111,10 +165,10 @@ func (s *Service) end(name, agent string) error {
 	if f := s.families[name]; f != nil && agent == "" {
 		sessions = s.forget(name)
 	} else if f != nil {
-		for key, child := range f.children {
+		for key, m := range f.members {
 			if key.agent == agent {
-				sessions = append(sessions, child)
-				delete(f.children, key)
+				sessions = append(sessions, m.Session)
+				delete(f.members, key)
 			}
 		}
 	}
@@ -127,6 +181,7 @@ func (s *Service) end(name, agent string) error {
 func (s *Service) forget(name string) []*lspfleet.Session {
 	f := s.families[name]
 	f.stopTimer()
+	f.stopWatching()
 	delete(s.families, name)
 	select {
 	case s.ended <- struct{}{}:

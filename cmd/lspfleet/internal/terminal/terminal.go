@@ -76,13 +76,16 @@ const patience = 400 * time.Millisecond
 
 // Progress shows text on a terminal once the work has proved slow. Nothing else
 // may be written until done, which erases it.
-func (s *Stream) Progress(text string) (done func()) {
+func (s *Stream) Progress(text string) (done func()) { return s.ProgressSince(time.Now(), text) }
+
+// ProgressSince is [Stream.Progress] for one step of work that began earlier.
+func (s *Stream) ProgressSince(began time.Time, text string) (done func()) {
 	if !s.terminal {
 		return func() {}
 	}
 	var shown sync.WaitGroup
 	shown.Add(1)
-	timer := time.AfterFunc(patience, func() {
+	timer := time.AfterFunc(patience-time.Since(began), func() {
 		defer shown.Done()
 		// With wrapping off, a long text stays on the one line that is erased.
 		s.write("\x1b[?7l" + strings.ReplaceAll(clean(text), "\n", " ") + "…\x1b[?7h")

@@ -1,0 +1,167 @@
+package hook
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// An Agent says how one coding agent names its events and tools, and how it takes
+// a reply. That is all that differs between agents.
+type Agent struct {
+	Name string
+	// Events are those that the hook needs, in the order of a session.
+	Events []Event
+	tools  map[string]toolKind
+	// read takes an envelope from the members of an event.
+	read func(event []byte) (envelope, error)
+	// reply gives a message the form of the agent's output.
+	reply func(event string, m message) output
+}
+
+// An Event is an agent's name for a moment.
+type Event struct {
+	Name   string
+	Moment Moment
+}
+
+// A Moment is a point in an agent's session.
+type Moment int
+
+// The moments.
+const (
+	TurnStart Moment = iota + 1
+	BeforeTool
+	AfterTool
+	TurnEnd
+	SubagentEnd
+	SessionEnd
+)
+
+type toolKind int
+
+const (
+	// writes names its files, in a path or in a patch.
+	writes toolKind = iota + 1
+	// runs may change any file.
+	runs
+	// moves takes the agent to another worktree.
+	moves
+)
+
+// ownTool matches the names that agents give to the tool of lspfleet mcp.
+const ownTool = `.*lspfleet[-_]+lsp`
+
+var claudeEvents = []Event{
+	{"SessionStart", TurnStart}, {"UserPromptSubmit", TurnStart},
+	{"PreToolUse", BeforeTool}, {"PostToolUse", AfterTool},
+	// A command that fails may have changed files first.
+	{"PostToolUseFailure", AfterTool},
+	{"Stop", TurnEnd}, {"SubagentStop", SubagentEnd}, {"SessionEnd", SessionEnd},
+}
+
+func without(events []Event, names ...string) []Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return slices.Contains(names, e.Name) })
+}
+
+// Agents are all that the hook serves. The first is the default.
+var Agents = []Agent{{
+	Name: "claude", Events: claudeEvents, read: readFlat, reply: replyNested,
+	tools: map[string]toolKind{"Write": writes, "Edit": writes, "MultiEdit": writes, "Bash": runs, "PowerShell": runs, "EnterWorktree": moves, "ExitWorktree": moves},
+}, {
+	Name: "codex", Events: without(claudeEvents, "PostToolUseFailure"), read: readFlat, reply: replyNested,
+	tools: map[string]toolKind{"apply_patch": writes, "Bash": runs},
+}, {
+	Name: "gemini", read: readFlat, reply: replyNested,
+	Events: []Event{
+		{"SessionStart", TurnStart}, {"BeforeAgent", TurnStart}, {"BeforeTool", BeforeTool}, {"AfterTool", AfterTool},
+		{"AfterAgent", TurnEnd}, {"SessionEnd", SessionEnd},
+	},
+	tools: map[string]toolKind{"write_file": writes, "replace": writes, "run_shell_command": runs},
+}, {
+	Name: "qwen", Events: claudeEvents, read: readFlat, reply: replyNested,
+	tools: map[string]toolKind{"write_file": writes, "edit": writes, "run_shell_command": runs},
+}, {
+	Name: "copilot", Events: claudeEvents, read: readFlat, reply: replyFlat,
+	tools: map[string]toolKind{"Write": writes, "Edit": writes, "Bash": runs},
+}, {
+	// Its events are made by the plugin that setup writes.
+	Name: "opencode", Events: without(claudeEvents, "SessionStart", "PostToolUseFailure"), read: readFlat, reply: replyFlat,
+	tools: map[string]toolKind{"write": writes, "edit": writes, "multiedit": writes, "apply_patch": writes, "bash": runs},
+}, {
+	Name: "cline", read: readCline, reply: replyCline,
+	Events: []Event{{"agent_start", TurnStart}, {"agent_resume", TurnStart}, {"tool_call", BeforeTool}, {"tool_result", AfterTool}, {"session_shutdown", SessionEnd}},
+	tools:  map[string]toolKind{"editor": writes, "apply_patch": writes, "run_commands": runs},
+}}
+
+// Names lists the names of the agents.
+func Names() (names []string) {
+	for _, a := range Agents {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+// Named finds an agent, in any letter case.
+func Named(name string) (Agent, error) {
+	if i := slices.Index(Names(), strings.ToLower(name)); i >= 0 {
+		return Agents[i], nil
+	}
+	return Agent{}, fmt.Errorf("there is no agent %.40q; choose from %s", name, strings.Join(Names(), ", "))
+}
+
+// Matcher is a regular expression for the tools that matter at a moment, or "" for
+// a moment that has no tool.
+func (a Agent) Matcher(m Moment) string {
+	if m != BeforeTool && m != AfterTool {
+		return ""
+	}
+	names := slices.Sorted(maps.Keys(a.tools))
+	if m == BeforeTool {
+		names = append(slices.DeleteFunc(names, func(name string) bool { return a.tools[name] == moves }), ownTool)
+	}
+	return "^(" + strings.Join(names, "|") + ")$"
+}
+
+// A message is what the hook has to say. At most one of its texts is set.
+type message struct {
+	// context is for the model, beside a tool's result.
+	context string
+	// sendBack is for the model, which is to go on with its turn.
+	sendBack string
+	// notice is for the user.
+	notice string
+}
+
+// An output has the fields of every agent's reply. Each agent sets its own.
+type output struct {
+	Specific     specificOutput `json:"hookSpecificOutput,omitzero"`
+	Context      string         `json:"additionalContext,omitempty"`
+	Modification string         `json:"contextModification,omitempty"`
+	Decision     string         `json:"decision,omitempty"`
+	Reason       string         `json:"reason,omitempty"`
+	Notice       string         `json:"systemMessage,omitempty"`
+}
+
+type specificOutput struct {
+	Event   string `json:"hookEventName"`
+	Context string `json:"additionalContext"`
+}
+
+func replyFlat(_ string, m message) output {
+	out := output{Context: m.context, Reason: m.sendBack, Notice: m.notice}
+	if m.sendBack != "" {
+		out.Decision = "block"
+	}
+	return out
+}
+
+func replyNested(event string, m message) output {
+	if m.context != "" {
+		return output{Specific: specificOutput{event, m.context}}
+	}
+	return replyFlat(event, m)
+}
+
+func replyCline(_ string, m message) output { return output{Modification: m.context} }

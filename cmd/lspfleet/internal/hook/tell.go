@@ -1,0 +1,117 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+const (
+	prefix = "lspfleet: "
+	// maxTextBytes is within the 10,000 characters at which agents cut a hook's text.
+	maxTextBytes = 9000
+	// maxNamed bounds a list of paths.
+	maxNamed = 5
+)
+
+// trouble is what to say when a request has failed. Silence after a tool would pass
+// for a clean check, and trouble of ours never sends an agent back.
+func trouble(r service.Request, err error) message {
+	switch reason := service.Coded(err); r.Op {
+	case service.AfterWrite:
+		return message{context: cut(fmt.Sprintf("%s%s was NOT checked: %s", prefix, named(r.Paths), reason), maxTextBytes)}
+	case service.AfterCommand:
+		return message{context: cut(fmt.Sprintf("%sany file that this command changed was NOT checked: %s", prefix, reason), maxTextBytes)}
+	case service.Review:
+		return message{notice: cut(fmt.Sprintf("%sthis turn's changes were NOT reviewed: %s", prefix, reason), maxTextBytes)}
+	}
+	return message{}
+}
+
+// tell is what to say of a report. promised is what earlier ones left pending, and
+// dir is the agent's working folder.
+func tell(r service.Request, reply service.Reply, promised pending, dir string) message {
+	var lost, where string
+	if promised.lostBy(reply) {
+		lost = fmt.Sprintf("the check of %s was pending when the daemon ended or its configuration changed; it was NOT checked, nor were its users\n", named(promised.Paths))
+		promised = pending{}
+	}
+	if len(reply.Report.Diagnostics) > 0 && dir != "" && project.Real(dir) != r.Workspace {
+		where = fmt.Sprintf("\n(paths start at %q)", r.Workspace)
+	}
+	text := func(before, after string) string {
+		before = prefix + cut(lost, maxTextBytes/4) + before
+		return strings.TrimSpace(before + fit(reply.Report, maxTextBytes-len(before)-len(where)-len(after)) + where + after)
+	}
+	switch status := reply.Report.Status; {
+	case reply.SendBack:
+		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nMend them, or tell the user why they stay.")}
+	case r.Op == service.Review && (lost != "" || status == messages.Pending || status == messages.Unavailable):
+		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
+	case r.Op != service.Review && (lost != "" || isNews(r.Op, reply, promised)):
+		return message{context: text("", "")}
+	}
+	return message{}
+}
+
+// isNews reports whether a model that heard nothing would be misled.
+func isNews(op service.Op, reply service.Reply, promised pending) bool {
+	r, owed := reply.Report, pendingIn(reply)
+	switch {
+	case r.Total > 0, r.Status == messages.Unavailable, promised.Account != "" && owed.Account == "":
+		return true
+	case slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.NoBaseline }):
+		return true
+	case op == service.AfterCommand && !slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool {
+		return f.Status == messages.Checked || f.Status == messages.Pending && !slices.Contains(promised.Paths, f.Path)
+	}):
+		// The command changed no source file, and the model knows of what is pending or stands.
+		return owed.Account != promised.Account
+	}
+	return !r.Quiet()
+}
+
+// fit leaves out the last problems of a report until its text is short enough. The
+// text then says how many it shows.
+func fit(r messages.Report, maxBytes int) string {
+	all := r.Diagnostics
+	showing := func(n int) string {
+		if r.Diagnostics = all[:n]; n < len(all) {
+			r.Total, r.Truncated = max(r.Total, len(all)), true
+		}
+		return r.String()
+	}
+	if text := showing(len(all)); len(text) <= maxBytes {
+		return text
+	}
+	n := sort.Search(len(all), func(n int) bool { return len(showing(n+1)) > maxBytes })
+	return cut(showing(max(n, min(len(all), 1))), maxBytes)
+}
+
+func cut(text string, maxBytes int) string {
+	const mark = "\n(cut short)\n"
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:max(0, maxBytes-len(mark))], "") + mark
+}
+
+func named(paths []string) string {
+	if len(paths) == 0 {
+		return "an earlier change"
+	}
+	var quoted []string
+	for _, path := range paths[:min(len(paths), maxNamed)] {
+		quoted = append(quoted, strconv.Quote(path))
+	}
+	if len(paths) > maxNamed {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(paths)-maxNamed))
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,158 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// An announcement is a hook's word that an agent is about to make a call.
+type announcement struct {
+	memberKey
+	query messages.Query
+}
+
+// maxAnnounced bounds the announcements of calls that never come.
+const maxAnnounced = 32
+
+// queryOf reads as much of a call's arguments as is valid. The tool refuses the rest.
+func queryOf(r Request) (q messages.Query) {
+	_ = json.Unmarshal(r.Arguments, &q)
+	return q
+}
+
+// note keeps what a hook's request says of its agent.
+func (f *family) note(r Request, key memberKey) {
+	if r.Agent == "" {
+		f.root = r.Workspace
+	}
+	if r.Op == BeforeCall {
+		f.announced = append(f.announced[max(0, len(f.announced)-maxAnnounced+1):], announcement{key, queryOf(r)})
+	}
+}
+
+// call runs the tool, in the session of the agent's hook if that is certain, and in
+// the worktree that the agent is asking about.
+func (s *Service) call(ctx context.Context, engine *lspfleet.Engine, r Request) (messages.Result, error) {
+	home, q := r.Workspace, queryOf(r)
+	reaches := func(root string) bool { return root == home || r.AgentDir != "" && sameRepository(root, home) }
+	follow := func(path string) {
+		if root, _ := project.Checkout(project.Real(path)); filepath.IsAbs(path) && reaches(root) {
+			r.Workspace = root
+		}
+	}
+	follow(r.AgentDir)
+	if name, key, ok := s.hookOf(r.Owner, q); ok && reaches(key.root) {
+		if err := s.retire(r.Session); err != nil {
+			return messages.Result{}, err
+		}
+		r.Session, r.Agent, r.Workspace = name, key.agent, key.root
+	}
+	follow(q.Path)
+
+	f := s.acquire(r.Session)
+	defer s.release(f)
+	m, err := s.member(f, engine, r)
+	if err != nil {
+		return messages.Result{}, err
+	}
+	tool := m.Tool()
+	if tool == nil {
+		return messages.Result{}, settings.NoServer(s.configPath)
+	}
+	if r.Rescan && !m.watched.Load() {
+		// A rescan that fails discards the servers, so the answer is still fresh.
+		m.rescans.do(func() bool { return m.Rescan(ctx) == nil })
+	}
+	result, err := tool.Call(ctx, r.Arguments)
+	if r.Workspace != home {
+		result.Note = strings.TrimSpace(fmt.Sprintf("this is about the worktree %q, and paths start there\n%s", r.Workspace, result.Note))
+	}
+	return result, err
+}
+
+// hookOf finds the hook session of the agent that makes a call. It is one of the
+// same process: the one that announced the call, or else the only one.
+func (s *Service) hookOf(process owner.Process, q messages.Query) (name string, key memberKey, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all, announcers []*family
+	matches := func(a announcement) bool { return a.query == q }
+	for _, f := range s.families {
+		if process.PID != 0 && f.owner == process {
+			if all = append(all, f); slices.ContainsFunc(f.announced, matches) {
+				announcers = append(announcers, f)
+			}
+		}
+	}
+	if len(announcers) == 1 {
+		f := announcers[0]
+		// An earlier one may be of a call that was refused.
+		for i, a := range slices.Backward(f.announced) {
+			if matches(a) {
+				f.announced = slices.Delete(f.announced, i, i+1)
+				return f.name, a.memberKey, true
+			}
+		}
+	}
+	if len(all) == 1 && all[0].root != "" {
+		return all[0].name, memberKey{root: all[0].root}, true
+	}
+	return "", memberKey{}, false
+}
+
+// retire ends the servers that a tool had before it was matched with a hook, unless
+// they are in use. The one request that remains is the one that holds the session.
+func (s *Service) retire(name string) error {
+	s.mu.Lock()
+	var sessions []*lspfleet.Session
+	if f := s.families[name]; f != nil && f.top != nil && f.calls <= 1 {
+		sessions, f.top, f.members = append(sessions, f.top), nil, nil
+	}
+	s.mu.Unlock()
+	return closeAll(sessions)
+}
+
+// sameRepository reports whether two checkouts are worktrees of one repository.
+func sameRepository(a, b string) bool { return commonDir(a) == commonDir(b) }
+
+func commonDir(root string) string {
+	dir := filepath.Join(root, ".git")
+	if !project.IsWorktree(root) {
+		return project.Real(dir)
+	}
+	link, _ := os.ReadFile(dir)
+	if dir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(dir) {
+		dir = filepath.Join(root, dir)
+	}
+	return project.Real(filepath.Dir(filepath.Dir(dir)))
+}
+
+// shared is work of which one run serves all who asked before it began.
+type shared struct {
+	asked  atomic.Uint64
+	mu     sync.Mutex
+	served uint64
+}
+
+// do returns once a run that began after the call has succeeded, or its own has failed.
+func (s *shared) do(run func() (ok bool)) {
+	ticket := s.asked.Add(1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if waiting := s.asked.Load(); s.served < ticket && run() {
+		s.served = waiting
+	}
+}

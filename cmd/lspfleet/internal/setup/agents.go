@@ -1,0 +1,257 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
+)
+
+// serverName is the tool's name among an agent's MCP servers.
+const serverName = "lspfleet"
+
+// hookSeconds is longer than a hook takes with the longest write_wait_seconds.
+const hookSeconds = 330
+
+//go:embed opencode.js
+var opencodePlugin string
+
+// targets lists an agent's files, where its own variables put them.
+func (o Options) targets(home string) []target {
+	dir := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, usual)) }
+	command := o.tool()
+	program, args := member{"command", encode(command[0])}, member{"args", encode(command[1:])}
+	tool := o.server("mcpServers", program, args)
+	switch o.Agent.Name {
+	case "claude":
+		return []target{
+			jsonFile(dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json", o.groupedHooks(hookSeconds)),
+			jsonFile(dir("CLAUDE_CONFIG_DIR", ""), ".claude.json", tool),
+		}
+	case "codex":
+		dir := dir("CODEX_HOME", ".codex")
+		return []target{jsonFile(dir, "hooks.json", o.groupedHooks(hookSeconds)), {filepath.Join(dir, "config.toml"), o.codexTool}}
+	case "gemini":
+		return []target{jsonFile(dir("GEMINI_CLI_HOME", ""), ".gemini/settings.json", o.groupedHooks(hookSeconds*1000), tool)}
+	case "qwen":
+		return []target{jsonFile(dir("QWEN_HOME", ".qwen"), "settings.json", o.groupedHooks(hookSeconds), tool)}
+	case "copilot":
+		dir := dir("COPILOT_HOME", ".copilot")
+		return []target{
+			jsonFile(dir, "hooks/lspfleet.json", o.copilotHooks),
+			jsonFile(dir, "mcp-config.json", o.server("mcpServers", member{"type", encode("local")}, program, args, member{"tools", encode([]string{"*"})})),
+		}
+	case "opencode":
+		dir, name := filepath.Join(dir("XDG_CONFIG_HOME", ".config"), "opencode"), "opencode.jsonc"
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			name = "opencode.json"
+		}
+		plugin := strings.NewReplacer("COMMAND", string(encode(o.hook())), "TOOLS", string(encode(o.Agent.Matcher(hook.BeforeTool)))).Replace(opencodePlugin)
+		return []target{
+			o.ownFile(plugin, filepath.Join(dir, "plugins", "lspfleet.js")),
+			jsonFile(dir, name, o.server("mcp", member{"type", encode("local")}, member{"command", encode(command)})),
+		}
+	}
+	cline := dir("CLINE_DIR", ".cline")
+	targets := []target{jsonFile(cmp.Or(os.Getenv("CLINE_DATA_DIR"), filepath.Join(cline, "data")), "settings/cline_mcp_settings.json", tool)}
+	script := fmt.Sprintf("#!/bin/sh\n# %s.\nexec %s\n", signature, shellLine(o.hook()))
+	// Cline runs each file that has an event's name, whatever its extension.
+	for _, event := range []string{"TaskStart", "TaskResume", "PreToolUse", "PostToolUse", "SessionShutdown"} {
+		stem := filepath.Join(cline, "hooks", event)
+		targets = append(targets, o.ownFile(script, stem+".sh", stem+".bash"))
+	}
+	return targets
+}
+
+// Advice is what a user must still do, or "".
+func (o Options) Advice() string {
+	if o.Agent.Name == "codex" {
+		return "Codex runs a hook only once you have trusted it: start codex, and review the new ones with /hooks"
+	}
+	return ""
+}
+
+func (o Options) tool() []string { return slices.Concat([]string{o.Program, "mcp", "--text"}, o.Flags) }
+
+func (o Options) hook() []string {
+	command := slices.Concat([]string{o.Program, "hook", "--agent", o.Agent.Name}, o.Flags)
+	if o.NoReview {
+		command = append(command, "--no-review")
+	}
+	return command
+}
+
+func shellLine(command []string) string {
+	plain := regexp.MustCompile(`^[\w./=-]+$`)
+	for i, word := range command {
+		if !plain.MatchString(word) {
+			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(command, " ")
+}
+
+func jsonFile(dir, name string, edits ...func(node) error) target {
+	return target{filepath.Join(dir, name), func(text []byte) ([]byte, error) {
+		return editJSON(text, func(root node) (err error) {
+			for _, edit := range edits {
+				err = cmp.Or(err, edit(root))
+			}
+			return err
+		})
+	}}
+}
+
+// signature marks a file that is wholly this command's.
+const signature = "Written by lspfleet setup"
+
+// ownFile is a file with a text. Of the paths, it has the one that is this
+// command's already, or else the first that is free.
+func (o Options) ownFile(text string, paths ...string) target {
+	rank := func(path string) int {
+		present, _ := read(path)
+		return slices.Index([]bool{bytes.Contains(present, []byte(signature)), present == nil, true}, true)
+	}
+	path := slices.MinFunc(paths, func(a, b string) int { return rank(a) - rank(b) })
+	return target{path, func(present []byte) ([]byte, error) {
+		switch foreign := present != nil && !bytes.Contains(present, []byte(signature)); {
+		case foreign && o.Remove:
+			return present, nil
+		case foreign:
+			return nil, errors.New("it is someone else's file, and has the name that the hook needs")
+		case o.Remove:
+			return nil, nil
+		}
+		return []byte(text), nil
+	}}
+}
+
+type member struct {
+	name  string
+	value json.RawMessage
+}
+
+// server edits the tool's entry in a table of MCP servers. Members that the user has
+// added to it stay.
+func (o Options) server(table string, members ...member) func(node) error {
+	return func(root node) error {
+		if o.Remove {
+			root.prune(root.index(table), func(servers node) {
+				if i := servers.index(serverName); i >= 0 {
+					servers.remove(i)
+				}
+			})
+			return nil
+		}
+		servers, err := root.enter(table, "{}")
+		if err != nil {
+			return err
+		}
+		entry, err := servers.enter(serverName, "{}")
+		for i := 0; err == nil && i < len(members); i++ {
+			entry.set(members[i].name, members[i].value)
+		}
+		return err
+	}
+}
+
+// A handler is one command that an event runs.
+type handler struct {
+	Type    string `json:"type"`
+	Matcher string `json:"matcher,omitempty"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout,omitempty"`
+}
+
+// groupedHooks is for agents whose events list groups of handlers. Its timeout is
+// in the agent's unit.
+func (o Options) groupedHooks(timeout int) func(node) error {
+	return o.hooks(func(e hook.Event) json.RawMessage {
+		h := handler{Type: "command", Command: shellLine(o.hook()), Timeout: timeout}
+		if e.Moment == hook.SessionEnd {
+			h.Timeout = 0 // agents allow this event only a moment
+		}
+		return encode(struct {
+			Matcher string    `json:"matcher,omitempty"`
+			Hooks   []handler `json:"hooks"`
+		}{o.Agent.Matcher(e.Moment), []handler{h}})
+	})
+}
+
+func (o Options) copilotHooks(root node) error {
+	if !o.Remove {
+		root.set("version", encode(1))
+	}
+	err := o.hooks(func(e hook.Event) json.RawMessage {
+		// Copilot denies every tool if the command fails, as it would once it is uninstalled.
+		h := handler{Type: "command", Command: shellLine(o.hook()) + " || true", Timeout: hookSeconds}
+		if e.Moment == hook.BeforeTool {
+			// After a tool, a matcher would be compared with other names than the event has.
+			h.Matcher = o.Agent.Matcher(e.Moment)
+		}
+		return encode(h)
+	})(root)
+	if o.Remove && root.len() == 1 && root.index("version") == 0 {
+		root.remove(0)
+	}
+	return err
+}
+
+// hooks gives each of the agent's events one entry, in place of any others that run
+// the hook, such as a user wrote by hand.
+func (o Options) hooks(entry func(hook.Event) json.RawMessage) func(node) error {
+	return func(root node) error {
+		wanted := map[string]json.RawMessage{}
+		for _, e := range o.Agent.Events {
+			if o.Remove {
+				break
+			}
+			events, err := root.enter("hooks", "{}")
+			if err != nil {
+				return err
+			}
+			list, err := events.enter(e.Name, "[]")
+			if err != nil {
+				return err
+			}
+			wanted[e.Name] = entry(e)
+			found := false
+			for i := range list.len() {
+				found = found || list.at(i).is(wanted[e.Name])
+			}
+			if !found {
+				list.add("", wanted[e.Name])
+			}
+		}
+		root.prune(root.index("hooks"), func(events node) {
+			for i := events.len() - 1; i >= 0; i-- {
+				events.prune(i, func(list node) { o.removeHandlers(list, wanted[events.name(i)]) })
+			}
+		})
+		return nil
+	}
+}
+
+// removeHandlers removes all that run the hook from a list of handlers or of groups,
+// but for one entry that is keep.
+func (o Options) removeHandlers(list node, keep json.RawMessage) {
+	ours := regexp.MustCompile(`^(\S*lspfleet|'[^']*lspfleet'|"[^"]*lspfleet"|` + regexp.QuoteMeta(shellLine([]string{o.Program})) + `) +hook\b`)
+	for i := list.len() - 1; i >= 0; i-- {
+		switch entry := list.at(i); {
+		case entry.is(keep):
+			keep = nil
+		case ours.MatchString(decode[handler](entry).Command),
+			entry.prune(entry.index("hooks"), func(group node) { o.removeHandlers(group, nil) }):
+			list.remove(i)
+		}
+	}
+}

@@ -1,0 +1,142 @@
+// Package setup adds the tool and the hook to an agent's own settings, and takes
+// them out again.
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
+)
+
+// Options say what an agent is to run.
+type Options struct {
+	Agent hook.Agent
+	// Program is the path of this command, and Flags are for both tool and hook.
+	Program string
+	Flags   []string
+	// NoReview is passed on to the hook.
+	NoReview bool
+	Remove   bool
+}
+
+// A Change is a file's present text and its new one. nil is no file.
+type Change struct {
+	Path          string
+	Before, After []byte
+}
+
+// A target is a file of an agent's, and the edit that it needs.
+type target struct {
+	path string
+	edit func(text []byte) ([]byte, error)
+}
+
+// Plan reads an agent's settings, and returns what is to change. It writes nothing.
+func Plan(o Options) (changes []Change, err error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, fmt.Errorf("there is no home folder (%w); set HOME", err)
+	}
+	for _, t := range o.targets(home) {
+		c := Change{Path: t.path}
+		if c.Before, err = read(t.path); err == nil {
+			c.After, err = keepingForm(c.Before, t.edit)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot be edited (%w), so nothing was changed; mend it, and run this again", t.path, err)
+		}
+		if !bytes.Equal(c.Before, c.After) {
+			changes = append(changes, c)
+		}
+	}
+	return changes, nil
+}
+
+func read(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	}
+	return os.ReadFile(path)
+}
+
+// keepingForm hides a byte-order mark and CRLF line endings from an edit.
+func keepingForm(text []byte, edit func([]byte) ([]byte, error)) ([]byte, error) {
+	mark, crlf, lf := []byte("\ufeff"), []byte("\r\n"), []byte("\n")
+	bare, marked := bytes.CutPrefix(text, mark)
+	windows := bytes.Contains(bare, crlf) && bytes.Count(bare, crlf) == bytes.Count(bare, lf)
+	if windows {
+		bare = bytes.ReplaceAll(bare, crlf, lf)
+	}
+	edited, err := edit(bare)
+	if err != nil || edited == nil {
+		return nil, err
+	}
+	if windows {
+		edited = bytes.ReplaceAll(edited, lf, crlf)
+	}
+	if marked {
+		edited = append(mark, edited...)
+	}
+	return edited, nil
+}
+
+// Apply makes a change in one step. A file keeps its mode, and a link to it stays a link.
+func (c Change) Apply() error {
+	if err := c.apply(); err != nil {
+		return fmt.Errorf("%s cannot be written (%w), and is left as it was", c.Path, err)
+	}
+	return nil
+}
+
+func (c Change) apply() error {
+	path, mode := project.Real(c.Path), fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	} else if bytes.HasPrefix(c.After, []byte("#!")) {
+		mode = 0o700
+	}
+	if _, notLink := os.Readlink(c.Path); c.After == nil && notLink != nil {
+		if err := c.overtaken(); err != nil {
+			return err
+		}
+		return os.Remove(path)
+	} else if c.After == nil && strings.HasPrefix(filepath.Ext(c.Path), ".json") {
+		c.After = []byte("{}\n")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".lspfleet-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.Write(c.After)
+	if err := cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := c.overtaken(); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+// overtaken fails if the file has changed since it was read, as a running agent's may.
+func (c Change) overtaken() error {
+	now, err := read(c.Path)
+	if err == nil && !bytes.Equal(now, c.Before) {
+		err = errors.New("another program has just changed it; run this again")
+	}
+	return err
+}
