@@ -2,6 +2,7 @@ package imports
 
 import (
 	"go/ast"
+	"go/build/constraint"
 	"go/parser"
 	"go/scanner"
 	"go/token"
@@ -12,7 +13,7 @@ import (
 
 // goContained parses only the declarations that differ, since parsing a whole
 // file would take several times what a write can spare.
-func goContained(before, after string) bool {
+func goContained(_, before, after string) bool {
 	old, now := goChunks(before), goChunks(after)
 	if len(old) != len(now) {
 		return false
@@ -124,7 +125,11 @@ func goTokens(text string, file *ast.File) (tokens []goToken) {
 }
 
 func isGoDirective(comment string) bool {
-	return hasAnyPrefix(comment, "//go:", "//line ", "/*line ", "//export ") || strings.HasPrefix(strings.TrimSpace(comment[2:]), "+build")
+	return hasAnyPrefix(comment, "//go:", "//line ", "/*line ", "//export ") || isGoConstraint(comment)
+}
+
+func isGoConstraint(comment string) bool {
+	return constraint.IsGoBuild(comment) || constraint.IsPlusBuild(comment)
 }
 
 var cgoName = regexp.MustCompile(`\bC\s*\.\s*\w+`)

@@ -1,46 +1,116 @@
-// Package imports answers one question: which files can see this change?
 package imports
 
 import (
 	"context"
-	"slices"
+	"maps"
+	"path"
+	"sync"
 
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
-// A Graph knows which files of a root see which. It is safe for concurrent use.
+// maxFileBytes is above what a server is given, because a file that cannot be
+// read is a candidate for every change.
+const maxFileBytes = 32 << 20
+
+// A Graph knows which files of a root see which. It is safe for concurrent
+// use, and has no goroutine or descriptor between calls.
 type Graph struct {
-	ws         *workspace.Workspace
+	root       string
+	protected  []string
 	maxEntries int
+
+	// mu guards changed, which is nil until the first question.
+	mu      sync.Mutex
+	changed map[string]bool
+
+	// turn admits one question at a time, and guards the rest.
+	turn    chan struct{}
+	listing *listing
+	indexes map[Language]*index
 }
 
 // New returns the graph of a workspace, which is built when first asked. The
 // sessions of one root can share it if they protect the same paths.
 func New(ws *workspace.Workspace, maxEntries int) *Graph {
-	return &Graph{ws: ws, maxEntries: maxEntries}
+	return &Graph{root: ws.Root, protected: ws.Protected, maxEntries: maxEntries, turn: make(chan struct{}, 1), indexes: map[Language]*index{}}
 }
 
-// Changed notes that files or folders were written, created or deleted.
-func (g *Graph) Changed(paths ...string) {}
-
-// Reach finds the files of a server whose errors the edits may have changed.
-func (g *Graph) Reach(ctx context.Context, server Server, edits []Edit) (reach Reach, _ error) {
-	if !slices.ContainsFunc(edits, func(e Edit) bool { return !Contained(server.Language, e) }) {
-		return reach, nil
+// Changed notes that files or folders were written, created or deleted. The
+// graph learns of changes in no other way, but for the edits it is asked about.
+func (g *Graph) Changed(paths ...string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.changed == nil {
+		return
 	}
-	files, err := sweep.Files(ctx, g.ws.Root, g.maxEntries)
-	for _, file := range files {
-		if server.Handles(file) && !g.ws.Protects(g.ws.Abs(file)) && !slices.ContainsFunc(edits, func(e Edit) bool { return e.Path == file }) {
-			reach.Rest = append(reach.Rest, file)
+	for _, name := range paths {
+		g.changed[path.Clean(name)] = true
+	}
+}
+
+// ask brings a language's index up to date, and calls answer with it. The index
+// is nil for a language with no rules. If ctx ends, the files read so far stay.
+func (g *Graph) ask(ctx context.Context, lang Language, files []string, answer func(*listing, *index)) error {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return fail.Context(ctx)
+	}
+	if err := g.relist(ctx); err != nil {
+		return err
+	}
+	x := g.indexes[lang]
+	if rules := languages[lang]; x == nil && rules != nil {
+		x = newIndex(rules, g.listing)
+		g.indexes[lang] = x
+	}
+	if x != nil {
+		if err := x.refresh(ctx, files); err != nil {
+			return err
 		}
 	}
-	reach.Rebuild = slices.ContainsFunc(edits, func(e Edit) bool { return IsInput(server.Language, e.Path) })
-	return reach, err
+	answer(g.listing, x)
+	return nil
 }
 
-// Sees returns those of the edits, in their order, that any of the files can
-// see, now or with the edits undone. A file sees its own edit.
-func (g *Graph) Sees(ctx context.Context, lang Language, files []string, among []Edit) ([]Edit, error) {
-	return slices.DeleteFunc(slices.Clone(among), func(e Edit) bool { return lang == None && !slices.Contains(files, e.Path) }), nil
+func (g *Graph) relist(ctx context.Context) error {
+	g.mu.Lock()
+	changed := g.changed
+	g.changed = map[string]bool{}
+	g.mu.Unlock()
+
+	if g.listing == nil {
+		// No text leaves the graph, so a hard link reveals nothing.
+		ws, err := workspace.Open(g.root, workspace.Policy{Protected: g.protected, AllowHardlinks: []string{"**"}, MaxFileBytes: maxFileBytes})
+		if err != nil {
+			return err
+		}
+		listed, err := list(ctx, ws, g.maxEntries)
+		if err == nil {
+			g.listing = listed
+		}
+		return err
+	}
+	links := maps.Clone(g.listing.links)
+	var failure error
+	for name := range changed {
+		err := g.listing.update(ctx, name, func(file string) {
+			for _, x := range g.indexes {
+				x.stale[file] = true
+			}
+		})
+		if err != nil {
+			failure = err
+			g.Changed(name)
+		}
+	}
+	if !maps.Equal(links, g.listing.links) {
+		for _, x := range g.indexes {
+			x.layout = nil
+		}
+	}
+	return failure
 }

@@ -43,6 +43,15 @@ func Absent() Text { return Text{known: true} }
 // Unknown stands for a text that was not kept, or cannot be read.
 func Unknown() Text { return Text{} }
 
+// Content is the text of a file, and whether it is known to exist.
+func (t Text) Content() (string, bool) { return t.content, t.exists }
+
+// IsKnown is false only for [Unknown].
+func (t Text) IsKnown() bool { return t.known }
+
+// Exists is true only for [Known].
+func (t Text) Exists() bool { return t.exists }
+
 // An Edit is a change to one file. Like every path in this package, Path is
 // relative to the root and has forward slashes. A rename is two edits.
 type Edit struct {
@@ -73,7 +82,8 @@ type Reach struct {
 	Likely, Rest []string
 	Unjudged     []Unjudged
 	// Rebuild is set when the edits outdate the picture of the build that a
-	// server keeps: its projects, their files, or what cgo generated.
+	// server keeps and does not renew: a project file, what cgo generated, an
+	// import cycle, or whether an embedded file is missing.
 	Rebuild bool
 }
 
@@ -100,7 +110,17 @@ func Contained(lang Language, edit Edit) bool {
 		return true
 	}
 	old, now := unixLines(before.content), unixLines(after.content)
-	return old == now || lang == Go && extension(edit.Path) == ".go" && goContained(old, now)
+	if old == now {
+		return true
+	}
+	rules := languages[lang]
+	switch {
+	case rules == nil:
+		return false
+	case rules.isProject(edit.Path):
+		return sameSurface(edit.Path, old, now, settings)
+	}
+	return rules.isSource(edit.Path) && rules.contained(edit.Path, old, now)
 }
 
 func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
@@ -112,19 +132,6 @@ func extension(file string) string { return strings.ToLower(path.Ext(file)) }
 // name may be embedded or included too: only [Graph.Reach] knows, and it takes
 // any file.
 func IsInput(lang Language, file string) bool {
-	name, ext := strings.ToLower(path.Base(file)), extension(file)
-	among := func(s, list string) bool { return slices.Contains(strings.Fields(list), s) }
-	switch lang {
-	case Go:
-		return among(name, "go.mod go.sum go.work go.work.sum modules.txt") || among(ext, ".c .h .cc .cpp .cxx .hh .hpp .hxx .m .s .syso")
-	case TypeScript:
-		return ext == ".json"
-	case Python:
-		return among(name, "pyproject.toml pyrightconfig.json ty.toml py.typed")
-	case C:
-		return among(name, "compile_commands.json compile_flags.txt .clangd") || among(ext, ".inl .ipp .tpp .tcc .inc .def")
-	case Rust:
-		return among(name, "cargo.toml cargo.lock")
-	}
-	return false
+	rules := languages[lang]
+	return rules != nil && (rules.isProject(file) || slices.Contains(rules.inputs, extension(file)))
 }
