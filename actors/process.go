@@ -58,6 +58,9 @@ func (l *shared) serve(gone *job.Gone) error {
 	if l.process, err = l.start(stdin.r, stdout.w, stderr.w); err != nil {
 		return fail.New(messages.CodeUnavailable, "%s cannot be started: %w", l.Server.Name, err)
 	}
+	if p, ok := l.process.(interface{ Outdated() string }); ok {
+		l.guard.WatchEnvironment(p.Outdated)
+	}
 	_, _, _ = stdin.r.Close(), stdout.w.Close(), stderr.w.Close()
 	gone.PID, l.stdin = l.process.PID(), stdin.w
 

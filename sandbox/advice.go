@@ -19,14 +19,40 @@ import (
 const (
 	orLandlock = `or set [sandbox] backend = "landlock"`
 
-	namespacesAdvice = "allow user namespaces (sysctl user.max_user_namespaces above 0, and where they exist " +
-		"kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0; " +
-		"in a container, seccomp and AppArmor profiles that permit them), " + orLandlock
-
 	helperAdvice = "[sandbox] helper must name an executable that imports this version of the sandbox package"
 
 	kernelAdvice = "the sandbox needs Linux 5.12 or later"
 )
+
+// appArmorProfile lets one program make user namespaces, and confines it no
+// further. Its operand is the program's path.
+const appArmorProfile = `abi <abi/4.0>,
+profile lspfleet %q flags=(unconfined) {
+  userns,
+}`
+
+// namespacesAdvice names the narrowest way to get user namespaces on this machine.
+func namespacesAdvice() string {
+	// It is the host, not the helper, that makes the namespaces.
+	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	if host, err := os.Executable(); err == nil && strings.TrimSpace(string(restricted)) == "1" && !inContainer() {
+		return "AppArmor forbids user namespaces to a program with no profile. To allow user namespaces for this one, save these lines as /etc/apparmor.d/lspfleet:\n" +
+			fmt.Sprintf(appArmorProfile, host) + "\nand run: sudo apparmor_parser -r /etc/apparmor.d/lspfleet\n" + orLandlock
+	}
+	if inContainer() {
+		return "a container forbids them by default: allow user namespaces (Docker: --security-opt seccomp=unconfined " +
+			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined), " + orLandlock + ", which needs no such option"
+	}
+	return "allow user namespaces (sysctl user.max_user_namespaces above 0, and where it exists kernel.unprivileged_userns_clone=1; " +
+		"in a container, seccomp and AppArmor profiles that permit them), " + orLandlock
+}
+
+// inContainer looks for the marks that Docker and Podman leave, and for the seccomp
+// filter with which they refuse namespaces.
+func inContainer() bool {
+	mode, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
+	return mode == unix.SECCOMP_MODE_FILTER && (unix.Access("/.dockerenv", unix.F_OK) == nil || unix.Access("/run/.containerenv", unix.F_OK) == nil)
+}
 
 func launchError(helper, role string, err error) error {
 	switch {
@@ -37,7 +63,7 @@ func launchError(helper, role string, err error) error {
 	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ENOMEM), errors.Is(err, unix.EMFILE):
 		return fmt.Errorf("cannot start the helper: %w; raise the host's limits or run fewer servers", err)
 	case role == confine.RoleInit && !errors.Is(err, unix.ENOEXEC) && isExecutable(helper):
-		return fmt.Errorf("cannot create namespaces: %w; %s", err, namespacesAdvice)
+		return fmt.Errorf("cannot create namespaces: %w; %s", err, namespacesAdvice())
 	default:
 		return fmt.Errorf("cannot run the helper %s: %w; %s", helper, err, helperAdvice)
 	}
@@ -81,7 +107,7 @@ func (e *stepError) advice() string {
 	case e.Step == confine.FailedHelper:
 		return "set [sandbox] helper to a plain copy"
 	case e.Step == confine.FailedPrivilege:
-		return namespacesAdvice
+		return namespacesAdvice()
 	case e.Step == confine.FailedProc:
 		return "the kernel gives no private /proc where parts of the host's are masked, as in most containers: " +
 			"unmask it (Docker: --security-opt systempaths=unconfined; Kubernetes: procMount: Unmasked), " + orLandlock

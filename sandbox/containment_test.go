@@ -188,7 +188,7 @@ func readsNoSecret(t *testing.T, f *fixture) {
 	f.link("work/alias", "a/b/.env")
 	f.Secrets = append(f.Secrets, Secret{Path: f.file("work/a/b/.env", "secret")}, Secret{Path: f.path("work/keys")})
 	if f.isLandlock() {
-		wantError(t, f.refusal(), f.path("work/a/b/.env"), `[sandbox] accept_gaps = ["readable-secrets"]`)
+		wantError(t, f.refusal(), f.path("work/a/b/.env"), `[sandbox] accept_gaps = ["secret-names"]`)
 		f.backend = Landlock{AcceptGaps: []Gap{GapReadableSecrets}}
 		f.start().gets("secret", "read", "a/b/.env")
 		return

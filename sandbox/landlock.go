@@ -71,7 +71,11 @@ func (l Landlock) start(ctx context.Context, spec Spec, abi int) (*process, erro
 	if err != nil {
 		return nil, err
 	}
-	ruleset, err := newRuleset(v, abi)
+	var r rules
+	if !slices.Contains(l.AcceptGaps, GapReadableSecrets) {
+		r.secrets = v.readableSecrets()
+	}
+	ruleset, err := r.build(v, abi)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +84,7 @@ func (l Landlock) start(ctx context.Context, spec Spec, abi int) (*process, erro
 	if err != nil {
 		return nil, err
 	}
+	p.split = r.split
 	if err := p.begin(ctx, newPlan(spec, v, filter)); err != nil {
 		return nil, err
 	}
@@ -95,8 +100,14 @@ func (l Landlock) checkGaps(v *view, abi int) error {
 			reasons, needed = append(reasons, fmt.Sprintf("%s (gap %q)", reason, gap)), append(needed, gap)
 		}
 	}
-	if path, ok := v.readableSecret(); ok {
-		open(GapReadableSecrets, "it cannot hide "+path+", which lies in a readable folder and could be moved out of it")
+	instead := ""
+	switch secrets := v.readableSecrets(); {
+	case secrets == nil || slices.Contains(l.AcceptGaps, GapReadableSecrets):
+	case slices.ContainsFunc(secrets, func(path string) bool { return within(path, v.scratch.path) }):
+		open(GapReadableSecrets, "it cannot hide a secret that lies in the scratch")
+	case !slices.Contains(l.AcceptGaps, GapSecretNames):
+		open(GapSecretNames, "it can keep secrets such as "+secrets[0]+" unreadable, but not hide the names in a secret folder")
+		instead = fmt.Sprintf(", which gives up no secret, as %q would", GapReadableSecrets)
 	}
 	if abi < abiScopes {
 		open(GapSignals, "before Linux 6.12 it cannot stop signals to other processes")
@@ -111,12 +122,13 @@ func (l Landlock) checkGaps(v *view, abi int) error {
 	for i, gap := range needed {
 		names[i] = strconv.Quote(string(gap))
 	}
-	return fmt.Errorf("the Landlock backend will not start: %s; to start all the same, set [sandbox] accept_gaps = [%s]",
-		strings.Join(reasons, "; "), strings.Join(names, ", "))
+	return fmt.Errorf("the Landlock backend will not start: %s; to start all the same, set [sandbox] accept_gaps = [%s]%s",
+		strings.Join(reasons, "; "), strings.Join(names, ", "), instead)
 }
 
-// readableSecret finds a secret that a rule would admit. Rules only ever add access.
-func (v *view) readableSecret() (path string, found bool) {
+// readableSecrets lists the secrets that a rule for a whole folder would admit.
+// Rules only ever add access.
+func (v *view) readableSecrets() (paths []string) {
 	for _, s := range v.secrets {
 		if s.Harmless {
 			continue
@@ -128,15 +140,16 @@ func (v *view) readableSecret() (path string, found bool) {
 		}
 		admits := func(p place) bool { return within(target.path, p.path) }
 		if admits(v.scratch) || slices.ContainsFunc(v.readable, admits) {
-			return s.Path, true
+			paths = append(paths, target.path)
 		}
 	}
-	return "", false
+	return paths
 }
 
-func newRuleset(v *view, abi int) (*os.File, error) {
+const readAccess = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_EXECUTE
+
+func (r *rules) build(v *view, abi int) (*os.File, error) {
 	const (
-		read = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_EXECUTE
 		// A device that was made in the scratch would be writable there.
 		onDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 		firstABI  = unix.LANDLOCK_ACCESS_FS_REFER - 1
@@ -162,7 +175,7 @@ func newRuleset(v *view, abi int) (*os.File, error) {
 
 	errs := []error{permit(fd, v.scratch, attr.Handled_access_fs&^onDevices)}
 	for _, p := range v.readable {
-		errs = append(errs, permit(fd, p, read))
+		errs = append(errs, r.permitAround(fd, p, r.secrets))
 	}
 	optional := func(paths []string, access uint64) {
 		for _, path := range paths {
@@ -171,7 +184,7 @@ func newRuleset(v *view, abi int) (*os.File, error) {
 			}
 		}
 	}
-	optional(machinePaths, read)
+	optional(machinePaths, readAccess)
 	optional(devices, unix.LANDLOCK_ACCESS_FS_READ_FILE|unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
 	if err := errors.Join(errs...); err != nil {
 		release(ruleset)

@@ -31,6 +31,8 @@ type process struct {
 	cgroup *cgroup
 	// overlayWork is a folder to remove afterwards, if any.
 	overlayWork string
+	// split are the folders whose entries Landlock admits one by one.
+	split []*splitFolder
 
 	// mu is held to use pid, which may name another process once reaped is set.
 	mu     sync.RWMutex

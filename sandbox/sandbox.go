@@ -22,6 +22,10 @@ type Backend interface {
 
 // A Process is a confined program and all of its descendants. Its methods are
 // safe for concurrent use.
+//
+// A process may also have a method Outdated() string. It returns a path that the
+// program should be able to read but cannot, since it was made after the start,
+// or else "". The engine then replaces the server.
 type Process interface {
 	// PID is the host's id for the process at the top of the tree.
 	PID() int
@@ -109,6 +113,10 @@ type Gap string
 const (
 	// GapReadableSecrets is the gap of a secret that lies in a readable folder.
 	GapReadableSecrets Gap = "readable-secrets"
+	// GapSecretNames is a far smaller gap for the same case. The secrets stay
+	// unreadable, but the names in a secret folder can be listed. A file that is
+	// made later in a folder above a secret cannot be read either: see [Process].
+	GapSecretNames Gap = "secret-names"
 	// GapSignals is the gap of kernels before 6.12: the program can signal the
 	// user's other processes, among them the one that is to end its tree.
 	GapSignals Gap = "signals"
@@ -118,4 +126,4 @@ const (
 )
 
 // Gaps lists every gap that can be accepted.
-func Gaps() []Gap { return []Gap{GapReadableSecrets, GapSignals, GapTruncation} }
+func Gaps() []Gap { return []Gap{GapReadableSecrets, GapSignals, GapTruncation, GapSecretNames} }

@@ -21,7 +21,12 @@ const maxWarmFiles = 256
 
 // Warm runs each server that has files in a workspace, and freezes what it
 // leaves in its scratch as the template for later sessions.
-func (f *Fleet) Warm(ctx context.Context, spec job.Session) (err error) {
+func (f *Fleet) Warm(ctx context.Context, spec job.Session) error {
+	return f.WarmWithProgress(ctx, spec, func(messages.WarmProgress) {})
+}
+
+// WarmWithProgress is [Fleet.Warm], with word before each server and after each file.
+func (f *Fleet) WarmWithProgress(ctx context.Context, spec job.Session, progress func(messages.WarmProgress)) (err error) {
 	s, err := f.Open(nil, spec)
 	if err != nil {
 		return err
@@ -36,7 +41,7 @@ func (f *Fleet) Warm(ctx context.Context, spec job.Session) (err error) {
 	var errs []error
 	for _, server := range spec.Catalog.Servers {
 		if files := s.sample(server, paths); files != nil {
-			errs = append(errs, s.warm(ctx, server, files))
+			errs = append(errs, s.warm(ctx, server, files, progress))
 		}
 	}
 	if errs == nil {
@@ -57,20 +62,25 @@ func (s *Session) sample(server *catalog.Server, paths []string) (files []string
 	return files
 }
 
-func (s *Session) warm(ctx context.Context, server *catalog.Server, files []string) (err error) {
+func (s *Session) warm(ctx context.Context, server *catalog.Server, files []string, progress func(messages.WarmProgress)) (err error) {
 	t := s.trace("warm")
 	defer func() { t.end(err) }()
+	state := messages.WarmProgress{Server: server.Name, Total: len(files)}
+	progress(state)
 	if err := s.Start(ctx, server.Name); err != nil {
 		return err
 	}
 	for _, file := range files {
-		f, err := s.spec.Workspace.Read(file)
+		refusal, err := s.show(ctx, t, server, file)
 		if err != nil {
-			continue
-		}
-		q := &job.Query{Query: messages.Query{Action: messages.Diagnostics, Path: file}, File: f}
-		if _, err := s.gather(ctx, t, []*call{{server: server, Call: job.Call{Query: q}}}); err != nil {
 			return err
+		}
+		if state.Done++; refusal != nil {
+			state.Skipped++
+		}
+		if progress(state); state.Skipped == state.Total {
+			// There is nothing to keep, and the cause is likely the same for all.
+			return refusal
 		}
 	}
 	if _, err := s.stop(ctx, t, ""); err != nil {
@@ -87,4 +97,19 @@ func (s *Session) warm(ctx context.Context, server *catalog.Server, files []stri
 		return fail.From(err, messages.CodeUnavailable)
 	}
 	return nil
+}
+
+// show has a server check a file. It returns a refusal if the file cannot be read
+// or the server skips it, which is no reason to stop.
+func (s *Session) show(ctx context.Context, t *trace, server *catalog.Server, file string) (refusal, err error) {
+	f, err := s.spec.Workspace.Read(file)
+	if err != nil {
+		return err, nil
+	}
+	q := &job.Query{Query: messages.Query{Action: messages.Diagnostics, Path: file}, File: f}
+	_, err = s.gather(ctx, t, []*call{{server: server, Call: job.Call{Query: q}}})
+	if err != nil && fail.From(err, messages.CodeServerFailed).Code == messages.CodeUnavailable {
+		return err, nil
+	}
+	return nil, err
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Try the configuration, the sandbox and each server, and say what to fix",
+		Use: "doctor", Short: "Try the configuration, the sandbox, each server and each project, and say what to fix",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error {
 			d := doctor{app: a}
@@ -81,7 +82,7 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 	}
 	for _, server := range settings.Enabled(cfg) {
 		done := d.log.Progress("trying " + probe.Name(server))
-		languages, err := p.Works(ctx, server)
+		languages, projects, err := p.Works(ctx, server)
 		if done(); ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -90,8 +91,37 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 			text += ", and finds the standard library of " + strings.Join(languages, " and ")
 		}
 		d.report(probe.Name(server), text, err)
+		for _, project := range projects {
+			d.project(project)
+		}
 	}
-	return nil
+	// A server that is switched off is the operator's choice.
+	for _, preset := range p.Unserved(ctx, cfg.Servers) {
+		d.finding(terminal.Yellow, "note", "."+preset.Extensions[0]+" files", fmt.Sprintf("no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q", preset.Install, preset.Name))
+	}
+	return ctx.Err()
+}
+
+// shownNames bounds the missing dependencies that are listed.
+const shownNames = 5
+
+func (d *doctor) project(p messages.Project) {
+	colour, verdict, lines := terminal.Green, "ok", []string{p.Environment}
+	if p.Caveats != nil {
+		colour, verdict, lines = terminal.Yellow, "note", append(lines, p.Caveats...)
+	}
+	for _, missing := range p.Missing {
+		d.failed, colour, verdict = true, terminal.Red, "missing"
+		names := missing.Names
+		if len(names) > shownNames {
+			names = append(names[:shownNames:shownNames], fmt.Sprintf("and %d more", len(names)-shownNames))
+		}
+		if names != nil {
+			lines = append(lines, "it lacks "+strings.Join(names, ", "))
+		}
+		lines = append(lines, missing.Cure)
+	}
+	d.finding(colour, verdict, p.Server+" in "+p.Path, strings.Join(lines, "\n"))
 }
 
 // usable refuses a valid configuration under which the command can do nothing.

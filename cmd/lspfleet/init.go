@@ -18,11 +18,28 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/sandbox"
 )
 
 const configHeader = `# Written by lspfleet init. After a change, run lspfleet doctor.
 
-# extra_actions = ["search", "implementation", "callers", "callees"]
+# The tool's further actions. Each one lengthens its description a little.
+extra_actions = ["search", "implementation", "callers", "callees", "read"]
+# Results may point into the standard library and downloaded packages.
+library_locations = true
+`
+
+const landlockTable = `
+[sandbox]
+# The default, "namespaces", does not work on this machine.
+backend = "landlock"
+# Servers cannot read secret files, but can list the names in a secret folder.
+accept_gaps = ["secret-names"]
+`
+
+const workspaceCodeLines = `# It runs the workspace's build scripts and macros, inside the sandbox. Without
+# this, its reports miss errors that the compiler finds.
+run_workspace_code = true
 `
 
 func (a *app) initCommand() *cobra.Command {
@@ -51,66 +68,137 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	}
 	defer func() { err = cmp.Or(err, p.Close()) }()
 
-	try := p.Starts
-	_, unconfined := p.Sandbox(ctx, lspfleet.SandboxConfig{})
-	if unconfined != nil && ctx.Err() == nil {
-		// Which sandbox to trust is the user's choice, and needs a file to go in.
-		a.finding(terminal.Red, "failed", "sandbox", unconfined.Error()+"\nso the servers below were not tried")
-		try = func(context.Context, lspfleet.ServerConfig) error { return nil }
+	c := chooser{app: a, probe: p, text: configHeader}
+	if err := c.chooseSandbox(ctx); err != nil {
+		return err
 	}
-	chosen := a.choose(ctx, try)
+	presets := lspfleet.Presets()
+	for len(presets) > 0 && ctx.Err() == nil {
+		first := presets[0]
+		isRival := func(other lspfleet.Preset) bool { return other.Name == first.Name || probe.Rivals(first, other) }
+		c.chooseServer(ctx, slices.DeleteFunc(slices.Clone(presets), func(other lspfleet.Preset) bool { return !isRival(other) }))
+		presets = slices.DeleteFunc(presets, isRival)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if chosen == nil {
+	if c.servers == 0 {
 		a.note("no server works, so nothing was written; install one, and run lspfleet init again")
 		return exitProblems
 	}
-	if err := writeConfig(path, chosen); err != nil {
+	if err := createConfig(path, c.text); err != nil {
 		return fmt.Errorf("the configuration cannot be written (%w); give another path with --config", err)
 	}
-	if a.out.Line("wrote " + path); unconfined != nil {
+	if a.out.Line("wrote " + path); !c.confined {
 		return exitProblems
 	}
 	return nil
 }
 
-// choose takes the first working server for each language, and every companion.
-func (a *app) choose(ctx context.Context, try func(context.Context, lspfleet.ServerConfig) error) (chosen []lspfleet.Preset) {
-	for _, preset := range lspfleet.Presets() {
-		if i := slices.IndexFunc(chosen, func(other lspfleet.Preset) bool { return rivals(preset, other) }); i >= 0 {
-			a.finding(terminal.Plain, "skipped", preset.Name, chosen[i].Name+" handles its files")
-			continue
-		}
-		if _, err := exec.LookPath(preset.Command); err != nil {
-			a.finding(terminal.Yellow, "missing", preset.Name, "to install it: "+preset.Install)
-			continue
-		}
-		done := a.log.Progress("trying " + preset.Name)
-		err := try(ctx, lspfleet.ServerConfig{Preset: preset.Name})
-		switch done(); {
-		case ctx.Err() != nil:
-			return nil
-		case err != nil:
-			a.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
-		default:
-			a.finding(terminal.Green, "added", preset.Name, "."+strings.Join(preset.Extensions, " ."))
-			chosen = append(chosen, preset)
-		}
-	}
-	return chosen
+// A chooser makes the text of a configuration, and prints each choice.
+type chooser struct {
+	*app
+	probe    *probe.Probe
+	text     string
+	confined bool
+	servers  int
 }
 
-func rivals(a, b lspfleet.Preset) bool {
-	return !a.DiagnosticsOnly && !b.DiagnosticsOnly &&
-		slices.ContainsFunc(a.Extensions, func(extension string) bool { return slices.Contains(b.Extensions, extension) })
+// chooseSandbox takes Landlock only where it has no gap that matters. To accept
+// one of those is the user's choice, and needs a file to go in.
+func (c *chooser) chooseSandbox(ctx context.Context) error {
+	_, err := c.probe.Sandbox(ctx, lspfleet.SandboxConfig{})
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err == nil:
+		c.confined = true
+	case errors.Is(err, probe.ErrLandlockWorks):
+		c.confined, c.text = true, c.text+landlockTable
+		c.finding(terminal.Green, "added", "sandbox", "landlock, since the default does not work here:\n"+err.Error())
+		return c.probe.UseSandbox(lspfleet.SandboxConfig{Backend: "landlock", AcceptGaps: []sandbox.Gap{sandbox.GapSecretNames}})
+	default:
+		c.finding(terminal.Red, "failed", "sandbox", err.Error()+"\nso the servers below were not tried")
+	}
+	return nil
 }
 
-func writeConfig(path string, presets []lspfleet.Preset) error {
-	text := []byte(configHeader)
-	for _, preset := range presets {
-		text = fmt.Appendf(text, "\n[[lsp_servers]]\npreset = %q\n", preset.Name)
+// chooseServer takes, of the presets for one language, the first that works and
+// suits the workspace, or else the first that works. The fastest come first.
+func (c *chooser) chooseServer(ctx context.Context, rivals []lspfleet.Preset) {
+	var working []lspfleet.Preset
+	var objections []string
+	for i, preset := range rivals {
+		objection, works := c.try(ctx, preset)
+		if !works {
+			continue
+		}
+		if objection != "" {
+			working, objections = append(working, preset), append(objections, objection)
+			continue
+		}
+		why := ""
+		for j, faster := range working {
+			c.finding(terminal.Plain, "skipped", faster.Name, "it does not suit this workspace: "+objections[j])
+			why = faster.Name + " is faster, but did not suit the workspace in which init ran."
+		}
+		c.add(preset, cmp.Or(why, alternatives(rivals, i)))
+		for _, slower := range rivals[i+1:] {
+			c.finding(terminal.Plain, "skipped", slower.Name, preset.Name+" handles its files, and is faster")
+		}
+		return
 	}
+	if working != nil && ctx.Err() == nil {
+		c.add(working[0], "No server that is installed suited the workspace in which init ran better.")
+		c.finding(terminal.Yellow, "note", working[0].Name, objections[0])
+	}
+}
+
+// alternatives is the comment on the choice of one among rivals.
+func alternatives(rivals []lspfleet.Preset, chosen int) string {
+	if len(rivals) == 1 {
+		return ""
+	} else if chosen > 0 {
+		return fmt.Sprintf("%s would be faster: %s", rivals[0].Name, rivals[0].Install)
+	}
+	return fmt.Sprintf("It is the fastest for these files. Another preset for them is %q.", rivals[1].Name)
+}
+
+// try reports whether a preset works, and if so why it may not suit the workspace.
+func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection string, works bool) {
+	if _, err := exec.LookPath(preset.Command); err != nil {
+		c.finding(terminal.Yellow, "missing", preset.Name, "to install it: "+preset.Install)
+		return "", false
+	} else if !c.confined {
+		return "", true
+	}
+	done := c.log.Progress("trying " + preset.Name)
+	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name})
+	if done(); err != nil && ctx.Err() == nil {
+		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
+	}
+	return objection, err == nil
+}
+
+func (c *chooser) add(preset lspfleet.Preset, why string) {
+	files := "." + strings.Join(preset.Extensions, " .")
+	comment := "For " + files
+	if preset.DiagnosticsOnly {
+		comment = "Further diagnostics for " + files
+	}
+	if why != "" {
+		comment += "\n# " + why
+	}
+	c.servers++
+	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)
+	if preset.NeedsWorkspaceCode && c.confined {
+		c.text += workspaceCodeLines
+		files += "\nwith run_workspace_code: it runs the workspace's build scripts and macros, inside the sandbox"
+	}
+	c.finding(terminal.Green, "added", preset.Name, files)
+}
+
+func createConfig(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -118,7 +206,7 @@ func writeConfig(path string, presets []lspfleet.Preset) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
+	_, err = file.WriteString(text)
 	if err = cmp.Or(err, file.Close()); err != nil {
 		// A later init would take a part of a file for the user's own.
 		return errors.Join(err, os.Remove(path))

@@ -43,8 +43,10 @@ func NewC(view *View) C {
 		if filepath.Base(dir) == "include" && len(includes) < maxGuessedFolders {
 			includes = append(includes, "-I"+dir)
 		}
-		// CMake tries both compilers out on sources of its own.
-		if strings.Contains(filepath.ToSlash(dir[len(view.Root):]), "/CMakeFiles") {
+		// CMake tries both compilers out on sources of its own, and Go builds those
+		// in its packages.
+		isGo := func(name string) bool { return filepath.Ext(name) == ".go" }
+		if strings.Contains(filepath.ToSlash(dir[len(view.Root):]), "/CMakeFiles") || slices.ContainsFunc(files, isGo) {
 			continue
 		}
 		isCpp := func(name string) bool {
@@ -158,8 +160,11 @@ func (c C) Inputs() (paths []string) {
 func (c C) Projects() (list []Project) {
 	for _, dir := range c.dirs {
 		p := Project{Dir: dir, Summary: "flags from " + c.name(c.flags(dir))}
-		if cure := c.guessing(dir); cure != "" {
+		// Without a build of its own for them, a few sources may do well on guesses.
+		if cure := c.guessing(dir); cure != "" && has(dir, "CMakeLists.txt", "meson.build") {
 			p.Summary, p.Missing = "guessed flags", []Gap{{Cure: cure}}
+		} else if cure != "" {
+			p.Summary, p.Caveats = "guessed flags", []string{cure}
 		}
 		list = append(list, p)
 	}

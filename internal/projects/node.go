@@ -254,7 +254,7 @@ func (n Node) Projects() (list []Project) {
 	for _, dir := range n.with("package.json", "tsconfig.json", "jsconfig.json") {
 		p := manifest(dir)
 		names := slices.AppendSeq(slices.Collect(maps.Keys(p.Dependencies)), maps.Keys(p.DevDependencies))
-		project := Project{Dir: dir, Summary: "no packages", Caveats: n.versionCaveats(dir)}
+		project := Project{Dir: dir, Summary: "no packages", Unsuited: strings.Join(n.versionCaveats(dir), "")}
 		if home := n.nearest(dir, "node_modules"); home != "" {
 			project.Summary = "packages from " + n.name(filepath.Join(home, "node_modules"))
 		}

@@ -45,6 +45,8 @@ type Project struct {
 	Summary string
 	Missing []Gap
 	Caveats []string
+	// Unsuited says why another server would check it more as its own checker does.
+	Unsuited string
 }
 
 // A Gap is some dependencies that are out of reach for one reason.

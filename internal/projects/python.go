@@ -23,7 +23,9 @@ type Python struct {
 	Folders []*PythonFolder
 	// Machine is the search path of the operator's own Python.
 	Machine []string
-	dirs    []string
+	// IgnoresPyright is set for a server that does not read pyright's settings.
+	IgnoresPyright bool
+	dirs           []string
 }
 
 // A PythonFolder is a part of the workspace with one environment.
@@ -175,11 +177,9 @@ func configuresChecker(dir string) bool {
 	return has(dir, "pyrightconfig.json", "ty.toml") || checkerTable.MatchString(read(dir, "pyproject.toml"))
 }
 
-// ConfiguresPyright reports whether any project has settings for pyright.
-func (p *Python) ConfiguresPyright() bool {
-	return slices.ContainsFunc(p.dirs, func(dir string) bool {
-		return has(dir, "pyrightconfig.json") || strings.Contains(read(dir, "pyproject.toml"), "[tool.pyright")
-	})
+func configuresOnlyPyright(dir string) bool {
+	settings := read(dir, "pyproject.toml")
+	return (has(dir, "pyrightconfig.json") || strings.Contains(settings, "[tool.pyright")) && !has(dir, "ty.toml") && !strings.Contains(settings, "[tool.ty.") && !strings.Contains(settings, "[tool.ty]")
 }
 
 // sourceLayout returns a project's src folder, if its modules are in one.
@@ -264,6 +264,9 @@ func (p *Python) Projects() (list []Project) {
 		}
 		if f.Dir != dir && configuresChecker(dir) {
 			project.Caveats = []string{"it shares imports with other projects of the workspace, so it is checked with them, under the settings in " + p.name(f.Dir)}
+		}
+		if p.IgnoresPyright && configuresOnlyPyright(dir) {
+			project.Unsuited = `it has settings for pyright, which this server does not read; the preset "pyright" does`
 		}
 		installed := p.installed(f)
 		project.Missing = gaps(declaredIn(dir).required, func(name string) string { return p.lack(dir, installed, name) })

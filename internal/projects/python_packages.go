@@ -161,7 +161,7 @@ func (p *Python) lack(dir string, installed map[string]string, distribution stri
 	const cure = "packages are not installed: run `"
 	for at := range p.upward(dir) {
 		for _, installer := range installers {
-			if has(at, installer.file) {
+			if has(at, installer.file) && (at == dir || strings.Contains(read(at, "pyproject.toml"), "[tool.uv.workspace]")) {
 				return cure + installer.command + "` in " + p.name(dir)
 			}
 		}

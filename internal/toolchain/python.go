@@ -48,6 +48,7 @@ func pythonToolchain(ctx context.Context, s *search) error {
 
 	found := projects.NewPython(s.view, s.server.Env["VIRTUAL_ENV"], os.Getenv("VIRTUAL_ENV"))
 	found.Machine, s.Environment = own.Sites, found
+	found.IgnoresPyright = !slices.Contains(s.server.ProjectFiles, "pyrightconfig.json")
 	for i, folder := range found.Folders {
 		for _, v := range folder.Virtualenvs {
 			s.allowVirtualenv(v)

@@ -291,3 +291,37 @@ func TestRandomChainsOfLinks(t *testing.T) {
 		}
 	}
 }
+
+func TestProgramsThatPnpmInstalled(t *testing.T) {
+	m := newMachine(t)
+	const store = "global/5/.pnpm/"
+	shim := func(name, target string) {
+		m.write("bin/"+name, "#!/bin/sh\nbasedir=$(dirname \"$0\")\nif [ -x \"$basedir/node\" ]; then\n  exec \"$basedir/node\"  \"$basedir/"+target+
+			"\" \"$@\"\nelse\n  exec node  \"$basedir/"+target+"\" \"$@\"\nfi\n")
+		m.write("bin/"+target, "#!/usr/bin/env node\n")
+	}
+	m.write("bin/node", "")
+	shim("server", store+"server@1/node_modules/server/cli.js")
+	shim("tsserver", store+"typescript@5/node_modules/typescript/bin/tsserver")
+	m.write("bin/"+store+"typescript@5/node_modules/typescript/lib/tsserver.js", "")
+	install := m.find("server", "tsserver")
+	m.equal("the program", install.Program, "~/bin/"+store+"server@1/node_modules/server/cli.js")
+	m.equal("tsserver", option[string](install.Options, "tsserver.path"), "~/bin/"+store+"typescript@5/node_modules/typescript/lib/tsserver.js")
+	m.readable(install, true, "bin/"+store+"dependency@1/node_modules/dependency")
+	m.readable(install, false, "bin/store")
+
+	shim("planted", "../work/node_modules/server/cli.js")
+	m.readable(m.find("planted", "none"), false, "work/node_modules")
+}
+
+func TestNamesStayTextInTheStandIn(t *testing.T) {
+	m := newMachine(t)
+	const dir = "work/it's $(echo x) `echo y` %s"
+	m.write("bin/checker", "")
+	m.write(dir+"/.venv/pyvenv.cfg", "version = 3.12'; echo z\n")
+	script := m.find("checker", "python").Scripts[0].Text
+	answer, _ := exec.Command("/bin/sh", "-c", script, "python", "sys.prefix").Output()
+	m.equal("the prefix", option[string](answer, "prefix"), "~/"+dir+"/.venv")
+	answer, _ = exec.Command("/bin/sh", "-c", script, "python", "sys.version_info").Output()
+	m.equal("the version", string(answer), `[3,12,0,"final",0]`+"\n")
+}

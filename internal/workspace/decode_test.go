@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package workspace
 
 import "testing"

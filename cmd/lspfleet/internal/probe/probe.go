@@ -25,6 +25,8 @@ type Probe struct {
 	engine    *lspfleet.Engine
 	dir       string
 	workspace string
+	// extensions are those of the workspace's files, once they have been listed.
+	extensions map[string]bool
 }
 
 // New makes a probe. No program is taken from workspace, which may be empty.
@@ -60,15 +62,49 @@ func (p *Probe) samples() string { return filepath.Join(p.dir, "samples") }
 // Name is the name that a server goes by.
 func Name(s lspfleet.ServerConfig) string { return cmp.Or(s.Name, strings.ToLower(s.Preset)) }
 
-// Starts starts a server among the samples.
-func (p *Probe) Starts(ctx context.Context, server lspfleet.ServerConfig) error {
-	return p.with(server, func(_, samples *lspfleet.Session) error { return start(ctx, samples, server) })
+// Suits starts a server among the samples. Then it returns why it does not suit a
+// project of the workspace, or "".
+func (p *Probe) Suits(ctx context.Context, server lspfleet.ServerConfig) (objection string, err error) {
+	err = p.with(server, func(workspace, samples *lspfleet.Session) error {
+		if err := start(ctx, samples, server); err != nil || !hasRival(server) {
+			return err
+		}
+		// What is wrong with this workspace is for doctor to say.
+		projects, _ := workspace.Projects(ctx)
+		if i := slices.IndexFunc(projects, func(p messages.Project) bool { return p.Unsuited }); i >= 0 {
+			objection = strings.Join(projects[i].Caveats, "; ")
+		}
+		return nil
+	})
+	return objection, err
+}
+
+func hasRival(server lspfleet.ServerConfig) bool {
+	preset, _ := presetOf(server)
+	return slices.ContainsFunc(lspfleet.Presets(), func(other lspfleet.Preset) bool { return other.Name != preset.Name && Rivals(preset, other) })
+}
+
+// Rivals reports whether two presets would navigate the same files.
+func Rivals(a, b lspfleet.Preset) bool {
+	return !a.DiagnosticsOnly && !b.DiagnosticsOnly &&
+		slices.ContainsFunc(a.Extensions, func(extension string) bool { return slices.Contains(b.Extensions, extension) })
+}
+
+// UseSandbox has the servers tried in another sandbox from now on.
+func (p *Probe) UseSandbox(cfg lspfleet.SandboxConfig) error {
+	p.cfg.Sandbox = cfg
+	engine, err := lspfleet.New(p.cfg)
+	if err != nil {
+		return err
+	}
+	p.engine, engine = engine, p.engine
+	return engine.Close()
 }
 
 // Works has a server find the standard library of each language that it navigates
 // and there is a sample of, and names those. Then it starts it in the workspace,
-// if that has work for it.
-func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (languages []string, err error) {
+// if that has work for it, and lists its projects there.
+func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (languages []string, projects []messages.Project, err error) {
 	err = p.with(server, func(workspace, session *lspfleet.Session) error {
 		if err := start(ctx, session, server); err != nil {
 			return err
@@ -80,42 +116,69 @@ func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (langua
 			case err != nil && (failure.Code == messages.CodeNoServer || failure.Code == messages.CodeUnsupported):
 			case err != nil:
 				return fmt.Errorf("it starts, but fails on a small %s project: %s\n%s", s.language, failure.Message, toolchainAdvice)
-			case result.Omitted == 0: // the library is outside the root, so its place is withheld
+			case result.Omitted == 0 && len(result.Locations) == 0: // its place may be withheld
 				return fmt.Errorf("it starts, but cannot find the %s standard library\n%s", s.language, toolchainAdvice)
 			default:
 				languages = append(languages, s.language)
 			}
 		}
-		if session.Invalidate(); p.workspace == p.samples() || !hasFiles(ctx, p.workspace, server) {
+		if session.Invalidate(); !p.has(ctx, extensionsOf(server)) {
 			return nil
 		}
-		if err := workspace.Start(ctx, Name(server)); err != nil {
+		err := workspace.Start(ctx, Name(server))
+		if err == nil {
+			projects, err = workspace.Projects(ctx)
+		}
+		if err != nil {
 			return fmt.Errorf("it works, but not in %s: %s", p.workspace, service.Coded(err).Message)
 		}
 		return nil
 	})
-	return languages, err
+	return languages, projects, err
 }
 
-// hasFiles looks for a server's extensions among a project's own files.
-func hasFiles(ctx context.Context, root string, server lspfleet.ServerConfig) (found bool) {
-	extensions := server.Extensions
-	if preset, ok := presetOf(server); ok && extensions == nil {
-		extensions = preset.Extensions
-	}
-	_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
-		switch {
-		case found || ctx.Err() != nil:
-			return fs.SkipAll
-		case err != nil || path == root:
-		case !e.IsDir():
-			found = slices.ContainsFunc(extensions, func(x string) bool { return strings.EqualFold("."+x, filepath.Ext(path)) })
-		case strings.HasPrefix(e.Name(), ".") || slices.Contains([]string{"node_modules", "vendor", "testdata"}, e.Name()):
-			return fs.SkipDir
+// Unserved lists a preset for each language that the workspace has files in, and
+// none of some servers handles.
+func (p *Probe) Unserved(ctx context.Context, servers []lspfleet.ServerConfig) (presets []lspfleet.Preset) {
+	var served []string
+	for _, server := range servers {
+		if preset, _ := presetOf(server); !*cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly) {
+			served = append(served, extensionsOf(server)...)
 		}
-		return nil
-	})
-	return found
+	}
+	for _, preset := range lspfleet.Presets() {
+		if !preset.DiagnosticsOnly && !Rivals(preset, lspfleet.Preset{Extensions: served}) && p.has(ctx, preset.Extensions) {
+			presets, served = append(presets, preset), append(served, preset.Extensions...)
+		}
+	}
+	return presets
+}
+
+func extensionsOf(server lspfleet.ServerConfig) []string {
+	if preset, ok := presetOf(server); ok && server.Extensions == nil {
+		return preset.Extensions
+	}
+	return server.Extensions
+}
+
+// has looks for some extensions among the workspace's own files.
+func (p *Probe) has(ctx context.Context, extensions []string) bool {
+	if p.extensions == nil && p.workspace != p.samples() {
+		p.extensions = map[string]bool{}
+		_ = filepath.WalkDir(p.workspace, func(path string, e fs.DirEntry, err error) error {
+			switch {
+			case ctx.Err() != nil:
+				return fs.SkipAll
+			case err != nil || path == p.workspace:
+			case !e.IsDir():
+				p.extensions[strings.ToLower(filepath.Ext(path))] = true
+			case strings.HasPrefix(e.Name(), ".") || slices.Contains([]string{"node_modules", "site-packages", "target", "vendor", "testdata"}, e.Name()):
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+	return slices.ContainsFunc(extensions, func(x string) bool { return p.extensions["."+strings.ToLower(x)] })
 }
 
 func presetOf(server lspfleet.ServerConfig) (lspfleet.Preset, bool) {

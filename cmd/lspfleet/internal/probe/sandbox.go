@@ -15,6 +15,9 @@ import (
 
 const sandboxTimeout = 30 * time.Second
 
+// ErrLandlockWorks is wrapped by the failure of the default sandbox, if the other works.
+var ErrLandlockWorks = errors.New(`[sandbox] backend = "landlock" works on this machine`)
+
 // Sandbox runs this executable in the configured sandbox, which tells the
 // sandbox's faults from a server's. It returns the backend's name.
 func (p *Probe) Sandbox(ctx context.Context, cfg lspfleet.SandboxConfig) (string, error) {
@@ -33,7 +36,7 @@ func (p *Probe) Sandbox(ctx context.Context, cfg lspfleet.SandboxConfig) (string
 	if other := p.confine(ctx, landlock); other != nil {
 		return "namespaces", fmt.Errorf("%w\nlandlock does not work as configured either: %w", err, other)
 	}
-	return "namespaces", fmt.Errorf("%w\n[sandbox] backend = \"landlock\" works on this machine", err)
+	return "namespaces", fmt.Errorf("%w\n%w", err, ErrLandlockWorks)
 }
 
 func (p *Probe) confine(ctx context.Context, backend sandbox.Backend) error {

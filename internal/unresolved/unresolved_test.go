@@ -1,0 +1,85 @@
+package unresolved
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func rules(t *testing.T, warning string, signs ...string) Rules {
+	r, err := NewRules(signs, warning)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// lacking is the cure of an environment without some packages.
+func lacking(names ...string) func(string) string {
+	return func(name string) string {
+		if slices.Contains(names, name) {
+			return "install"
+		}
+		return ""
+	}
+}
+
+func outcome(kept []messages.Diagnostic, imports, cures []string) string {
+	var texts []string
+	for _, d := range kept {
+		texts = append(texts, d.Message)
+	}
+	return fmt.Sprint(texts, imports, cures)
+}
+
+func TestBadSignsAreRefused(t *testing.T) {
+	for _, sign := range []string{"", "(", "(a)(b)"} {
+		if _, err := NewRules([]string{sign}, ""); err == nil || !strings.Contains(err.Error(), "unresolved_imports") {
+			t.Errorf("%q gave %v", sign, err)
+		}
+	}
+}
+
+func TestOnlyTheEnvironmentsFaultsAreTakenOut(t *testing.T) {
+	r := rules(t, "", `^7: no module (\S+)`)
+	list := []messages.Diagnostic{
+		{Code: "7", Message: "no module b"}, {Code: "7", Message: "no module a"}, {Code: "7", Message: "no module a"},
+		{Code: "7", Message: "no module typo"}, {Code: "8", Message: "no module a"},
+	}
+	if got, want := outcome(r.Sift(File{Diagnostics: list, Cure: lacking("a", "b")})), "[no module typo no module a] [a b] [install]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := r.ImportOf(messages.Diagnostic{Code: "7", Message: "no module a\x1b[2J"}); got != "a[2J" {
+		t.Errorf("the import is %q", got)
+	}
+	if got := (Rules{}).ImportOf(list[0]); got != "" {
+		t.Errorf("with no rules, the import is %q", got)
+	}
+}
+
+func TestImportsThatOnlyTheSourceNames(t *testing.T) {
+	const text = "use dep::{a::B,\n  make};\nuse typo::X;\nextern crate old as o;\nfn f() { make(); dep::m!(); other(); quiet::g(); }\n"
+	f := File{Text: text, Cure: lacking("dep", "old", "quiet", "unused")}
+	for _, place := range []struct {
+		line int
+		text string
+	}{{2, "make"}, {3, "typo"}, {4, "extern"}, {5, "make"}, {5, "m!"}, {5, "other"}} {
+		column := strings.Index(strings.Split(text, "\n")[place.line-1], place.text) + 1
+		f.Diagnostics = append(f.Diagnostics, messages.Diagnostic{Code: "E1", Message: place.text, Range: messages.Range{Line: place.line, Column: column}})
+	}
+	r := rules(t, "no metadata", "^E1: ")
+	if got, want := outcome(r.Sift(f)), "[make typo extern make m! other] [] []"; got != want {
+		t.Errorf("with every dependency loaded: got %s, want %s", got, want)
+	}
+	f.Warning = "there is no metadata"
+	if got, want := outcome(r.Sift(f)), "[typo other] [dep old quiet] [install]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
