@@ -41,7 +41,8 @@ func namespacesAdvice() string {
 	}
 	if inContainer() {
 		return "a container forbids them by default: allow user namespaces (Docker: --security-opt seccomp=unconfined " +
-			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined), " + orLandlock + ", which needs no such option"
+			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined; on the host, user.max_user_namespaces above 0), " +
+			orLandlock + ", which needs no such option"
 	}
 	return "allow user namespaces (sysctl user.max_user_namespaces above 0, and where it exists kernel.unprivileged_userns_clone=1; " +
 		"in a container, seccomp and AppArmor profiles that permit them), " + orLandlock
