@@ -149,7 +149,7 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) { return s
 // Review is for the end of a turn. It finishes every check that is owed, and
 // lists all that the session has caused and not mended, told before or not.
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
-	return s.supervisor.Flush(ctx)
+	return s.supervisor.Review(ctx)
 }
 
 // Rescan finds what has changed on disk with no write reported, as after a shell

@@ -51,10 +51,13 @@ func (t *task) catchUp(wanted []*workspace.File, renew bool) (view, error) {
 	return t.sync(wanted, renew)
 }
 
+// maxShown is where opening each changed file becomes dearer than a reload.
+const maxShown = 16
+
 // reloadProjects has tsserver read the disk again, unless opening the changed
 // files will do. Only that makes it resolve an import anew.
 func (t *task) reloadProjects(backlog []event, v view) error {
-	if len(backlog) <= dependentBatch && !slices.ContainsFunc(backlog, func(e event) bool { return e.kind != lsp.Changed || !t.Server.Handles(e.path) }) {
+	if len(backlog) <= maxShown && !slices.ContainsFunc(backlog, func(e event) bool { return e.kind != lsp.Changed || !t.Server.Handles(e.path) }) {
 		return t.showEach(backlog)
 	}
 	if len(v.open) == 0 {
@@ -93,7 +96,7 @@ func (t *task) showEach(backlog []event) error {
 // reindex has a server that indexes closed files only once look at those that
 // have changed, for a share of the call's time. f stays open.
 func (t *task) reindex(f *workspace.File, share float64) error {
-	if !t.Server.Known.IndexesOnce {
+	if !*t.Server.IndexesOnce {
 		return nil
 	}
 	m, err := t.serverState()
@@ -107,7 +110,7 @@ func (t *task) reindex(f *workspace.File, share float64) error {
 }
 
 func (l *shared) staleIndex(m serverState) bool {
-	return l.Server.Known.IndexesOnce && len(m.backlog) > 0
+	return *l.Server.IndexesOnce && len(m.backlog) > 0
 }
 
 // removalGrace bounds the wait for a server that never asks for a refresh.

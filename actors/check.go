@@ -3,209 +3,125 @@ package actors
 import (
 	"errors"
 	"io/fs"
-	"slices"
+	"time"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/ledger"
-	"github.com/lspfleet/lspfleet/internal/outline"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// maxRechecks is how often a check starts again because a file changed under
-// it. After that its findings are marked stale.
-const maxRechecks = 2
+// This file carries out the checks that a session's account hands out. What to
+// check, and what the answers mean, is the account's business.
 
-// check finds what some writes have caused: in the written files, and then, if
-// a declaration changed, in the files that use it.
-func (t *task) check(c *job.Check) (found job.Findings, err error) {
-	written := slices.Clone(c.Written)
-	if err := t.completeBaselines(written); err != nil {
-		return found, err
+// check finds the problems of a few files, as they are or as they were.
+func (t *task) check(c *job.Check) (answer account.Answer, err error) {
+	var past rewind
+	if c.Rewind {
+		if !t.syncs() {
+			return answer, nil
+		}
+		if past, err = t.rewind(c); err != nil {
+			return answer, err
+		}
+		t.overlays = past.overlays
+		defer func() { t.overlays = nil }()
 	}
-	var edits []edit
-	for rechecks := 0; rechecks == 0 || found.Stale && rechecks <= maxRechecks; rechecks++ {
-		if found, edits, err = t.checkWritten(written); err != nil {
-			return found, err
+
+	var whole, others []*workspace.File
+	found := map[string]diagnosis{}
+	for _, w := range c.Files {
+		switch f := t.Workspace.WithText(w.Path, ""); {
+		case !t.Server.Handles(w.Path):
+			if found[w.Path], err = t.diagnoseProjectFile(w.Path, c); err != nil {
+				return answer, err
+			}
+		case w.Whole:
+			whole = append(whole, f)
+		default:
+			others = append(others, f)
 		}
 	}
-	found.Drifted = t.drifted
-	if found.Notes, err = t.omissions(); err != nil {
-		return found, err
+	ask := t.examine
+	if c.Rewind {
+		ask = t.diagnose // the earlier text is never called clean
 	}
-	if len(edits) == 0 && !c.Project {
-		return found, nil
+	if err := t.checkEach(whole, ask, found); err != nil {
+		return answer, err
 	}
-	t.Notify(job.Progress{Call: t.call, Findings: found})
-	t.drifted, t.notes = nil, nil
+	if err := t.checkEach(others, t.diagnose, found); err != nil {
+		return answer, err
+	}
 
-	s := search{task: t, check: c, written: written, edits: edits}
-	dependents, err := s.run()
-	found.Files = append(slices.Clip(found.Files), dependents...)
-	found.Drifted, found.Notes = slices.Concat(found.Drifted, t.drifted), slices.Concat(found.Notes, s.caveats)
-	if s.relevant {
-		found.Dependents = &messages.Dependents{Checked: len(dependents), Truncated: len(s.caveats) > 0}
+	for _, w := range c.Files {
+		d := found[w.Path]
+		if err := t.addDangling(&d, c.Changes); err != nil {
+			return answer, err
+		}
+		d.list = past.withoutLostImports(d)
+		caveats := t.correct(&d)
+		answer.Files, answer.Caveats = append(answer.Files, t.finding(d)), append(answer.Caveats, caveats...)
 	}
-	found.Stale = found.Stale || slices.ContainsFunc(found.Files, func(f job.Finding) bool { return f.File != nil && t.Workspace.Changed(f.File) })
-	return found, err
+	omissions, err := t.omissions()
+	answer.Caveats, answer.Partial, answer.Drifted = append(answer.Caveats, omissions...), omissions != nil, t.drifted
+	return answer, err
 }
 
-// canRewind reports whether the server can be shown the earlier texts of so
-// many files. They must all be open at once.
-func (l *shared) canRewind(files int) bool {
-	return l.syncs() && files <= l.Server.Limits.MaxOpenDocuments
-}
-
-// completeBaselines has the server check the earlier texts whose problems are
-// not known yet.
-func (t *task) completeBaselines(written []ledger.Baseline) error {
-	var overlays, wanted []*workspace.File
-	var targets []*ledger.Baseline
-	for i, b := range written {
-		if b.Own == nil || b.Own == ledger.Absent {
-			continue
-		}
-		f := t.Workspace.WithText(b.Path, b.Own.Text)
-		if overlays = append(overlays, f); !b.Own.Checked {
-			wanted, targets = append(wanted, f), append(targets, &written[i])
-		}
-	}
-	if wanted == nil || !t.canRewind(len(overlays)) {
+// checkEach adds the diagnoses of files to found, and notes the open files that
+// changed on disk meanwhile.
+func (t *task) checkEach(files []*workspace.File, ask func([]*workspace.File) ([]diagnosis, view, error), found map[string]diagnosis) error {
+	if files == nil {
 		return nil
 	}
-	t.overlays = overlays
-	defer func() { t.overlays = nil }()
-	earlier, _, err := t.diagnose(wanted)
-	for i, d := range earlier {
-		if d.unchecked {
-			continue
+	out, v, err := ask(files)
+	for _, d := range out {
+		found[d.path] = d
+	}
+	for _, f := range v.open {
+		if t.overlays == nil && t.Workspace.Changed(f) {
+			t.changed = append(t.changed, f.Path)
 		}
-		b := targets[i]
-		state := t.stateOf(d)
-		if state.Outline = b.Own.Outline; state.Outline == nil && t.followsUsers() && err == nil {
-			state.Outline, err = t.outline(d.file)
-		}
-		if b.Users == b.Own {
-			b.Users = state
-		}
-		b.Own = state
 	}
 	return err
 }
 
-// checkWritten checks the written files, as many at a time as may be open, and
-// lists the edits that may concern other files.
-func (t *task) checkWritten(written []ledger.Baseline) (found job.Findings, edits []edit, err error) {
-	for batch := range slices.Chunk(written, t.Server.Limits.MaxOpenDocuments) {
-		out, v, err := t.examine(t.unread(batch))
-		if err != nil {
-			return found, nil, err
-		}
-		for i, d := range out {
-			finding := t.compare(batch[i].Own, d)
-			e, err := t.classify(batch[i], finding)
-			if err != nil {
-				return found, nil, err
-			}
-			if found.Files = append(found.Files, finding); e != nil {
-				edits = append(edits, *e)
-			}
-		}
-		found.Stale = found.Stale || t.stale(v)
+// correct applies what is known of a source's project, and returns its caveats.
+func (t *task) correct(d *diagnosis) (caveats []string) {
+	if d.file != nil && t.Server.Handles(d.path) {
+		d.list, d.unresolved, caveats = t.sift(d.file, d.list)
+		d.list = render.Sorted(d.list)
 	}
-	return found, edits, nil
+	return caveats
 }
 
-// unread names files for a sync, which will read them.
-func (t *task) unread(files []ledger.Baseline) []*workspace.File {
-	handles := make([]*workspace.File, len(files))
-	for i, b := range files {
-		handles[i] = t.Workspace.WithText(b.Path, "")
-	}
-	return handles
-}
-
-func (t *task) stateOf(d diagnosis) *ledger.State {
-	state := &ledger.State{Text: d.file.Text, Checked: true, Diagnostics: d.list}
-	if !t.Catalog.ReportHints {
-		state.Diagnostics = render.WithoutHints(d.list)
-	}
-	return state
-}
-
-// compare sets a diagnosis against a baseline, which may be nil.
-func (t *task) compare(before *ledger.State, d diagnosis) job.Finding {
-	f := job.Finding{Path: d.path, File: d.file, State: ledger.Absent}
+// finding puts a diagnosis in the account's terms.
+func (t *task) finding(d diagnosis) (f account.Finding) {
 	switch {
 	case d.file != nil:
-		f.State, f.Freshness = t.stateOf(d), d.freshness
+		f = account.Finding{File: d.file, Diagnostics: d.list, Freshness: d.freshness, ErrorsOnly: d.errorsOnly, Unresolved: d.unresolved}
+		if !t.Catalog.ReportHints {
+			f.Diagnostics = render.WithoutHints(f.Diagnostics)
+		}
 	case !errors.Is(d.err, fs.ErrNotExist):
-		return job.Finding{Path: d.path, Err: fail.From(d.err, messages.CodeUnavailable)}
+		f = account.Finding{Err: fail.From(d.err, messages.CodeUnavailable), Skipped: d.unchecked}
 	}
-	// A file first seen as a dependent may have been written by then already.
-	if before == nil || !before.Checked || before.Unseen && before.Text == f.State.Text {
-		f.NoBaseline, before = true, ledger.Absent
-	}
-	f.Delta = delta.Compare(before.Text, before.Diagnostics, f.State.Text, f.State.Diagnostics)
 	return f
 }
 
-// An edit is a write that may have changed what a file declares.
-type edit struct {
-	path string
-	// before is nil if the file's earlier text is unknown.
-	before, after *ledger.State
+// progressGap spares the supervisor news of answers that come in quick succession.
+const progressGap = 100 * time.Millisecond
+
+// progress gives a check its time anew, since the deadline is for each answer.
+func (t *task) progress() {
+	if now := time.Now(); t.call.Check != nil && now.Sub(t.progressed) > progressGap {
+		t.progressed = now
+		t.Notify(job.Progress{Call: t.call})
+	}
 }
 
-// followsUsers reports whether the server can say which files use a declaration.
-func (l *shared) followsUsers() bool {
-	return !l.Server.Companion() && l.offers(messages.Symbols) && l.offers(messages.References)
-}
-
-// classify returns the edit, unless it cannot concern another file. It gives the
-// finding's state its outline, which lets the next edit to a body go free.
-func (t *task) classify(b ledger.Baseline, f job.Finding) (_ *edit, err error) {
-	e := &edit{b.Path, b.Users, f.State}
-	switch {
-	case f.Err != nil || t.Server.Companion():
-		return nil, nil
-	case e.after == ledger.Absent && e.before != ledger.Absent:
-		return e, nil
-	case e.before == nil || e.after == ledger.Absent:
-		return nil, nil
-	case e.before.Text == e.after.Text && e.before != ledger.Absent:
-		e.after.Outline = e.before.Outline
-		return nil, nil
-	case !t.followsUsers():
-		return e, nil
-	}
-	if e.before.Outline != nil {
-		if followed, ok := e.before.Outline.Follow(e.before.Text, e.after.Text); ok && e.before != ledger.Absent {
-			e.after.Outline = followed
-			return nil, nil
-		}
-	}
-	if e.after.Outline, err = t.outline(f.File); err != nil {
-		return nil, err
-	}
-	if e.before.Outline == nil {
-		if _, ok := e.after.Outline.Follow(e.after.Text, e.before.Text); ok {
-			return nil, nil
-		}
-	} else if _, changed := outline.Compare(e.before.Outline, e.before.Text, e.after.Outline, e.after.Text); !changed && e.before != ledger.Absent {
-		return nil, nil
-	}
-	return e, nil
-}
-
-func (t *task) outline(f *workspace.File) (*outline.Outline, error) {
-	symbols, err := t.symbols(f)
-	return outline.Build(f.Text, symbols), err
-}
-
+// listDiagnostics answers the diagnostics action.
 func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, v view, err error) {
 	out, v, err := t.examine([]*workspace.File{f})
 	if err != nil {
@@ -218,6 +134,7 @@ func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, v vie
 	if t.notes, err = t.omissions(); err != nil {
 		return result, v, err
 	}
-	t.found.Files = []job.Finding{{Path: d.path, State: t.stateOf(d)}}
-	return messages.Result{Diagnostics: d.list, Freshness: d.freshness}, v, nil
+	t.notes = append(t.notes, t.correct(&d)...)
+	t.observed = new(t.finding(d))
+	return messages.Result{Diagnostics: d.list, Freshness: d.freshness, Unresolved: d.unresolved}, v, nil
 }

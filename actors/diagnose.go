@@ -18,6 +18,10 @@ type diagnosis struct {
 	freshness messages.Freshness
 	// unchecked marks a file that the server skips. It has an error, and no file.
 	unchecked bool
+	// errorsOnly says that lesser problems were not looked for.
+	errorsOnly bool
+	// unresolved are the imports that the environment lacks.
+	unresolved []string
 }
 
 // maxRepeats is how often a pull is repeated because the server was busy
@@ -94,7 +98,7 @@ func (t *task) pull(out []diagnosis, registered []lsp.Registration) error {
 		if refused, err := t.refused(requests[i][0]); err != nil {
 			return err
 		} else if refused {
-			t.markUnchecked(&out[i], t.Server.Known.Blind.Why)
+			t.markUnchecked(&out[i], t.Server.UncheckedReason)
 			continue
 		}
 		for _, m := range requests[i] {
@@ -125,10 +129,11 @@ func (t *task) sendPulls(f *workspace.File, registered []lsp.Registration) (requ
 }
 
 func (t *task) fill(d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
+	t.progress()
 	d.list, d.freshness = render.Diagnostics(d.file, t.Server.Name, list, t.Server.Limits.MaxMessageChars), freshness
-	codes := t.Server.Known.Blind.Codes
+	codes := t.Server.UncheckedCodes
 	if slices.ContainsFunc(d.list, func(found messages.Diagnostic) bool { return slices.Contains(codes, found.Code) }) {
-		t.markUnchecked(d, t.Server.Known.Blind.Why)
+		t.markUnchecked(d, t.Server.UncheckedReason)
 	}
 }
 

@@ -57,7 +57,7 @@ func (a *documentsActor) catchUp(reread []reading) (drifted []string) {
 
 // owe records an event that the server may be slow to act on.
 func (a *documentsActor) owe(path string, kind lsp.FileEventType) {
-	if a.lags() || a.Server.Known.IndexesOnce && a.Server.Handles(path) && kind != lsp.Deleted {
+	if a.lags() || *a.Server.IndexesOnce && a.Server.Handles(path) && kind != lsp.Deleted {
 		a.root.Send(a.diagnostics, event{path: path, kind: kind})
 	}
 }

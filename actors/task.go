@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -27,7 +28,10 @@ type task struct {
 	overlays []*workspace.File
 	drifted  []string
 	notes    []string
-	found    job.Findings
+	// observed, changed and progressed are as in [job.Done] and [job.Progress].
+	observed   *account.Finding
+	changed    []string
+	progressed time.Time
 }
 
 // serveTasks serves calls that do not overlap. A new goroutine for each would spend
@@ -45,6 +49,7 @@ func (l *shared) serveTasks() {
 
 func (t *task) serve() {
 	t.began = time.Now()
+	t.progressed = t.began
 	if path := t.guard.Breach(); path != "" {
 		t.Notify(job.Breach{Call: t.call, Path: path})
 		return
@@ -54,9 +59,10 @@ func (t *task) serve() {
 	switch {
 	case t.call.Query != nil:
 		done.Result, err = t.query(t.call.Query)
-		done.Findings = t.found
+		done.Observed = t.observed
 	case t.call.Check != nil:
-		done.Findings, err = t.check(t.call.Check)
+		done.Answer, err = t.check(t.call.Check)
+		done.Changed = t.changed
 	}
 	t.root.Send(t.documents, leave{t})
 	if refusal, ok := errors.AsType[*messages.Error](err); ok {
@@ -110,25 +116,25 @@ func (t *task) sync(wanted []*workspace.File, renew bool) (view, error) {
 	}
 
 	m := apply{task: t, overlays: t.overlays, renew: renew, reply: actorkit.NewReply[applied]()}
-	var current []reading
+	shown := map[string]*workspace.File{}
 	for _, f := range t.overlays {
-		current = append(current, reading{path: f.Path, file: f})
+		shown[f.Path] = f
 	}
+	current := map[string]reading{}
 	read := func(f *workspace.File) reading {
-		if i := slices.IndexFunc(current, func(r reading) bool { return r.path == f.Path }); i >= 0 {
-			return current[i]
+		if overlay := shown[f.Path]; overlay != nil {
+			return reading{path: f.Path, file: overlay}
 		}
-		now, err := t.Workspace.Refresh(f)
-		return reading{f.Path, now, err}
+		if _, ok := current[f.Path]; !ok {
+			now, err := t.Workspace.Refresh(f)
+			current[f.Path] = reading{f.Path, now, err}
+		}
+		return current[f.Path]
 	}
 	var v view
 	for _, f := range open {
-		r := read(f)
-		if r.file != f && !slices.Contains(t.overlays, r.file) {
+		if r := read(f); r.file != f && shown[f.Path] == nil {
 			m.reread = append(m.reread, r)
-		}
-		if slices.ContainsFunc(wanted, func(w *workspace.File) bool { return w.Path == f.Path }) {
-			current = append(current, r)
 		}
 	}
 	for _, f := range wanted {

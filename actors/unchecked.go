@@ -24,7 +24,7 @@ func (t *task) markUnchecked(d *diagnosis, why string) {
 
 // omissions says what the server's diagnostics leave out, in any file.
 func (t *task) omissions() (notes []string, err error) {
-	if caveat := t.Server.Known.Caveat; caveat != "" {
+	if caveat := *t.Server.Caveat; caveat != "" {
 		notes = append(notes, caveat)
 	}
 	if t.Server.Ready != config.ReadyServerStatus {
@@ -40,8 +40,8 @@ func (t *task) omissions() (notes []string, err error) {
 // refused reports whether the answer to a pull says that the server does not
 // check the file.
 func (t *task) refused(m outgoing) (bool, error) {
-	signs := t.Server.Known.Blind.Errors
-	if signs == nil {
+	signs := t.Server.UncheckedErrors
+	if len(signs) == 0 {
 		return false, nil
 	}
 	e, err := t.peek(m)
@@ -79,7 +79,7 @@ func proofOf(f *workspace.File) proof {
 // made to find a fault in each, once.
 func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 	out, v, err := t.diagnose(files)
-	probe := t.Server.Known.Blind.Probe
+	probe := *t.Server.PlantedFault
 	if err != nil || probe == "" || !t.syncs() {
 		return out, v, err
 	}
@@ -108,7 +108,7 @@ func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 	}
 	for i, d := range unproven {
 		if len(render.WithoutHints(found[i].list)) == 0 {
-			t.markUnchecked(d, t.Server.Known.Blind.Why)
+			t.markUnchecked(d, t.Server.UncheckedReason)
 		} else {
 			t.root.Send(t.diagnostics, proofOf(d.file))
 		}

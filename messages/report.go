@@ -1,7 +1,10 @@
 package messages
 
-// A Report says what writes have caused. An empty Diagnostics means "nothing
-// new" only when Status is [Checked].
+import "cmp"
+
+// A Report says what writes have caused. It is complete when Status is [Checked]
+// and nothing is truncated, remaining or unresolved. Only then does an empty
+// Diagnostics mean "nothing new", and with no Standing errors, "clean".
 type Report struct {
 	// Status is the least certain status among the files that have a server,
 	// or [Skipped] when none has.
@@ -19,6 +22,13 @@ type Report struct {
 	// Standing counts the errors that this session caused, was told of in an
 	// earlier report, and has not mended.
 	Standing int `json:"standing,omitempty"`
+	// Mended is set once, when the last such error is gone.
+	Mended bool `json:"mended,omitempty"`
+	// Review marks a report that also lists the problems that were told before.
+	Review bool `json:"review,omitempty"`
+	// Caveats hold for a whole language or project. Note has each of them only
+	// the first time in a session.
+	Caveats []string `json:"caveats,omitempty"`
 	// Unresolved lists the imports of the checked files that the environment
 	// cannot resolve. Their uses were not checked.
 	Unresolved []string `json:"unresolved,omitempty"`
@@ -29,16 +39,20 @@ type Report struct {
 	Stale bool `json:"stale,omitempty"`
 	// Drifted lists open files that had changed with no write reported.
 	Drifted []string `json:"drifted,omitempty"`
-	// Truncated reports that a limit cut Diagnostics or Files.
+	// Truncated reports that a limit cut Diagnostics. The problems that were
+	// cut come with later reports.
 	Truncated bool `json:"truncated,omitempty"`
 	// Total counts the new problems before any cut.
 	Total int    `json:"total,omitempty"`
 	Note  string `json:"note,omitempty"`
 }
 
-// Quiet reports whether an agent loses nothing by not reading the report.
+// Quiet reports whether an agent loses nothing by not reading the report: it has
+// no problem, no news, and no caveat that has not been explained before.
 func (r Report) Quiet() bool {
-	return (r.Status == Checked || r.Status == Skipped) && r.Total+len(r.Diagnostics)+r.Standing == 0 && !r.Stale && (r.Dependents == nil || !r.Dependents.Truncated)
+	d := cmp.Or(r.Dependents, new(Dependents))
+	explains := r.Note != "" && (d.Truncated || len(r.Unresolved)+len(r.Caveats) > 0)
+	return (r.Status == Checked || r.Status == Skipped) && r.Total+len(r.Diagnostics)+r.Standing+d.Remaining == 0 && !r.Mended && !r.Stale && !explains
 }
 
 // A FileStatus is the outcome for one file on one server.
@@ -53,12 +67,12 @@ type FileStatus struct {
 	Error      *Error `json:"error,omitempty"`
 }
 
-// Dependents describes the search for breakage in files that were not written.
+// Dependents describes the check of the files that can see a change.
 type Dependents struct {
 	// Checked counts those files.
 	Checked int `json:"checked"`
-	// Truncated reports that the search was cut short, by its bound or by what
-	// the server can do. The report's note says which.
+	// Truncated reports that some of them will not be checked, or not for all
+	// kinds of error. The report's note or its caveats say why.
 	Truncated bool `json:"truncated"`
 	// Remaining counts the files that can see a change and are still to be
 	// checked. Their problems come with a later report.

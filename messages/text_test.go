@@ -24,14 +24,44 @@ func TestReportString(t *testing.T) {
 		{one(FileStatus{Status: Pending}), "a.go: pending: go has not finished; its answer comes with the next report"},
 		{one(FileStatus{Status: Unavailable, Error: &Error{Code: CodeTimeout, Message: "slow"}}), "a.go: NOT checked by go: timeout: slow"},
 		{Report{Status: Checked, Diagnostics: []Diagnostic{problem}}, "1 new problem:\n" + problemText},
-		{Report{Status: Checked, Total: 2, Truncated: true}, "2 new problems:\n(showing 0 of 2)"},
+		{Report{Status: Checked, Total: 2, Truncated: true}, "2 new problems:\n(showing 0 of 2; the others come with later reports)"},
+		{Report{Status: Checked, Standing: 1, Unchanged: 1}, "1 error from an earlier write still stands"},
+		{Report{Status: Checked, Mended: true, Resolved: 1}, "checked: no new problems; the errors from earlier writes are mended (1 resolved)"},
+		{Report{Status: Checked, Unresolved: []string{"left-pad"}}, "not fully checked: cannot resolve left-pad"},
+		{Report{Status: Pending, Dependents: &Dependents{Remaining: 2}}, "not fully checked: 2 files still to check (0 other files checked)"},
+		{Report{Status: Checked, Review: true, Standing: 1, Diagnostics: []Diagnostic{problem}}, "1 problem from this session's changes:\n" + problemText},
+		{
+			Report{Status: Checked, Standing: 2, Unchanged: 2, Diagnostics: []Diagnostic{problem, problem, problem}},
+			"3 new problems; 2 errors from earlier writes still stand:\n" + problemText + "\n  also at a.go:3:2, a.go:3:2",
+		},
 		{
 			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{Checked: 3, Truncated: true}},
-			"checked: no new problems (1 resolved; 2 older still there; 3 other files checked, more may be affected)",
+			"not fully checked: more may be affected (1 resolved; 2 older still there; 3 other files checked)",
 		},
 	} {
 		if got := c.report.String(); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestQuiet(t *testing.T) {
+	partial := &Dependents{Truncated: true}
+	for i, r := range []Report{
+		{Status: Checked, Resolved: 1},
+		{Status: Skipped, Note: "no language server handles it"},
+		{Status: Checked, Dependents: partial, Caveats: []string{"explained before"}},
+	} {
+		if !r.Quiet() {
+			t.Errorf("report %d is not quiet", i)
+		}
+	}
+	for i, r := range []Report{
+		{Status: Pending}, {Status: Unavailable}, {Status: Checked, Total: 1}, {Status: Checked, Standing: 1}, {Status: Checked, Mended: true},
+		{Status: Checked, Stale: true}, {Status: Checked, Dependents: partial, Note: "why"}, {Status: Checked, Unresolved: []string{"m"}, Note: "the cure"},
+	} {
+		if r.Quiet() {
+			t.Errorf("report %d is quiet", i)
 		}
 	}
 }

@@ -40,32 +40,6 @@ type ticket struct {
 	memory                    int64
 }
 
-// A slotMessage is news of a ticket, or with none, of the budget's timer.
-type slotMessage struct {
-	kind   slotNews
-	ticket *ticket
-	pid    int
-	memory int64
-	cause  messages.Cause
-}
-
-func (slotMessage) forFleet() {}
-
-type slotNews int
-
-const (
-	slotTimer slotNews = iota
-	slotWanted
-	slotStarted
-	slotBusy
-	// slotUsed is the end of a call, with others still running.
-	slotUsed
-	slotIdle
-	slotEnding
-	// slotFree gives up a place in the queue, or a slot whose tree is gone.
-	slotFree
-)
-
 // A budget is the fleet actor's account of the slots.
 type budget struct {
 	fleet *Fleet
@@ -104,7 +78,7 @@ func (b *budget) handle(m slotMessage) {
 	b.schedule()
 	if m.kind == slotWanted && b.queue.size > b.fleet.host.Budget.MaxQueued {
 		refused := b.queue.shed(m.ticket)
-		refused.session.send(slotRefused{refused})
+		refused.session.post(slotRefused{refused})
 	}
 }
 
@@ -239,7 +213,7 @@ func (b *budget) grant(t *ticket) {
 	b.starts++
 	b.memory += t.memory
 	b.peak = max(b.peak, b.live.Len())
-	t.session.send(slotGranted{t})
+	t.session.post(slotGranted{t})
 }
 
 func (b *budget) evict(t *ticket, cause messages.Cause) {
@@ -247,7 +221,7 @@ func (b *budget) evict(t *ticket, cause messages.Cause) {
 		b.idle.Remove(t.idle)
 	}
 	t.idle, t.evicted = nil, true
-	t.session.send(slotRecalled{t, cause})
+	t.session.post(slotRecalled{t, cause})
 }
 
 func (b *budget) wakeAt(due time.Time) {

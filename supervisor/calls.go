@@ -10,7 +10,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/ledger"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -19,9 +18,8 @@ import (
 type call struct {
 	server *catalog.Server
 	job.Call
-	// A call has a reply if the host is waiting for it, and else a check.
+	// A call has a reply if the host is waiting for it. A check has none.
 	reply actorkit.Reply[job.Done]
-	check *check
 
 	// instance is nil while the call waits in its lane.
 	instance *instance
@@ -29,10 +27,12 @@ type call struct {
 	due      time.Time // zero while the timer is not set
 	// breaches counts the servers that it found unfit to be asked.
 	breaches int
+	// changes is the session's count of them when the server was given the call.
+	changes  int
 	answered bool
 }
 
-func (c *call) handle(a *sessionActor) {
+func (a *sessionActor) onCall(c *call) {
 	if err := a.admit(); err != nil {
 		c.answered = true
 		c.reply <- job.Done{Err: err}
@@ -60,9 +60,7 @@ func (a *sessionActor) enqueue(c *call) {
 }
 
 func (a *sessionActor) submit(in *instance, c *call) {
-	if c.check != nil {
-		c.Check = a.orders(c.check)
-	}
+	c.changes = a.changes
 	a.setTimer(c, seconds(c.server.Limits.QueryTimeoutSeconds))
 	c.Deadline = c.due
 	in.server.Submit(&c.Call)
@@ -90,15 +88,13 @@ func (a *sessionActor) answer(c *call, done job.Done) {
 		list = &c.instance.calls
 	}
 	*list = slices.DeleteFunc(*list, func(other *call) bool { return other == c })
-	if c.check != nil {
+	if c.Check != nil {
 		a.finishCheck(l, done)
 		return
 	}
 	a.calls--
-	if !done.Result.Stale {
-		for _, f := range done.Findings.Files {
-			a.ledger.Observe(ledger.Key{Server: l.server.Index, Path: f.Path}, f.State)
-		}
+	if done.Observed != nil && done.Err == nil && !done.Result.Stale && c.changes == a.changes {
+		a.openAccount().Observe(l.server.Index, *done.Observed)
 	}
 	c.reply <- done
 }
@@ -109,11 +105,8 @@ func (a *sessionActor) refuseWaiting(l *lane, err *messages.Error) {
 	}
 }
 
-// expired comes from a call's timer, which may have been reset since.
-type expired struct{ call *call }
-
-func (m expired) handle(a *sessionActor) {
-	c, server := m.call, m.call.server
+func (a *sessionActor) onExpired(c *call) {
+	server := c.server
 	switch in := c.instance; {
 	case c.answered || c.due.IsZero() || time.Now().Before(c.due):
 	case in == nil:
@@ -135,14 +128,6 @@ func (a *sessionActor) stillWaiting(c *call, cause error) *messages.Error {
 	err.Err = cause
 	return err
 }
-
-// abandoned says that a caller's context has ended.
-type abandoned struct {
-	call *call
-	err  *messages.Error
-}
-
-func (m abandoned) handle(a *sessionActor) { a.abandon(m.call, m.err) }
 
 func (a *sessionActor) abandon(c *call, err *messages.Error) {
 	timedOut := errors.Is(err, context.DeadlineExceeded)

@@ -98,7 +98,12 @@ func (a *sessionActor) onBreach(in *instance, m job.Breach) {
 		in.calls = slices.DeleteFunc(in.calls, func(other *call) bool { return other == c })
 		a.enqueue(c)
 	}
-	a.discard(in, verdict{cause: messages.CauseSecretChanged, callID: m.Call.ID})
+	v := verdict{cause: messages.CauseSecretChanged, callID: m.Call.ID}
+	if in.guard.IsEnvironment(m.Path) {
+		v.cause = messages.CauseProjectChanged
+		a.onUnwatched()
+	}
+	a.discard(in, v)
 }
 
 func (a *sessionActor) onGone(in *instance, m job.Gone) {
@@ -115,7 +120,9 @@ func (a *sessionActor) onGone(in *instance, m job.Gone) {
 		l.crashes = 0
 	}
 	l.instance = nil
-	a.ledger.Doubt()
+	if a.account != nil {
+		a.account.ForgetOrigin() // the next server starts from a disk that no rescan has watched
+	}
 	a.fleet.send(slotMessage{kind: slotFree, ticket: in.ticket, cause: in.cause})
 
 	e := a.event(messages.EventDiscarded)

@@ -38,8 +38,9 @@ type Fleet struct {
 	cancel   context.CancelFunc
 	routines actorkit.Group
 
-	finder toolchain.Finder
-	trees  sweep.Registry
+	finder      toolchain.Finder
+	trees       sweep.Registry
+	subscribers subscribers
 	// prefix keeps session ids apart between runs, in a host's own log.
 	prefix                string
 	lastSession, lastCall atomic.Uint64
@@ -53,7 +54,8 @@ func NewFleet(host job.Host) *Fleet {
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	// Without a guardian, protoactor restarts a root actor that panics.
 	guardian := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })
-	f.pid = f.system.Root.Spawn(actorkit.Props(newFleetActor(f), actor.WithGuardian(guardian)))
+	a := newFleetActor(f)
+	f.pid = f.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithGuardian(guardian)))
 	f.builtIn = actorkit.Registered(f.system) - 1
 	return f
 }

@@ -1,54 +1,6 @@
 package supervisor
 
-import (
-	"slices"
-
-	"github.com/asynkron/protoactor-go/actor"
-
-	"github.com/lspfleet/lspfleet/internal/actorkit"
-	"github.com/lspfleet/lspfleet/internal/sweep"
-	"github.com/lspfleet/lspfleet/internal/workspace"
-	"github.com/lspfleet/lspfleet/messages"
-)
-
-type fleetMessage interface{ forFleet() }
-
-// The fleet actor's messages about sessions. Those about slots are in budget.go.
-type (
-	openSession struct {
-		session *Session
-		reply   actorkit.Reply[bool]
-	}
-	closeSession struct{ session *Session }
-	// cleanedUp says that a stopped session's goroutines and scratch are gone.
-	cleanedUp  struct{ session *Session }
-	closeFleet struct{}
-	askStats   struct {
-		reply actorkit.Reply[messages.Stats]
-	}
-	// subscribe says whether a session has anything that a change can outdate.
-	subscribe struct {
-		session *Session
-		on      bool
-	}
-	// publish passes changes to the sessions that can see them. Once it has
-	// been answered, each has them ahead of any later call.
-	publish struct {
-		from    *Session
-		changes []sweep.Change
-		// written is set if from reported them as its own writes.
-		written bool
-		reply   actorkit.Reply[struct{}]
-	}
-)
-
-func (openSession) forFleet()  {}
-func (closeSession) forFleet() {}
-func (cleanedUp) forFleet()    {}
-func (closeFleet) forFleet()   {}
-func (askStats) forFleet()     {}
-func (subscribe) forFleet()    {}
-func (publish) forFleet()      {}
+import "github.com/asynkron/protoactor-go/actor"
 
 // A member is a session that has not yet wholly ended.
 type member struct {
@@ -59,16 +11,18 @@ type member struct {
 
 // fleetActor owns the budget and the family tree of sessions, and is the parent
 // of every supervisor. It ends after the last of them, once it is closed.
+//
+// It serves every session, so unlike the other actors it never runs on a sender's
+// goroutine, and it only posts to supervisors.
 type fleetActor struct {
 	*Fleet
-	budget      *budget
-	members     map[string]*member // by the id of the supervisor's actor
-	subscribers map[*Session]struct{}
-	closing     bool
+	budget  *budget
+	members map[string]*member // by the id of the supervisor's actor
+	closing bool
 }
 
 func newFleetActor(f *Fleet) *fleetActor {
-	return &fleetActor{Fleet: f, budget: newBudget(f), members: map[string]*member{}, subscribers: map[*Session]struct{}{}}
+	return &fleetActor{Fleet: f, budget: newBudget(f), members: map[string]*member{}}
 }
 
 func (a *fleetActor) Receive(c actor.Context) {
@@ -83,10 +37,6 @@ func (a *fleetActor) Receive(c actor.Context) {
 		a.onTerminated(a.members[m.Who.Id])
 	case cleanedUp:
 		a.onCleanedUp(c, a.members[m.session.pid.Id])
-	case subscribe:
-		a.onSubscribe(m)
-	case publish:
-		a.onPublish(m)
 	case askStats:
 		m.reply <- a.budget.stats(len(a.members))
 	case closeFleet:
@@ -127,7 +77,7 @@ func (a *fleetActor) close(m *member) {
 		return
 	}
 	m.closing = true
-	m.session.send(closeSupervisor{})
+	m.session.post(closeSupervisor{})
 	for child := range m.children {
 		a.close(child)
 	}
@@ -137,7 +87,7 @@ func (a *fleetActor) close(m *member) {
 func (a *fleetActor) onTerminated(m *member) {
 	a.close(m)
 	s := m.session
-	delete(a.subscribers, s)
+	a.subscribers.set(s, false)
 	s.cancel()
 	a.routines.Go(func() {
 		s.cleanUp()
@@ -169,21 +119,4 @@ func (a *fleetActor) onCloseFleet(c actor.Context) {
 	if len(a.members) == 0 {
 		c.Stop(c.Self())
 	}
-}
-
-func (a *fleetActor) onSubscribe(m subscribe) {
-	if m.on && m.session.ctx.Err() == nil {
-		a.subscribers[m.session] = struct{}{}
-	} else {
-		delete(a.subscribers, m.session)
-	}
-}
-
-func (a *fleetActor) onPublish(m publish) {
-	for s := range a.subscribers {
-		if slices.ContainsFunc(m.changes, func(c sweep.Change) bool { return workspace.Within(s.root(), c.Abs) }) {
-			s.send(changed{m.from, m.changes, m.written})
-		}
-	}
-	m.reply <- struct{}{}
 }

@@ -44,6 +44,13 @@ type instance struct {
 	guard         *workspace.Guard
 
 	calls []*call
+	// announced is set once it has been told of a change, and checks once it has
+	// been given a check.
+	announced, checks bool
+	// idle is what the fleet was last told. used says that a call has ended since,
+	// and memory is the size that this call measured.
+	idle, used bool
+	memory     int64
 	// drain, once set, is why it takes no more calls, and ends after its last.
 	drain messages.Cause
 	// cause and err say why it is ending. crashed is set if that was the
@@ -66,13 +73,41 @@ func (a *sessionActor) advanceLane(l *lane) {
 			a.fleet.send(slotMessage{kind: slotFree, ticket: in.ticket})
 		}
 	case in.phase >= starting:
-		for in.drain == "" && len(l.waiting) > 0 {
+		for len(l.waiting) > 0 && in.takes(l.waiting[0]) {
 			a.handOver(in)
 		}
-		if in.drain != "" && len(in.calls) == 0 {
+		// The trace is about to bring more work.
+		busy := len(in.calls) > 0 || l.trace != nil && (in.drain == "" || in.drain == messages.CauseLifetime && in.checks)
+		a.tellUse(in, busy)
+		if in.drain != "" && !busy {
 			a.retire(in, in.drain, 0)
 		}
 	}
+}
+
+// takes reports whether a server may be given a call. For one that lives for a
+// single call, the steps of a check count as one.
+func (in *instance) takes(c *call) bool {
+	return in.drain == "" || in.drain == messages.CauseLifetime && in.checks && c.Check != nil
+}
+
+// tellUse keeps the fleet's picture of a running server true.
+func (a *sessionActor) tellUse(in *instance, busy bool) {
+	m := slotMessage{ticket: in.ticket, memory: in.memory}
+	switch {
+	case in.phase != ready:
+		return
+	case !busy && !in.idle:
+		m.kind = slotIdle
+	case busy && in.used:
+		m.kind = slotUsed
+	case len(in.calls) > 0 && in.idle:
+		m.kind = slotBusy
+	default:
+		return
+	}
+	in.idle, in.used, in.memory = !busy, false, 0
+	a.fleet.send(m)
 }
 
 func (a *sessionActor) handOver(in *instance) {
@@ -80,23 +115,24 @@ func (a *sessionActor) handOver(in *instance) {
 	c := l.waiting[0]
 	l.waiting = slices.Delete(l.waiting, 0, 1)
 	c.instance, c.due, in.calls = in, time.Time{}, append(in.calls, c)
-	if l.server.Lifetime == config.LifetimeQuery {
+	if in.checks = c.Check != nil; l.server.Lifetime == config.LifetimeQuery {
 		in.drain = messages.CauseLifetime
 	}
 	if in.phase == ready {
-		if len(in.calls) == 1 {
-			a.fleet.send(slotMessage{kind: slotBusy, ticket: in.ticket})
-		}
 		a.submit(in, c)
 	}
 }
 
-func (a *sessionActor) prepare(l *lane) {
-	s, server := a.Session, l.server
-	if s.scratches[server.Index] == nil {
-		s.scratches[server.Index] = s.fleet.host.Store.NewDir()
+// place says where a lane's server runs.
+func (a *sessionActor) place(l *lane) toolchain.Place {
+	if a.scratches[l.server.Index] == nil {
+		a.scratches[l.server.Index] = a.fleet.host.Store.NewDir()
 	}
-	place := toolchain.Place{Root: s.root(), Scratch: s.scratches[server.Index].Path()}
+	return toolchain.Place{Root: a.root(), Scratch: a.scratches[l.server.Index].Path()}
+}
+
+func (a *sessionActor) prepare(l *lane) {
+	s, server, place := a.Session, l.server, a.place(l)
 	ctx, cancel := context.WithCancel(s.ctx)
 	in := &instance{lane: l, callID: l.waiting[0].ID, cancelPrepare: cancel}
 	l.instance = in
@@ -107,15 +143,20 @@ func (a *sessionActor) prepare(l *lane) {
 	})
 }
 
-// clear finds a server's program, and gets leave to run it.
-func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolchain.Place) (install toolchain.Install, refusal *messages.Error) {
+// find finds a server's program, and all that it needs.
+func (s *Session) find(ctx context.Context, server *catalog.Server, place toolchain.Place) (toolchain.Install, error) {
 	for ancestor := s; ancestor != nil; ancestor = ancestor.parent {
 		place.Untrusted = append(place.Untrusted, ancestor.root())
 	}
-	install, err := s.fleet.finder.Find(ctx, server.Server, place)
+	return s.fleet.finder.Find(ctx, server.Server, place)
+}
+
+// clear finds a server's program, and gets leave to run it.
+func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolchain.Place) (install toolchain.Install, refusal *messages.Error) {
+	install, err := s.find(ctx, server, place)
 	switch approver := s.fleet.host.Approver; {
-	case errors.Is(err, toolchain.ErrNotFound) && server.Known.Install != "":
-		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it (%s), or give its absolute path as command", server.Name, err, server.Known.Install)
+	case errors.Is(err, toolchain.ErrNotFound) && server.Install != "":
+		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it (%s), or give its absolute path as command", server.Name, err, server.Install)
 	case errors.Is(err, toolchain.ErrNotFound):
 		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it, or give its absolute path as command", server.Name, err)
 	case err != nil:
@@ -133,13 +174,7 @@ func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolc
 	return install, nil
 }
 
-type prepared struct {
-	instance *instance
-	install  toolchain.Install
-	err      *messages.Error
-}
-
-func (m prepared) handle(a *sessionActor) {
+func (a *sessionActor) onPrepared(m prepared) {
 	in, l := m.instance, m.instance.lane
 	if l.instance != in {
 		return
@@ -149,19 +184,10 @@ func (m prepared) handle(a *sessionActor) {
 		a.refuseWaiting(l, m.err)
 		return
 	}
+	l.build = buildOf(m.install)
 	in.phase, in.install, in.ticket = queued, m.install, &ticket{session: a.Session, server: l.server}
 	a.fleet.send(slotMessage{kind: slotWanted, ticket: in.ticket})
 }
-
-// The fleet's answers about a ticket, which may have been given up since.
-type (
-	slotGranted  struct{ ticket *ticket }
-	slotRefused  struct{ ticket *ticket }
-	slotRecalled struct {
-		ticket *ticket
-		cause  messages.Cause
-	}
-)
 
 func (a *sessionActor) holder(t *ticket) *instance {
 	if in := a.lanes[t.server.Index].instance; in != nil && in.ticket == t {
@@ -173,7 +199,7 @@ func (a *sessionActor) holder(t *ticket) *instance {
 // wipeAfter is the run of crashes that casts doubt on a scratch.
 const wipeAfter = 2
 
-func (m slotGranted) handle(a *sessionActor) {
+func (a *sessionActor) onSlotGranted(m slotGranted) {
 	in := a.holder(m.ticket)
 	if in == nil {
 		return
@@ -193,34 +219,26 @@ func (m slotGranted) handle(a *sessionActor) {
 	})
 }
 
-func (m slotRefused) handle(a *sessionActor) {
+func (a *sessionActor) onSlotRefused(m slotRefused) {
 	if in := a.holder(m.ticket); in != nil {
 		a.refuseWaiting(in.lane, fail.New(messages.CodeOverloaded, "the queue for servers is full (fleet.max_queued); fall back to search, or try later"))
 	}
 }
 
-func (m slotRecalled) handle(a *sessionActor) {
-	if in := a.holder(m.ticket); in != nil && in.drain == "" {
+func (a *sessionActor) onSlotRecalled(m slotRecalled) {
+	if in := a.holder(m.ticket); in != nil && (in.drain == "" || in.checks) {
 		in.drain = m.cause
 	}
 }
 
-type startExpired struct{ instance *instance }
-
-func (m startExpired) handle(a *sessionActor) {
-	if in, server := m.instance, m.instance.lane.server; in.phase == starting {
+func (a *sessionActor) onStartExpired(in *instance) {
+	if server := in.lane.server; in.phase == starting {
 		a.discard(in, verdict{cause: messages.CauseTimeout, explain: true, err: fail.New(messages.CodeTimeout,
 			"%s did not start within %d s (timeout_seconds)", server.Name, server.Limits.StartTimeoutSeconds)})
 	}
 }
 
-// A notice is news from an instance's server actor.
-type notice struct {
-	instance *instance
-	news     job.Notice
-}
-
-func (m notice) handle(a *sessionActor) {
+func (a *sessionActor) onNotice(m notice) {
 	in := m.instance
 	switch news := m.news.(type) {
 	case job.Started:
@@ -229,7 +247,7 @@ func (m notice) handle(a *sessionActor) {
 		a.onDone(in, news)
 	case job.Progress:
 		if c := in.running(news.Call); c != nil {
-			c.check.findings, c.check.partial = news.Findings, true
+			a.setTimer(c, seconds(c.server.Limits.QueryTimeoutSeconds))
 		}
 	case job.Drift:
 		a.onDrift(in, news)
@@ -272,19 +290,12 @@ func (a *sessionActor) onDone(in *instance, m job.Done) {
 	if c == nil {
 		return
 	}
+	in.used, in.memory = true, m.MemoryBytes
 	a.answer(c, m)
-	kind := slotUsed
-	if len(in.calls) == 0 && (len(in.lane.waiting) == 0 || in.drain != "") {
-		kind = slotIdle
-	}
-	a.fleet.send(slotMessage{kind: kind, ticket: in.ticket, memory: m.MemoryBytes})
 }
 
 func (a *sessionActor) onDrift(in *instance, m job.Drift) {
-	a.ledger.Doubt()
-	for _, late := range in.lane.checks.late {
-		late.outdated = true
-	}
+	a.onUnreported(m.Path)
 	e := a.event(messages.EventDrift)
 	e.Server, e.Path, e.CallID = in.lane.server.Name, m.Path, m.Call.ID
 	a.fleet.host.Events.Emit(e)

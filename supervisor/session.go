@@ -26,7 +26,8 @@ type Session struct {
 	// flat is set for a session whose scratches are to be frozen.
 	flat bool
 
-	pid *actor.PID
+	pid   *actor.PID
+	inbox inbox
 	// ctx ends when the supervisor has stopped, and done is closed once all
 	// that it and its children owned is gone.
 	ctx      context.Context

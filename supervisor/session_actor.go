@@ -5,21 +5,14 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
-	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/ledger"
-	"github.com/lspfleet/lspfleet/internal/sweep"
-	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
-
-// A sessionMessage is anything that a supervisor is sent. Each is declared beside
-// its handler: calls in calls.go, writes in checks.go, and a server's life in
-// instance.go.
-type sessionMessage interface{ handle(*sessionActor) }
 
 // A lane is one configured server's place in a session. It outlives the
 // processes that come and go in it.
@@ -30,7 +23,14 @@ type lane struct {
 	instance *instance
 	// waiting are the calls that no server has yet.
 	waiting []*call
-	checks  checks
+
+	// check and trace are the account's work that is under way, for the host's
+	// call with the id callID.
+	check  *call
+	trace  *account.Trace
+	callID uint64
+	// build is the configuration in which the server checks files, once known.
+	build *imports.Build
 
 	starts    int
 	crashes   int // in a row
@@ -38,36 +38,95 @@ type lane struct {
 }
 
 // sessionActor is a session's supervisor. It owns the session's servers, every
-// call's deadline and the baselines. It ends when it has been closed and its
-// last process tree is gone.
+// call's deadline and the account. It ends when it has been closed and its last
+// process tree is gone.
 type sessionActor struct {
 	*Session
 	// context is that of the current message.
 	context actor.Context
 	lanes   []lane
-	ledger  *ledger.Ledger
+	// account and graph are nil until they are needed, so that an idle session is small.
+	account *account.Account
+	graph   *imports.Graph
+	// changes counts the known changes on disk.
+	changes int
+
 	// calls counts the host's calls that are waiting for an answer.
 	calls      int
+	waiters    []*waiter
 	stoppers   []stop
 	subscribed bool
 	closing    bool
 }
 
 func newSessionActor(s *Session) *sessionActor {
-	c := s.spec.Catalog
-	a := &sessionActor{Session: s, lanes: make([]lane, len(c.Servers)), ledger: ledger.New(c.Limits.MaxBaselineBytes)}
-	for i, server := range c.Servers {
+	a := &sessionActor{Session: s, lanes: make([]lane, len(s.spec.Catalog.Servers))}
+	for i, server := range s.spec.Catalog.Servers {
 		a.lanes[i].server = server
 	}
 	return a
 }
 
 func (a *sessionActor) Receive(c actor.Context) {
-	a.context = c
 	if m, ok := c.Message().(sessionMessage); ok {
+		a.context = c
 		actorkit.FaultPoint(actorkit.Supervisor, a.id)
-		m.handle(a)
+		for _, earlier := range a.inbox.take() {
+			a.handle(earlier)
+		}
+		a.handle(m)
 		a.advance()
+	}
+}
+
+func (a *sessionActor) handle(message sessionMessage) {
+	switch m := message.(type) {
+	case *call:
+		a.onCall(m)
+	case abandoned:
+		a.abandon(m.call, m.err)
+	case expired:
+		a.onExpired(m.call)
+
+	case expect:
+		a.openAccount().Expect(m.path, m.text)
+	case wrote:
+		a.onWrote(m)
+	case askSeen:
+		m.reply <- a.openAccount().Seen(m.kind)
+	case *waiter:
+		a.onWaiter(m)
+	case waitOver:
+		a.onWaitOver(m)
+	case traced:
+		a.onTraced(m)
+
+	case changed:
+		a.onChanged(m, false)
+	case unwatched:
+		a.onUnwatched()
+	case invalidate:
+		a.onInvalidate()
+
+	case prepared:
+		a.onPrepared(m)
+	case slotGranted:
+		a.onSlotGranted(m)
+	case slotRefused:
+		a.onSlotRefused(m)
+	case slotRecalled:
+		a.onSlotRecalled(m)
+	case startExpired:
+		a.onStartExpired(m.instance)
+	case notice:
+		a.onNotice(m)
+
+	case askStatus:
+		m.reply <- a.status()
+	case stop:
+		a.onStop(m)
+	case closeSupervisor:
+		a.onClose()
 	}
 }
 
@@ -87,17 +146,21 @@ func (a *sessionActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor
 
 // advance takes whatever steps the last message has made possible.
 func (a *sessionActor) advance() {
-	running, interested := false, false
+	running, tracing := false, false
 	for i := range a.lanes {
 		l := &a.lanes[i]
+		a.startWork(l)
 		a.advanceLane(l)
-		running = running || l.instance != nil
-		interested = interested || l.instance != nil || len(l.checks.late) > 0
+		running, tracing = running || l.instance != nil, tracing || l.trace != nil
 	}
-	if interested != a.subscribed {
+	if !running && !tracing {
+		a.graph = nil // no rescan can keep it true
+	}
+	if interested := running || a.account != nil && !a.account.Empty(); interested != a.subscribed {
 		a.subscribed = interested
-		a.fleet.send(subscribe{a.Session, interested})
+		a.fleet.subscribers.set(a.Session, interested)
 	}
+	a.releaseWaiters()
 	a.stoppers = slices.DeleteFunc(a.stoppers, func(m stop) bool {
 		gone := !slices.ContainsFunc(m.instances, func(in *instance) bool { return in.lane.instance == in })
 		if gone {
@@ -109,12 +172,6 @@ func (a *sessionActor) advance() {
 		a.context.Stop(a.context.Self())
 	}
 }
-
-type askStatus struct {
-	reply actorkit.Reply[[]messages.ServerStatus]
-}
-
-func (m askStatus) handle(a *sessionActor) { m.reply <- a.status() }
 
 func (a *sessionActor) status() []messages.ServerStatus {
 	all := make([]messages.ServerStatus, len(a.lanes))
@@ -129,15 +186,7 @@ func (a *sessionActor) status() []messages.ServerStatus {
 	return all
 }
 
-// stop ends some servers, and is answered when they are gone.
-type stop struct {
-	servers   []*catalog.Server
-	callID    uint64
-	reply     actorkit.Reply[[]messages.ServerStatus]
-	instances []*instance
-}
-
-func (m stop) handle(a *sessionActor) {
+func (a *sessionActor) onStop(m stop) {
 	for _, server := range m.servers {
 		if in := a.lanes[server.Index].instance; in != nil && in.server != nil {
 			a.retire(in, messages.CauseStopped, m.callID)
@@ -147,88 +196,11 @@ func (m stop) handle(a *sessionActor) {
 	a.stoppers = append(a.stoppers, m)
 }
 
-type invalidate struct{}
-
-func (invalidate) handle(a *sessionActor) {
-	doubt{}.handle(a)
-	for i := range a.lanes {
-		a.retire(a.lanes[i].instance, messages.CauseInvalidated, 0)
-	}
-}
-
-// doubt says that files may have changed while no server was there to be told.
-type doubt struct{}
-
-func (doubt) handle(a *sessionActor) {
-	a.ledger.Doubt()
-	for i := range a.lanes {
-		a.lanes[i].checks.outdate()
-	}
-}
-
-type closeSupervisor struct{}
-
-func (closeSupervisor) handle(a *sessionActor) {
+func (a *sessionActor) onClose() {
 	a.closing = true
 	for i := range a.lanes {
 		l := &a.lanes[i]
 		a.refuseWaiting(l, fail.Closed())
 		a.retire(l.instance, messages.CauseClosed, 0)
-	}
-}
-
-// changed is what some session has published.
-type changed struct {
-	from    *Session
-	changes []sweep.Change
-	written bool
-}
-
-func (m changed) handle(a *sessionActor) {
-	own := m.written && m.from == a.Session
-	// A worktree that is nested in the root is not part of its project.
-	nested := m.from.worktree && m.from.root() != a.root() && workspace.Within(a.root(), m.from.root())
-	var changes []job.Change
-	for _, c := range m.changes {
-		path, inside := a.spec.Workspace.Rel(c.Abs)
-		switch {
-		case !inside:
-		case a.spec.Workspace.Protects(c.Abs):
-			a.hide(c.Abs)
-		case !nested:
-			changes = append(changes, job.Change{Path: path, Type: c.Type, Own: own})
-		}
-	}
-	if len(changes) > 0 && !own {
-		a.ledger.Doubt()
-	}
-	for i := range a.lanes {
-		a.announce(&a.lanes[i], changes)
-	}
-}
-
-// hide discards the servers that could read a secret which has been written.
-func (a *sessionActor) hide(abs string) {
-	for i := range a.lanes {
-		if in := a.lanes[i].instance; in != nil && (in.guard == nil || !in.guard.Covers(abs)) {
-			a.discard(in, verdict{cause: messages.CauseSecretChanged})
-		}
-	}
-}
-
-func (a *sessionActor) announce(l *lane, changes []job.Change) {
-	project := slices.ContainsFunc(changes, func(c job.Change) bool { return l.server.IsProjectFile(c.Path) })
-	if project || slices.ContainsFunc(changes, func(c job.Change) bool { return l.server.Handles(c.Path) }) {
-		l.checks.outdate()
-	}
-	if project {
-		a.ledger.Doubt()
-	}
-	switch in := l.instance; {
-	case in == nil || in.server == nil || len(changes) == 0:
-	case project && l.server.ProjectReload == config.ReloadRestart:
-		a.retire(in, messages.CauseProjectChanged, 0)
-	default:
-		in.server.Announce(changes)
 	}
 }

@@ -7,58 +7,64 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/ledger"
+	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the callers' side of writes. It does all that needs the disk.
+
 // BeforeWrite remembers the texts of files. It goes through them all, and
 // returns the first error.
 func (s *Session) BeforeWrite(ctx context.Context, paths ...string) (err error) {
-	if err := s.usable(ctx); err != nil || len(s.spec.Catalog.Servers) == 0 {
+	if err := s.usable(ctx); err != nil {
 		return err
 	}
 	for _, path := range paths {
-		err = cmp.Or(err, s.remember(path))
+		err = cmp.Or(err, s.remember(path, s.spec.Workspace.Load))
 	}
 	return err
 }
 
-func (s *Session) remember(written string) error {
+// Remember takes a file's earlier text from the host.
+func (s *Session) Remember(path string, text []byte) error {
+	if s.ctx.Err() != nil {
+		return fail.Closed()
+	}
+	return s.remember(path, func(path string) (*workspace.File, error) {
+		if text == nil {
+			return nil, fs.ErrNotExist
+		}
+		return s.spec.Workspace.Decode(path, string(text))
+	})
+}
+
+func (s *Session) remember(written string, read func(path string) (*workspace.File, error)) error {
+	if len(s.spec.Catalog.Servers) == 0 {
+		return nil
+	}
 	path, err := s.spec.Workspace.Resolve(written)
-	servers := s.spec.Catalog.Checkers(path)
-	if err != nil || servers == nil {
+	if err != nil || !s.matters(path) {
 		return err
 	}
-	state := ledger.Absent
-	if f, err := s.spec.Workspace.Load(path); err == nil {
-		state = &ledger.State{Text: f.Text}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	f, err := read(path)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		s.send(expect{path, imports.TextOf(f, err)})
+	} else if s.spec.Catalog.Checkers(path) != nil {
 		return err
-	}
-	for _, server := range servers {
-		s.send(expect{ledger.Key{Server: server.Index, Path: path}, state})
 	}
 	return nil
 }
 
-// Remember takes a file's earlier text from the host.
-func (s *Session) Remember(written string, text []byte) error {
-	path, err := s.spec.Workspace.Resolve(written)
-	if err != nil {
-		return err
-	}
-	state := ledger.Absent
-	if text != nil {
-		state = &ledger.State{Text: string(text)}
-	}
-	for _, server := range s.spec.Catalog.Checkers(path) {
-		s.send(expect{ledger.Key{Server: server.Index, Path: path}, state})
-	}
-	return nil
+// matters reports whether a file can mean anything to any server.
+func (s *Session) matters(path string) bool {
+	c := s.spec.Catalog
+	return slices.ContainsFunc(c.Servers, func(server *catalog.Server) bool { return role(c, server, path) != account.Unrelated })
 }
 
 // AfterWrite has written files checked, and waits a while for the answer.
@@ -68,31 +74,38 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (report messa
 	if len(paths) == 0 {
 		return report, fail.New(messages.CodeInvalidArgument, "no path was given; name the files that were written, created or deleted, or call Rescan")
 	}
-	// The write has happened, so servers must hear of it whatever ctx says.
-	s.publish(s.noteWrites(paths), true)
+	w := &waiter{kind: account.AfterWrite, callID: t.CallID, reply: actorkit.NewReply[delivery]()}
+	w.until = t.began.Add(seconds(s.spec.Catalog.Limits.WriteWaitSeconds))
+	m := s.readWrites(paths, w)
+
+	// The write has happened, so everybody must hear of it whatever ctx says.
+	s.fleet.subscribers.publish(changed{s, m.changes}, s)
 	if err := s.usable(ctx); err != nil {
+		s.send(m)
 		return report, err
 	}
-
-	w := s.newWaiter(t)
-	w.until = t.began.Add(seconds(s.spec.Catalog.Limits.WriteWaitSeconds))
-	var unsent []messages.FileStatus
-	for _, path := range paths {
-		unsent = append(unsent, s.route(path, w.writes)...)
-	}
-	return s.wait(ctx, w, unsent)
+	m.waiter = w
+	return s.wait(ctx, w, m)
 }
 
 // Flush waits for the checks that are pending.
-func (s *Session) Flush(ctx context.Context) (report messages.Report, err error) {
-	t := s.trace("flush")
+func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
+	return s.finish(ctx, "flush", account.Flush)
+}
+
+// Review finishes every check that is owed, and lists all that stands.
+func (s *Session) Review(ctx context.Context) (messages.Report, error) {
+	return s.finish(ctx, "review", account.Review)
+}
+
+func (s *Session) finish(ctx context.Context, operation string, kind account.Kind) (report messages.Report, err error) {
+	t := s.trace(operation)
 	defer func() { t.Status = report.Status; t.end(err) }()
 	if err := s.usable(ctx); err != nil {
 		return report, err
 	}
-	w := s.newWaiter(t)
-	w.flush = true
-	return s.wait(ctx, w, nil)
+	w := &waiter{kind: kind, callID: t.CallID, reply: actorkit.NewReply[delivery]()}
+	return s.wait(ctx, w, w)
 }
 
 // Rescan finds what has changed on disk, and tells the servers that run there.
@@ -104,88 +117,80 @@ func (s *Session) Rescan(ctx context.Context) (err error) {
 	}
 	tree := s.fleet.trees.Find(s.root())
 	if tree == nil {
-		s.send(doubt{})
+		s.send(unwatched{})
 		return nil
 	}
-	err = tree.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, func(changes []sweep.Change) { s.publish(changes, false) })
+	err = tree.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, s.publishFound)
 	if err != nil && ctx.Err() == nil {
 		s.Invalidate()
 	}
 	return err
 }
 
-func (s *Session) newWaiter(t *trace) *waiter {
-	return &waiter{callID: t.CallID, writes: make([]written, len(s.spec.Catalog.Servers)), reply: actorkit.NewReply[delivery]()}
+// publishFound tells every session of changes that none has reported.
+func (s *Session) publishFound(found []sweep.Change) {
+	changes := make([]change, len(found))
+	for i, c := range found {
+		changes[i].Change = c
+	}
+	s.fleet.subscribers.publish(changed{s, changes}, nil)
 }
 
-// noteWrites lists the changes behind a caller's paths. One that passes through
-// a link changes a file under two names.
-func (s *Session) noteWrites(paths []string) (changes []sweep.Change) {
-	for _, path := range paths {
-		target, err := s.spec.Workspace.Target(path)
-		if err != nil {
-			continue
+// readWrites reads what lies behind a caller's paths, and names it to the waiter.
+func (s *Session) readWrites(paths []string, w *waiter) (m wrote) {
+	ws, seen := s.spec.Workspace, map[string]bool{}
+	for _, written := range paths {
+		var text imports.Text
+		switch path, err := ws.Resolve(written); {
+		case err != nil:
+			w.refused = append(w.refused, s.refuse(written, fail.From(err, messages.CodeDenied))...)
+		case seen[path]:
+		default:
+			if seen[path], w.paths = true, append(w.paths, path); s.matters(path) {
+				text = imports.TextOf(ws.Read(path))
+				m.writes = append(m.writes, account.Write{Path: path, Text: text})
+			}
 		}
-		for _, abs := range slices.Compact([]string{target, s.spec.Workspace.Abs(path)}) {
-			changes = append(changes, s.fleet.trees.Note(abs))
+		// A path that passes through a link changes a file under two names.
+		if target, err := ws.Target(written); err == nil {
+			for _, abs := range slices.Compact([]string{target, ws.Abs(written)}) {
+				m.changes = append(m.changes, change{s.fleet.trees.Note(abs), text})
+			}
 		}
 	}
-	return changes
+	return m
 }
 
-func (s *Session) publish(changes []sweep.Change, written bool) {
-	if len(changes) > 0 {
-		m := publish{s, changes, written, actorkit.NewReply[struct{}]()}
-		s.fleet.send(m)
-		_, _ = m.reply.Wait(s.fleet.ctx) // a fleet that has stopped has no one to tell
+func (s *Session) refuse(path string, err *messages.Error) (statuses []messages.FileStatus) {
+	for _, server := range s.spec.Catalog.Checkers(path) {
+		statuses = append(statuses, messages.FileStatus{Path: path, Server: server.Name, Status: messages.Unavailable, Error: err})
 	}
+	if statuses == nil {
+		return []messages.FileStatus{{Path: path, Status: messages.Skipped, Error: err}}
+	}
+	return statuses
 }
 
-// route adds a written path to the writes of its servers. It returns the
-// statuses that stand if none of them takes it up.
-func (s *Session) route(written string, writes []written) (statuses []messages.FileStatus) {
-	c, ws := s.spec.Catalog, s.spec.Workspace
-	path, err := ws.Resolve(written)
-	if err != nil {
-		refusal := fail.From(err, messages.CodeDenied)
-		for _, server := range c.Checkers(written) {
-			statuses = append(statuses, messages.FileStatus{Path: written, Server: server.Name, Status: messages.Unavailable, Error: refusal})
-		}
-		if statuses == nil {
-			statuses = []messages.FileStatus{{Path: written, Status: messages.Skipped, Error: refusal}}
-		}
-		return statuses
-	}
-	for _, server := range c.Checkers(path) {
-		writes[server.Index].paths = append(writes[server.Index].paths, path)
-	}
-	for _, server := range c.Servers {
-		if server.IsProjectFile(path) {
-			writes[server.Index].project = append(writes[server.Index].project, path)
-		}
-	}
-	return []messages.FileStatus{{Path: path, Status: messages.Skipped}}
-}
-
-func (s *Session) wait(ctx context.Context, w *waiter, unsent []messages.FileStatus) (messages.Report, error) {
-	m := askLate{actorkit.NewReply[[]*workspace.File]()}
-	late, err := ask(s, m, m.reply)
+// wait sends the message that begins a waiter's wait, and returns its report. It
+// first looks whether the texts that earlier answers are about are still on disk.
+func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (messages.Report, error) {
+	m := askSeen{w.kind, actorkit.NewReply[[]*workspace.File]()}
+	seen, err := ask(s, m, m.reply)
 	if err != nil {
 		return messages.Report{}, err
 	}
-	for _, f := range late {
-		if s.spec.Workspace.Changed(f) {
-			w.changed = append(w.changed, f.Path)
+	var found []sweep.Change
+	for _, f := range seen {
+		if !slices.Contains(w.paths, f.Path) && s.spec.Workspace.Changed(f) {
+			found = append(found, s.fleet.trees.Note(f.Abs))
 		}
 	}
-	s.send(w)
+	s.publishFound(found)
+
+	s.send(begin)
 	d, err := await(ctx, s, w.reply, func() sessionMessage { return waitOver{w, fail.Context(ctx)} })
-	if err != nil || d.err != nil && d.parts == nil {
-		return messages.Report{}, cmp.Or(err, error(d.err))
+	if err == nil && d.err != nil {
+		err = d.err
 	}
-	report := newReport(s.spec.Catalog, d.parts, unsent)
-	if d.err != nil {
-		return report, d.err
-	}
-	return report, nil
+	return d.report, err
 }

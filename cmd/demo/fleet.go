@@ -87,10 +87,12 @@ func agent(ctx context.Context, engine *lspfleet.Engine, dir, mistake string) er
 		return err
 	}
 	report, err := session.AfterWrite(ctx, "cart/cart.go")
-	if report.Status == messages.Pending {
+	text := report.String()
+	if err == nil && report.Status == messages.Pending {
 		report, err = session.Flush(ctx)
+		text += "\n" + report.String()
 	}
-	if text := report.String(); err == nil && (strings.Count(text, "mistake") != 1 || !strings.Contains(text, mistake)) {
+	if err == nil && (strings.Count(text, "mistake") != 1 || !strings.Contains(text, mistake)) {
 		err = fmt.Errorf("the report should name %s and no other mistake:\n%s", mistake, text)
 	}
 	return err

@@ -75,20 +75,24 @@ func tour(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
 	call("Hover", `{"action":"hover","path":"main.go","line":11,"symbol":"Total"}`, "sums the prices")
 
 	// A host wraps its write tool like this, and adds the report to its result.
-	write := func(title, text, want string) {
+	write := func(title, path, content, want string) {
 		s.step(title, want, func() (fmt.Stringer, error) {
-			if err := errors.Join(session.BeforeWrite(ctx, "cart/cart.go"), writeFile(dir, "cart/cart.go", text)); err != nil {
+			if err := errors.Join(session.BeforeWrite(ctx, path), writeFile(dir, path, content)); err != nil {
 				return nil, err
 			}
-			report, err := session.AfterWrite(ctx, "cart/cart.go")
-			if report.Status == messages.Pending {
-				return session.Flush(ctx)
+			report, err := session.AfterWrite(ctx, path)
+			if err != nil || report.Status != messages.Pending {
+				return report, err
 			}
-			return report, err
+			// A problem is told once, so what the pending report held must be shown too.
+			rest, err := session.Flush(ctx)
+			return text(report.String() + "\n" + rest.String()), err
 		})
 	}
-	write("A write that adds a parameter, and breaks callers in other files", cartWithTax, "receipt/receipt.go:10")
-	write("The fix", cart, "no new problems (2 resolved")
+	write("A write that adds a parameter, and breaks callers in other files", "cart/cart.go", cartWithTax, "receipt/receipt.go:10")
+	write("One caller is mended", "main.go", payingTax.Replace(program), "1 error from an earlier write still stands")
+	write("And the other", "receipt/receipt.go", payingTax.Replace(receipt), "the errors from earlier writes are mended")
+	s.step("The review at the end of the turn", "checked: no new problems", func() (fmt.Stringer, error) { return session.Review(ctx) })
 
 	child, err := session.Child()
 	if err != nil || s.err != nil {

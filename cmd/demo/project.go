@@ -27,6 +27,8 @@ func Total(items []Item) int {
 
 var cartWithTax = strings.NewReplacer("[]Item)", "[]Item, tax int)", "return sum", "return sum + tax").Replace(cart)
 
+var payingTax = strings.NewReplacer("Total(items)", "Total(items, 70)")
+
 const receipt = `package receipt
 
 import (

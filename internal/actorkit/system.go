@@ -38,8 +38,8 @@ func Registered(system *actor.ActorSystem) (n int) {
 var inline = actor.NewSynchronizedDispatcher(math.MaxInt32)
 
 // Props describes an actor that is never restarted, and so is made only once.
-func Props(a actor.Actor, options ...actor.PropsOption) *actor.Props {
-	return actor.PropsFromProducer(func() actor.Actor { return a }, append(options, actor.WithDispatcher(inline))...)
+func Props(a actor.Actor) *actor.Props {
+	return actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(inline))
 }
 
 // Lifecycle reports whether the current message is one of protoactor's own.

@@ -1,9 +1,10 @@
-// Package delta tells the problems that an edit caused from those that it only
-// moved.
+// Package delta follows problems and lines through an edit, so that what the
+// edit only moved is not taken for something that it caused.
 package delta
 
 import (
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -13,34 +14,58 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A Delta is what changed among a file's problems.
-type Delta struct {
-	New                 []messages.Diagnostic
-	Unchanged, Resolved int
-}
+// Unpaired marks a problem that has no partner on the other side of an edit.
+const Unpaired = -1
 
-// Compare matches each problem after an edit with at most one from before it.
-// Two match if they say the same, and stand at the same place in the unedited
-// text, or on lines that read the same, or in the same edited stretch.
-func Compare(beforeText string, before []messages.Diagnostic, afterText string, after []messages.Diagnostic) Delta {
+// Pair finds, for each problem after an edit, the index of the same problem
+// before it. Two are the same if they say the same, and stand at the same place
+// in the unedited text, or on lines that read the same, or in the same edited
+// stretch. With no earlier text, what they say must do.
+func Pair(beforeText string, before []messages.Diagnostic, afterText string, after []messages.Diagnostic) []int {
+	partners := slices.Repeat([]int{Unpaired}, len(after))
 	if len(before) == 0 || len(after) == 0 {
-		return Delta{New: after, Resolved: len(before)}
+		return partners
 	}
 	hunks := diff(beforeText, afterText)
 	olds := describe(beforeText, before, func(line int) place { return hunks.locate(line, 0) })
 	news := describe(afterText, after, func(line int) place { return hunks.locate(line, 1) })
-	for _, narrow := range []func(problem) problem{
+	likenesses := []func(problem) problem{
 		func(p problem) problem { return p },
 		func(p problem) problem { return problem{says: p.says, line: p.line} },
 		func(p problem) problem { return problem{says: p.says, place: p.place} },
-	} {
-		olds, news = unmatched(olds, news, narrow)
 	}
-	d := Delta{Unchanged: len(after) - len(news), Resolved: len(olds)}
-	for _, n := range news {
-		d.New = append(d.New, after[n.index])
+	if beforeText == "" {
+		likenesses = append(likenesses, func(p problem) problem { return problem{says: p.says} })
 	}
-	return d
+	taken := make([]bool, len(olds))
+	for _, narrow := range likenesses {
+		free := map[problem][]int{}
+		for i, o := range olds {
+			if key := narrow(o); !taken[i] {
+				free[key] = append(free[key], i)
+			}
+		}
+		for i, n := range news {
+			if key := narrow(n); partners[i] == Unpaired && len(free[key]) > 0 {
+				partners[i], free[key] = free[key][0], free[key][1:]
+				taken[partners[i]] = true
+			}
+		}
+	}
+	return partners
+}
+
+// Follow returns a function that says where a line, counted from 1, is after an
+// edit. It reports false for a line that was itself edited.
+func Follow(beforeText, afterText string) func(line int) (int, bool) {
+	hunks := diff(beforeText, afterText)
+	return func(line int) (int, bool) {
+		p := hunks.locate(line-1, 0)
+		if p.hunk < 0 {
+			return line, true
+		}
+		return hunks[p.hunk][1].end + p.below + 1, p.below >= 0
+	}
 }
 
 type problem struct {
@@ -55,47 +80,20 @@ type statement struct {
 	source, code, message string
 }
 
-type indexed struct {
-	problem
-	index int
-}
-
 // lineNumber matches a position in a message, which moves with the text.
 var lineNumber = regexp.MustCompile(`(\.\w+):\d+(:\d+)?|\b(line) \d+`)
 
-func describe(text string, list []messages.Diagnostic, locate func(line int) place) []indexed {
+func describe(text string, list []messages.Diagnostic, locate func(line int) place) []problem {
 	m := position.NewMapper(text)
 	// Many problems can share one long line: hash no more than its start.
 	const lineBytes = 512
-	out := make([]indexed, len(list))
+	out := make([]problem, len(list))
 	for i, d := range list {
 		line := strings.TrimSpace(m.Line(d.Line - 1))
 		says := statement{d.Severity, d.Source, d.Code, lineNumber.ReplaceAllString(d.Message, "$1$3")}
-		out[i] = indexed{problem{says, locate(d.Line - 1), line[:min(len(line), lineBytes)], d.Column}, i}
+		out[i] = problem{says, locate(d.Line - 1), line[:min(len(line), lineBytes)], d.Column}
 	}
 	return out
-}
-
-// unmatched pairs the problems that are equal once narrowed, and returns the rest.
-func unmatched(olds, news []indexed, narrow func(problem) problem) (restOld, restNew []indexed) {
-	free := map[problem]int{}
-	for _, o := range olds {
-		free[narrow(o.problem)]++
-	}
-	for _, n := range news {
-		if key := narrow(n.problem); free[key] > 0 {
-			free[key]--
-		} else {
-			restNew = append(restNew, n)
-		}
-	}
-	for _, o := range olds {
-		if key := narrow(o.problem); free[key] > 0 {
-			free[key]--
-			restOld = append(restOld, o)
-		}
-	}
-	return restOld, restNew
 }
 
 // A place is a line in terms that hold on both sides of an edit: a hunk, or
@@ -110,6 +108,9 @@ type hunk [2]struct{ start, end int }
 type hunks []hunk
 
 func diff(before, after string) (out hunks) {
+	if before == after {
+		return nil
+	}
 	// A file that is saved with other line endings has not been edited.
 	before, after = unixLines.Replace(before), unixLines.Replace(after)
 	offset, line, drift := 0, 0, 0

@@ -16,7 +16,49 @@ func at(line int, message string) messages.Diagnostic {
 	return messages.Diagnostic{Range: messages.Range{Line: line, Column: 1}, Severity: messages.SeverityError, Message: message}
 }
 
-func TestCompare(t *testing.T) {
+// A tally sums up a pairing.
+type tally struct {
+	New                 []messages.Diagnostic
+	Unchanged, Resolved int
+}
+
+func compare(beforeText string, before []messages.Diagnostic, afterText string, after []messages.Diagnostic) (t tally) {
+	paired := map[int]bool{}
+	for i, partner := range Pair(beforeText, before, afterText, after) {
+		if partner == Unpaired {
+			t.New = append(t.New, after[i])
+		} else {
+			paired[partner] = true
+		}
+	}
+	t.Unchanged, t.Resolved = len(paired), len(before)-len(paired)
+	return t
+}
+
+func TestFollow(t *testing.T) {
+	follow := Follow("a\nb\nc\nd\n", "new\na\nB\nB\nc\n")
+	for line, want := range map[int]int{1: 2, 2: 0, 3: 5, 4: 0} {
+		if got, unedited := follow(line); unedited != (want > 0) || unedited && got != want {
+			t.Errorf("line %d became %d (%v), want %d", line, got, unedited, want)
+		}
+	}
+}
+
+func TestMerge(t *testing.T) {
+	for _, c := range [][4]string{
+		{"a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", "A\nb\nC\n"},
+		{"a\nb\nc\n", "a\nwon\nc\n", "a\nlost\nc\nd\n", "a\nwon\nc\nd\n"},
+		{"a\nb\nc\nd\n", "a\nd\n", "a\nb\ninside\nc\nd\n", "a\nd\n"},
+		{"a\nb\n", "a\n", "a\nb\nafter\n", "a\nafter\n"},
+		{"a\nb\n", "a\n", "a\nbefore\nb\n", "a\nbefore\n"},
+	} {
+		if got := Merge(c[0], c[1], c[2]); got != c[3] {
+			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}
+
+func TestPair(t *testing.T) {
 	type list = []messages.Diagnostic
 	warning := at(1, "x")
 	warning.Severity = messages.SeverityWarning
@@ -39,7 +81,7 @@ func TestCompare(t *testing.T) {
 		{"fixed here, made there", "a\nb\nc\n", "a2\nb\nc2\n", list{at(1, "x")}, list{at(3, "x")}, list{at(3, "x")}},
 		{"fixed here, made on the next line", "a\nb\n", "a2\nb\n", list{at(1, "x")}, list{at(2, "x")}, list{at(2, "x")}},
 	} {
-		got := Compare(c.beforeText, c.before, c.afterText, c.after)
+		got := compare(c.beforeText, c.before, c.afterText, c.after)
 		kept := len(c.after) - len(c.fresh)
 		if !slices.Equal(got.New, c.fresh) || got.Unchanged != kept || got.Resolved != len(c.before)-kept {
 			t.Errorf("%s: got %+v, want %v new", c.name, got, c.fresh)
@@ -101,7 +143,7 @@ func TestExactlyTheNewProblemsAreNew(t *testing.T) {
 			}
 		}
 		afterText, after, fresh := file(rows, endings.Draw(t, "ending"))
-		if got := Compare(beforeText, before, afterText, after); !slices.Equal(got.New, fresh) || got.Unchanged != len(before) || got.Resolved != 0 {
+		if got := compare(beforeText, before, afterText, after); !slices.Equal(got.New, fresh) || got.Unchanged != len(before) || got.Resolved != 0 {
 			t.Fatalf("%q to %q: got %+v, want %v new", beforeText, afterText, got, fresh)
 		}
 	})
@@ -115,7 +157,7 @@ func TestCountsAddUpForAnyEdit(t *testing.T) {
 	}), 0, 8)
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := lists.Draw(t, "before"), lists.Draw(t, "after")
-		got := Compare(texts.Draw(t, "old"), before, texts.Draw(t, "new"), after)
+		got := compare(texts.Draw(t, "old"), before, texts.Draw(t, "new"), after)
 		if len(got.New)+got.Unchanged != len(after) || got.Resolved+got.Unchanged != len(before) {
 			t.Fatalf("got %+v", got)
 		}

@@ -5,10 +5,10 @@ package job
 import (
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
-	"github.com/lspfleet/lspfleet/internal/delta"
-	"github.com/lspfleet/lspfleet/internal/ledger"
+	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/scratch"
 	"github.com/lspfleet/lspfleet/internal/sweep"
@@ -55,13 +55,11 @@ type Query struct {
 	At lsp.Position
 }
 
-// A Check asks what some writes have caused.
+// A Check is a step of the account's work.
 type Check struct {
-	Written []ledger.Baseline
-	// Known are files that have been checked before.
-	Known []ledger.Baseline
-	// Project is set when a project file was written, which can affect any file.
-	Project bool
+	*account.Check
+	// Graph is the session's, for choosing the earlier texts that matter.
+	Graph *imports.Graph
 }
 
 // A Change is a change to a file of the session's workspace.
@@ -87,20 +85,20 @@ type Drift struct {
 	Path string
 }
 
-// Progress carries a check's findings in the written files, while it goes on
-// to their dependents.
-type Progress struct {
-	Call     *Call
-	Findings Findings
-}
+// Progress says that a check has had an answer, and goes on.
+type Progress struct{ Call *Call }
 
 // Done says that a call has ended, and that the server is fit for more.
 type Done struct {
 	Call *Call
 	// Err is a refusal that is no fault of the server's.
-	Err      *messages.Error
-	Result   messages.Result
-	Findings Findings
+	Err    *messages.Error
+	Result messages.Result
+	// Observed is the state that a query for diagnostics has found.
+	Observed *account.Finding
+	Answer   account.Answer
+	// Changed are the open files that changed on disk during a check.
+	Changed []string
 	// MemoryBytes is 0 if the tree was not measured this time.
 	MemoryBytes int64
 }
@@ -142,27 +140,3 @@ func (Breach) notice()   {}
 func (*Failure) notice() {}
 func (Finished) notice() {}
 func (Gone) notice()     {}
-
-// Findings are what a check, or a query for diagnostics, has found.
-type Findings struct {
-	Files      []Finding
-	Dependents *messages.Dependents
-	Stale      bool
-	Drifted    []string
-	Notes      []string
-}
-
-// A Finding is the outcome for one file.
-type Finding struct {
-	Path string
-	// Err says why the file could not be checked. The rest is then empty.
-	Err *messages.Error
-	// File is nil for a file that was deleted.
-	File  *workspace.File
-	State *ledger.State
-	delta.Delta
-	Freshness  messages.Freshness
-	NoBaseline bool
-	// Dependent marks a file that was not itself written.
-	Dependent bool
-}

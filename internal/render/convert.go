@@ -47,13 +47,16 @@ func Diagnostics(f *workspace.File, server string, list []lsp.Diagnostic, messag
 
 // Sorted orders problems in place, errors first, and drops exact repeats.
 func Sorted(list []messages.Diagnostic) []messages.Diagnostic {
-	slices.SortFunc(list, func(a, b messages.Diagnostic) int {
-		return cmp.Or(
-			slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
-			strings.Compare(a.Path, b.Path), compareRanges(a.Range, b.Range),
-			strings.Compare(a.Source, b.Source), strings.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
-	})
+	slices.SortFunc(list, CompareDiagnostics)
 	return slices.Compact(list)
+}
+
+// CompareDiagnostics is the order of [Sorted].
+func CompareDiagnostics(a, b messages.Diagnostic) int {
+	return cmp.Or(
+		slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
+		strings.Compare(a.Path, b.Path), compareRanges(a.Range, b.Range),
+		strings.Compare(a.Source, b.Source), strings.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
 }
 
 // WithoutHints is the start of a sorted list, up to its hints.

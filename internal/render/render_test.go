@@ -89,11 +89,14 @@ func TestCutReportsFitAndNeverReadAsClean(t *testing.T) {
 		r.Status, r.Total = order[worst], len(r.Diagnostics)
 		original, whole := r, encode(t, r)
 		FitReport(&r, limit)
-		if got := encode(t, r); len(got) > limit || r.Truncated != (len(whole) > limit) || r.Status != original.Status || r.Total != original.Total {
+		bare, unfitted := r, original
+		bare.Files, unfitted.Files = nil, nil
+		// One problem always stays, and its path is never cut.
+		if got := encode(t, bare); len(got) > limit && len(r.Diagnostics) != 1 || r.Truncated != (len(encode(t, unfitted)) > limit) || r.Status != original.Status || r.Total != original.Total {
 			t.Fatalf("%d bytes became %d: %s", len(whole), len(got), got)
 		}
-		if encode(t, original) != whole {
-			t.Fatal("the lists or errors of the original were changed")
+		if encode(t, original) != whole || len(r.Files) != len(original.Files) || len(r.Diagnostics) < min(1, r.Total) {
+			t.Fatal("the lists of the original were changed, or its files or all its problems were cut")
 		}
 		text := r.String()
 		if strings.Contains(text, "no new problems") != (worst == 0 && r.Total == 0) || !strings.Contains(text, []string{"problem", "pending", "NOT checked"}[worst]) {

@@ -176,6 +176,7 @@ func TestTenThousandDiagnostics(t *testing.T) {
 	kit.Equal(t, "the result", fmt.Sprint(len(result.Diagnostics), result.Total, result.Truncated), "50 10001 true")
 	kit.Contains(t, result.String(), "showing 50 of 10001")
 
+	r = r.Beside("") // the first session is still owed the problems that were cut
 	report = r.Edit("long.fk", "errors 100 "+strings.Repeat("é", 3000)+"\n")
 	result = r.Ask(diagnostics("long.fk"))
 	reportJSON, _ := json.Marshal(report)

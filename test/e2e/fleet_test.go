@@ -146,7 +146,7 @@ func TestTwoServersOneSlot(t *testing.T) {
 		s := r.Beside("-- a.fk --\n")
 		calls = append(calls, s.Go(t.Context(), diagnostics("a.fk")))
 	}
-	reports(t, r.Edit("a.fk", "error both\n"), messages.Checked, "a.fk:1 both", "a.fk:1 both")
+	reports(t, r.Edit("a.fk", "error both\n"), messages.Checked, "a.fk:1 both")
 	for _, done := range calls {
 		kit.Check(t, <-done)
 	}

@@ -227,6 +227,5 @@ func TestServersThatTakeNoChanges(t *testing.T) {
 	reports(t, r.Edit("a.fk", "error one\n"), messages.Checked, "a.fk:1 one")
 	report := r.Edit("a.fk", "error two\n")
 	reports(t, report, messages.Checked, "a.fk:1 two")
-	kit.Contains(t, report.Note, "cannot find the users")
 	lacks(t, r.Do("history"), "didChange a.fk")
 }

@@ -47,6 +47,8 @@ var (
 	// shortWait is for a check that the fake holds: it would be pending after
 	// any wait.
 	shortWait = limits(func(l *lspfleet.Limits) { l.WriteWaitSeconds = 0.02 })
+	// alone makes the fake a linter, whose files do not see each other.
+	alone = func(c *lspfleet.Config) { c.Servers[0].Imports = "none" }
 	// shortQuery is for a call that the fake never answers.
 	shortQuery = limits(func(l *lspfleet.Limits) { l.QueryTimeoutSeconds = 1 })
 )

@@ -45,11 +45,12 @@ func TestNoBaselineListsAll(t *testing.T) {
 }
 
 func TestBaselinesAreBounded(t *testing.T) {
-	r := rig(t, fake.Setup{Configure: limits(func(l *lspfleet.Limits) { l.MaxBaselineBytes = 3000 })})
+	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { alone(c); c.Limits.MaxBaselineBytes = 3000 }})
 	text := "error old\n" + strings.Repeat("padding\n", 200)
 	r.Edit("a.fk", text)
 	kit.Equal(t, "no_baseline", r.Report("a.fk").Files[0].NoBaseline, false)
 	r.Edit("b.fk", text)
+	kit.Contains(t, r.Report("b.fk").String(), "2 errors from earlier writes still stand", "max_baseline_bytes")
 	kit.Equal(t, "no_baseline once another has taken its place", r.Report("a.fk").Files[0].NoBaseline, true)
 }
 
@@ -86,17 +87,16 @@ func TestBrokenCallers(t *testing.T) {
 		for _, broken := range []string{library(2, "body"), "func g 1 {\n}\n"} {
 			report := r.Edit("lib.fk", broken)
 			reports(t, report, messages.Checked, "one.fk:2 no func f 1", "sub/two.fk:1 no func f 1")
-			kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 2})
+			kit.Equal(t, "the dependents", report.Dependents.Checked+report.Dependents.Remaining, 3)
 			report = r.Edit("lib.fk", library(1, "body"))
 			reports(t, report, messages.Checked)
-			counts(t, report, 1, 2)
+			counts(t, report, 2, 2)
 		}
-		lacks(t, r.Do("history"), "unrelated.fk")
 	})
 }
 
-func TestBodyEditCostsOneRequest(t *testing.T) {
-	r := rig(t, fake.Setup{Files: project})
+func TestContainedEditCostsOneRequest(t *testing.T) {
+	r := rig(t, fake.Setup{Files: project, Configure: alone})
 	r.Edit("lib.fk", library(1, "first"))
 	history := r.Command("history")
 	before := r.Ask(history).Hover
@@ -225,8 +225,8 @@ func TestOwnProblemsDoNotWaitForDependents(t *testing.T) {
 	files := "-- lib.fk --\nfunc f 1 {\n}\n-- use.fk --\ncall f 1\ncheck gate slow\n"
 	r := rig(t, fake.Setup{Files: files, Configure: limits(func(l *lspfleet.Limits) { l.WriteWaitSeconds = 1 })})
 	r.Ask(diagnostics("lib.fk"))
-	first := r.Edit("lib.fk", "func f 2 {\n}\nerror own\n")
-	kit.Equal(t, "the status", first.Status, messages.Pending)
+	first := r.Edit("lib.fk", "func f 2 {\n}\nwarning own\n")
+	reports(t, first, messages.Pending, "lib.fk:3 own")
 	r.Reached("slow")
 	r.Open("slow")
 	second := r.Report()
@@ -278,7 +278,7 @@ func withLinter(c *lspfleet.Config) {
 func TestCompanion(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.txt --\nword\n", Configure: withLinter})
 	report := r.Edit("a.fk", "error both\n")
-	kit.Contains(t, report.String(), "both [fake]", "both [lint]")
+	kit.Contains(t, report.String(), "1 new problem", "both [fake, lint]")
 	kit.Equal(t, "the files", len(report.Files), 2)
 	result := r.Ask(diagnostics("a.fk"))
 	kit.Contains(t, result.String(), "both [fake]", "both [lint]")
@@ -298,16 +298,12 @@ func TestFailedCompanionIsNotClean(t *testing.T) {
 
 func TestProjectFile(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Servers[0].ProjectFiles = []string{"Project.toml"} }})
-	report := r.Edit("sub/project.toml", "")
-	reports(t, report, messages.Skipped)
-	kit.Contains(t, report.String(), "no file has been checked yet")
-
 	r.Edit("a.fk", "import m.fk\n")
 	r.Write("m.fk", "") // the server learns of this only by loading the project again
-	report = r.Edit("sub/project.toml", "changed")
+	report := r.Edit("sub/project.toml", "changed")
 	reports(t, report, messages.Checked)
 	counts(t, report, 0, 1)
-	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1, Truncated: true})
+	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 2})
 	kit.Equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseProjectChanged)
 }
 

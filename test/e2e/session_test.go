@@ -115,7 +115,9 @@ func TestProcessPerQuery(t *testing.T) {
 		kit.Check(t, <-done)
 	}
 	r.Edit("a.fk", "error old\n")
+	r.Report()
 	reports(t, r.Edit("a.fk", "error old\nerror new\n"), messages.Checked, "a.fk:2 new")
+	r.Report()
 	kit.Equal(t, "the cause", r.Events.Nth(t, 4, messages.EventDiscarded).Cause, messages.CauseLifetime)
 	kit.Equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateNotStarted, Starts: 4})
 	kit.Equal(t, "the number of processes", len(fake.Running(r.Tag)), 0)

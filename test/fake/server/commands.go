@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lspfleet/lspfleet/framing"
@@ -67,10 +68,16 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 	return true
 }
 
+var toiling sync.Mutex
+
 func (s *server) misbehave(verb, arg string) string {
 	switch verb {
 	case "hang":
 		sleepForever()
+	case "toil": // MILLISECONDS, for one answer at a time
+		toiling.Lock()
+		time.Sleep(time.Duration(number(arg)) * time.Millisecond)
+		toiling.Unlock()
 	case "crash": // LAST WORDS
 		fmt.Fprintln(os.Stderr, arg)
 		os.Exit(3)

@@ -1,0 +1,96 @@
+package actors
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/imports"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/position"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A rewind shows a server the workspace without the session's writes, by opening
+// documents with their earlier texts. The disk stays as it is.
+type rewind struct {
+	overlays []*workspace.File
+	// lost are the names by which the deleted files were imported.
+	lost []string
+}
+
+// rewind chooses the earlier texts that can matter to a check's files. Each costs
+// the server the work of an edit, and of the edit back.
+func (t *task) rewind(c *job.Check) (r rewind, err error) {
+	language := imports.Language(t.Server.Imports)
+	var files []string
+	for _, w := range c.Files {
+		files = append(files, w.Path)
+	}
+	var own, others []imports.Edit
+	for _, change := range c.Changes {
+		now := imports.TextOf(t.Workspace.Read(change.Path))
+		switch e := (imports.Edit{Path: change.Path, Before: change.Origin(now), After: now}); {
+		case !t.Server.Handles(e.Path) || !e.Before.IsKnown():
+		case slices.Contains(files, e.Path) || change.Expected: // the disk may change at any moment
+			own = append(own, e)
+		case e.Before != e.After && !imports.Contained(language, e):
+			others = append(others, e)
+		}
+	}
+	if others != nil {
+		seen, err := c.Graph.Sees(t.ctx, language, files, slices.Concat(own, others))
+		if err == nil { // without the graph, they are all shown
+			others = slices.DeleteFunc(seen, func(e imports.Edit) bool { return slices.Contains(own, e) })
+		}
+	}
+
+	for _, e := range slices.Concat(own, others) {
+		text, existed := e.Before.Content()
+		switch after, exists := e.After.Content(); {
+		case !existed && !exists:
+			continue
+		case !existed && language == imports.Go:
+			// No document can stand for a missing file. One that declares nothing is closest.
+			text = goPackageClause.FindString(after)
+		case !exists && language != imports.Go && language != imports.All:
+			r.lost = append(r.lost, importName(e.Path))
+		}
+		r.overlays = append(r.overlays, t.Workspace.WithText(e.Path, text))
+	}
+	return r, t.ctx.Err()
+}
+
+var goPackageClause = regexp.MustCompile(`(?ms)\A.*?^package\s+\w+`)
+
+// importName is the name by which a file is imported, where that goes by its path.
+func importName(file string) string {
+	name, _, _ := strings.Cut(path.Base(file), ".")
+	if dir := path.Dir(file); dir != "." && slices.Contains([]string{"__init__", "index", "mod"}, name) {
+		return path.Base(dir)
+	}
+	return name
+}
+
+// withoutLostImports leaves out the problems on lines that name a deleted file.
+// Most servers resolve an import on the disk, and find it gone even in the past.
+func (r rewind) withoutLostImports(d diagnosis) []messages.Diagnostic {
+	if r.lost == nil || d.file == nil {
+		return d.list
+	}
+	lines := position.NewMapper(d.file.Text)
+	return slices.DeleteFunc(d.list, func(p messages.Diagnostic) bool {
+		return slices.ContainsFunc(r.lost, func(name string) bool { return position.FindWord(lines.Line(p.Line-1), name) >= 0 })
+	})
+}
+
+// earlierText is a file's text in the origin, given the one that it has.
+func earlierText(changes []account.Change, path string, now imports.Text) imports.Text {
+	if i := slices.IndexFunc(changes, func(c account.Change) bool { return c.Path == path }); i >= 0 {
+		return changes[i].Origin(now)
+	}
+	return now
+}

@@ -1,0 +1,33 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// FitReport shortens a report until its JSON, apart from its files, is at most
+// limit bytes. A host needs every file's status, and the text sums them up.
+func FitReport(r *messages.Report, limit int) {
+	files := r.Files
+	defer func() { r.Files = files }()
+	if r.Files = nil; fits(r, limit) {
+		return
+	}
+	// Without its total, a report whose problems are cut would read as whole.
+	r.Truncated, r.Total = true, max(r.Total, len(r.Diagnostics))
+	f := fitter{func() bool { return fits(r, limit) }}
+	r.Note, _ = plain.Cut(r.Note, limit/16)
+	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
+	r.Unresolved = r.Unresolved[:min(len(r.Unresolved), shownDrift)]
+	// One problem always stays, since what is cut waits for a later report.
+	if all := slices.Clone(r.Diagnostics); len(all) > 0 {
+		f.keep(len(all)-1, func(n int) { r.Diagnostics = all[:1+n] })
+	}
+	shorten(f, &r.Drifted)
+	shorten(f, &r.Caveats)
+	if len(r.Diagnostics) > 0 {
+		f.cut(&r.Diagnostics[0].Message)
+	}
+}

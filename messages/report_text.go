@@ -1,0 +1,184 @@
+package messages
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/plain"
+)
+
+// String is the compact text of the report, for a model. Its first line says what
+// is missing, if anything. It is empty when the session has no server, and when a
+// flush had nothing to wait for.
+func (r Report) String() string {
+	var out lines
+	if headline := r.headline(); headline != "" {
+		out.add("%s", headline)
+	}
+	out.problems(r.Diagnostics)
+	if r.Total > len(r.Diagnostics) {
+		out.add("(showing %d of %d; the others come with later reports)", len(r.Diagnostics), r.Total)
+	} else if r.Truncated {
+		out.add("(truncated)")
+	}
+	out.files(r.Files)
+	out.caveats(r.Stale, r.Drifted[:min(len(r.Drifted), maxNames)], r.Note)
+	return out.String()
+}
+
+func (r Report) headline() string {
+	missing, total := r.missing(), max(r.Total, len(r.Diagnostics))
+	var says []string
+	switch {
+	case total > 0 && r.Review:
+		says = append(says, count(total, "problem")+" from this session's changes")
+	case total > 0:
+		says = append(says, count(total, "new problem"))
+	}
+	switch {
+	case r.Standing == 1 && !r.Review:
+		says = append(says, "1 error from an earlier write still stands")
+	case r.Standing > 1 && !r.Review:
+		says = append(says, fmt.Sprintf("%d errors from earlier writes still stand", r.Standing))
+	case says == nil && r.Status == Checked && missing == nil:
+		says = append(says, "checked: no new problems")
+	case says == nil && r.Status != Checked && slices.ContainsFunc(r.Files, FileStatus.troubled):
+		return "" // the lines about those files say it better
+	}
+	if missing != nil {
+		says = append(says, "not fully checked: "+strings.Join(missing, ", "))
+	}
+	if r.Mended {
+		says = append(says, "the errors from earlier writes are mended")
+	}
+	if says == nil {
+		return ""
+	}
+	if total > 0 {
+		return strings.Join(says, "; ") + r.tally() + ":"
+	}
+	return strings.Join(says, "; ") + r.tally()
+}
+
+// missing lists why the report may lack an error.
+func (r Report) missing() (reasons []string) {
+	d := cmp.Or(r.Dependents, new(Dependents))
+	switch {
+	case r.Status == Unavailable:
+		reasons = append(reasons, "a check failed")
+	case d.Remaining > 0:
+		reasons = append(reasons, count(d.Remaining, "file")+" still to check")
+	case r.Status == Pending:
+		reasons = append(reasons, "the check goes on")
+	}
+	if d.Truncated {
+		reasons = append(reasons, "more may be affected")
+	}
+	if len(r.Unresolved) > 0 {
+		reasons = append(reasons, "cannot resolve "+names(r.Unresolved))
+	}
+	if r.Stale {
+		reasons = append(reasons, "files kept changing")
+	}
+	return reasons
+}
+
+func (r Report) tally() string {
+	var parts []string
+	if r.Resolved > 0 {
+		parts = append(parts, fmt.Sprintf("%d resolved", r.Resolved))
+	}
+	if older := r.Unchanged - r.Standing; older > 0 {
+		parts = append(parts, fmt.Sprintf("%d older still there", older))
+	}
+	if d := r.Dependents; d != nil {
+		parts = append(parts, count(d.Checked, "other file")+" checked")
+	}
+	if parts == nil {
+		return ""
+	}
+	return " (" + strings.Join(parts, "; ") + ")"
+}
+
+// problems adds each message once, with all the places that have it.
+func (l *lines) problems(list []Diagnostic) {
+	says := func(d Diagnostic) Diagnostic { d.Path, d.Range = "", Range{}; return d }
+	for _, same := range groups(list, says) {
+		l.add("%s", same[0])
+		var places []string
+		for _, d := range same[1:] {
+			places = append(places, strings.TrimSuffix(place(d.Path, d.Range), ": "))
+		}
+		if places != nil {
+			l.add("  also at %s", strings.Join(places, ", "))
+		}
+	}
+}
+
+func (f FileStatus) troubled() bool { return f.Status == Pending || f.Status == Unavailable }
+
+// files adds what a reader must know of files beyond their problems, once for all
+// the files of which it is true.
+func (l *lines) files(files []FileStatus) {
+	for _, remark := range []func(FileStatus) string{FileStatus.outcome, FileStatus.baseline} {
+		all := groups(slices.DeleteFunc(slices.Clone(files), func(f FileStatus) bool { return remark(f) == "" }), remark)
+		for _, same := range all[:min(len(all), maxNames)] {
+			var paths []string
+			for _, f := range same {
+				paths = append(paths, f.Path)
+			}
+			l.add("%s: %s", names(slices.Compact(paths)), remark(same[0]))
+		}
+		if len(all) > maxNames {
+			l.add("(and %d more like these)", len(all)-maxNames)
+		}
+	}
+}
+
+func (f FileStatus) outcome() string {
+	switch {
+	case f.Status == Pending:
+		return "pending: " + f.Server + " has not finished; its answer comes with the next report"
+	case f.Status == Unavailable && f.Error != nil:
+		return "NOT checked by " + f.Server + ": " + indent(f.Error.Error())
+	case f.Freshness == FreshnessPushUnversioned:
+		return f.Server + ": " + string(f.Freshness)
+	}
+	return ""
+}
+
+func (f FileStatus) baseline() string {
+	if f.NoBaseline {
+		return "no earlier state is known, so any problem in it is listed as new"
+	}
+	return ""
+}
+
+// groups gathers the items that have the same key, in the order of their first.
+func groups[T any, K comparable](items []T, key func(T) K) (all [][]T) {
+	index := map[K]int{}
+	for _, item := range items {
+		i, ok := index[key(item)]
+		if !ok {
+			i, index[key(item)], all = len(all), len(all), append(all, nil)
+		}
+		all[i] = append(all[i], item)
+	}
+	return all
+}
+
+// maxNames bounds the names in one list of the text. The fields have them all.
+const maxNames = 8
+
+func names(all []string) string {
+	var shown []string
+	for _, name := range all[:min(len(all), maxNames)] {
+		shown = append(shown, plain.Path(name))
+	}
+	if len(all) > maxNames {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(all)-maxNames)
+	}
+	return strings.Join(shown, ", ")
+}

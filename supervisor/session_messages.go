@@ -1,0 +1,133 @@
+package supervisor
+
+import (
+	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/imports"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A sessionMessage is anything that a supervisor is sent: one of the types in this
+// file, a [*call] or a [*waiter].
+type sessionMessage interface{ forSession() }
+
+// These come from the host's calls.
+type (
+	// expect gives the text of a file that is about to be written.
+	expect struct {
+		path string
+		text imports.Text
+	}
+	// wrote reports the session's own writes. The waiter is nil if the caller
+	// has given up already.
+	wrote struct {
+		changes []change
+		writes  []account.Write
+		waiter  *waiter
+	}
+	// askSeen asks for the texts that the next report would rest on.
+	askSeen struct {
+		kind  account.Kind
+		reply actorkit.Reply[[]*workspace.File]
+	}
+	// waitOver says that a waiter's time has run out, or with an error, that its
+	// context has ended.
+	waitOver struct {
+		waiter *waiter
+		err    *messages.Error
+	}
+	// abandoned says that the context of a call has ended.
+	abandoned struct {
+		call *call
+		err  *messages.Error
+	}
+	askStatus struct {
+		reply actorkit.Reply[[]messages.ServerStatus]
+	}
+	// stop ends some servers, and is answered when they are gone.
+	stop struct {
+		servers   []*catalog.Server
+		callID    uint64
+		reply     actorkit.Reply[[]messages.ServerStatus]
+		instances []*instance
+	}
+	// unwatched says that files may have changed while no server was there to be told.
+	unwatched  struct{}
+	invalidate struct{}
+)
+
+// These come from the fleet and from other sessions, through the inbox.
+type (
+	// changed is what some session has written, or has found changed.
+	changed struct {
+		from    *Session
+		changes []change
+	}
+	// The answers about a ticket, which may have been given up since.
+	slotGranted  struct{ ticket *ticket }
+	slotRefused  struct{ ticket *ticket }
+	slotRecalled struct {
+		ticket *ticket
+		cause  messages.Cause
+	}
+	closeSupervisor struct{}
+	// posted only has the supervisor look into its inbox.
+	posted struct{}
+)
+
+// A change is a change on disk. Its text is known if a session reported writing it.
+type change struct {
+	sweep.Change
+	text imports.Text
+}
+
+// These come from the session's own servers, goroutines and timers.
+type (
+	prepared struct {
+		instance *instance
+		install  toolchain.Install
+		err      *messages.Error
+	}
+	// notice is news from an instance's server actor.
+	notice struct {
+		instance *instance
+		news     job.Notice
+	}
+	// traced says which files can see some changes.
+	traced struct {
+		lane  *lane
+		reach account.Reach
+		build *imports.Build
+	}
+	// expired comes from a call's timer, which may have been reset since.
+	expired      struct{ call *call }
+	startExpired struct{ instance *instance }
+)
+
+func (*call) forSession()           {}
+func (*waiter) forSession()         {}
+func (expect) forSession()          {}
+func (wrote) forSession()           {}
+func (askSeen) forSession()         {}
+func (waitOver) forSession()        {}
+func (abandoned) forSession()       {}
+func (askStatus) forSession()       {}
+func (stop) forSession()            {}
+func (unwatched) forSession()       {}
+func (invalidate) forSession()      {}
+func (changed) forSession()         {}
+func (slotGranted) forSession()     {}
+func (slotRefused) forSession()     {}
+func (slotRecalled) forSession()    {}
+func (closeSupervisor) forSession() {}
+func (posted) forSession()          {}
+func (prepared) forSession()        {}
+func (notice) forSession()          {}
+func (traced) forSession()          {}
+func (expired) forSession()         {}
+func (startExpired) forSession()    {}
