@@ -52,9 +52,7 @@ func (pythonLayout) provides(file string, _ *source) []key {
 	if ext := extension(file); ext != ".py" && ext != ".pyi" {
 		return nil
 	}
-	module := pythonModule(file)
-	// A star import of a package may bring the submodules that __all__ lists.
-	keys := append(moduleKeys("module", module), moduleKeys("module", path.Join(path.Dir(module), "*"))...)
+	keys := moduleKeys("module", pythonModule(file))
 	if name := path.Base(file); name == "builtins.pyi" || name == "__builtins__.pyi" {
 		keys = append(keys, globalKey)
 	}

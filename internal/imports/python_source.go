@@ -1,15 +1,14 @@
 package imports
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 )
 
 // In Python any name can be reached as an attribute of a module that imported
-// it, so changed names pass through every import, and a file is affected if it
-// mentions one.
+// it, so changed names pass through every import. A file is affected if it
+// mentions one by way of an import: as an imported name, or after one and a dot.
 //
 // A module is also a value, which may have to match a Protocol. So a name
 // before a dot, or in an import, is mentioned as its variant. A change to a
@@ -22,6 +21,9 @@ type pythonReader struct {
 	*pythonFile
 	src       *source
 	isPackage bool
+	// imported are the names that imports bind, in any scope. It has "*" if
+	// they may bind any.
+	imported map[string]bool
 }
 
 func parsePython(file, text string) *source {
@@ -32,41 +34,83 @@ func parsePython(file, text string) *source {
 		src.seesAll, src.words, src.declarations = true, wordsIn(text), []declaration{opaque(digestOf(text))}
 		return src
 	}
-	r := pythonReader{p, src, strings.HasPrefix(path.Base(file), "__init__.")}
+	r := pythonReader{p, src, strings.HasPrefix(path.Base(file), "__init__."), map[string]bool{}}
+	for _, s := range p.statements {
+		for _, imported := range r.importsOf(s) {
+			r.addImport(imported)
+		}
+		if r.isPackage && r.at(s.from) == "__all__" {
+			r.addListedSubmodules(s)
+		}
+	}
 	src.declarations = []declaration{structure(p.pragmas.mix(1))}
 	for i := 0; i < len(p.statements); {
 		i = r.readTopLevel(i)
 	}
 	for _, s := range p.statements {
-		if !p.isDocstring(s) {
-			src.words = r.mentioned(src.words, s)
-		}
-		for _, imported := range r.importsOf(s) {
-			r.addImport(imported)
-		}
+		r.mentions(s, func(w word, root string, _ bool) {
+			if src.words = append(src.words, w); r.isImported(root) {
+				src.borrowed = append(src.borrowed, w)
+			}
+		})
 	}
-	src.words = wordSet(src.words)
+	src.words, src.borrowed = wordSet(src.words), wordSet(src.borrowed)
 	return src
 }
 
-// mentioned appends the words of a statement. Strings and comments may hold types.
-func (r pythonReader) mentioned(words []word, s statement) []word {
-	isImport := r.at(s.from) == "import" || r.at(s.from) == "from"
+func (r pythonReader) isImported(name string) bool {
+	return name == anImport || r.imported[name] || name != "" && r.imported["*"]
+}
+
+// anImport is the root of the names in an import statement.
+const anImport = "import"
+
+// mentions calls found for each name in a statement, with the first name of the
+// dotted chain that it is in, or "" if that starts with another expression.
+func (r pythonReader) mentions(s statement, found func(w word, root string, isAttribute bool)) {
+	isImport, root := r.at(s.from) == "import" || r.at(s.from) == "from", ""
+	if r.isDocstring(s) {
+		return
+	}
 	for i := s.from; i < s.to; i++ {
-		switch r.kind(i) {
-		case identifier:
-			if w := wordOf(r.at(i)); isImport || r.at(i+1) == "." {
-				words = append(words, w.variant())
-			} else {
-				words = append(words, w)
+		switch text := r.at(i); {
+		case r.kind(i) == quoted || r.kind(i) == directive:
+			// It may hold a type, or an expression to format.
+			mentionsInText(text, found)
+			root = ""
+		case r.kind(i) == identifier:
+			w, isAttribute := wordOf(text), i > s.from && r.at(i-1) == "."
+			if isImport || r.at(i+1) == "." {
+				w = w.variant()
 			}
-		case quoted, directive:
-			for name := range identifiers(r.at(i)) {
-				words = append(words, wordOf(name))
+			if isImport {
+				root = anImport
+			} else if !isAttribute {
+				root = text
 			}
+			found(w, root, isAttribute)
+		case text != ".":
+			root = ""
 		}
 	}
-	return words
+}
+
+func mentionsInText(text string, found func(w word, root string, isAttribute bool)) {
+	for chain := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x80 && r != '.' && !isWordByte[r] }) {
+		root, _, _ := strings.Cut(chain, ".")
+		for name := range identifiers(chain) {
+			found(wordOf(name).variant(), root, name != root)
+		}
+	}
+}
+
+// addListedSubmodules imports what __all__ names, as a star import of the package does.
+func (r pythonReader) addListedSubmodules(s statement) {
+	for i := s.from; i < s.to; i++ {
+		if r.kind(i) == quoted {
+			r.src.imports = append(r.src.imports, reference{"." + r.unquoted(i), passage{kind: through}})
+		}
+	}
 }
 
 // readTopLevel declares a statement of the module's scope, and returns the next.
@@ -110,8 +154,19 @@ func (r pythonReader) readTopLevel(first int) int {
 		r.src.declarations = append(r.src.declarations, structure(d.surface))
 		d.names, d.surface = r.namesIn(s.from, s.to), 0
 	}
+	use := func(w word, root string, isAttribute bool) {
+		if !isAttribute || r.isImported(root) {
+			d.uses = append(d.uses, w)
+		}
+	}
 	r.visible(first, next, func(s statement) {
-		d.uses = append(r.mentioned(d.uses, s), wordsIn(s.summary)...)
+		r.mentions(s, use)
+		mentionsInText(s.summary, use)
+		for _, imported := range r.importsOf(s) {
+			// A class may have a module for an attribute.
+			d.uses = append(d.uses, wordOf(imported.local))
+			r.src.borrowed = append(r.src.borrowed, wordOf(imported.local))
+		}
 		if r.at(s.from) == "global" {
 			d.names = append(d.names, r.namesIn(s.from+1, s.to)...)
 		}
@@ -156,71 +211,4 @@ func (r pythonReader) namesIn(from, to int) (names []word) {
 		names = append(names, w, w.variant())
 	}
 	return names
-}
-
-// A pythonImport is "from module import name as alias", or with no name
-// "import module as alias". local is the name that it binds.
-type pythonImport struct{ module, name, alias, local string }
-
-func (r pythonReader) importsOf(s statement) (imports []pythonImport) {
-	keyword := r.find(s.from, s.to, "import")
-	if keyword < 0 {
-		return nil
-	}
-	var module, item, alias string
-	from := r.find(s.from, keyword, "from")
-	for i := from + 1; from >= 0 && i < keyword; i++ {
-		module += r.at(i)
-	}
-	for i := keyword + 1; i <= s.to; i++ {
-		switch text := r.at(i); {
-		case i == s.to || text == "," || text == ";":
-			imported := pythonImport{module, item, alias, item}
-			if from < 0 {
-				imported.module, imported.name = item, ""
-				imported.local, _, _ = strings.Cut(item, ".")
-			}
-			if alias != "" {
-				imported.local = alias
-			}
-			if item != "" {
-				imports = append(imports, imported)
-			}
-			item, alias = "", ""
-		case text == "as" && i+1 < s.to:
-			alias, i = r.at(i+1), i+1
-		case r.kind(i) == identifier || text == "." || text == "*":
-			item += text
-		}
-	}
-	return imports
-}
-
-func (r pythonReader) addImport(imported pythonImport) {
-	var aliases []binding
-	if imported.alias != "" {
-		original := cmp.Or(imported.name, imported.module[strings.LastIndexByte(imported.module, '.')+1:])
-		from, to := bothForms(original), bothForms(imported.alias)
-		aliases = []binding{{from[0], to[0]}, {from[1], to[1]}}
-	}
-	add := func(name string) {
-		if aliases != nil || !slices.ContainsFunc(r.src.imports, func(known reference) bool { return known.name == name }) {
-			r.src.imports = append(r.src.imports, reference{name, passage{through, aliases}})
-		}
-	}
-	add(imported.module)
-	switch {
-	case imported.name == "":
-		// "import a.b" binds a.
-		for i, c := range imported.module {
-			if c == '.' && imported.alias == "" {
-				add(imported.module[:i])
-			}
-		}
-	case strings.HasSuffix(imported.module, "."):
-		add(imported.module + imported.name)
-	default:
-		// The name may be a submodule. So may those in __all__, for a star.
-		add(imported.module + "." + imported.name)
-	}
 }

@@ -69,9 +69,10 @@ func digestOf(parts ...string) (d digest) {
 type source struct {
 	text    digest
 	imports []reference
-	// words are all that the file mentions, in order.
-	words        []word
-	declarations []declaration
+	// words are all that the file mentions, in order. In Python, borrowed are
+	// those that it may have from an import.
+	words, borrowed []word
+	declarations    []declaration
 	// seesAll is set if the imports could not be read.
 	seesAll bool
 	// modules are the C++ modules that the file is a part of.
@@ -107,7 +108,7 @@ const (
 	bound
 	// reexport passes all names on to the file's importers, and lets none in.
 	reexport
-	// through lets all names in, also under their bindings, and passes them on.
+	// through passes all names on, also under their bindings, and lets in the borrowed.
 	through
 )
 
@@ -124,6 +125,8 @@ type declaration struct {
 	// title is the word that a direct user would mention, if not names[0].
 	title word
 	scope scope
+	// augments is set on the augmentation of a TypeScript module.
+	augments *augmentation
 }
 
 // A scope says who sees a declaration.
@@ -151,9 +154,22 @@ func unreadable() *source {
 	return &source{seesAll: true, declarations: []declaration{opaque(0)}}
 }
 
-func (s *source) mentions(w word) bool {
-	_, found := slices.BinarySearch(s.words, w)
+func (s *source) mentions(w word) bool { return has(s.words, w) }
+
+func has(sorted []word, w word) bool {
+	_, found := slices.BinarySearch(sorted, w)
 	return found
+}
+
+// admits reports whether a changed name affects a file that has an import of this kind.
+func (k passageKind) admits(src *source, name word) bool {
+	switch k {
+	case through:
+		return has(src.borrowed, name)
+	case exportedOnly:
+		return name.exported() && src.mentions(name)
+	}
+	return k == open && src.mentions(name)
 }
 
 func (s *source) isGlobal() bool {

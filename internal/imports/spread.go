@@ -127,8 +127,7 @@ func (s *spread) receive(n *node, p passage, names []word) {
 		fallthrough
 	default:
 		for _, name := range names {
-			admitted := p.kind != wholeOnly && (p.kind != exportedOnly || name.exported())
-			if name == everything || admitted && n.src.mentions(name) {
+			if name == everything || p.kind.admits(n.src, name) {
 				entering = append(entering, name)
 			}
 		}
@@ -177,7 +176,7 @@ func (s *spread) change(n *node, st *state, index int) {
 		st.changed[name] = true
 	}
 	if d.scope == allFiles {
-		s.send(globalKey, everything)
+		s.send(globalKey, d.augments.changes(s.index, n)...)
 	}
 	if d.scope != ownFile {
 		s.publish(n, d.names...)

@@ -52,7 +52,7 @@ func (t *tsFile) hideInitializer(i int) {
 		i++
 	}
 	if t.at(i) == "<" {
-		i = t.anglesEnd(i)
+		i = t.anglesEnd(i, len(t.tokens))
 	}
 	if i = t.next(i); t.at(i) == "=>" {
 		t.hide(i + 1)
@@ -112,7 +112,7 @@ func (t *tsFile) typeEnd(i, depth int) int {
 			i++
 		}
 		if t.at(i) == "<" {
-			i = t.anglesEnd(i)
+			i = t.anglesEnd(i, len(t.tokens))
 		}
 		if t.at(i) == "(" && t.at(t.next(i)) == "=>" && t.isParameters(i) {
 			i = t.next(i) + 1
@@ -157,7 +157,7 @@ func (t *tsFile) operandEnd(i int) int {
 		case text == ".":
 			i += 2
 		case text == "<" && !t.tokens[i].newline:
-			i = t.anglesEnd(i)
+			i = t.anglesEnd(i, len(t.tokens))
 		case text == "[" && !t.tokens[i].newline:
 			i = t.next(i)
 		default:
@@ -168,8 +168,8 @@ func (t *tsFile) operandEnd(i int) int {
 }
 
 // anglesEnd is the index after the ">" that matches a "<", or -1.
-func (t *tsFile) anglesEnd(i int) int {
-	for depth := 0; t.kind(i) != none && t.kind(i) != closer && t.at(i) != ";"; i = t.next(i) {
+func (t *tsFile) anglesEnd(i, to int) int {
+	for depth := 0; i < to && t.kind(i) != closer && t.at(i) != ";"; i = t.next(i) {
 		if t.at(i) == "<" {
 			depth++
 		} else if t.at(i) == ">" {

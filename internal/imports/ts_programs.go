@@ -58,6 +58,46 @@ func (l *tsLayout) bringsGlobals(s *spread, file, name string) bool {
 	return false
 }
 
+// An augmentation adds to some interfaces of another module.
+type augmentation struct {
+	module     string
+	interfaces []word
+}
+
+// changes are the names that a global declaration changes for all files. If it
+// adds to interfaces that the workspace declares, each use of those leads back
+// to their names. Code that we cannot read may use any others.
+func (a *augmentation) changes(x *index, n *node) []word {
+	if a == nil {
+		return []word{everything}
+	}
+	for _, name := range a.interfaces {
+		if !x.declares(n, reference{name: a.module}, name, map[*node]bool{}) {
+			return []word{everything}
+		}
+	}
+	return a.interfaces
+}
+
+// declares reports whether an import leads to a declaration under the same name.
+func (x *index) declares(from *node, r reference, name word, visited map[*node]bool) bool {
+	for _, need := range x.layout.needs(from.path, &source{imports: []reference{r}}) {
+		for n := range x.providers[need.key] {
+			if n.src == nil || visited[n] {
+				continue
+			}
+			visited[n] = true
+			if slices.ContainsFunc(n.src.declarations, func(d declaration) bool { return d.title == name }) ||
+				slices.ContainsFunc(n.src.imports, func(r reference) bool {
+					return (r.kind == reexport || slices.Contains(r.bindings, binding{name, name})) && x.declares(n, r, name, visited)
+				}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // tsOmits is true of build output, and of a file below a configuration that no
 // project lists or imports.
 func tsOmits(x *index, n *node) bool {
