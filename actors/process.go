@@ -110,10 +110,8 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, script := range l.Install.Scripts {
-		if err := os.WriteFile(script.Path, []byte(script.Text), 0o700); err != nil {
-			return nil, err
-		}
+	if err := l.Install.StandIns.Write(); err != nil {
+		return nil, err
 	}
 	return l.Backend.Start(l.ctx, sandbox.Spec{
 		Program: l.Install.Program, Args: l.Server.Args, Env: l.Install.Env,

@@ -104,8 +104,8 @@ func (c C) flags(dir string) string {
 
 // guessing returns the cure if the flags for dir are guessed.
 func (c C) guessing(dir string) string {
-	if flags := c.flags(dir); flags != "" && c.hidden(flags) != "" {
-		return "the compiler's flags are guessed, since " + readPathsCure(filepath.Dir(c.hidden(flags)))
+	if flags := c.flags(dir); flags != "" && c.Hidden(flags) != "" {
+		return "the compiler's flags are guessed, since " + readPathsCure(filepath.Dir(c.Hidden(flags)))
 	} else if flags != "" {
 		return ""
 	}

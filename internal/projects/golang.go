@@ -85,8 +85,8 @@ func (m goModule) vendored() bool { return has(cmp.Or(m.work, m.dir), "vendor/mo
 func (g Go) lack(m goModule, r requirement) string {
 	switch {
 	case m.vendored():
-	case r.local && g.hidden(r.dir) != "":
-		return readPathsCure(g.hidden(r.dir))
+	case r.local && g.Hidden(r.dir) != "":
+		return readPathsCure(g.Hidden(r.dir))
 	case has(r.dir, "."):
 	case r.local:
 		return g.name(r.dir) + ", which a replace line names, does not exist: check it out"

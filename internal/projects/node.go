@@ -80,8 +80,8 @@ func (n Node) manager(dir string) (name, home string) {
 func (n Node) lack(dir, name string) string {
 	place, declarer := installed(dir, name), n.declarer(dir, name)
 	switch {
-	case place != "" && n.hidden(place) != "":
-		return readPathsCure(n.hidden(place))
+	case place != "" && n.Hidden(place) != "":
+		return readPathsCure(n.Hidden(place))
 	case place != "" || declarer == "":
 		return ""
 	}

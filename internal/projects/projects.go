@@ -75,12 +75,12 @@ type View struct {
 	ReadPaths []string
 }
 
-// systemLibraries are the system paths that packages are installed in.
-var systemLibraries = []string{"/usr/lib", "/usr/share", "/usr/local/lib", "/usr/local/share"}
+// systemLibraries are the system paths that packages and interpreters are installed in.
+var systemLibraries = []string{"/usr/bin", "/usr/lib", "/usr/share", "/usr/local/bin", "/usr/local/lib", "/usr/local/share"}
 
-// hidden returns where a path leads if that is out of the server's sight, and
+// Hidden returns where a path leads if that is out of the server's sight, and
 // otherwise "".
-func (v *View) hidden(path string) string {
+func (v *View) Hidden(path string) string {
 	path = real(path)
 	if slices.ContainsFunc(slices.Concat([]string{v.Root}, v.ReadPaths, systemLibraries), func(dir string) bool { return workspace.Within(real(dir), path) }) {
 		return ""

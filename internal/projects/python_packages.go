@@ -132,7 +132,7 @@ func (p *Python) installed(f *PythonFolder) map[string]string {
 	dirs := slices.Concat(p.SearchPath(f), p.sites(f))
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir(dir)
-		hidden := p.hidden(dir)
+		hidden := p.Hidden(dir)
 		for _, e := range entries {
 			name, _, _ := strings.Cut(strings.TrimSuffix(e.Name(), ".py"), "-")
 			if name = normalise(name); names[name] == "" {

@@ -81,8 +81,8 @@ func (r Rust) outside(dir string) []Gap {
 		maps.Copy(crates, dependencies(at))
 	}
 	return gaps(slices.Collect(maps.Keys(crates)), func(name string) string {
-		if path := crates[name]; path != "" && r.hidden(path) != "" {
-			return readPathsCure(r.hidden(path))
+		if path := crates[name]; path != "" && r.Hidden(path) != "" {
+			return readPathsCure(r.Hidden(path))
 		}
 		return ""
 	})

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/preset"
@@ -80,13 +79,17 @@ func (s *search) allowVirtualenv(v projects.Virtualenv) {
 func (s *search) pythonSettings(own python, folder *projects.PythonFolder, paths []string) (settings json.RawMessage) {
 	set := func(more json.RawMessage) { settings = preset.Merge(settings, more) }
 	// ty refuses a folder that it cannot read.
-	readable := slices.DeleteFunc(slices.Clone(paths), func(dir string) bool {
-		return !slices.ContainsFunc(slices.Concat([]string{s.Root}, s.ReadPaths, s.server.ReadPaths), func(allowed string) bool { return workspace.Within(allowed, dir) })
-	})
+	readable := slices.DeleteFunc(slices.Clone(paths), func(dir string) bool { return !s.canRead(dir) })
+	// A scratch in the workspace is hidden from servers, with all that lies beside it.
+	canStandIn := !workspace.Within(s.Root, s.Scratch)
 	extra := readable
 	if folder.Virtualenvs != nil {
 		first := folder.Virtualenvs[0]
-		set(object("ty.configuration.environment.python", first.Dir))
+		dir := first.Dir
+		if canStandIn && !s.canRead(first.Home) {
+			dir = s.StandIns.virtualenv(first)
+		}
+		set(object("ty.configuration.environment.python", dir))
 		extra = slices.DeleteFunc(slices.Clone(readable), func(dir string) bool {
 			return slices.Contains(first.Sites, dir) || slices.Contains(first.Editable, dir)
 		})
@@ -94,9 +97,8 @@ func (s *search) pythonSettings(own python, folder *projects.PythonFolder, paths
 	if len(extra) > 0 {
 		set(object("ty.configuration.environment.extra-paths", extra))
 	}
-	// A scratch in the workspace is hidden from servers, with all that lies beside it.
-	if folder.Virtualenvs != nil && canRunScripts(s.Scratch) && !workspace.Within(s.Root, s.Scratch) {
-		set(object("python.pythonPath", s.standIn(folder.Virtualenvs[0], slices.Concat(own.Library, paths))))
+	if folder.Virtualenvs != nil && canStandIn && canRunScripts(s.Scratch) {
+		set(object("python.pythonPath", s.StandIns.interpreter(folder.Virtualenvs[0], slices.Concat(own.Library, paths))))
 		return settings
 	}
 	if own.Executable != "" {
@@ -108,18 +110,10 @@ func (s *search) pythonSettings(own python, folder *projects.PythonFolder, paths
 	return settings
 }
 
-// standIn makes a script that answers for a virtualenv's interpreter. pyright asks
-// one for its version and its search path, and has no setting for the first.
-func (s *search) standIn(v projects.Virtualenv, paths []string) string {
-	answer := preset.Merge(object("path", paths), object("prefix", v.Dir))
-	script := Script{Path: filepath.Join(filepath.Dir(s.Scratch), fmt.Sprint("python-", len(s.Scripts))), Text: "#!/bin/sh\ncase $* in\n"}
-	if v.Version != "" {
-		script.Text += `*version_info*) echo '[` + strings.Replace(v.Version, ".", ",", 1) + `,0,"final",0]' ;;` + "\n"
-	}
-	// In JSON a quote has an escape, and so no name can end the shell's quoting.
-	script.Text += `*prefix*) printf %s '` + strings.ReplaceAll(string(answer), "'", `\u0027`) + "' ;;\n*) exit 1 ;;\nesac\n"
-	s.Scripts, s.ReadPaths = append(s.Scripts, script), append(s.ReadPaths, script.Path)
-	return script.Path
+// canRead reports whether a folder exists, and the server can see it.
+func (s *search) canRead(dir string) bool {
+	view := projects.View{Root: s.Root, ReadPaths: slices.Concat(s.ReadPaths, s.server.ReadPaths)}
+	return exists(dir) && view.Hidden(dir) == ""
 }
 
 // isManagedPython reports whether dir is the bin folder of a Python that uv or

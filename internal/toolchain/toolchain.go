@@ -38,8 +38,8 @@ type Install struct {
 	Options, Settings json.RawMessage
 	// Folders are the projects that the server is to keep apart from the root.
 	Folders []lsp.FolderSettings
-	// Scripts are for the server to run. They are to be written before it starts.
-	Scripts []Script
+	// StandIns are to be written before it starts.
+	StandIns StandIns
 	// BuildTags are those of Go's build.
 	BuildTags []string
 	// Environment is nil if the toolchain knows nothing of projects.
@@ -47,9 +47,6 @@ type Install struct {
 	// Inputs notices a change to the environment since it was looked at.
 	Inputs *workspace.Watch
 }
-
-// A Script lies beside the scratch, where the server cannot write.
-type Script struct{ Path, Text string }
 
 // A Finder finds installs. The zero value is ready, and is safe for concurrent
 // use.
@@ -103,6 +100,7 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 		// Git gives up on a system file that it can see but not read.
 		"GIT_CONFIG_NOSYSTEM": "1",
 	}}
+	s.StandIns.dir = filepath.Join(filepath.Dir(place.Scratch), "stand-ins")
 	s.inherit(inherited...)
 	var err error
 	if s.Program, err = s.use(server.Command); err != nil {
@@ -116,7 +114,9 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		s.Env = append(s.Env, name+"="+s.env[name])
 	}
-	s.ReadPaths = append(s.ReadPaths, server.ReadPaths...)
+	if s.ReadPaths = append(s.ReadPaths, server.ReadPaths...); s.StandIns.files != nil {
+		s.ReadPaths = append(s.ReadPaths, s.StandIns.dir)
+	}
 	s.Options = preset.Merge(s.Options, server.InitializationOptions)
 	s.Settings = preset.Merge(s.Settings, server.Settings)
 	for i := range s.Folders {

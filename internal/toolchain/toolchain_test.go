@@ -70,7 +70,7 @@ func (m machine) link(name, target string) {
 }
 
 func (m machine) try(command, toolchain string) (Install, error) {
-	place := Place{Root: m.abs("work"), Untrusted: []string{m.abs("work")}, Scratch: "/scratch"}
+	place := Place{Root: m.abs("work"), Untrusted: []string{m.abs("work")}, Scratch: m.abs("state/scratch")}
 	return new(Finder).Find(m.Context(), config.Server{Command: command, Toolchain: toolchain}, place)
 }
 
@@ -148,7 +148,7 @@ func TestOnlyTheInstallationIsReadable(t *testing.T) {
 	m.readable(install, true, ".local/bin/server", ".local/share/tools/server/lib/x")
 	m.readable(install, false, ".local/share/keyrings", ".ssh", "lib")
 	m.equal("API_TOKEN", variable(install, "API_TOKEN"), "")
-	m.equal("HOME", variable(install, "HOME"), "/scratch")
+	m.equal("HOME", variable(install, "HOME"), "~/state/scratch")
 }
 
 func TestGo(t *testing.T) {
@@ -169,6 +169,7 @@ func TestPython(t *testing.T) {
 	m.write(".pyenv/versions/3/bin/python3", "")
 	m.write("envs/e/pyvenv.cfg", "home = ~/opt/python/bin\n")
 	m.write("work/src/a.py", "")
+	m.write("opt/python/bin/python3", "")
 	m.write("private/a.py", "")
 	m.write("envs/e/lib/python3.12/site-packages/p.pth", "~/work/src\n~/private\nimport os\n")
 	t.Setenv("VIRTUAL_ENV", m.abs("envs/e"))
@@ -176,13 +177,11 @@ func TestPython(t *testing.T) {
 	m.readable(install, true, ".pyenv/versions/3/lib/os.py", "envs/e/lib", "opt/python/lib")
 	m.readable(install, false, "private")
 	m.equal("ty's Python", option[string](install.Settings, "ty.configuration.environment.python"), "~/envs/e")
-	m.equal("pyright's Python", option[string](install.Settings, "python.pythonPath"), install.Scripts[0].Path)
 	for question, want := range map[string]string{
 		"sys.version_info": `[3,12,0,"final",0]` + "\n",
 		"sys.prefix":       `{"path":["~/.pyenv/versions/3/lib","~/envs/e/lib/python3.12/site-packages","~/work/src","~/private"],"prefix":"~/envs/e"}`,
 	} {
-		answer, _ := exec.Command("/bin/sh", "-c", install.Scripts[0].Text, "python", "-c", question).Output()
-		m.equal("the answer to "+question, string(answer), want)
+		m.equal("the answer to "+question, string(m.askPython(install, question)), want)
 	}
 
 	// The workspace's own comes first, and opens only a Python that a manager installed.
@@ -319,9 +318,16 @@ func TestNamesStayTextInTheStandIn(t *testing.T) {
 	const dir = "work/it's $(echo x) `echo y` %s"
 	m.write("bin/checker", "")
 	m.write(dir+"/.venv/pyvenv.cfg", "version = 3.12'; echo z\n")
-	script := m.find("checker", "python").Scripts[0].Text
-	answer, _ := exec.Command("/bin/sh", "-c", script, "python", "sys.prefix").Output()
-	m.equal("the prefix", option[string](answer, "prefix"), "~/"+dir+"/.venv")
-	answer, _ = exec.Command("/bin/sh", "-c", script, "python", "sys.version_info").Output()
-	m.equal("the version", string(answer), `[3,12,0,"final",0]`+"\n")
+	install := m.find("checker", "python")
+	m.equal("the prefix", option[string](m.askPython(install, "sys.prefix"), "prefix"), "~/"+dir+"/.venv")
+	m.equal("the version", string(m.askPython(install, "sys.version_info")), `[3,12,0,"final",0]`+"\n")
+}
+
+// askPython runs the interpreter that pyright is told of.
+func (m machine) askPython(install Install, question string) []byte {
+	if err := install.StandIns.Write(); err != nil {
+		m.Fatal(err)
+	}
+	answer, _ := exec.Command("/bin/sh", option[string](install.Settings, "python.pythonPath"), "-c", question).Output()
+	return answer
 }

@@ -128,6 +128,14 @@ func TestPythonVersionIsTheVirtualenvs(t *testing.T) {
 	})
 }
 
+// A virtualenv that conda's Python made names a folder that no server can read.
+func TestVirtualenvOfAPythonOutOfSight(t *testing.T) {
+	onEach(t, pythonCheckers, func(t *testing.T, name string) {
+		p := checkout(t, name, "-- a.py --\nfrom itertools import batched\nimport dep\n\ndep.f(batched)"+strings.Replace(virtualenv(".venv", "3.13", "int"), "/usr/bin", t.TempDir(), 1))
+		p.wantErrors("a.py", "dep.f")
+	})
+}
+
 func TestIgnoredCodeReachesTheServer(t *testing.T) {
 	const script = "-- tsconfig.json --\n{}\n-- a.ts --\nimport { f } from './gen/api';\nf(1);"
 	for _, c := range []struct{ server, archive, user, generated, before, after string }{
@@ -194,4 +202,32 @@ func TestDatabaseThatComesLater(t *testing.T) {
 	p.wantErrors("a.c", "SIZE")
 	kit.Write(t, p.root, "build/compile_commands.json", `[{"directory": "`+p.root+`", "file": "a.c", "command": "cc -DSIZE=1 -c a.c"}]`)
 	p.wantErrors("a.c")
+}
+
+func TestGoReportsAnEncodingThatItRefuses(t *testing.T) {
+	p := checkout(t, "gopls", "-- go.mod --\nmodule m\n\ngo 1.22\n-- a.go --\npackage m\n\n// cafe\nvar N = 1")
+	p.wantNew(p.edit("a.go", "cafe", "caf\xe9"), spot{"a.go", 3})
+	p.wantNew(p.edit("a.go", "1", "2"))
+	p.wantNew(p.edit("a.go", "\xe9", "\ufffd"))
+	p.wantErrors("a.go")
+}
+
+func TestFilesThatAreOnlyIncluded(t *testing.T) {
+	t.Run("clangd", func(t *testing.T) {
+		t.Parallel()
+		archive := ""
+		extensions := []string{"inl", "ipp", "tpp", "inc"}
+		for _, x := range extensions {
+			archive += "-- part." + x + " --\nint f(int);\n-- " + x + ".cpp --\n#include \"part." + x + "\"\nint n = f(1);\n"
+		}
+		p := checkout(t, "clangd", archive)
+		for _, x := range extensions {
+			p.wantNew(p.edit("part."+x, "(int)", "(int, int)"), spot{x + ".cpp", 2})
+		}
+	})
+	onEach(t, typeScriptCheckers, func(t *testing.T, name string) {
+		p := checkout(t, name, "-- tsconfig.json --\n"+`{"compilerOptions": {"module": "preserve", "resolveJsonModule": true}}`+
+			"\n-- data.json --\n"+`{"size": 1}`+"\n-- a.ts --\nimport data from './data.json';\nexport const n: number = data.size;")
+		p.wantNew(p.edit("data.json", "size", "length"), spot{"a.ts", 2})
+	})
 }
