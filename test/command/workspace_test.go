@@ -3,11 +3,15 @@
 package command_test
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
@@ -50,8 +54,32 @@ func TestInitLetsRustRunTheWorkspacesCode(t *testing.T) {
 	kit.Contains(t, string(config), "\nrun_workspace_code = true\n")
 }
 
-func TestWarmShowsProgressOnATerminal(t *testing.T) {
+// templateWatcher is a backend that passes on the template of each start.
+type templateWatcher struct {
+	sandbox.Namespaces
+	templates chan string
+}
+
+func (w templateWatcher) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Process, error) {
+	w.templates <- spec.Template
+	return w.Namespaces.Start(ctx, spec)
+}
+
+func TestWarmShowsProgressAndServesARunningEngine(t *testing.T) {
 	t.Parallel()
-	_, screen := shopper(t, patient+goplsTable).onTerminal("warm")
+	u := shopper(t, patient+goplsTable)
+	backend := templateWatcher{templates: make(chan string, 1)}
+	engine := kit.Engine(t, lspfleet.Config{
+		Servers: []lspfleet.ServerConfig{{Preset: "gopls", Command: filepath.Join(u.home, "bin/gopls"), TimeoutSeconds: 120}},
+		Fleet:   lspfleet.FleetConfig{CacheDir: filepath.Join(u.home, ".cache/lspfleet/templates")},
+	}, lspfleet.WithBackend(backend))
+	hasTemplate := func() bool {
+		session := kit.Session(t, engine, u.workspace)
+		kit.Check(t, errors.Join(session.Start(t.Context(), "gopls"), session.Close()))
+		return <-backend.templates != ""
+	}
+	kit.Equal(t, "a template before", hasTemplate(), false)
+	_, screen := u.onTerminal("warm")
 	kit.Contains(t, rest(screen), "warming gopls: 0 of 2 files", "warming gopls: 2 of 2 files\x1b[?7h\r\x1b[Kwarmed from ")
+	kit.Equal(t, "a template after", hasTemplate(), true)
 }

@@ -61,6 +61,14 @@ func (p *project) wantErrors(file string, texts ...string) {
 	p.wantProblems(slices.DeleteFunc(p.problems(file), func(d messages.Diagnostic) bool { return d.Severity != messages.SeverityError }), want...)
 }
 
+// wantCaused checks where the session has left problems.
+func (p *project) wantCaused(want ...spot) {
+	p.t.Helper()
+	report, err := p.session.Review(p.t.Context())
+	kit.Check(p.t, err)
+	p.wantNew(report, want...)
+}
+
 func (p *project) rescan() { kit.Check(p.t, p.session.Rescan(p.t.Context())) }
 
 func TestEachPythonProjectHasItsOwnEnvironment(t *testing.T) {
@@ -90,9 +98,7 @@ dep.f(3)`+virtualenv("backend/.venv", "3.12", "int")+virtualenv("worker/venv", "
 		p.wantErrors("backend/tests/test_core.py")
 		p.wantErrors("worker/main.py", "dep.f(3)")
 		p.edit("backend/src/app/core.py", "n: int", "n: str")
-		p.wantErrors("backend/tests/test_core.py", "total(1)")
-		p.edit("backend/src/app/core.py", "n: str", "n: int")
-		p.wantErrors("backend/tests/test_core.py")
+		p.wantCaused(p.at("backend/src/app/core.py", "dep.f"), p.at("backend/tests/test_core.py", "total(1)"))
 		p.wantStarts(1)
 	})
 }
@@ -112,8 +118,7 @@ from core import total
 total(1)
 dep.f(2)`+virtualenv("backend/.venv", "3.12", "int"))
 		p.wantErrors("backend/main.py")
-		p.edit("libs/core/src/core/__init__.py", "n: int", "n: str")
-		p.wantErrors("backend/main.py", "total(1)")
+		p.wantNew(p.edit("libs/core/src/core/__init__.py", "n: int", "n: str"), p.at("backend/main.py", "total(1)"))
 		p.edit("libs/core/src/core/__init__.py", "n: str", "n: int")
 		p.wantErrors("backend/main.py")
 	})
