@@ -101,6 +101,9 @@ type Config = config.Config
 //	// Imports names the rules that find the files which can see a changed one:
 //	// "all", "none", "go", "typescript", "python", "c" or "rust".
 //	Imports string
+//	// OtherFiles names how the files that were not written are checked: "open",
+//	// "closed" or "package".
+//	OtherFiles string
 //	// Checker is "server", or "cargo" to have cargo check find the problems of a
 //	// write when RunWorkspaceCode allows it.
 //	Checker string

@@ -46,12 +46,12 @@ func (t *task) check(c *job.Check) (answer account.Answer, err error) {
 	}
 	ask := t.examine
 	if c.Rewind {
-		ask = t.diagnose // the earlier text is never called clean
+		ask = t.diagnoseOpen // the earlier text is never called clean
 	}
 	if err := t.checkEach(whole, ask, found); err != nil {
 		return answer, err
 	}
-	if err := t.checkEach(others, t.diagnose, found); err != nil {
+	if err := t.checkEach(others, t.diagnoseOthers, found); err != nil {
 		return answer, err
 	}
 

@@ -7,6 +7,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 )
 
@@ -35,6 +36,12 @@ type (
 		path    string
 		version int32
 		reply   actorkit.Reply[pushState]
+	}
+	// askPushed asks for what was last pushed about files, open or not. An entry is
+	// nil for an empty list, and the answer is nil if that is not known.
+	askPushed struct {
+		paths []string
+		reply actorkit.Reply[[]*lsp.Published]
 	}
 	askState struct{ reply actorkit.Reply[serverState] }
 	// caughtUp lists the events that the server has acted on.
@@ -91,12 +98,19 @@ type diagnosticsActor struct {
 	versioned bool
 	// closing counts, by path, the empty pushes that closes may still cause.
 	closing map[string]int
+	// pushed has the last list of each file that has problems. It is nil unless
+	// other_files needs it, and once there are too many.
+	pushed map[string]*lsp.Published
 	// proven has the header with which each file was last seen to be checked.
 	proven map[string]string
 }
 
 func newDiagnosticsActor(l *shared) *diagnosticsActor {
-	return &diagnosticsActor{shared: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, proven: map[string]string{}}
+	a := &diagnosticsActor{shared: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, proven: map[string]string{}}
+	if l.Server.OtherFiles == config.OtherFilesPackage {
+		a.pushed = map[string]*lsp.Published{}
+	}
+	return a
 }
 
 func (a *diagnosticsActor) Receive(c actor.Context) {
@@ -113,6 +127,8 @@ func (a *diagnosticsActor) Receive(c actor.Context) {
 		m.handled <- struct{}{}
 	case lookUp:
 		m.reply <- a.onLookUp(m)
+	case askPushed:
+		m.reply <- a.onAskPushed(m.paths)
 	case askState:
 		m.reply <- a.serverState()
 	case event:
@@ -168,7 +184,26 @@ func (a *diagnosticsActor) onClosed(m closed) {
 	}
 }
 
+// maxPushed bounds the files whose pushed problems are kept.
+const maxPushed = 4096
+
+func (a *diagnosticsActor) keep(p *published) {
+	if delete(a.pushed, p.path); len(a.pushed) == maxPushed {
+		a.pushed = nil
+	} else if a.pushed != nil && !p.Empty() {
+		a.pushed[p.path] = &p.Published
+	}
+}
+
+func (a *diagnosticsActor) onAskPushed(paths []string) (pushes []*lsp.Published) {
+	for i := 0; i < len(paths) && a.pushed != nil; i++ {
+		pushes = append(pushes, a.pushed[paths[i]])
+	}
+	return pushes
+}
+
 func (p published) applyTo(a *diagnosticsActor) {
+	a.keep(&p)
 	t := a.open[p.path]
 	if p.Version != nil && t != nil && *p.Version == t.version {
 		a.versioned = true

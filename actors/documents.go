@@ -39,6 +39,11 @@ type (
 		path    string
 		version int32
 	}
+	// touch gives an open document a new version, and answers with that, or 0.
+	touch struct {
+		path  string
+		reply actorkit.Reply[int32]
+	}
 	askRewinds struct{ reply actorkit.Reply[int] }
 	// leave ends a task's turn and its hold on documents.
 	leave struct{ task *task }
@@ -108,6 +113,8 @@ func (a *documentsActor) Receive(c actor.Context) {
 		a.onApply(m)
 	case nudge:
 		a.onNudge(m)
+	case touch:
+		m.reply <- a.onTouch(m.path)
 	case askRewinds:
 		m.reply <- a.rewinds
 	case leave:
@@ -184,6 +191,15 @@ func (a *documentsActor) onNudge(m nudge) {
 	if d := a.open[m.path]; d != nil && d.version == m.version {
 		a.reopen(d, true)
 	}
+}
+
+func (a *documentsActor) onTouch(path string) int32 {
+	d := a.open[path]
+	if d == nil {
+		return 0
+	}
+	a.sendChange(d, true)
+	return d.version
 }
 
 func (a *documentsActor) onLeave(m leave) {

@@ -143,6 +143,12 @@ func (t *task) handshake() {
 
 // stopGracefully gives the server its brief chance to exit by itself.
 func (l *shared) stopGracefully() {
+	// gopls would wait for the pass that this strategy has put off. Only a cache
+	// that is to be frozen is worth the time.
+	if l.Server.OtherFiles == config.OtherFilesPackage && !l.Flat {
+		l.Notify(job.Finished{})
+		return
+	}
 	ctx, cancel := context.WithTimeout(l.ctx, time.Duration(l.Server.Limits.GracefulStopMillis)*time.Millisecond)
 	defer cancel()
 	if _, err := l.send("shutdown", nil).reply.Wait(ctx); err == nil {

@@ -21,6 +21,14 @@ import (
 // write waits for no more than that.
 const checkBatch = 16
 
+// othersBatch is larger where those files cost little each.
+func othersBatch(server *catalog.Server) int {
+	if server.OtherFiles == config.OtherFilesOpen {
+		return min(checkBatch, server.Limits.MaxOpenDocuments)
+	}
+	return 4 * checkBatch
+}
+
 func (a *sessionActor) openAccount() *account.Account {
 	if a.account != nil {
 		return a.account
@@ -30,7 +38,7 @@ func (a *sessionActor) openAccount() *account.Account {
 	for i, server := range c.Servers {
 		servers[i] = account.Server{
 			Name: server.Name, Role: func(path string) account.Role { return role(c, server, path) },
-			Batch: min(checkBatch, server.Limits.MaxOpenDocuments), MaxDependents: server.Limits.MaxDependents,
+			Batch: min(checkBatch, server.Limits.MaxOpenDocuments), OthersBatch: othersBatch(server), MaxDependents: server.Limits.MaxDependents,
 			ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure,
 		}
 	}

@@ -37,8 +37,9 @@ import (
 type Server struct {
 	Name string
 	Role func(path string) Role
-	// Batch bounds the files of one check, and MaxDependents those of one trace.
-	Batch, MaxDependents int
+	// Batch bounds the written files of one check, OthersBatch the files of any
+	// other, and MaxDependents those of one trace.
+	Batch, OthersBatch, MaxDependents int
 	// ImportOf names the import that a problem says cannot be resolved, if it is
 	// of that kind. Cure says what to do about such an import.
 	ImportOf func(messages.Diagnostic) string

@@ -91,11 +91,18 @@ func (a *Account) NextCheck(server int) *Check {
 			}
 		}
 		if slices.SortFunc(files, byPath); files != nil {
-			return b.handOut(files[:min(len(files), b.Batch)], true)
+			return b.handOut(files[:min(len(files), b.batch(r))], true)
 		}
 	}
 	b.awake = b.working() || b.awaited()
 	return nil
+}
+
+func (b *book) batch(r rank) int {
+	if r == written {
+		return b.Batch
+	}
+	return max(b.Batch, b.OthersBatch)
 }
 
 func (b *book) lacksOrigin(f *file) bool {
@@ -110,7 +117,7 @@ func (b *book) first(r rank, passes func(*file) bool) (files []*file) {
 	}
 	for _, f := range b.queues[r] {
 		if waits(f) && passes(f) && !slices.Contains(files, f) {
-			if files = append(files, f); len(files) == b.Batch {
+			if files = append(files, f); len(files) == b.batch(r) {
 				break
 			}
 		}

@@ -53,6 +53,12 @@ const (
 	ImportsC          = "c"
 	ImportsRust       = "rust"
 
+	// OtherFilesOpen opens each file that can see a change, and OtherFilesClosed
+	// pulls without. OtherFilesPackage has gopls push a package's type errors.
+	OtherFilesOpen    = "open"
+	OtherFilesClosed  = "closed"
+	OtherFilesPackage = "package"
+
 	// CheckerServer takes a write's problems from the language server.
 	CheckerServer = "server"
 	// CheckerCargo takes them from cargo check, if the workspace's code may run.
@@ -77,6 +83,7 @@ func Strategies(s *Server) []Choice {
 		{"reopen", &s.Reopen, []string{ReopenSilent, ReopenIncludes, ReopenNever}},
 		{"ready", &s.Ready, []string{ReadyProgress, ReadyIndexing, ReadyServerStatus, ReadyFirstAnswer, ReadyNone}},
 		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadNotify}},
+		{"other_files", &s.OtherFiles, []string{OtherFilesOpen, OtherFilesClosed, OtherFilesPackage}},
 		{"checker", &s.Checker, []string{CheckerServer, CheckerCargo}},
 		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust}},
 	}

@@ -106,6 +106,9 @@ type Server struct {
 	// Imports names the rules that find the files which can see a changed one:
 	// "all", "none", "go", "typescript", "python", "c" or "rust".
 	Imports string `toml:"imports"`
+	// OtherFiles names how the files that were not written are checked: "open",
+	// "closed" or "package".
+	OtherFiles string `toml:"other_files"`
 	// Checker is "server", or "cargo" to have cargo check find the problems of a
 	// write when RunWorkspaceCode allows it.
 	Checker string `toml:"checker"`

@@ -22,6 +22,7 @@ func Apply(s, p config.Server) config.Server {
 	s.Reopen = cmp.Or(s.Reopen, p.Reopen)
 	s.Ready = cmp.Or(s.Ready, p.Ready)
 	s.Imports = cmp.Or(s.Imports, p.Imports)
+	s.OtherFiles = cmp.Or(s.OtherFiles, p.OtherFiles)
 	s.Checker = cmp.Or(s.Checker, p.Checker)
 	s.ProjectReload = cmp.Or(s.ProjectReload, p.ProjectReload)
 	s.ProjectFiles = lowered(listOr(s.ProjectFiles, p.ProjectFiles))

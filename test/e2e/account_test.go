@@ -272,10 +272,10 @@ func TestQueryIsAnsweredWhileCallersAreChecked(t *testing.T) {
 }
 
 func TestErrorsAreToldBeforeTheRestIsChecked(t *testing.T) {
-	r := rig(t, fake.Setup{Files: caller + "-- slow.fk --\nimport lib.fk\ncheck gate slow\n"})
-	report := r.Edit("lib.fk", "func f 2 {\n}\n")
-	reports(t, report, messages.Checked, "use.fk:1 no func f 1")
-	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1, Remaining: 1})
+	r := rig(t, fake.Setup{Files: "-- slow.fk --\ncheck gate slow\n"})
+	report := r.Edit("a.fk", "error own\n")
+	reports(t, report, messages.Checked, "a.fk:1 own")
+	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Remaining: 1})
 	kit.Contains(t, strings.Split(report.String(), "\n")[0], "1 file still to check")
 	r.Open("slow")
 	kit.Equal(t, "the dependents in the end", *r.Report().Dependents, messages.Dependents{Checked: 1})

@@ -303,7 +303,7 @@ func TestProjectFile(t *testing.T) {
 	report := r.Edit("sub/project.toml", "changed")
 	reports(t, report, messages.Checked)
 	counts(t, report, 0, 1)
-	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 2})
+	kit.Equal(t, "the dependents", *report.Dependents, messages.Dependents{Checked: 1})
 	kit.Equal(t, "the cause", r.Events.Nth(t, 1, messages.EventDiscarded).Cause, messages.CauseProjectChanged)
 }
 
