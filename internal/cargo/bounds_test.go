@@ -35,6 +35,7 @@ std::fs::OpenOptions::new().create(true).append(true).open(log).unwrap().write_a
 		return err == nil && stamp.SettledAt(time.Now())
 	})
 	for range 3 {
+		r.checker = cargo.Checker{} // as after a discard
 		r.want(r.check())
 		r.want(r.earlier(map[string]*string{"src/lib.rs": new("pub const X: u8 = true;")}), "src/lib.rs:1:19 E0308")
 	}
@@ -52,7 +53,7 @@ loop { std::thread::park() }`))
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() {
-		_, err := cargo.Check(ctx, r.Request)
+		_, err := r.checker.Check(ctx, r.Request)
 		done <- err
 	}()
 	kit.Eventually(t, "the build script runs", func() bool { _, err := os.Stat(r.Scratch + "/running"); return err == nil })
@@ -101,6 +102,7 @@ func TestOutputIsBounded(t *testing.T) {
 		t.Errorf("the message has %d characters: %.40q", len([]rune(message)), message)
 	}
 	r.Limits.MaxFrameBytes = 8 << 10
-	_, err := cargo.Check(t.Context(), r.Request)
+	r.write("other.txt", "")
+	_, err := r.checker.Check(t.Context(), r.Request)
 	kit.Equal(t, "the code", kit.Code(err), messages.CodeLimitExceeded)
 }

@@ -41,6 +41,9 @@ type event struct {
 	Target   target
 	Profile  struct{ Test bool }
 	Message  diagnostic
+	// Package starts with "path+" unless it was downloaded.
+	Package   string `json:"package_id"`
+	Filenames []string
 }
 
 // A unit is a target of a package.
@@ -58,12 +61,14 @@ type build struct {
 	outcomes map[unit]outcome
 	// firstFailure names the first target that had an error.
 	firstFailure string
+	// lists are globs of the files in which the compiler says what it read.
+	lists map[string]listOf
 }
 
 // checkWorkspace checks the Cargo workspace that the manifest in dir belongs to, and
 // returns the folders of its manifests.
 func (c *check) checkWorkspace(ctx context.Context, dir string) (covered []string, err error) {
-	b := &build{check: c, outcomes: map[unit]outcome{}}
+	b := &build{check: c, outcomes: map[unit]outcome{}, lists: map[string]listOf{}}
 	complaint, err := c.cargo(ctx, dir, func(line []byte) { _ = json.Unmarshal(line, &b.metadata) },
 		"metadata", "--offline", "--no-deps", "--format-version=1")
 	if err != nil {
@@ -81,6 +86,8 @@ func (c *check) checkWorkspace(ctx context.Context, dir string) (covered []strin
 	if complaint, err = c.cargo(ctx, dir, b.read, append(args, c.options().featureFlags()...)...); err != nil {
 		return nil, err
 	}
+	b.readLists()
+	c.result.Built = c.result.Built || len(b.outcomes) > 0
 	reason := b.explain(dir, complaint)
 	for _, m := range b.Packages {
 		if manifest, inside := c.relative(m.Manifest); inside {
@@ -122,6 +129,7 @@ func (b *build) read(line []byte) {
 	default:
 		return
 	}
+	b.noteList(e)
 	if slices.ContainsFunc(b.Packages, func(m member) bool { return m.Manifest == e.Manifest }) {
 		b.outcomes[key] = o
 	}

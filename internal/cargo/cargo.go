@@ -13,7 +13,9 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -33,8 +35,8 @@ type Request struct {
 	Limits  config.Limits
 	Backend sandbox.Backend
 	Secrets []sandbox.Secret
-	// Scratch is a sandbox's scratch that serves nothing else, and one check at a
-	// time. All that makes the next check quick is kept there.
+	// Scratch is a sandbox's scratch that serves nothing else. Cargo's builds are
+	// kept there.
 	Scratch string
 
 	// Paths are the files that changed. They choose the Cargo workspaces: their
@@ -43,6 +45,8 @@ type Request struct {
 	// Overlays, if not nil, ask for an earlier state: these texts in place of the
 	// files. A nil text is a file that did not exist.
 	Overlays map[string]*string
+	// Progress, if set, is called for each line that Cargo prints.
+	Progress func()
 }
 
 // A Result is what Cargo found. Its paths are relative to the root.
@@ -54,8 +58,15 @@ type Result struct {
 	Crates []Crate
 	// Unresolved names dependencies that are not on this machine.
 	Unresolved []string
-	// Truncated reports that there were too many problems to keep.
+	// Built reports that the compiler ran on some crate.
+	Built bool
+	// Truncated reports that there were too many problems to keep, or too many
+	// Cargo workspaces to check.
 	Truncated bool
+
+	// read has the absolute paths of the files that the compiler took in.
+	read map[string]bool
+	root string
 }
 
 // A Crate is a package, with all of its targets.
@@ -69,56 +80,96 @@ type Crate struct {
 	Unchecked string
 }
 
-// Unchecked says why the crate that holds a file was not checked whole, or
-// returns "" if it was.
+// Unchecked says why a source or a manifest was not checked, or returns "" if it was.
 func (r Result) Unchecked(file string) string {
+	if r.Problems[file] != nil || r.read[filepath.Join(r.root, file)] {
+		return ""
+	}
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		if i := slices.IndexFunc(r.Crates, func(c Crate) bool { return c.Dir == dir }); i >= 0 {
-			return r.Crates[i].Unchecked
-		}
-		if dir == path.Dir(dir) {
+		switch i := slices.IndexFunc(r.Crates, func(c Crate) bool { return c.Dir == dir }); {
+		case i < 0 && dir == path.Dir(dir):
 			return "it is in no Cargo package; add a Cargo.toml above it"
+		case i < 0:
+		case path.Ext(file) != ".rs" && (r.Crates[i].Failed || r.Crates[i].Unchecked == ""):
+			return ""
+		case r.Crates[i].Unchecked != "":
+			return r.Crates[i].Unchecked
+		case r.Crates[i].Failed:
+			return "its crate does not compile, and the compiler did not get to it; mend that first"
+		default:
+			return "no mod line reaches it, or a cfg or a feature turns it off; declare it"
 		}
 	}
 }
 
-// A check is one call of [Check].
+// A Checker serves one scratch, for one server. The zero value is ready, and is
+// safe for concurrent use.
+type Checker struct {
+	mu sync.Mutex
+	// last has the latest run on each shadow. Cargo remembers no failure, and would
+	// compile a broken crate anew for every question about it.
+	last map[string]*run
+}
+
+// A check is one call of [Checker.Check].
 type check struct {
 	Request
 	shadow *shadow
+	// files are those of the workspace that Git does not ignore, with Paths and Overlays.
+	files  []string
 	result Result
 	seen   map[messages.Diagnostic]bool
 	count  map[messages.Severity]int
 }
 
-// Check runs cargo check on every target. Trouble with the code or its manifests is
-// in the result. After an error, as after the end of ctx, no process is left.
-func Check(ctx context.Context, r Request) (Result, error) {
+// Check runs cargo check on every target, unless nothing has changed since it last
+// did. Trouble with the code or its manifests is in the result, which must not be
+// changed. After an error, as after the end of ctx, no process is left.
+func (k *Checker) Check(ctx context.Context, r Request) (Result, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	c := &check{Request: r, seen: map[messages.Diagnostic]bool{}, count: map[messages.Severity]int{}}
-	c.result.Problems = map[string][]messages.Diagnostic{}
-	if err := c.run(ctx); ctx.Err() != nil {
+	c.result = Result{Problems: map[string][]messages.Diagnostic{}, read: map[string]bool{}, root: r.Workspace.Root}
+	if err := k.check(ctx, c); ctx.Err() != nil {
 		return Result{}, fail.Context(ctx)
 	} else if err != nil {
 		return Result{}, fail.From(err, messages.CodeUnavailable)
 	}
-	for _, list := range c.result.Problems {
-		slices.SortStableFunc(list, byPosition)
-	}
-	return c.result, nil
+	return k.last[c.shadow.name].result, nil
 }
 
-func (c *check) run(ctx context.Context) error {
+func (k *Checker) check(ctx context.Context, c *check) error {
 	files, err := sweep.Files(ctx, c.Workspace.Root, c.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return err
 	}
 	files = slices.Concat(files, c.Paths, slices.Collect(maps.Keys(c.Overlays)))
 	files = slices.DeleteFunc(files, func(f string) bool { return c.Workspace.Protects(c.Workspace.Abs(f)) })
-	c.shadow = newShadow(c.Request, files)
+	slices.Sort(files)
+	c.files = slices.Compact(files)
+	c.shadow = newShadow(c.Request, c.files)
+
+	last, now := k.last[c.shadow.name], c.begin()
+	delete(k.last, c.shadow.name)
 	if err := c.shadow.update(ctx); err != nil {
 		return fmt.Errorf("the workspace cannot be laid out for cargo check (%w); free space in fleet.scratch_dir", err)
 	}
-	projects := c.findProjects(files)
+	projects := c.findProjects()
+	if last != nil && !c.shadow.rewritten && last.answers(now, projects.waiting()) {
+		now = last
+	} else if err := c.checkAll(ctx, projects); err != nil {
+		return err
+	} else {
+		now.result, now.checked = c.result, projects.checked
+	}
+	if k.last == nil {
+		k.last = map[string]*run{}
+	}
+	k.last[c.shadow.name] = now
+	return nil
+}
+
+func (c *check) checkAll(ctx context.Context, projects *projects) error {
 	for dir, ok := projects.next(); ok; dir, ok = projects.next() {
 		members, err := c.checkWorkspace(ctx, dir)
 		if err != nil {
@@ -127,7 +178,11 @@ func (c *check) run(ctx context.Context) error {
 		projects.done(members)
 	}
 	for _, dir := range projects.waiting() {
+		c.result.Truncated = true
 		c.result.Crates = append(c.result.Crates, Crate{Dir: dir, Unchecked: fmt.Sprintf("the change reaches more than %d Cargo workspaces; run cargo check there", maxWorkspaces)})
+	}
+	for _, list := range c.result.Problems {
+		slices.SortStableFunc(list, byPosition)
 	}
 	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/lspfleet/lspfleet/internal/cargo"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
@@ -158,10 +160,10 @@ fn main() { b::absent() }
 -- fixtures/broken/Cargo.toml --
 not TOML
 `)
-	r.want(r.check(libA), "fuzz/src/main.rs:1:16 E0425")
 	result := r.check("fuzz/src/main.rs")
 	kit.Equal(t, "the crates", fmt.Sprint(result.Crates), "[{fuzz fuzz true }]")
 	kit.Contains(t, result.Unchecked("elsewhere.rs"), "no Cargo package")
+	r.want(r.check(libA), "fuzz/src/main.rs:1:16 E0425")
 }
 
 func TestFailedBuildScript(t *testing.T) {
@@ -169,4 +171,51 @@ func TestFailedBuildScript(t *testing.T) {
 	result := r.check()
 	r.want(result, "crates/a/build.rs:1:1", "unchecked crates/a", "unchecked crates/b")
 	kit.Equal(t, "the message", result.Problems["crates/a/build.rs"][0].Message, "the build script of a failed: no protoc")
+}
+
+func TestFilesThatTheCompilerDidNotRead(t *testing.T) {
+	r := newRig(t, "-- Cargo.toml --\n"+manifest("p")+`-- build.rs --
+fn main() {}
+-- src/lib.rs --
+#[path = "with space.rs"]
+mod linked;
+#[cfg(windows)]
+mod off;
+-- src/with space.rs --
+-- src/off.rs --
+-- src/unlinked.rs --
+-- tests/t.rs --
+`)
+	unchecked := func() string {
+		result, files := r.check(), []string{"Cargo.toml", "build.rs", "src/lib.rs", "src/with space.rs", "src/off.rs", "src/unlinked.rs", "tests/t.rs"}
+		return strings.Join(slices.DeleteFunc(files, func(f string) bool { return result.Unchecked(f) == "" }), ", ")
+	}
+	kit.Equal(t, "when all compiles", unchecked(), "src/off.rs, src/unlinked.rs")
+	r.write("src/with space.rs", "const _: u8 = true;\n")
+	kit.Equal(t, "with a type error", unchecked(), "src/off.rs, src/unlinked.rs, tests/t.rs")
+	r.write("src/lib.rs", "fn {\n")
+	kit.Equal(t, "with a syntax error", unchecked(), "src/with space.rs, src/off.rs, src/unlinked.rs, tests/t.rs")
+}
+
+func TestCargoRunsAgainOnlyAfterAChange(t *testing.T) {
+	r := newRig(t, two+"-- .gitignore --\nmade/\n-- crates/a/src/made/x.rs --\npub fn f() {}\n")
+	r.write(libA, "include!(\"made/x.rs\");\n")
+	r.write(libB, "pub fn g() { a::f(1) }\n")
+	ran := false
+	r.Progress = func() { ran = true }
+	expect := func(runs bool, result cargo.Result, want ...string) {
+		t.Helper()
+		r.want(result, want...)
+		kit.Equal(t, "whether Cargo ran", ran, runs)
+		ran = false
+	}
+	earlier := map[string]*string{libB: new("")}
+	expect(true, r.check(libA), libB+":1:14 E0061")
+	expect(true, r.earlier(earlier, libB))
+	expect(false, r.check(libB), libB+":1:14 E0061")
+	r.write(libB, "pub fn g() { a::h(1) }\n")
+	expect(true, r.check(libB), libB+":1:17 E0425")
+	expect(false, r.earlier(earlier, libB))
+	r.write("crates/a/src/made/x.rs", "pub fn h(_: u8) {}\n")
+	expect(true, r.check(libB))
 }

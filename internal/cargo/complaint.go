@@ -74,7 +74,7 @@ func (c *check) explainRefusal(dir, complaint string) string {
 		}
 	}
 	c.add(d)
-	return c.tidy(d.Path) + " has an error, so cargo check did not start; mend that first"
+	return c.tidy(d.Path + " has an error, so cargo check did not start: " + d.Message)
 }
 
 // gist puts an error's chain of causes on one line.

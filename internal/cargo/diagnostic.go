@@ -3,6 +3,7 @@ package cargo
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/plain"
@@ -76,8 +77,9 @@ func (b *build) place(s span) (file string, at messages.Range) {
 	if !filepath.IsAbs(abs) {
 		abs = filepath.Join(b.Root, abs)
 	}
-	// The compiler has names such as <anon> for text that is in no file.
-	if file, inside := b.relative(abs); inside && !strings.HasPrefix(abs, b.shadow.target()) && b.exists(file) {
+	// Nobody would ask about a file that is generated, ignored or not Rust.
+	file, inside := b.relative(abs)
+	if _, listed := slices.BinarySearch(b.files, file); inside && listed && filepath.Ext(file) == ".rs" && !strings.HasPrefix(abs, b.shadow.target()) {
 		return file, messages.Range{Line: s.Line, Column: s.Column, EndLine: s.EndLine, EndColumn: s.EndColumn}
 	}
 	return "", at

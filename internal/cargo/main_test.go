@@ -26,7 +26,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type rig struct {
 	*testing.T
 	cargo.Request
-	root string
+	root    string
+	checker cargo.Checker
 }
 
 func newRig(t *testing.T, archive string, change ...func(*config.Server)) *rig {
@@ -54,7 +55,7 @@ func (r *rig) earlier(overlays map[string]*string, paths ...string) cargo.Result
 	r.Helper()
 	request := r.Request
 	request.Paths, request.Overlays = paths, overlays
-	result, err := cargo.Check(r.Context(), request)
+	result, err := r.checker.Check(r.Context(), request)
 	kit.Check(r, err)
 	return result
 }

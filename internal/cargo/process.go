@@ -112,7 +112,9 @@ func (c *check) cargo(ctx context.Context, dir string, read func(line []byte), a
 		lines := bufio.NewScanner(stdout)
 		lines.Buffer(nil, c.Limits.MaxFrameBytes)
 		for lines.Scan() {
-			read(lines.Bytes())
+			if read(lines.Bytes()); c.Progress != nil {
+				c.Progress()
+			}
 		}
 		if unread = lines.Err(); unread != nil {
 			process.Kill()

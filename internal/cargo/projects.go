@@ -12,6 +12,7 @@ import (
 
 const (
 	manifestName = "Cargo.toml"
+	lockName     = "Cargo.lock"
 	// maxWorkspaces bounds the runs of one check.
 	maxWorkspaces = 16
 )
@@ -31,9 +32,9 @@ type projects struct {
 // does not parse. A match too many costs only a run.
 var pathKey = regexp.MustCompile(`\bpath\s*=\s*["']([^"'\n]+)`)
 
-func (c *check) findProjects(files []string) *projects {
+func (c *check) findProjects() *projects {
 	p := &projects{refers: map[string][]string{}, reached: map[string]bool{}, checked: map[string]bool{}}
-	for _, file := range files {
+	for _, file := range c.files {
 		dir := path.Dir(file)
 		if path.Base(file) != manifestName || c.exists(path.Join(dir, ".cargo-checksum.json")) { // a vendored crate has that
 			continue

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
@@ -39,6 +40,10 @@ type shadow struct {
 	scratch *os.Root
 	// unused says that Cargo has not yet built from it.
 	unused bool
+	// rewritten says that the update has given some copy a new text.
+	rewritten bool
+	// updated is when that was, by the clock of the file system.
+	updated time.Time
 }
 
 func newShadow(r Request, files []string) *shadow {
@@ -99,7 +104,15 @@ func (s *shadow) update(ctx context.Context) (err error) {
 	defer func() { _ = s.scratch.Close() }()
 	_, err = s.scratch.Lstat(filepath.Join(s.name, "target"))
 	s.unused = err != nil
-	return cmp.Or(s.scratch.RemoveAll("tmp"), s.scratch.Mkdir("tmp", 0o700), s.scratch.MkdirAll(s.twin(""), 0o700), s.updateFolder(ctx, string(filepath.Separator)))
+	if err := cmp.Or(s.scratch.RemoveAll("tmp"), s.scratch.Mkdir("tmp", 0o700), s.scratch.MkdirAll(s.twin(""), 0o700)); err != nil {
+		return err
+	}
+	tmp, err := s.scratch.Lstat("tmp")
+	if err != nil {
+		return err
+	}
+	s.updated = tmp.ModTime()
+	return s.updateFolder(ctx, string(filepath.Separator))
 }
 
 func (s *shadow) updateFolder(ctx context.Context, dir string) error {
@@ -152,7 +165,7 @@ func (s *shadow) updateEntry(ctx context.Context, e entry) error {
 		if text == nil {
 			return e.remove()
 		}
-		return e.write(*text)
+		return s.write(e, *text)
 	}
 	isFolder := e.source != nil && e.source.IsDir()
 	switch {
@@ -162,7 +175,7 @@ func (s *shadow) updateEntry(ctx context.Context, e entry) error {
 		return s.updateSubfolder(ctx, e)
 	case slices.Contains(s.readable, e.abs):
 		return e.link(e.abs)
-	case e.source == nil && e.name == "Cargo.lock" && e.isCopy():
+	case e.source == nil && e.name == lockName && e.isCopy():
 		return nil // Cargo made it
 	case e.source == nil:
 		return e.remove()
@@ -174,7 +187,7 @@ func (s *shadow) updateEntry(ctx context.Context, e entry) error {
 	case inside && e.source.Type().IsRegular() && s.needsCopy(e):
 		// A file that cannot be copied as it is, Cargo must judge for itself.
 		if f, err := s.Workspace.Read(rel); err == nil && f.Encoding == workspace.UTF8 {
-			return e.write(f.Text)
+			return s.write(e, f.Text)
 		}
 	}
 	return e.link(e.abs)
@@ -197,7 +210,7 @@ func (s *shadow) updateSubfolder(ctx context.Context, e entry) error {
 
 func (s *shadow) needsCopy(e entry) bool {
 	switch {
-	case e.name == "Cargo.lock" || e.isCopy():
+	case e.name == lockName || e.isCopy():
 		return true
 	case filepath.Ext(e.name) != ".rs" || s.unused:
 		return false
@@ -225,7 +238,7 @@ func (e entry) link(target string) error {
 }
 
 // write leaves a file that has the text alone, so that Cargo does not build it again.
-func (e entry) write(text string) error {
+func (s *shadow) write(e entry, text string) error {
 	if e.isCopy() && e.twin.Size() == int64(len(text)) {
 		if now, err := e.folder.ReadFile(e.name); err == nil && string(now) == text {
 			return nil
@@ -234,6 +247,7 @@ func (e entry) write(text string) error {
 	if err := e.remove(); err != nil {
 		return err
 	}
+	s.rewritten = s.rewritten || e.name != lockName // Cargo rewrites that one itself
 	// It may be a script that a build runs.
 	file, err := e.folder.OpenFile(e.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
 	if err != nil {

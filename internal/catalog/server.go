@@ -33,26 +33,6 @@ type Server struct {
 	Written config.Server
 	// Unresolved is UnresolvedImports and UnresolvedWarning, compiled.
 	Unresolved unresolved.Rules
-	Known      Known
-}
-
-// Known repeats some of a server's keys as plain values.
-type Known struct {
-	Install, Caveat           string
-	ImportsFiles, IndexesOnce bool
-	Blind                     struct {
-		Errors, Codes []string
-		Probe, Why    string
-		Unresolved    bool
-	}
-}
-
-func known(s config.Server) Known {
-	k := Known{Install: s.Install, Caveat: *s.Caveat, IndexesOnce: *s.IndexesOnce}
-	k.ImportsFiles = !slices.Contains([]string{config.ImportsAll, config.ImportsNone, config.ImportsGo}, s.Imports)
-	k.Blind.Errors, k.Blind.Codes = s.UncheckedErrors, s.UncheckedCodes
-	k.Blind.Probe, k.Blind.Why, k.Blind.Unresolved = *s.PlantedFault, s.UncheckedReason, *s.MissesUnresolved
-	return k
 }
 
 // Companion reports whether s gives diagnostics only.
@@ -86,7 +66,6 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	for _, c := range config.Strategies(&s.Server) {
 		err = cmp.Or(err, Choose(c.Key, c.Value, c.Names...))
 	}
-	s.Known = known(s.Server)
 	if err = cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...)); err == nil && s.RunsCargo() && s.Toolchain != "rust" {
 		err = errors.New(`checker = "cargo" needs toolchain = "rust"; set that, or checker = "server"`)
 	}

@@ -89,6 +89,12 @@ func (s *Store) NewDir() *Dir { return &Dir{store: s, parent: s.newPath()} }
 // Path is the folder that the server sees.
 func (d *Dir) Path() string { return filepath.Join(d.parent, "home") }
 
+// Second makes a further scratch, for a program that runs beside the server. It
+// counts towards the size of the first and goes with it, but is in no template.
+func (d *Dir) Second() (string, error) { return d.second(), os.MkdirAll(d.second(), 0o700) }
+
+func (d *Dir) second() string { return filepath.Join(d.parent, "second", "home") }
+
 // Prepare makes the scratch ready for a start, and returns the template to lay
 // under it, if any. With flat set, it copies the template in instead, so that
 // the scratch is whole and can itself be frozen.
@@ -114,7 +120,7 @@ const entryBytes = 4096
 
 // Exceeds reports whether the scratch holds more than limit bytes.
 func (d *Dir) Exceeds(limit int64) bool {
-	_ = filepath.WalkDir(d.Path(), func(_ string, e fs.DirEntry, err error) error {
+	count := func(_ string, e fs.DirEntry, err error) error {
 		if err != nil {
 			return nil
 		}
@@ -125,7 +131,8 @@ func (d *Dir) Exceeds(limit int64) bool {
 			return fs.SkipAll
 		}
 		return nil
-	})
+	}
+	_, _ = filepath.WalkDir(d.Path(), count), filepath.WalkDir(d.second(), count)
 	return limit < 0
 }
 
