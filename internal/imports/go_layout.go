@@ -86,7 +86,10 @@ func (l *goLayout) provides(file string, src *source) []key {
 	if extension(file) != ".go" || isHiddenFromGo(path.Base(file)) {
 		return nil
 	}
-	if isGoTest(file) {
+	if isGoTest(file) && src != nil && src.golang != nil && src.golang.hidesBuiltin {
+		// The package's other files are compiled again with its tests.
+		return []key{keyOf("tests", dir), packageKey("package", file, src)}
+	} else if isGoTest(file) {
 		return []key{keyOf("tests", dir)}
 	}
 	keys := []key{keyOf("folder", dir)}

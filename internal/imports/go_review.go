@@ -88,7 +88,7 @@ func (s *spread) hasPackage(file, name string) bool {
 		name = strings.TrimSuffix(name, "_test")
 	}
 	for n := range s.providers[keyOf("package", path.Dir(file)+" "+name)] {
-		if h := n.src.golang; !s.edited[n.path] && h.name == name && h.cgo == 0 && h.constraints == "" && (Build{GOOS: "none", GOARCH: "none"}).excludes(n) == "" {
+		if h := n.src.golang; !s.edited[n.path] && !isGoTest(n.path) && h.name == name && h.cgo == 0 && h.constraints == "" && (Build{GOOS: "none", GOARCH: "none"}).excludes(n) == "" {
 			return true
 		}
 	}

@@ -22,6 +22,8 @@ type goHeader struct {
 	embeds      []string
 	// cgo is zero, or the digest of the preamble and the C names in use.
 	cgo digest
+	// hidesBuiltin is set if the file declares a name such as len.
+	hidesBuiltin bool
 }
 
 func (h *goHeader) surface() digest { return digestOf(h.name, h.constraints).mix(uint64(h.cgo)) }
@@ -169,6 +171,7 @@ func (r *goReader) declare(d declaration, from, to token.Pos, hole *ast.FieldLis
 // packageNames are the words for some names of the package's scope.
 func (r *goReader) packageNames(names ...*ast.Ident) (words []word) {
 	for _, name := range names {
+		r.golang.hidesBuiltin = r.golang.hidesBuiltin || doc.IsPredeclared(name.Name)
 		if name.Name != "_" && name.Name != "init" {
 			words = append(words, wordOf(name.Name))
 			r.words = append(r.words, wordOf(name.Name).variant())

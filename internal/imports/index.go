@@ -50,6 +50,8 @@ type index struct {
 	nodes   map[string]*node
 	// needers and providers find the nodes of a key.
 	needers, providers map[key]map[*node]struct{}
+	// borrowers counts the files that borrow or alias each word.
+	borrowers map[word]int
 
 	// layout is nil when it must be made again. It comes from projectFiles,
 	// and the other files that it consulted.
@@ -62,7 +64,7 @@ type index struct {
 }
 
 func newIndex(r *rules, l *listing) *index {
-	x := &index{rules: r, listing: l, nodes: map[string]*node{}, projectFiles: map[string]bool{}, stale: map[string]bool{}, unread: map[*node]bool{}}
+	x := &index{rules: r, listing: l, nodes: map[string]*node{}, projectFiles: map[string]bool{}, stale: map[string]bool{}, unread: map[*node]bool{}, borrowers: map[word]int{}}
 	for file := range l.files {
 		x.stale[file] = true
 	}
@@ -123,6 +125,7 @@ func (x *index) note(file string) (added *node) {
 	switch {
 	case !exists && n != nil:
 		x.unlink(n)
+		x.countBorrowed(n.src, -1)
 		delete(x.nodes, file)
 		delete(x.unread, n)
 		return nil
@@ -180,12 +183,25 @@ func (x *index) readUnread(ctx context.Context) {
 		if sources[i] == nil {
 			x.unread[n] = true
 		} else if sources[i] != n.src {
+			x.countBorrowed(n.src, -1)
+			x.countBorrowed(sources[i], +1)
 			n.previous, n.src, changed = n.src, sources[i], append(changed, n)
 		}
 	}
 	for _, n := range changed {
 		x.unlink(n)
 		x.link(n)
+	}
+}
+
+func (x *index) countBorrowed(src *source, change int) {
+	if src == nil {
+		return
+	}
+	for _, w := range slices.Concat(src.borrowed, src.aliased) {
+		if x.borrowers[w] += change; x.borrowers[w] == 0 {
+			delete(x.borrowers, w)
+		}
 	}
 }
 

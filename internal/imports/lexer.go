@@ -1,6 +1,7 @@
 package imports
 
 import (
+	"sort"
 	"strings"
 	"sync"
 )
@@ -216,4 +217,25 @@ func sameSurface(file, before, after string, surface func(file, text string) (di
 	}
 	now, valid := surface(file, after)
 	return valid && old == now
+}
+
+// edited cuts two texts down to the top-level declarations in which they differ,
+// so that the rest is lexed once or not at all. A declaration's line begins
+// with one of starts. endsCleanly checks that a text leaves nothing open.
+func edited(before, after string, starts []string, endsCleanly func(string) bool) (old, now string) {
+	shorter := min(len(before), len(after))
+	head := sort.Search(shorter, func(n int) bool { return before[:n+1] != after[:n+1] })
+	tail := sort.Search(shorter-head, func(n int) bool { return before[len(before)-n-1:] != after[len(after)-n-1:] })
+	from, rest := 0, 0
+	for _, start := range starts {
+		from = max(from, strings.LastIndex(before[:head], "\n"+start)+1)
+		if i := strings.Index(before[len(before)-tail:], "\n"+start); i >= 0 {
+			rest = max(rest, tail-i-1)
+		}
+	}
+	old, now = before[from:len(before)-rest], after[from:len(after)-rest]
+	if !endsCleanly(before[:from]) || !endsCleanly(old) {
+		return before, after
+	}
+	return old, now
 }

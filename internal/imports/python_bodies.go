@@ -166,6 +166,11 @@ func (p *pythonFile) surfaceOf(from, to int) (d digest) {
 }
 
 func pythonContained(file, before, after string) bool {
+	before, after = edited(before, after, []string{"def ", "async def ", "class "}, func(text string) bool {
+		p := pythonTokens(text)
+		defer p.release()
+		return !p.broken
+	})
 	return sameSurface(file, before, after, func(_, text string) (digest, bool) {
 		p := lexPython(text)
 		defer p.release()

@@ -51,6 +51,7 @@ func (r pythonReader) addImport(imported pythonImport) {
 		original := cmp.Or(imported.name, imported.module[strings.LastIndexByte(imported.module, '.')+1:])
 		from, to := bothForms(original), bothForms(imported.alias)
 		aliases = []binding{{from[0], to[0]}, {from[1], to[1]}}
+		r.src.aliased = append(r.src.aliased, from[0])
 	}
 	add := func(name string) {
 		if aliases != nil || !slices.ContainsFunc(r.src.imports, func(known reference) bool { return known.name == name }) {

@@ -26,6 +26,17 @@ type statement struct {
 }
 
 func lexPython(text string) *pythonFile {
+	p := pythonTokens(text)
+	if !p.broken {
+		p.cut()
+	}
+	if !p.broken {
+		p.hideBodies(0, len(p.statements), nil)
+	}
+	return p
+}
+
+func pythonTokens(text string) *pythonFile {
 	p := &pythonFile{lexer: newLexer(text)}
 	p.newline = true
 	for i := 0; i < len(text); {
@@ -55,12 +66,7 @@ func lexPython(text string) *pythonFile {
 			i = p.plain(i)
 		}
 	}
-	if p.finish(); !p.broken {
-		p.cut()
-	}
-	if !p.broken {
-		p.hideBodies(0, len(p.statements), nil)
-	}
+	p.finish()
 	return p
 }
 

@@ -77,6 +77,8 @@ type source struct {
 	seesAll bool
 	// modules are the C++ modules that the file is a part of.
 	modules []string
+	// aliased are the plain forms of the names that Python imports under others.
+	aliased []word
 	// self is a name that changes with any other in the file: that of a Python module.
 	self   word
 	golang *goHeader

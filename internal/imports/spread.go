@@ -2,9 +2,9 @@ package imports
 
 import "slices"
 
-// maxPassedOn bounds the names that one file passes on. Beyond it, following
+// maxNames bounds the names that are sent under one key. Beyond it, following
 // them would cost more than it saves, and everything has changed.
-const maxPassedOn = 1024
+const maxNames = 4096
 
 // A spread carries changed names from the edited files to all that they affect.
 type spread struct {
@@ -55,6 +55,9 @@ func (s *spread) send(k key, names ...word) {
 	}
 	sent := s.sent[k]
 	for _, name := range names {
+		if len(sent) > maxNames && !sent[name] {
+			name = everything
+		}
 		if sent[name] || sent[everything] {
 			continue
 		}
@@ -70,11 +73,11 @@ func (s *spread) publish(n *node, names ...word) {
 	if len(names) == 0 {
 		return
 	}
+	if n.src != nil && s.borrowers[n.src.self] > 0 {
+		names = append(slices.Clip(names), n.src.self)
+	}
 	for _, k := range n.provides {
 		s.send(k, names...)
-		if n.src != nil && n.src.self != 0 {
-			s.send(k, n.src.self)
-		}
 	}
 	s.send(anyKey, everything)
 }
@@ -114,9 +117,6 @@ func (s *spread) receive(n *node, p passage, names []word) {
 			}
 		}
 	case through:
-		if len(n.provides) > 0 && len(s.sent[n.provides[0]]) > maxPassedOn {
-			s.publish(n, everything)
-		}
 		names = slices.Clip(names)
 		for _, alias := range p.bindings {
 			if slices.Contains(names, alias.from) {

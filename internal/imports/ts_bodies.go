@@ -1,6 +1,9 @@
 package imports
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // hideBodies hides, among the tokens of one pair of brackets, the bodies of the
 // functions that declare their types.
@@ -247,6 +250,14 @@ func (t *tsFile) notesDigest() (d digest) {
 }
 
 func tsContained(file, before, after string) bool {
+	// A body leaks its assignments to a variable that another statement declares.
+	if !strings.Contains(before, "\nlet ") && !strings.HasPrefix(before, "let ") {
+		before, after = edited(before, after, []string{"export ", "function ", "class ", "const "}, func(text string) bool {
+			t := tsTokens(file, text)
+			defer t.release()
+			return !t.broken
+		})
+	}
 	return sameSurface(file, before, after, func(file, text string) (digest, bool) {
 		t := lexTS(file, text)
 		defer t.release()

@@ -37,6 +37,14 @@ func isComponent(file string) bool {
 }
 
 func lexTS(file, text string) *tsFile {
+	t := tsTokens(file, text)
+	if !t.broken && !t.javaScript {
+		t.hideBodies(0, len(t.tokens))
+	}
+	return t
+}
+
+func tsTokens(file, text string) *tsFile {
 	t := &tsFile{lexer: newLexer(text), javaScript: isJavaScript(file), fuel: 2000}
 	t.allowsJSX = t.javaScript || extension(file) == ".tsx"
 	if t.broken = isComponent(file); t.broken {
@@ -47,9 +55,7 @@ func lexTS(file, text string) *tsFile {
 		start = lineEnd(text, 0)
 	}
 	t.code(start, -1)
-	if t.finish(); !t.broken && !t.javaScript {
-		t.hideBodies(0, len(t.tokens))
-	}
+	t.finish()
 	return t
 }
 
@@ -159,9 +165,6 @@ func (t *tsFile) template(start int) int {
 	return len(t.text)
 }
 
-// jsxMark is the text of the token that starts each element.
-const jsxMark = "<"
-
 // angle reads a JSX element, or else a "<".
 func (t *tsFile) angle(i int) int {
 	if !t.allowsJSX || t.afterValue() || t.fuel <= 0 || i > 0 && t.text[i-1] == '<' {
@@ -179,7 +182,8 @@ func (t *tsFile) angle(i int) int {
 	return t.plain(i)
 }
 
-// element reads a JSX element. Its text becomes strings.
+// element reads a JSX element. The "<" of each opening tag becomes a directive,
+// and its text and other punctuation become numbers, which mean nothing more.
 func (t *tsFile) element(i int) int {
 	text, depth := t.text, 0
 	for i < len(text) && !t.broken {
@@ -188,7 +192,7 @@ func (t *tsFile) element(i int) int {
 			i, depth = t.emit(number, i, t.until(i, ">")), depth-1
 		case c == '<':
 			var isOpen bool
-			if i, isOpen = t.tag(t.emit(directive, i, i+len(jsxMark))); isOpen {
+			if i, isOpen = t.tag(t.emit(directive, i, i+1)); isOpen {
 				depth++
 			}
 		case c == '{':

@@ -53,10 +53,10 @@ func parseTS(file, text string) *source {
 			}
 		}
 	}
-	if t.javaScript || isDeclarationFile(file) || r.exportsWhole() {
+	if t.javaScript || isDeclarationFile(file) || r.exports("=") {
 		// What these export does not follow from the word export.
 		whole := opaque(digestOf(text))
-		if t.javaScript && !r.isModule && len(t.tokens) > 0 {
+		if t.javaScript && !r.isModule && len(t.tokens) > 0 || r.exports("as") {
 			whole.scope = allFiles
 		}
 		src.declarations = append(src.declarations, whole)
@@ -161,9 +161,10 @@ func (r *tsReader) readCalls() {
 	}
 }
 
-func (r *tsReader) exportsWhole() bool {
+// exports reports whether the file has "export =" or "export as".
+func (r *tsReader) exports(how string) bool {
 	for i := 0; i < len(r.tokens); i = r.next(i) {
-		if r.at(i) == "export" && r.at(i+1) == "=" {
+		if r.at(i) == "export" && r.at(i+1) == how {
 			return true
 		}
 	}
