@@ -138,7 +138,7 @@ func (a *activity) serverState() serverState {
 	m := serverState{busy: a.loading, busyCount: a.busyCount, worked: a.worked, trouble: a.trouble, warning: a.warning, providers: a.providers, changed: watch(&a.changed)}
 	m.backlog = slices.Collect(maps.Values(a.backlog))
 	for token, lapses := range a.work {
-		if !lapses.IsZero() && time.Now().After(lapses) {
+		if !lapses.IsZero() && !time.Now().Before(lapses) {
 			delete(a.work, token)
 			continue
 		}

@@ -190,7 +190,7 @@ func (t *task) serverState() (serverState, error) {
 func (t *task) settle(until time.Time) (serverState, error) {
 	for {
 		m, err := t.serverState()
-		if err != nil || !m.busy || !until.IsZero() && time.Now().After(until) {
+		if err != nil || !m.busy || !until.IsZero() && !time.Now().Before(until) {
 			return m, err
 		}
 		wake := until

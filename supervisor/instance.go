@@ -295,7 +295,10 @@ func (a *sessionActor) onDone(in *instance, m job.Done) {
 }
 
 func (a *sessionActor) onDrift(in *instance, m job.Drift) {
-	a.onUnreported(m.Path)
+	// A check that goes on between calls may come upon a write before its report does.
+	if a.onUnreported(m.Path); a.account != nil && a.account.Expects(m.Path) {
+		return
+	}
 	e := a.event(messages.EventDrift)
 	e.Server, e.Path, e.CallID = in.lane.server.Name, m.Path, m.Call.ID
 	a.fleet.host.Events.Emit(e)

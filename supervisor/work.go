@@ -148,5 +148,6 @@ func (a *sessionActor) finishCheck(l *lane, done job.Done) {
 	for _, path := range done.Changed {
 		a.onUnreported(path)
 	}
+	done.Answer.Drifted = slices.DeleteFunc(done.Answer.Drifted, a.account.Expects)
 	a.account.Checked(l.server.Index, check, done.Answer)
 }

@@ -167,6 +167,12 @@ func (a *Account) ForgetOrigin() {
 	}
 }
 
+// Expects reports whether the session has given notice of a write to a file, and
+// has yet to report it.
+func (a *Account) Expects(path string) bool {
+	return a.records[path] != nil && a.records[path].Expected
+}
+
 // Busy reports whether any work is owed for the session's own writes.
 func (a *Account) Busy() bool {
 	for _, b := range a.books {

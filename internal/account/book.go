@@ -99,6 +99,7 @@ const (
 // A file is a path as one server sees it.
 type file struct {
 	*record
+	role   Role
 	stage  stage
 	rank   rank
 	doubt  doubt
@@ -141,7 +142,7 @@ func (f *file) hasOwn() bool {
 func (b *book) file(path string) *file {
 	r := b.account.record(path)
 	if r.files[b.index] == nil {
-		r.files[b.index] = &file{record: r}
+		r.files[b.index] = &file{record: r, role: b.Role(path)}
 	}
 	return r.files[b.index]
 }
@@ -213,6 +214,7 @@ func (b *book) wrote(edits []imports.Edit) {
 
 func (b *book) takeWrite(e imports.Edit) {
 	f, role := b.file(e.Path), b.Role(e.Path)
+	b.drifted = slices.DeleteFunc(b.drifted, func(path string) bool { return path == e.Path })
 	f.unreported, f.failures, f.reached, b.active[e.Path] = true, 0, false, f
 	if c := b.check; c != nil && c.Rewind && !slices.ContainsFunc(c.Changes, func(c Change) bool { return c.Path == e.Path }) {
 		c.spoilt = true // the server may take this write for part of the origin
@@ -254,7 +256,7 @@ func (b *book) takeAnything() {
 // changes lists what must be undone to show the server the origin.
 func (b *book) changes() (changes []Change) {
 	for path, r := range b.account.changed {
-		if b.Role(path) == Source {
+		if b.file(path).role == Source {
 			changes = append(changes, r.Change)
 		}
 	}

@@ -16,8 +16,9 @@ import (
 // writes and queries get their turn, and a failure loses little.
 type Check struct {
 	Files []Wanted
-	// Rewind asks for their problems in the origin, which Changes lead back to.
-	Rewind  bool
+	// Rewind asks for their problems in the origin.
+	Rewind bool
+	// Changes are what the session has done to the server's files.
 	Changes []Change
 
 	files []*file
@@ -126,18 +127,12 @@ func (b *book) first(r rank, passes func(*file) bool) (files []*file) {
 }
 
 func (b *book) handOut(files []*file, rewind bool) *Check {
-	c := &Check{Rewind: rewind, files: files, epoch: b.epoch}
-	if rewind {
-		c.Changes = b.changes()
-		for _, f := range files {
-			if b.Role(f.Path) == Project {
-				c.Changes = append(c.Changes, f.Change)
-			}
-		}
-		slices.SortFunc(c.Changes, func(x, y Change) int { return strings.Compare(x.Path, y.Path) })
-	}
+	c := &Check{Rewind: rewind, Changes: b.changes(), files: files, epoch: b.epoch}
 	for _, f := range files {
 		w := Wanted{f.Path, f.unreported || f.Start != f.Latest || slices.ContainsFunc(f.problems, problem.isOwnWarning)}
+		if f.role == Project {
+			c.Changes = append(c.Changes, f.Change)
+		}
 		if rewind {
 			w.Path, w.Whole = f.from.Path, w.Whole || f.answer != nil && !f.answer.ErrorsOnly
 		} else {

@@ -3,6 +3,7 @@ package account
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/delta"
 	"github.com/lspfleet/lspfleet/internal/imports"
@@ -153,11 +154,25 @@ func (b *book) judge(f *file, untouched bool) bool {
 		b.explain(f, o, left, now, fresh, false)
 	}
 
+	if cycles(now) != cycles(earlier) && f.Latest.Exists() && f.Start != f.Latest {
+		// Even an edit in a body can close or open one, through files that it never reaches.
+		b.untraced = append(b.untraced, imports.Edit{Path: f.Path, Before: imports.Known(""), After: f.Latest})
+	}
 	now = append(now, f.vanished(earlierText, earlier, partners, now)...)
 	f.problems, f.seen, f.judged, f.epoch = now, found.File, true, b.epoch
 	f.freshness, f.err, f.noBaseline = found.Freshness, nil, f.noBaseline || f.doubt == doubtText
 	b.closeGap(f.Path)
 	return true
+}
+
+// cycles counts the problems that are about a cycle of declarations.
+func cycles(problems []problem) (n int) {
+	for _, p := range problems {
+		if !p.hidden && (strings.Contains(p.Message, "initialization cycle") || strings.Contains(p.Message, "instantiation cycle")) {
+			n++
+		}
+	}
+	return n
 }
 
 // explain holds some of a file's problems against some of the origin's, and returns

@@ -182,7 +182,7 @@ func (d *draft) addStatus(b *book, f *file, status messages.CheckStatus) {
 	review := d.call.kind == Review
 	unsure := slices.ContainsFunc(f.problems, func(p problem) bool { return p.unsure && !p.hidden && (review || !p.told) })
 	switch mine := f.unreported || d.call.wrote[f.Path] || review && f.Start != f.Latest; {
-	case b.Role(f.Path) < Project && !f.reached && !b.tracing():
+	case f.role < Project && !f.reached && !b.tracing():
 		return
 	case !mine && !unsure && (f.stage != failed || !f.fresh):
 		return
@@ -236,7 +236,7 @@ func some(items []string) []string {
 func (b *book) reported(c *Call, checked bool) {
 	done := !b.working()
 	b.failureTold, b.caveatsTold, b.drifted = true, true, nil
-	if b.spread = b.spread && (!done || b.awaited()); done && !b.awaited() {
+	if b.spread = b.spread && !done; done && !b.awaited() {
 		b.awake = false
 	}
 	for i := range b.gaps {

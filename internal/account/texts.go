@@ -118,10 +118,10 @@ func (a *Account) trim() {
 func (a *Account) forget(r *record) {
 	keep := false
 	for i, f := range r.files {
-		if f == nil {
+		if f == nil || f.role == Unrelated {
 			continue
 		}
-		if r.Start != r.Latest {
+		if r.Start != r.Latest && f.role == Source {
 			a.books[i].addGap("max_baseline_bytes", "some earlier texts were forgotten (max_baseline_bytes), so a problem that those writes cause from now on may pass for old")
 		}
 		f.problems = slices.DeleteFunc(f.problems, func(p problem) bool { return !p.own || p.hidden })

@@ -70,7 +70,7 @@ func (b *book) takeUntraced() (edits []imports.Edit) {
 // watched lists the files whose state a later report will rest on.
 func (b *book) watched() (files []*file) {
 	for _, f := range b.sorted() {
-		if b.Role(f.Path) >= Project && f.stage != owed && f.stage != failed && (f.stage != settled || f.unreported || f.hasOwn()) {
+		if f.role >= Project && f.stage != owed && f.stage != failed && (f.stage != settled || f.unreported || f.hasOwn()) {
 			files = append(files, f)
 		}
 	}

@@ -76,3 +76,14 @@ func TestGoPackagesAreCheckedWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestBodyEditThatClosesACycle(t *testing.T) {
+	t.Parallel()
+	const body = "package p\n\nfunc f() int {\n\treturn 1\n}\n"
+	p := named("gopls").open(t, backends[0], kit.Workspace(t, "-- go.mod --\n"+goMod+"-- f.go --\n"+body+"-- v.go --\npackage p\n\nvar V = f()\n"))
+	p.writeText("f.go", strings.Replace(body, "1", "V", 1))
+	report, err := p.session.Review(t.Context())
+	kit.Check(t, err)
+	kit.Contains(t, report.String(), "v.go:3", "initialization cycle")
+	kit.Equal(t, "whether undoing it mends all", p.writeText("f.go", body).Mended, true)
+}

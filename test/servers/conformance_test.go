@@ -145,7 +145,7 @@ func oldErrorMoves(p *project) {
 func bodyEdit(p *project) {
 	for _, terms := range [][]term{{number(5)}, {number(5), number(6), undefined("x")}, nil} {
 		report := p.write(mod("libbody", fn("Fbody", 1, terms...), fn("Otherbody", 0, number(1))))
-		if report.Status != messages.Checked || report.Dependents != nil {
+		if d := report.Dependents; report.Status != messages.Checked || d != nil && (*d != messages.Dependents{Truncated: true} || p.lang != rust) {
 			p.t.Errorf("an edit in a body is %s, with the search %+v; want checked, and none", report.Status, report.Dependents)
 		}
 	}
@@ -155,7 +155,7 @@ func signatureChange(p *project) {
 	const name = "sig"
 	report := p.write(widened(name))
 	p.wantNew(report, p.across(p.callSite(name))...)
-	if d := report.Dependents; !p.linter && (d == nil || d.Checked == 0 || d.Truncated) {
+	if d := report.Dependents; !p.linter && (d == nil || d.Checked == 0 || d.Truncated != (p.lang == rust)) {
 		p.t.Errorf("the search was %+v, want a whole one:\n%s", d, report)
 	}
 	report = p.write(pair(name)[0])

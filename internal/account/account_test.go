@@ -1,0 +1,172 @@
+package account
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/imports"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A script drives an account over a world, one whole call at a time.
+type script struct {
+	*Account
+	t *testing.T
+	world
+	// asked lists the checks, each as its files, after "was" for the origin.
+	asked []string
+}
+
+func newScript(t *testing.T, w world) *script {
+	return &script{Account: newAccount(16, 1<<20), t: t, world: w}
+}
+
+// write changes files, given as a path and a text in turn, and opens their call.
+func (s *script) write(pairs ...string) *Call {
+	var writes []Write
+	var paths []string
+	for i := 0; i < len(pairs); i += 2 {
+		s.Expect(pairs[i], s.text(pairs[i]))
+		s.world[pairs[i]] = pairs[i+1]
+		writes, paths = append(writes, Write{pairs[i], s.text(pairs[i])}), append(paths, pairs[i])
+	}
+	s.Wrote(writes)
+	return s.Open(AfterWrite, paths)
+}
+
+// step does one piece of work, and reports whether there was any.
+func (s *script) step() bool {
+	if t := s.NextTrace(0); t != nil {
+		reach := s.reach(t)
+		if t.Edits[0].Path == "project" {
+			reach.Rest = s.paths()[:len(s.world)-1]
+		}
+		s.Traced(0, reach)
+		return true
+	}
+	c := s.NextCheck(0)
+	if c == nil {
+		return false
+	}
+	var names []string
+	if c.Rewind {
+		names = []string{"was"}
+	}
+	for _, f := range c.Files {
+		names = append(names, f.Path)
+	}
+	s.asked = append(s.asked, strings.Join(names, " "))
+	s.Checked(0, c, s.answer(c))
+	return true
+}
+
+func (s *script) report(c *Call) messages.Report {
+	for !s.Ready(c) && s.step() {
+	}
+	return s.Deliver(c, cutTo(20))
+}
+
+func (s *script) want(r messages.Report, text string) {
+	s.t.Helper()
+	if r.String() != text {
+		s.t.Fatalf("the report is\n%s\nwant\n%s", r, text)
+	}
+}
+
+func (s *script) wantAsked(want string) {
+	s.t.Helper()
+	if got := strings.Join(s.asked, ", "); got != want {
+		s.t.Fatalf("the checks were %q, want %q", got, want)
+	}
+	s.asked = nil
+}
+
+func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
+	s := newScript(t, world{"lib": "def f\ndef g\n", "u0": "use f here\n", "u1": "use f there\n", "u2": "def f2\nuse g x\n"})
+	s.want(s.report(s.write("lib", "def g\n")), "1 new problem; not fully checked: 1 file still to check (1 other file checked):\nu0:1:1: error: use f here")
+	s.wantAsked("was lib, lib, u0, was u0")
+	s.want(s.report(s.Open(Flush, nil)), "1 new problem; 1 error from an earlier write still stands (1 other file checked):\nu1:1:1: error: use f there\nnote: still broken: u0:1")
+	s.wantAsked("u1, was u1")
+
+	// The origin is known by now, and the session's own writes do not outdate it.
+	s.want(s.report(s.write("lib", "def f\n")), "1 new problem (2 resolved; 3 other files checked):\nu2:2:1: error: use g x")
+	s.wantAsked("lib, u0 u2 u1, was u2")
+	s.report(s.write("lib", "def g\n"))
+	s.wantAsked("lib, u0 u2")
+}
+
+func TestBurstOfWritesSharesOnePass(t *testing.T) {
+	s := newScript(t, world{"a": "def f\n", "b": "def g\n", "u0": "use f x\nuse g y\n"})
+	first, second := s.write("a", "bad a\n"), s.write("b", "bad b\n")
+	s.want(s.report(second), "3 new problems (1 other file checked):\nb:1:1: error: bad b\nu0:1:1: error: use f x\nu0:2:1: error: use g y")
+	s.want(s.report(first), "1 new problem; 3 errors from earlier writes still stand:\na:1:1: error: bad a\nnote: still broken: b:1, u0:1, u0:2")
+	s.wantAsked("was a b, a b, u0, was u0")
+}
+
+func TestWriteOnItsWayKeepsItsProblems(t *testing.T) {
+	s := newScript(t, world{"lib": "def f\n", "u0": "use f x\n"})
+	s.Expect("u0", s.text("u0"))
+	s.world["u0"] += "bad mine\n"
+	s.want(s.report(s.write("lib", "")), "checked: no new problems (0 other files checked)")
+	s.Wrote([]Write{{"u0", s.text("u0")}})
+	s.want(s.report(s.Open(AfterWrite, []string{"u0"})), "2 new problems:\nu0:1:1: error: use f x\nu0:2:1: error: bad mine")
+}
+
+func TestChangeThatCannotBeUndone(t *testing.T) {
+	s := newScript(t, world{"a": "use f a\n", "b": "use f b\nbad old\n", "project": "def f\n"})
+	s.report(s.write("a", "use f a\n\n"))
+	s.write("project", "")
+	r := s.report(s.Open(Review, nil))
+	s.want(r, "3 problems from this session's changes (2 other files checked):\na:1:1: error: use f a\nb:1:1: error: use f b\nb:2:1: error: bad old\n"+
+		"b: no earlier state is known, so any problem in it is listed as new")
+	if r = s.report(s.Open(Flush, nil)); r.Standing != 1 {
+		t.Fatalf("%d errors stand, want only the one that is surely new", r.Standing)
+	}
+}
+
+func TestProgressOutlivesInterruptions(t *testing.T) {
+	s := newScript(t, world{})
+	var pairs []string
+	for i := range 1000 {
+		s.world[fmt.Sprint(i)] = fmt.Sprint("bad old", i, "\n")
+		pairs = append(pairs, fmt.Sprint(i), fmt.Sprint("edited\nbad old", i, "\n", strings.Repeat("bad new\n", i/999)))
+	}
+	s.Abandon(s.write(pairs...))
+	for s.Busy() {
+		c := s.Open(Flush, nil)
+		if s.step(); s.books[0].trace == nil {
+			if check := s.NextCheck(0); check != nil {
+				s.Failed(0, check, fail.New(messages.CodeDiscarded, "evicted"))
+			}
+		}
+		s.Abandon(c)
+	}
+	s.want(s.report(s.Open(Flush, nil)), "1 new problem (1000 older still there):\n999:3:1: error: bad new")
+	if batches := 1000/16 + 1; len(s.asked) != 2*batches {
+		t.Fatalf("%d checks were answered, want %d: each batch now and in the origin", len(s.asked), 2*batches)
+	}
+}
+
+func TestTextsAreBounded(t *testing.T) {
+	s := newScript(t, world{})
+	s.Account = newAccount(16, 20_000)
+	for i := range 100 {
+		s.report(s.write(fmt.Sprint(i), strings.Repeat("filler\n", 200)))
+		s.Expect(fmt.Sprint("never written ", i), imports.Known(strings.Repeat("x", 1000)))
+	}
+	if s.bytes > 20_000 || len(s.records) > 20 || len(s.changed) > 20 || len(s.books[0].active) > 0 {
+		t.Fatalf("%d bytes in %d records, of which %d are changed and %d active", s.bytes, len(s.records), len(s.changed), len(s.books[0].active))
+	}
+}
+
+func TestMergeLosesNothing(t *testing.T) {
+	at := func(column int, source, message string) messages.Diagnostic {
+		return messages.Diagnostic{Path: "a", Range: messages.Range{Line: 1, Column: column}, Severity: messages.SeverityError, Source: source, Message: message}
+	}
+	got := fmt.Sprint(Merge([]messages.Diagnostic{at(1, "x", "one"), at(2, "x", "two"), at(2, "x", "three")}, []messages.Diagnostic{at(1, "y", "uno")}))
+	if want := "[a:1:1: error: one\n    uno [x, y] a:1:2: error: three [x] a:1:2: error: two [x]]"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}
