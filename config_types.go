@@ -183,6 +183,9 @@ type ServerConfig = config.Server
 //	// MaxOutputBytes bounds a result of the tool, and MaxArgumentBytes a call.
 //	MaxOutputBytes   int
 //	MaxArgumentBytes int
+//	// MaxOutlineBytes takes the place of MaxOutputBytes for a file's outline, whose
+//	// JSON is five times its text. Its default is MaxOutputBytes, if that is set.
+//	MaxOutlineBytes int
 //	// MaxConfigBytes bounds a configuration file.
 //	MaxConfigBytes int
 //	// MaxHoverChars bounds a hover, and MaxMessageChars the text of a diagnostic.

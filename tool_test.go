@@ -33,10 +33,16 @@ func TestNoEnabledServerMeansNoTool(t *testing.T) {
 func TestBadCallsStartNoServer(t *testing.T) {
 	engine, session := open(t, first)
 	for arguments, want := range map[string]string{
-		`{}`:                                                               "invalid_argument: action",
-		`{"action":"rename"}`:                                              "invalid_argument: action",
-		`{"action":"callers"}`:                                             "unsupported: action",
-		`{"action":"symbols"}`:                                             "invalid_argument: symbols needs path",
+		`{}`:                   "invalid_argument: action",
+		`{"action":"rename"}`:  "invalid_argument: action",
+		`{"action":"callers"}`: "unsupported: action",
+		`{"action":"symbols"}`: "invalid_argument: symbols needs path",
+		`{"action":"hover"}`:   "invalid_argument: hover needs path and line",
+		`{"action":"hover","line":1,"symbol":"f"}`:                         "invalid_argument: hover needs path",
+		`{"action":"hover","symbol":"absent"}`:                             `invalid_argument: symbol "absent" names no declaration in the workspace`,
+		`{"action":"hover","symbol":"f","path":"private"}`:                 "denied: ",
+		`{"action":"symbols","path":"a.x","offset":-1}`:                    "invalid_argument: offset is -1",
+		`{"action":"read","symbol":"f"}`:                                   "unsupported: action",
 		`{"action":"symbols","file":"a.x"}`:                                `invalid_argument: there is no argument "file"`,
 		`{"action":"hover","path":"a.x"}`:                                  "invalid_argument: hover needs line",
 		`{"action":"hover","path":"a.x","line":1}`:                         "invalid_argument: hover needs symbol or column",
@@ -62,7 +68,7 @@ func TestBadCallsStartNoServer(t *testing.T) {
 func TestManualNamesEveryActionAndCode(t *testing.T) {
 	page, err := os.ReadFile("docs/tool.md")
 	kit.Check(t, err)
-	_, session := open(t, "extra_actions = ['search', 'implementation', 'callers', 'callees']\n"+first)
+	_, session := open(t, "extra_actions = ['search', 'implementation', 'callers', 'callees', 'read']\n"+first)
 	_, actions, _ := strings.Cut(string(session.Tool().Schema()), `"enum":[`)
 	actions, _, _ = strings.Cut(actions, "]")
 	names := strings.Split(strings.ReplaceAll(actions, `"`, ""), ",")

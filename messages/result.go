@@ -71,6 +71,8 @@ type Location struct {
 	Text string `json:"text"`
 	// Name is the calling or called function, for [Callers] and [Callees].
 	Name string `json:"name,omitempty"`
+	// Signature is the whole of one that Text only begins, for [Definition].
+	Signature string `json:"signature,omitempty"`
 }
 
 // A Symbol is a declaration. Its range covers its name, where the server says

@@ -1,8 +1,10 @@
 package messages
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,9 +84,17 @@ func byFile[T any](list []T, path func(T) string, add func(run []T)) {
 }
 
 // locations gives each line of a file once, and a caller's name once for its
-// calls. Lines with the same text share an entry.
+// calls. Lines with the same text share an entry, and a library's long folder is
+// not repeated.
 func (l *lines) locations(list []Location) {
+	library := ""
 	byFile(list, func(at Location) string { return at.Path }, func(run []Location) {
+		if folder, name := filepath.Split(run[0].Path); filepath.IsAbs(folder) && folder == library {
+			run = slices.Clone(run)
+			run[0].Path = "…/" + name
+		} else {
+			library = folder
+		}
 		if run[0].Line == run[len(run)-1].Line {
 			l.add("%s", run[0])
 			return
@@ -147,48 +157,6 @@ func (l *lines) matches(list []Symbol) {
 	})
 }
 
-// outline indents a member under its container. One that is declared apart from
-// its container, as a Go method is, stands under a heading.
-func (l *lines) outline(list []Symbol) {
-	var around []Symbol
-	heading := ""
-	for _, s := range list {
-		for len(around) > 0 && (around[len(around)-1].Name != s.Container || around[len(around)-1].LastLine < s.Line) {
-			around = around[:len(around)-1]
-		}
-		owner := s.Container
-		if receiver, _, ok := strings.Cut(s.Name, ")."); ok && strings.HasPrefix(receiver, "(") {
-			owner = receiver + ")"
-		}
-		if len(around) == 0 && owner != heading {
-			if heading = owner; heading != "" {
-				l.add("%s:", heading)
-			}
-		}
-		depth := len(around)
-		if heading != "" {
-			depth++
-		}
-		l.add("%s%s %s", strings.Repeat(" ", min(depth, maxIndent)), s.lineSpan(), s.brief(depth > 0))
-		around = append(around, s)
-	}
-}
-
-const maxIndent = 8
-
-// obvious is what the place of a method in an outline says already: its
-// keyword, and its receiver.
-var obvious = regexp.MustCompile(`^((?:[\w()]+ )*?)(?:func \([^)]*\)|func|def|fn|function) ([^(]+\()(?:(?:self|cls)(?:, |(\))))?`)
-
-func (s Symbol) brief(member bool) string {
-	if s.Signature == "" {
-		return s.Kind + " " + s.Name
-	} else if !member {
-		return s.Signature
-	}
-	return obvious.ReplaceAllString(s.Signature, "$1$2$3")
-}
-
 func (s Symbol) lineSpan() string {
 	if s.FirstLine == 0 {
 		return strconv.Itoa(s.Line)
@@ -203,7 +171,7 @@ func lineSpan(first, last int) string {
 	return fmt.Sprintf("%d-%d", first, last)
 }
 
-func (l Location) code() string { return strings.TrimSpace(l.Text) }
+func (l Location) code() string { return cmp.Or(l.Signature, strings.TrimSpace(l.Text)) }
 
 // String is "path:line:column: text".
 func (l Location) String() string {

@@ -41,7 +41,11 @@ func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.
 		return messages.Result{}, err
 	}
 	result.Action, result.IndexCompleteness = q.Action, "unknown"
-	render.FitResult(&result, s.spec.Catalog.Limits.MaxOutputBytes)
+	limit := s.spec.Catalog.Limits.MaxOutputBytes
+	if q.Action == messages.Symbols {
+		limit = s.spec.Catalog.Limits.MaxOutlineBytes
+	}
+	render.FitResult(&result, limit)
 	return result, nil
 }
 

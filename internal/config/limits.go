@@ -39,6 +39,9 @@ type Limits struct {
 	// MaxOutputBytes bounds a result of the tool, and MaxArgumentBytes a call.
 	MaxOutputBytes   int `toml:"max_output_bytes"`
 	MaxArgumentBytes int `toml:"max_argument_bytes"`
+	// MaxOutlineBytes takes the place of MaxOutputBytes for a file's outline, whose
+	// JSON is five times its text. Its default is MaxOutputBytes, if that is set.
+	MaxOutlineBytes int `toml:"max_outline_bytes"`
 	// MaxConfigBytes bounds a configuration file.
 	MaxConfigBytes int `toml:"max_config_bytes"`
 	// MaxHoverChars bounds a hover, and MaxMessageChars the text of a diagnostic.
@@ -101,6 +104,7 @@ func (l *Limits) counts() []bound[int] {
 		{"max_results", &l.MaxResults, 50, 1, 1_000_000},
 		{"max_symbols", &l.MaxSymbols, 500, 1, 1_000_000},
 		{"max_output_bytes", &l.MaxOutputBytes, 24 * kib, kib, gib},
+		{"max_outline_bytes", &l.MaxOutlineBytes, cmp.Or(l.MaxOutputBytes, 48*kib), kib, gib},
 		{"max_argument_bytes", &l.MaxArgumentBytes, 16 * kib, 64, mib},
 		{"max_config_bytes", &l.MaxConfigBytes, MaxFileBytes, 64, MaxFileBytes},
 		{"max_hover_chars", &l.MaxHoverChars, 4000, 1, mib},
@@ -196,6 +200,7 @@ func Lower(base, layer Limits) (Limits, []string) {
 	base.SlotWaitSeconds = min(base.SlotWaitSeconds, cmp.Or(layer.SlotWaitSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	base.StartTimeoutSeconds = min(base.StartTimeoutSeconds, cmp.Or(layer.StartTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	base.QueryTimeoutSeconds = min(base.QueryTimeoutSeconds, cmp.Or(layer.QueryTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
+	base.MaxOutlineBytes = min(base.MaxOutlineBytes, cmp.Or(layer.MaxOutlineBytes, layer.MaxOutputBytes, gib))
 	if layer.MaxReasks != nil && *layer.MaxReasks > *base.MaxReasks {
 		raised = append(raised, "max_reasks")
 	} else if layer.MaxReasks != nil {

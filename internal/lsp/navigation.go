@@ -85,8 +85,9 @@ func (m *markup) UnmarshalJSON(raw []byte) error {
 
 var (
 	fencedCode = regexp.MustCompile("(?ms)^```[^\n]*\n(.*?)^```[ \t]*$\n?")
-	// inlineMarkup is a span of code, an escaped character or an entity.
-	inlineMarkup = regexp.MustCompile("`[^`\n]*`|\\\\[[:punct:]]|&#?\\w+;")
+	// inlineMarkup is a span of code, an escaped character, an entity, a tag in
+	// italics, or a link to a file, whose path may be one to withhold.
+	inlineMarkup = regexp.MustCompile("`[^`\n]*`" + `|\\[[:punct:]]|&#?\w+;|\*@\w+\*|\[[^\[\]\n]*\]\(file:[^)\n]*\)`)
 	// lineMarkup is a rule, or the blanks that force a line break.
 	lineMarkup = regexp.MustCompile(`(?m)^-{3}$| +$`)
 	blankLines = regexp.MustCompile(`\n{3,}`)
@@ -99,8 +100,13 @@ func withoutMarkdown(text string) string {
 	var out strings.Builder
 	prose := func(text string) {
 		text = inlineMarkup.ReplaceAllStringFunc(text, func(markup string) string {
-			if markup[0] == '&' {
+			switch markup[0] {
+			case '&':
 				return strings.ReplaceAll(html.UnescapeString(markup), "\u00a0", " ")
+			case '*':
+				return strings.Trim(markup, "*")
+			case '[':
+				return withoutMarkdown(markup[1:strings.IndexByte(markup, ']')])
 			}
 			return strings.TrimPrefix(markup, `\`)
 		})

@@ -64,6 +64,7 @@ var replies = map[string]interface {
 		"{'contents':[{'language':'c','value':'a'},'','b']}": "a\n\nb",
 
 		"{'contents':{'kind':'markdown','value':'```python\\nf(a\\\\_b) &lt;\\n```\\n---\\nuse\\\\_it  \\n&nbsp;&nbsp;x &lt; `a\\\\_b`'}}": "f(a\\_b) &lt;\n\nuse_it\n  x < `a\\_b`",
+		"{'contents':{'kind':'markdown','value':'*@param* [T](file:///a.go#1,2) [u](https://u) a*b*c'}}":                                   "@param T [u](https://u) a*b*c",
 		"{'contents':{'kind':'plaintext','value':'a\\\\_b&nbsp;'}}":                                                                        "a\\_b&nbsp;",
 	}, []string{"{}", "[]", "{'contents':1}", "{'contents':{}}", "{'contents':[{'kind':'markdown'}]}"}},
 

@@ -13,6 +13,10 @@ import (
 // is for [Choose]. No catalog has this action, so no caller can ask for it.
 const Lookup messages.Action = "lookup"
 
+// declared is [messages.Definition] after a [Lookup] has found the declaration. A
+// server that was asked there might lead away, to a prototype or an override.
+const declared messages.Action = "declared"
+
 // An action is all that the engine knows about one kind of query.
 type action struct {
 	// offered and answer are nil for one that is not this package's to answer.
@@ -46,10 +50,11 @@ func init() {
 		Lookup:                  {byName: true, spansFiles: true, offered: names, answer: (*attempt).lookup},
 		messages.Hover:          {positional: true, offered: func(c *offers) bool { return c.Hover.Offered }, answer: (*attempt).hover},
 		messages.Read:           {positional: true, offered: symbols, answer: (*attempt).read},
-		messages.Definition:     {positional: true, offered: func(c *offers) bool { return c.Definition.Offered }, answer: listing((*attempt).definitions)},
+		messages.Definition:     {positional: true, offered: func(c *offers) bool { return c.Definition.Offered }, answer: defining((*attempt).definitions)},
+		declared:                {positional: true, offered: names, answer: defining((*attempt).itself)},
 		messages.References:     {positional: true, spansFiles: true, offered: func(c *offers) bool { return c.References.Offered }, answer: listing(everyFile((*attempt).references))},
 		messages.Implementation: {positional: true, spansFiles: true, offered: subtypes, answer: listing(everyPart((*attempt).implementations))},
-		messages.Callers:        {positional: true, spansFiles: true, offered: calls, answer: listing(everyPart(following("incomingCalls")))},
+		messages.Callers:        {positional: true, spansFiles: true, offered: calls, answer: listing(everyPart((*attempt).callers))},
 		messages.Callees:        {positional: true, spansFiles: true, offered: calls, answer: listing(following("outgoingCalls"))},
 	}
 }

@@ -40,7 +40,7 @@ func (a *attempt) lookup() (result messages.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	found, err := a.distinct(h.exact)
+	found, err := a.distinct(withoutFields(h.exact, h.words))
 	if err != nil {
 		return result, err
 	}
@@ -55,6 +55,17 @@ func (a *attempt) lookup() (result messages.Result, err error) {
 	a.noteUnchecked(h.unseen, "which there was no room to check; give one as path")
 	result.Total = len(result.Symbols)
 	return result, err
+}
+
+// withoutFields drops the fields of a name, if something has that name by itself. A
+// field is often named after its type, and is seldom what a plain name means.
+func withoutFields(list []declaration, words []string) []declaration {
+	if !slices.ContainsFunc(list, func(d declaration) bool { return len(d.Names) <= len(words) }) {
+		return list
+	}
+	return slices.DeleteFunc(list, func(d declaration) bool {
+		return len(d.Names) > len(words) && d.Is("field", "property", "variable") && !d.HasLocals() && (d.Parent == nil || !d.Parent.Is("namespace", "module"))
+	})
 }
 
 // maxCompared bounds the declarations of one name that may prove to be one.
@@ -78,7 +89,7 @@ func (a *attempt) distinct(list []declaration) (kept []declaration, err error) {
 			return nil, err
 		}
 		for j, other := range list {
-			leads := j != i && slices.ContainsFunc(definitions, func(l lsp.Location) bool { return lineOf(l) == lineOf(other.location()) })
+			leads := j != i && !d.isApartFrom(other) && slices.ContainsFunc(definitions, func(l lsp.Location) bool { return lineOf(l) == lineOf(other.location()) })
 			pointedAt[j] = pointedAt[j] || leads
 			if leads || isTwin(d.in.Path, other.in.Path) && slices.Equal(d.Names, other.Names) {
 				for k, from, to := 0, group[j], group[i]; k < len(group); k++ {
@@ -163,7 +174,9 @@ func Choose(q messages.Query, found messages.Result) (messages.Query, error) {
 	if len(matches) == 0 {
 		matches = found.Symbols
 	}
-	slices.SortStableFunc(matches, func(a, b messages.Symbol) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	slices.SortStableFunc(matches, func(a, b messages.Symbol) int {
+		return cmp.Or(strings.Count(a.Name, ".")-strings.Count(b.Name, "."), strings.Compare(a.Path, b.Path), a.Line-b.Line)
+	})
 	note := ""
 	if found.Note != "" {
 		note = " (" + found.Note + ")"
@@ -172,6 +185,9 @@ func Choose(q messages.Query, found messages.Result) (messages.Query, error) {
 	case 0:
 		return q, invalid("symbol %.200q names no declaration in %s%s; check its spelling, or give the path and line of a use", q.Symbol, cmp.Or(plain.Path(q.Path), "the workspace"), note)
 	case 1:
+		if q.Action == messages.Definition && matches[0].Kind != kindUse {
+			q.Action = declared
+		}
 		return messages.Query{Action: q.Action, Path: matches[0].Path, Line: matches[0].Line, Column: matches[0].Column, Offset: q.Offset}, nil
 	}
 	return q, invalid("symbol %.200q names %d declarations; qualify it, or give the path and line of one: %s%s", q.Symbol, len(matches), candidates(matches, true), note)

@@ -1,7 +1,6 @@
 package navigate
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -93,11 +92,37 @@ func listing(find finder) func(*attempt) (messages.Result, error) {
 		}
 		found, err := find(a, p)
 		result, a.doubtful = a.paths.Locations(found, a.open, a.query.Offset, a.Config.Limits.MaxResults)
-		if a.query.Action == messages.Definition && result.Total == 0 && result.Omitted > 0 {
+		return result, err
+	}
+}
+
+// defining is [listing] for declarations. It completes a signature that does not
+// end on its first line.
+func defining(find finder) func(*attempt) (messages.Result, error) {
+	return func(a *attempt) (messages.Result, error) {
+		result, err := listing(find)(a)
+		if result.Total == 0 && result.Omitted > 0 {
 			a.noteWithheld()
+		}
+		for i, l := range result.Locations {
+			if strings.Count(l.Text, "(") <= strings.Count(l.Text, ")") {
+				continue
+			}
+			if f, err := a.sources().Load(l.Path); err == nil {
+				name := position.NewMapper(f.Text).Offset(lsp.Position{Line: uint32(l.Line - 1), Character: uint32(l.Column - 1)})
+				result.Locations[i].Signature = render.Signature(outline.LongSignature(f.Path, f.Text, name))
+			}
 		}
 		return result, err
 	}
+}
+
+// itself is the location of the name that starts at a place.
+func (a *attempt) itself(p place) ([]lsp.Location, error) {
+	lines := position.NewMapper(p.file.Text)
+	start := lines.Offset(p.at)
+	end := len(p.file.Text) - len(strings.TrimLeftFunc(p.file.Text[start:], position.IsWord))
+	return []lsp.Location{{URI: lsp.URI(p.file.Abs), Range: lsp.Range{Start: p.at, End: lines.Position(end)}}}, nil
 }
 
 func (a *attempt) noteWithheld() {
@@ -108,29 +133,6 @@ func (a *attempt) references(p place) ([]lsp.Location, error) {
 	params := p.params()
 	params.Context = &lsp.ReferenceContext{IncludeDeclaration: true}
 	return askAt(a, p, "textDocument/references", params, lsp.DecodeLocations)
-}
-
-// following finds the calls in one direction.
-func following(direction string) finder {
-	return func(a *attempt, p place) (all []lsp.Location, err error) {
-		items, err := askAt(a, p, "textDocument/prepareCallHierarchy", p.params(), lsp.DecodeItems)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items[:min(len(items), maxTargets)] {
-			// One capability stands for both directions, and a server may have one.
-			r := Request{Method: "callHierarchy/" + direction, Params: lsp.CallsParams{Item: item.Raw}, Tolerates: func(code int) bool { return code == lsp.MethodNotFound }}
-			found, words, err := ask(a, r, lsp.DecodeCalls)
-			if errors.Is(err, ErrDeclined) {
-				return nil, a.unsupported(a.query.Action)
-			} else if err != nil {
-				return nil, err
-			}
-			a.note("%s", words)
-			all = append(all, found...)
-		}
-		return all, nil
-	}
 }
 
 // read gives the source of what the name at the query's position stands for. Of

@@ -81,6 +81,13 @@ func (d declaration) lines() int {
 	return last - first + 1
 }
 
+// isApartFrom reports whether two declarations are members of different types. A
+// server may lead from a method to its overrides, but they are not the same.
+func (d declaration) isApartFrom(other declaration) bool {
+	owner := func(names []string) string { return names[len(names)-2] }
+	return len(d.Names) > 1 && len(other.Names) > 1 && owner(d.Names) != owner(other.Names)
+}
+
 // source outlines a file. A server that lists no symbols gives an empty outline.
 func (a *attempt) source(f *workspace.File) (s *source, err error) {
 	if s = a.outlines[f.Path]; s != nil {
@@ -143,8 +150,7 @@ func (a *attempt) declarations(p place) (found []declaration, definitions []lsp.
 	if definitions, err = a.definitions(p); err != nil {
 		return nil, nil, err
 	}
-	here := lsp.Location{URI: lsp.URI(p.file.Abs), Range: lsp.Range{Start: p.at}}
-	for _, l := range append(slices.Clip(definitions[:min(len(definitions), maxTargets)]), here) {
+	for _, l := range definitions[:min(len(definitions), maxTargets)] {
 		s, err := a.sourceAt(a.paths.Of(l.URI))
 		if err != nil {
 			return nil, nil, err
@@ -153,6 +159,15 @@ func (a *attempt) declarations(p place) (found []declaration, definitions []lsp.
 		}
 		if d := (declaration{s.outline.At(l.Range.Start), s}); d.Declaration != nil && !slices.Contains(found, d) {
 			found = append(found, d)
+		}
+	}
+	s, err := a.source(p.file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if own := (declaration{s.outline.At(p.at), s}); own.Declaration != nil {
+		if found = slices.DeleteFunc(found, own.isApartFrom); !slices.Contains(found, own) {
+			found = append(found, own)
 		}
 	}
 	return found, definitions, nil

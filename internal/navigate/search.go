@@ -23,7 +23,6 @@ type rank int
 const (
 	sameName rank = iota
 	sameLetters
-	startOfName
 	partOfName
 	unrelated
 )
@@ -35,8 +34,6 @@ func rankName(name, wanted string) rank {
 		return sameName
 	case lower == part:
 		return sameLetters
-	case strings.HasPrefix(lower, part):
-		return startOfName
 	case strings.Contains(lower, part):
 		return partOfName
 	}
@@ -51,7 +48,7 @@ func Ranked(symbols []messages.Symbol, symbol string) []messages.Symbol {
 		ranks[s.Name] = rankName(lastWord(s.Name), wanted)
 	}
 	slices.SortStableFunc(symbols, func(a, b messages.Symbol) int {
-		return cmp.Or(cmp.Compare(ranks[a.Name], ranks[b.Name]), strings.Compare(a.Path, b.Path), a.Line-b.Line)
+		return cmp.Or(cmp.Compare(ranks[a.Name], ranks[b.Name]), strings.Compare(a.Path, b.Path), a.Line-b.Line, a.Column-b.Column)
 	})
 	if i := slices.IndexFunc(symbols, func(s messages.Symbol) bool { return ranks[s.Name] == unrelated }); i > 0 {
 		return symbols[:i]
@@ -84,8 +81,8 @@ func qualifies(wanted, containers, scope []string) bool {
 
 // matching lists the declarations that a name, plain or qualified, stands for.
 func (s *source) matching(words, scope []string) (found []declaration) {
-	for _, d := range s.outline.Named(words[max(0, len(words)-1):]) {
-		if qualifies(words[:len(words)-1], d.Names[:len(d.Names)-1], scope) {
+	for _, d := range s.outline.Distinct() {
+		if last := len(d.Names) - 1; len(words) > 0 && d.Names[last] == words[len(words)-1] && qualifies(words[:len(words)-1], d.Names[:last], scope) {
 			found = append(found, declaration{d, s})
 		}
 	}
@@ -110,7 +107,7 @@ type hunt struct {
 
 func (a *attempt) hunt() (h *hunt, err error) {
 	h = &hunt{attempt: a, words: outline.Words(a.query.Symbol), name: lastWord(a.query.Symbol), folder: ".", indexed: map[string][]lsp.Symbol{}, withheld: map[lsp.Symbol]bool{}}
-	if h.words == nil {
+	if len(h.words) == 0 {
 		h.words = []string{h.name}
 	}
 	if folder, ok := Folder(a.Workspace, a.query.Path); ok {
@@ -124,13 +121,17 @@ func (a *attempt) hunt() (h *hunt, err error) {
 		return nil, err
 	}
 	var listed []string
+	answered := map[string]bool{}
 	for file, symbols := range h.indexed {
+		answered[h.partOf(file).project] = true
 		if slices.ContainsFunc(symbols, func(s lsp.Symbol) bool { return lastWord(s.Name) == h.name }) {
 			listed = append(listed, file)
 		}
 	}
 	slices.Sort(listed)
-	if err := h.outlineAll(slices.Concat(h.seen, listed), len(h.seen)+h.maxVisits()); err != nil || len(h.exact) > 0 {
+	// Of a project that the index says nothing of, it may know nothing.
+	silent := slices.DeleteFunc(slices.Clone(h.files), func(file string) bool { return answered[h.partOf(file).project] })
+	if err := h.outlineAll(slices.Concat(h.seen, listed, silent), h.maxVisits()); err != nil || len(h.exact) > 0 {
 		return h, err
 	}
 	// An index leaves out other build configurations, and cuts a long answer.
@@ -180,7 +181,7 @@ func (h *hunt) askIndex() error {
 // outlineAll adds the exact matches in some files, as far as a bound allows.
 func (h *hunt) outlineAll(files []string, visits int) error {
 	for _, file := range files {
-		if !inFolder(file, h.folder) || !h.mayDeclare(file) {
+		if !inFolder(file, h.folder) || slices.Contains(h.unseen, file) || !h.mayDeclare(file) {
 			continue
 		}
 		if h.outlines[file] == nil {
@@ -204,10 +205,13 @@ func (h *hunt) outlineAll(files []string, visits int) error {
 	return nil
 }
 
-// mayDeclare reports whether a file has every word of the name.
+// mayDeclare reports whether a file that mentions the name has its qualifiers too.
 func (h *hunt) mayDeclare(file string) bool {
 	f, err := h.Workspace.Load(file)
-	return err == nil && outline.Uses(file, f.Text, h.name, 1) != nil && !slices.ContainsFunc(h.words, func(word string) bool {
+	if err != nil || h.query.Action == Lookup && outline.Uses(file, f.Text, h.name, 1) == nil {
+		return false
+	}
+	return !slices.ContainsFunc(h.words[:len(h.words)-1], func(word string) bool {
 		return !slices.Contains(h.scopeOf(file), word) && position.FindWord(f.Text, word) < 0
 	})
 }
@@ -221,21 +225,20 @@ func (h *hunt) scopeOf(file string) []string {
 	return scope
 }
 
-// unlisted is what the index has that the exact matches do not: other names, and
-// what an outline lacks, such as macros. It leaves out locals.
+// unlisted is what the index has and the outlines do not: the matches in other
+// files, and what an outline lacks, such as macros. It leaves out known locals.
 func (h *hunt) unlisted() (found []messages.Symbol) {
 	for file, symbols := range h.indexed {
 		for _, s := range symbols {
-			names := slices.Concat(outline.Words(s.Container), outline.Words(s.Name))
+			name := lastWord(s.Name)
 			if in := h.outlines[file]; in != nil {
-				if d := in.outline.Around(s.Selection.Start); d != nil && lastWord(d.Name) == lastWord(s.Name) && d.Names != nil {
-					if names = d.Names; lastWord(s.Name) == h.name {
-						continue
-					}
-				} else if d != nil && d.HasLocals() {
+				d := in.outline.Around(s.Selection.Start)
+				isOwn := d != nil && d.Names != nil && lastWord(d.Name) == name
+				if isOwn && rankName(name, h.name) != unrelated || !isOwn && d != nil && d.HasLocals() {
 					continue
 				}
 			}
+			names := slices.Concat(outline.Words(s.Container), outline.Words(s.Name))
 			if qualifies(h.words[:len(h.words)-1], names[:max(0, len(names)-1)], h.scopeOf(file)) {
 				symbol := render.Symbol(s, "")
 				symbol.Path = file
@@ -254,10 +257,24 @@ func (a *attempt) search() (result messages.Result, err error) {
 		return result, err
 	}
 	result.Symbols = append([]messages.Symbol{}, h.unlisted()...)
-	for _, d := range h.exact {
-		symbol := d.symbol()
-		symbol.Path, symbol.Signature = d.in.Path, outline.Abridge(symbol.Signature, d.Name, abridgedBytes)
-		result.Symbols = append(result.Symbols, symbol)
+	for file, s := range a.outlines {
+		if !inFolder(file, h.folder) {
+			continue
+		}
+		for _, d := range s.outline.Distinct() {
+			last := len(d.Names) - 1
+			r := rankName(d.Names[last], h.name)
+			if r == unrelated || !qualifies(h.words[:len(h.words)-1], d.Names[:last], h.scopeOf(file)) {
+				continue
+			}
+			symbol := render.Symbol(d.Symbol, "")
+			if r == sameName {
+				symbol = declaration{d, s}.symbol()
+				symbol.Signature = outline.Abridge(symbol.Signature, d.Name, abridgedBytes)
+			}
+			symbol.Path = file
+			result.Symbols = append(result.Symbols, symbol)
+		}
 	}
 	if result.Total, result.Omitted = len(result.Symbols), len(h.withheld); len(result.Symbols) == 0 {
 		a.noteUnchecked(h.unseen, "which there was no room to check; give one as path to symbols")

@@ -27,16 +27,19 @@ func (a *attempt) implementations(p place) ([]lsp.Location, error) {
 	member, structural := "", false
 	if len(found) > 0 {
 		d := found[0]
-		if !d.isType() && d.Parent != nil && d.Names != nil {
+		if !d.IsType() && d.Parent != nil && d.Names != nil {
 			member, d.Declaration = d.Names[len(d.Names)-1], d.Parent
 		}
 		p, structural = d.place(), position.FindWord(d.Signature, "Protocol") >= 0
 	}
-	find := (*attempt).subtypesByUse
+	var types []lsp.Location
 	if a.Capabilities.TypeHierarchy.Offered {
-		find = (*attempt).subtypesByHierarchy
+		types, err = a.subtypesByHierarchy(p)
 	}
-	types, err := find(a, p)
+	// A hierarchy can miss modules whose references the same server finds.
+	if err == nil && a.Capabilities.References.Offered {
+		types, err = a.addSubtypesByUse(types, p)
+	}
 	if err == nil && member != "" {
 		types, err = a.members(types, member)
 	}
@@ -45,8 +48,6 @@ func (a *attempt) implementations(p place) ([]lsp.Location, error) {
 	}
 	return types, err
 }
-
-func (d declaration) isType() bool { return d.Is("class", "interface", "struct", "enum") }
 
 // goesOn reports whether a search for subtypes may take another step.
 func (a *attempt) goesOn(steps int) bool {
@@ -71,8 +72,9 @@ func (a *attempt) subtypesByHierarchy(p place) (found []lsp.Location, err error)
 	return found, err
 }
 
-// subtypesByUse takes for a subtype each class that has the type among its bases.
-func (a *attempt) subtypesByUse(p place) (found []lsp.Location, err error) {
+// addSubtypesByUse takes for a subtype each class that has the type among its bases.
+func (a *attempt) addSubtypesByUse(known []lsp.Location, p place) ([]lsp.Location, error) {
+	var found []lsp.Location
 	for i, bases := 0, []place{p}; i < len(bases) && a.goesOn(i); i++ {
 		uses, err := a.references(bases[i])
 		if err != nil {
@@ -88,13 +90,12 @@ func (a *attempt) subtypesByUse(p place) (found []lsp.Location, err error) {
 			} else if s == nil {
 				continue
 			}
-			d := declaration{s.outline.Around(use.Range.Start), s}
-			if d.Declaration != nil && d.isType() && s.outline.IsBase(d.Declaration, use.Range.Start) && !slices.Contains(found, d.location()) {
+			if d := (declaration{s.outline.Subtype(use.Range.Start), s}); d.Declaration != nil && !slices.Contains(found, d.location()) {
 				bases, found = append(bases, d.place()), append(found, d.location())
 			}
 		}
 	}
-	return found, nil
+	return append(known, found...), nil
 }
 
 // followsClassKeyword spares the server most of the files that use a type.
@@ -122,11 +123,8 @@ func (a *attempt) members(types []lsp.Location, name string) (found []lsp.Locati
 		} else if s == nil {
 			continue
 		}
-		owner := s.outline.At(types[i].Range.Start)
-		for _, d := range s.outline.Named([]string{name}) {
-			if owner != nil && d.Parent == owner {
-				found = append(found, declaration{d, s}.location())
-			}
+		if d := s.outline.Member(types[i].Range.Start, name); d != nil {
+			found = append(found, declaration{d, s}.location())
 		}
 	}
 	return found, nil

@@ -100,11 +100,12 @@ func (w *widening) aim(p place) (stubs []place, visible bool, err error) {
 				continue
 			}
 			s, err := w.sourceAt(file)
-			if err != nil || s == nil {
+			if err != nil {
 				return nil, false, err
+			} else if s == nil {
+				continue
 			}
-			for _, twin := range s.outline.Named(d.Names) {
-				stub := declaration{twin, s}
+			for _, stub := range s.matching(d.Names, nil) {
 				w.targets[lineOf(stub.location())], stubs = true, append(stubs, stub.place())
 			}
 		}

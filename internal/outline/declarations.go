@@ -13,9 +13,11 @@ import (
 // no local or parameter.
 type File struct {
 	Declarations []*Declaration
-	text         string
-	lines        *position.Mapper
-	syntax       syntax
+	// all has the locals too.
+	all    []*Declaration
+	text   string
+	lines  *position.Mapper
+	syntax syntax
 }
 
 // A Declaration is a server's symbol, with what the text adds to it. Its
@@ -46,6 +48,9 @@ type Declaration struct {
 // Is reports whether d is of one of some kinds.
 func (d *Declaration) Is(kinds ...string) bool { return slices.Contains(kinds, d.Kind.String()) }
 
+// IsType reports whether d can have subtypes.
+func (d *Declaration) IsType() bool { return d.Is("class", "interface", "struct", "enum") }
+
 func (d *Declaration) isCallable() bool { return d.Is("function", "method", "constructor", "operator") }
 
 func (d *Declaration) isValue() bool { return d.Is("variable", "constant", "property") }
@@ -53,19 +58,7 @@ func (d *Declaration) isValue() bool { return d.Is("variable", "constant", "prop
 // HasLocals reports whether d is a function, by its kind or by its value.
 func (d *Declaration) HasLocals() bool {
 	return d.isCallable() || d.isValue() &&
-		(strings.HasSuffix(d.Signature, ")") && d.Is("property") || strings.Contains(d.Signature, "=>") || strings.Contains(d.Signature, "function"))
-}
-
-// IsBase reports whether the name at a position is one of a type's bases: in its
-// header, and neither a type argument nor the value of a keyword.
-func (f *File) IsBase(d *Declaration, at lsp.Position) bool {
-	offset := f.lines.Offset(at)
-	if offset <= d.name || offset >= d.body {
-		return false
-	}
-	before := f.text[d.name:offset]
-	return strings.Count(before, "[")+strings.Count(before, "<") == strings.Count(before, "]")+strings.Count(before, ">") &&
-		!strings.Contains(before[strings.LastIndexByte(before, ',')+1:], "=")
+		(strings.Contains(d.Signature, d.Name+"(") || strings.Contains(d.Signature, "=>") || position.FindWord(d.Signature, "function") >= 0)
 }
 
 // maxNames bounds the containers that qualify a name.
@@ -80,6 +73,8 @@ func Read(file, text string, symbols []lsp.Symbol) *File {
 	}
 	all = append(all, f.overridden(all)...)
 	slices.SortStableFunc(all, func(a, b *Declaration) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+
+	f.all = all
 
 	var around []*Declaration
 	latest := map[*Declaration]*Declaration{} // by parent
@@ -107,7 +102,7 @@ func Read(file, text string, symbols []lsp.Symbol) *File {
 // measure finds the parts of a symbol in the text.
 func (f *File) measure(s lsp.Symbol) *Declaration {
 	d := &Declaration{Symbol: s, name: f.lines.Offset(s.Selection.Start)}
-	d.first, d.start = d, min(d.name, f.lines.Offset(s.Range.Start))
+	d.first, d.last, d.start = d, d, min(d.name, f.lines.Offset(s.Range.Start))
 	d.end = max(d.name, f.lines.Offset(s.Range.End))
 	if words := Words(s.Name); len(words) > 0 && !strings.HasPrefix(s.Name, "impl ") {
 		word, within := words[len(words)-1], f.text[d.name:min(d.end, d.name+maxHeaderBytes)]
@@ -130,7 +125,9 @@ func (f *File) measure(s lsp.Symbol) *Declaration {
 	if keywords := strings.TrimRightFunc(f.text[max(0, from-maxKeywordBytes):from], func(r rune) bool { return r == ' ' || position.IsWord(r) }); keywords == "" && from <= maxKeywordBytes || hasAnySuffix(keywords, "\n", "\r", "\t") {
 		from = max(0, from-maxKeywordBytes) + len(keywords)
 	}
-	d.body = from + f.syntax.header(f.text[from:end], d.name-from, d.isCallable())
+	// A getter is a property to some servers, and a callback has no header to speak of.
+	callable := d.Names != nil && (d.isCallable() || strings.HasPrefix(f.text[d.name:], d.Name+"("))
+	d.body = from + f.syntax.header(f.text[from:end], d.name-from, callable)
 	d.Signature = f.syntax.oneLine(f.text[from:d.body])
 	d.FirstLine, d.LastLine = f.lines.LineAt(d.start)+1, f.lines.LineAt(max(d.start, end-1))+1
 	return d
@@ -214,43 +211,4 @@ func (d *Declaration) qualify() {
 	if d.Names != nil {
 		d.Names = slices.Concat(outer[max(0, len(outer)-maxNames):], d.Names)
 	}
-}
-
-// At finds the declaration whose name is at a position, or returns nil.
-func (f *File) At(at lsp.Position) *Declaration {
-	offset := f.lines.Offset(at)
-	for _, d := range slices.Backward(f.Declarations) {
-		// A server may point at the start of a declaration whose name is implied.
-		if d.name <= offset && offset < max(d.name+1, f.lines.Offset(d.Selection.End)) && d.Names != nil || offset == d.start {
-			return d
-		}
-	}
-	return nil
-}
-
-// Around finds the innermost declaration that holds a position, or returns nil.
-func (f *File) Around(at lsp.Position) *Declaration {
-	offset := f.lines.Offset(at)
-	for _, d := range slices.Backward(f.Declarations) {
-		if d.start <= offset && offset < d.end {
-			return d
-		}
-	}
-	return nil
-}
-
-// Extent is the lines of all that declares d, with the comment and decorators
-// above it.
-func (f *File) Extent(d *Declaration) (first, last int) {
-	first, last = d.first.FirstLine, d.first.last.LastLine
-	for inBlock := false; first > 1; first-- {
-		line := strings.Trim(f.lines.Line(first-2), blanks)
-		switch {
-		case inBlock || !f.syntax.indented && strings.HasSuffix(line, "*/") && (strings.HasPrefix(line, "/*") || !strings.Contains(line, "/*")):
-			inBlock = !strings.Contains(line, "/*")
-		case line == "" || f.syntax.comment(line) < len(line) && !isDecorator(line) && !hasAnyPrefix(line, "template <", "template<"):
-			return first, last
-		}
-	}
-	return first, last
 }

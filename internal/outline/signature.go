@@ -15,6 +15,7 @@ const maxHeaderBytes = 4096
 func (s syntax) header(text string, name int, callable bool) int {
 	text = text[:min(len(text), name+maxHeaderBytes)]
 	opensBlock := s.indented && hasAnySuffix(strings.TrimRight(text[:name], blanks), "def", "class")
+	isAlias := strings.HasSuffix(text[:name], "type ")
 	depth, angles := 0, 0
 	for i := name; i < len(text); i += s.token(text[i:]) {
 		switch c, before := text[i], text[:i]; {
@@ -25,7 +26,7 @@ func (s syntax) header(text string, name int, callable bool) int {
 			}
 		case c == '<' && opensGenerics(before, text[i+1:]):
 			angles++
-		case c == '>' && strings.HasSuffix(before, "=") && !callable && angles == 0 && strings.Contains(before[name:], " = "):
+		case c == '>' && strings.HasSuffix(before, "=") && !callable && !isAlias && angles == 0 && strings.Contains(before[name:], " = "):
 			return i + 1 // an arrow function's body need not have braces
 		case c == '>' && !hasAnySuffix(before, "=", "-"):
 			angles = max(0, angles-1)
@@ -35,6 +36,24 @@ func (s syntax) header(text string, name int, callable bool) int {
 		depth += nesting(text[i])
 	}
 	return len(text)
+}
+
+// LongSignature puts on one line the signature of the function whose name is at an
+// offset, if its parameters go on past that line. Otherwise it returns "".
+func LongSignature(file, text string, name int) string {
+	s, start := syntaxOf(file), strings.LastIndexAny(text[:name], "\r\n")+1
+	rest := text[name:min(len(text), name+maxHeaderBytes)]
+	line := rest[:lineLength(rest)]
+	if name-start > maxHeaderBytes || strings.Count(line, "(") <= strings.Count(line, ")") {
+		return ""
+	}
+	text, name = text[start:], name-start
+	if s.indented && !strings.HasSuffix(text[:name], "def ") {
+		return ""
+	}
+	end := s.header(text, name, !strings.Contains(line, " = "))
+	// A prototype may have no semicolon, and a call has no body.
+	return s.oneLine(text[:min(end, name+s.statement(rest))])
 }
 
 // opensGenerics tells the < of List<T> from that of an operator or a channel.
@@ -60,22 +79,26 @@ func (s syntax) oneLine(header string) string {
 		}
 		header = header[n:]
 	}
-	return strings.TrimRight(tidy.Replace(strings.Join(strings.Fields(code.String()), " ")), " ,=")
+	return strings.TrimRight(tidy.Replace(strings.Join(strings.Fields(code.String()), " ")), " ,=|&")
 }
 
 // Abridge shortens the signature of a declaration to about limit bytes. It gives
-// up the type parameters first, and then the parameters.
+// up the type parameters first, then the parameters, and then the type arguments.
 func Abridge(signature, name string, limit int) string {
 	words := Words(name)
 	from := 0
 	if len(words) > 0 {
 		from = max(0, position.FindWord(signature, words[len(words)-1]))
 	}
-	for _, pair := range []string{"<>", "[]", "()", "{}"} {
+	for i, pair := range []string{"<>", "[]", "()", "<>", "[]", "{}"} {
 		if len(signature)-from <= limit {
 			break
 		}
-		signature = signature[:from] + elide(signature[from:], pair[0], pair[1])
+		end := len(signature)
+		if parameters := strings.IndexByte(signature[from:], '('); i < 2 && parameters >= 0 {
+			end = from + parameters
+		}
+		signature = signature[:from] + elide(signature[from:end], pair[0], pair[1]) + signature[end:]
 	}
 	return signature
 }

@@ -97,13 +97,16 @@ func comparePaths(a, b string) int {
 	return -1
 }
 
-// signatureChars bounds a signature.
-const signatureChars = 1000
+// Signature makes one safe to show.
+func Signature(text string) string {
+	const signatureChars = 1000
+	return plain.Line(text, signatureChars)
+}
 
 // Symbol converts one symbol. Its signature may be empty.
 func Symbol(s lsp.Symbol, signature string) messages.Symbol {
 	return messages.Symbol{
 		Name: plain.Line(s.Name, nameChars), Kind: s.Kind.String(), Container: plain.Line(s.Container, nameChars),
-		Range: position.Range(s.Selection), Signature: plain.Line(signature, signatureChars),
+		Range: position.Range(s.Selection), Signature: Signature(signature),
 	}
 }

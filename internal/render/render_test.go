@@ -72,6 +72,38 @@ func TestResultsFit(t *testing.T) {
 	})
 }
 
+func TestPagesHoldEveryEntryOnce(t *testing.T) {
+	checkLimits(t, func(t *rapid.T, limit int) {
+		var all, got []string
+		for i, size := range rapid.SliceOfN(rapid.IntRange(0, 400), 1, 120).Draw(t, "sizes") {
+			all = append(all, strings.Repeat("x", size)+string(rune('A'+i%26)))
+		}
+		isSource, most := rapid.Bool().Draw(t, "source"), rapid.IntRange(1, 60).Draw(t, "max_results")
+		for offset := 0; offset > 0 || got == nil; {
+			var r messages.Result
+			if isSource {
+				r.Source = &messages.Source{FirstLine: offset + 1, LastLine: len(all), Text: strings.Join(Page(&r, all, offset, len(all)), "\n")}
+			} else {
+				for _, text := range Page(&r, all, offset, most) {
+					r.Locations = append(r.Locations, messages.Location{Text: text})
+				}
+			}
+			if FitResult(&r, limit); len(encode(t, r)) > limit || r.Truncated != (r.NextOffset > 0) {
+				t.Fatalf("the page at %d is %s", offset, encode(t, r))
+			}
+			for _, l := range r.Locations {
+				got = append(got, l.Text)
+			}
+			if offset = r.NextOffset; isSource {
+				got = append(got, strings.Split(r.Source.Text, "\n")...)
+			}
+		}
+		if !slices.Equal(got, all) {
+			t.Fatalf("%d entries became %d", len(all), len(got))
+		}
+	})
+}
+
 func TestCutReportsFitAndNeverReadAsClean(t *testing.T) {
 	order := []messages.CheckStatus{messages.Checked, messages.Pending, messages.Unavailable}
 	checkLimits(t, func(t *rapid.T, limit int) {

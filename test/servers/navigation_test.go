@@ -1,6 +1,7 @@
 package servers_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -67,6 +68,46 @@ func extraActions(p *project) {
 			p.t.Errorf("the implementation on line %d is not in:\n%s", want, result)
 		}
 	}
+	byName(p)
+}
+
+// byName gives each action a name, and no file.
+func byName(p *project) {
+	library := p.file("libact")
+	declaration, use := p.at(library, "Fact"), p.callSite("act")
+	if result, ok := p.try(messages.Query{Action: messages.Definition, Symbol: "Fact"}); ok {
+		p.wantLocations(result, declaration)
+	}
+	if result, ok := p.try(messages.Query{Action: messages.References, Symbol: "libact.Fact"}); ok {
+		p.wantLocations(result, declaration, use)
+	}
+	if result, ok := p.try(messages.Query{Action: messages.Search, Symbol: "Square.Area"}); ok &&
+		(len(result.Symbols) != 1 || !strings.Contains(result.Symbols[0].Signature, "Area(")) {
+		p.t.Errorf("the search for Square.Area gave:\n%s", result)
+	}
+	if _, err := p.session.Query(p.t.Context(), messages.Query{Action: messages.Hover, Symbol: "Area"}); !p.linter {
+		kit.Contains(p.t, fmt.Sprint(err), "2 declarations", "Shape.Area ("+p.file("extras"), "Square.Area (")
+	}
+	if result, ok := p.try(messages.Query{Action: messages.Symbols, Path: library}); ok {
+		kit.Equal(p.t, "the declarations, without a or the sum", len(result.Symbols), 2)
+		first := result.Symbols[0]
+		header := strings.TrimRight(strings.Split(spell(p.lang.begin, "Fact", spell(p.lang.param, "a")), "\n")[0], " {:")
+		last := declaration.line + strings.Count(p.lang.begin+p.lang.add+p.lang.end, "\n") - 1
+		kit.Equal(p.t, "the first", fmt.Sprint(first.Signature, first.FirstLine, first.LastLine), fmt.Sprint(header, declaration.line, last))
+	}
+	if result, ok := p.try(use.query(messages.Read, "Fact")); ok {
+		_, want, _ := strings.Cut(p.lang.text(mod("libact", fn("Fact", 1))), "\n\n\n")
+		kit.Equal(p.t, "the source", result.Source.Text, strings.TrimSpace(want))
+	}
+	if result, ok := p.try(messages.Query{Action: messages.Read, Symbol: "Shape"}); ok {
+		kit.Contains(p.t, result.Source.Text, p.lang.comment+" Shape has an area.\n", "Area(")
+	}
+	if result, ok := p.try(messages.Query{Action: messages.Read, Symbol: "Shape.Area"}); ok && strings.Contains(result.Source.Text, "four") {
+		p.t.Errorf("an override was read for Shape.Area:\n%s", result)
+	}
+	if result, ok := p.try(messages.Query{Action: messages.Definition, Symbol: "Shape.Area"}); ok {
+		p.wantLocations(result, p.at(p.file("extras"), "Area("))
+	}
 }
 
 // nothingThere tries each action on every token of a file: keywords, comments,
@@ -84,7 +125,7 @@ func nothingThere(p *project) {
 				continue
 			}
 			for _, action := range []messages.Action{
-				messages.Definition, messages.Hover, messages.References, messages.Implementation, messages.Callers, messages.Callees,
+				messages.Definition, messages.Hover, messages.References, messages.Implementation, messages.Callers, messages.Callees, messages.Read,
 			} {
 				q := messages.Query{Action: action, Path: file, Line: i + 1, Column: column + 1}
 				// The users of the standard library's names take long to find.
