@@ -115,18 +115,8 @@ func (l *shared) lacksIndex(m serverState) bool {
 	return l.Server.Ready == config.ReadyIndexing && !m.worked
 }
 
-// offers reports whether the server has what a check needs of an action.
-func (l *shared) offers(action messages.Action) bool {
-	return action == messages.Symbols && l.capabilities.DocumentSymbol.Offered || action == messages.References && l.capabilities.References.Offered
-}
-
-// navigation is [request] for a question that may have no answer.
-func navigation[T any](t *task, method string, params lsp.Params, decode func(json.RawMessage) (T, error)) (T, error) {
-	value, words, err := await(t, t.send(method, params), true, decode)
-	t.note("%s", words)
-	return value, err
-}
-
+// symbols asks for a file's declarations.
 func (t *task) symbols(f *workspace.File) ([]lsp.Symbol, error) {
-	return navigation(t, "textDocument/documentSymbol", about(f, nil), lsp.DecodeSymbols)
+	list, _, err := await(t, t.send("textDocument/documentSymbol", about(f, nil)), true, lsp.DecodeSymbols)
+	return list, err
 }

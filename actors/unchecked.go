@@ -8,6 +8,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -19,6 +20,7 @@ import (
 // markUnchecked replaces a diagnosis with the reason why there is none.
 func (t *task) markUnchecked(d *diagnosis, why string) {
 	err := fail.New(messages.CodeUnavailable, "%s does not check %s: %s", t.Server.Name, plain.Path(d.path), why)
+	err.Err = job.ErrUnchecked
 	*d = diagnosis{reading: reading{path: d.path, err: err}, unchecked: true}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
@@ -210,18 +211,22 @@ func (s *Session) gather(ctx context.Context, t *trace, calls []*call) (merged m
 		s.send(c)
 	}
 	t.Server = calls[0].server.Name
+	var lists [][]messages.Diagnostic
 	for _, c := range calls {
 		done, closed := await(ctx, s, c.reply, func() sessionMessage { return abandoned{c, fail.Context(ctx)} })
 		switch r := done.Result; {
 		case closed != nil:
 			return merged, closed
+		case done.Err != nil && lists != nil && c.server.Companion() && errors.Is(done.Err, job.ErrUnchecked):
+			// The project's own linter would pass over the file too.
+			merged.Note = render.Notes(merged.Note, done.Err.Message)
 		case done.Err != nil:
 			err, merged.Incomplete = cmp.Or(err, error(done.Err)), true
 			merged.Note = render.Notes(merged.Note, c.server.Name+" gave no answer, so this is incomplete: "+done.Err.Error())
 		case len(calls) == 1:
 			return r, nil
 		default:
-			merged.Diagnostics = append(merged.Diagnostics, r.Diagnostics...)
+			lists = append(lists, r.Diagnostics)
 			if r.Symbols != nil {
 				merged.Symbols = append(r.Symbols[:0:0], slices.Concat(merged.Symbols, r.Symbols)...)
 			}
@@ -232,7 +237,7 @@ func (s *Session) gather(ctx context.Context, t *trace, calls []*call) (merged m
 			merged.Drifted, merged.Note = union(merged.Drifted, r.Drifted), render.Notes(merged.Note, r.Note)
 		}
 	}
-	if len(merged.Diagnostics)+len(merged.Symbols) > 0 && ctx.Err() == nil {
+	if merged.Diagnostics = account.Merge(lists...); len(merged.Diagnostics)+len(merged.Symbols) > 0 && ctx.Err() == nil {
 		return merged, nil
 	}
 	return merged, err

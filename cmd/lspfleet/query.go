@@ -198,6 +198,9 @@ func caveats(r messages.Result) (notes []string) {
 	case shown+r.Omitted == 0 && r.Hover == "" && r.Action != messages.Diagnostics:
 		notes = append(notes, "no results")
 	}
+	if len(r.Unresolved) > 0 {
+		notes = append(notes, "these imports cannot be resolved, so their uses are unchecked: "+strings.Join(r.Unresolved, ", "))
+	}
 	if r.Omitted > 0 {
 		notes = append(notes, fmt.Sprintf("%d omitted: outside the workspace or protected", r.Omitted))
 	}

@@ -179,6 +179,7 @@ func page(t *testing.T, name string) string {
 
 func TestManualGivesEveryLimit(t *testing.T) {
 	l, _ := FillLimits(Limits{})
+	l.MaxOutputBytes = 0 // set, it would be the default of max_outline_bytes
 	var f Fleet
 	rows := slices.Concat(rowsOf(t, "limits", l.counts()), rowsOf(t, "limits", l.waits()), rowsOf(t, "limits", []bound[int]{l.reasks()}))
 	if fields := reflect.TypeFor[Limits]().NumField(); len(rows) != fields {

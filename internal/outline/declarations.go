@@ -1,3 +1,6 @@
+// Package outline turns a server's symbols into what a reader wants of a file: its
+// declarations without their locals, each with its signature, its lines and its
+// comment. The server says where the declarations are, and the text says the rest.
 package outline
 
 import (

@@ -20,9 +20,6 @@ type Paths struct {
 	known   map[string]string
 }
 
-// NewPaths shows the files of a workspace.
-func NewPaths(w *workspace.Workspace) *Paths { return PathsOf(w.WithLibraries(nil)) }
-
 // PathsOf shows the files of a workspace and of its libraries.
 func PathsOf(sources workspace.Sources) *Paths { return &Paths{sources, map[string]string{}} }
 

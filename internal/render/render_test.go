@@ -166,7 +166,7 @@ func TestLocationsWithholdSortAndCut(t *testing.T) {
 	for _, name := range []string{"c", "b", "a", "a", ".env", "../a", "missing"} {
 		list = append(list, lsp.Location{URI: lsp.URI(w.Abs(name))})
 	}
-	result, doubtful := NewPaths(w).Locations(list, []*workspace.File{w.WithText("a", "as sent")}, 0, 2)
+	result, doubtful := PathsOf(w.WithLibraries(nil)).Locations(list, []*workspace.File{w.WithText("a", "as sent")}, 0, 2)
 	FitResult(&result, 1024)
 	if want := "a:1:1: as sent\nb:1:1: on disk\n(showing 2 of 3; next page: offset=2)\nthe rest: c 1\n(4 omitted: outside the workspace or protected)"; result.String() != want {
 		t.Errorf("got:\n%s", result)

@@ -286,3 +286,24 @@ func TestLibraryLocationsKeepThePathRules(t *testing.T) {
 	_, err := s.open(t, backends[0], root, config).session.Query(t.Context(), messages.Query{Action: messages.Hover, Path: library + "/open.py", Symbol: "hidden"})
 	kit.Equal(t, "a library without the key", kit.Code(err), messages.CodeDenied)
 }
+
+func TestDiagnosticsOfTwoServers(t *testing.T) {
+	t.Parallel()
+	s := named("ty")
+	p := s.open(t, backends[0], kit.Workspace(t, `
+-- pyproject.toml --
+[tool.ruff]
+exclude = ["made.py"]
+-- typo.py --
+print(absent)
+-- made.py --
+print(1)
+`), s.config(t), named("ruff").config(t))
+	both := p.problems("typo.py")
+	kit.Equal(t, "the entries for one typo", len(both), 1)
+	kit.Contains(t, strings.ToLower(both[0].Source), "ty", "ruff")
+
+	excluded := p.ask(messages.Query{Action: messages.Diagnostics, Path: "made.py"})
+	kit.Contains(t, excluded.String(), "no diagnostics", "ruff does not check made.py")
+	kit.Equal(t, "incomplete", excluded.Incomplete, false)
+}
