@@ -59,10 +59,10 @@ func TestUnknownTextWidens(t *testing.T) {
 }
 
 func TestLanguagesWithNoRules(t *testing.T) {
-	w := newTree(t, All, "-- a.go --\n-- z/b.go --\n-- z.go --\n-- .gitignore --\nout\n-- out/c.go --\n")
+	w := newTree(t, All, "-- a.go --\n-- z/b.go --\n-- z.go --\n-- z/x.go --\nx()\n-- .gitignore --\nout\n-- out/c.go --\n")
 	edit := w.write("a.go", "x")
-	if got := w.reach(edit).Rest; !slices.Equal(got, []string{"z.go", "z/b.go"}) {
-		t.Errorf("all: got %q", got)
+	if got := w.reach(edit); !reflect.DeepEqual(got, Reach{Likely: []string{"z/x.go"}, Rest: []string{"z.go", "z/b.go"}}) {
+		t.Errorf("all: got %+v", got)
 	}
 	w.server.Language = None
 	w.expect("", edit)

@@ -10,7 +10,7 @@ import (
 // "import module as alias". local is the name that it binds.
 type pythonImport struct{ module, name, alias, local string }
 
-func (r pythonReader) importsOf(s statement) (imports []pythonImport) {
+func (r *pythonReader) importsOf(s statement) (imports []pythonImport) {
 	keyword := r.find(s.from, s.to, "import")
 	if keyword < 0 {
 		return nil
@@ -44,7 +44,7 @@ func (r pythonReader) importsOf(s statement) (imports []pythonImport) {
 	return imports
 }
 
-func (r pythonReader) addImport(imported pythonImport) {
+func (r *pythonReader) addImport(imported pythonImport) {
 	r.imported[imported.local] = true
 	var aliases []binding
 	if imported.alias != "" {

@@ -24,6 +24,7 @@ type pythonReader struct {
 	// imported are the names that imports bind, in any scope. It has "*" if
 	// they may bind any.
 	imported map[string]bool
+	controls []control
 }
 
 func parsePython(file, text string) *source {
@@ -34,7 +35,7 @@ func parsePython(file, text string) *source {
 		src.seesAll, src.words, src.declarations = true, wordsIn(text), []declaration{opaque(digestOf(text))}
 		return src
 	}
-	r := pythonReader{p, src, strings.HasPrefix(path.Base(file), "__init__."), map[string]bool{}}
+	r := &pythonReader{p, src, strings.HasPrefix(path.Base(file), "__init__."), map[string]bool{}, nil}
 	for _, s := range p.statements {
 		for _, imported := range r.importsOf(s) {
 			r.addImport(imported)
@@ -44,9 +45,13 @@ func parsePython(file, text string) *source {
 		}
 	}
 	src.declarations = []declaration{structure(p.pragmas.mix(1))}
-	for i := 0; i < len(p.statements); {
-		i = r.readTopLevel(i)
+	// declared counts the declarations before each top-level statement.
+	declared := map[int]int{}
+	for i := 0; i < len(p.statements); i = r.readTopLevel(i) {
+		declared[i] = len(src.declarations)
 	}
+	declared[len(p.statements)] = len(src.declarations)
+	r.extendControls(declared)
 	for _, s := range p.statements {
 		r.mentions(s, func(w word, root string, _ bool) {
 			if src.words = append(src.words, w); r.isImported(root) {
@@ -58,7 +63,7 @@ func parsePython(file, text string) *source {
 	return src
 }
 
-func (r pythonReader) isImported(name string) bool {
+func (r *pythonReader) isImported(name string) bool {
 	return name == anImport || r.imported[name] || name != "" && r.imported["*"]
 }
 
@@ -67,7 +72,7 @@ const anImport = "import"
 
 // mentions calls found for each name in a statement, with the first name of the
 // dotted chain that it is in, or "" if that starts with another expression.
-func (r pythonReader) mentions(s statement, found func(w word, root string, isAttribute bool)) {
+func (r *pythonReader) mentions(s statement, found func(w word, root string, isAttribute bool)) {
 	isImport, root := r.at(s.from) == "import" || r.at(s.from) == "from", ""
 	if r.isDocstring(s) {
 		return
@@ -105,7 +110,7 @@ func mentionsInText(text string, found func(w word, root string, isAttribute boo
 }
 
 // addListedSubmodules imports what __all__ names, as a star import of the package does.
-func (r pythonReader) addListedSubmodules(s statement) {
+func (r *pythonReader) addListedSubmodules(s statement) {
 	for i := s.from; i < s.to; i++ {
 		if r.kind(i) == quoted {
 			r.src.imports = append(r.src.imports, reference{"." + r.unquoted(i), passage{kind: through}})
@@ -114,7 +119,7 @@ func (r pythonReader) addListedSubmodules(s statement) {
 }
 
 // readTopLevel declares a statement of the module's scope, and returns the next.
-func (r pythonReader) readTopLevel(first int) int {
+func (r *pythonReader) readTopLevel(first int) int {
 	index := first
 	for index+1 < len(r.statements) && r.at(r.statements[index].from) == "@" {
 		index++
@@ -122,6 +127,7 @@ func (r pythonReader) readTopLevel(first int) int {
 	s, next := r.statements[index], index+1
 	keyword, at := r.keyword(s)
 	var d declaration
+	isAssignment := false
 	switch {
 	case r.isDocstring(s):
 		return next
@@ -142,17 +148,16 @@ func (r pythonReader) readTopLevel(first int) int {
 		return next
 	case keyword == "def" || keyword == "class":
 		d.names, next = bothForms(r.at(at+1)), s.end
-	case keyword == "if" || keyword == "elif" || keyword == "while" || keyword == "assert" || s.end > next && !blockKeywords[keyword]:
-		// A condition's type may decide which declarations exist.
-		d.names = []word{everything}
-	case !blockKeywords[keyword]:
-		d.names = r.targets(s)
+	case !blockKeywords[keyword] && s.end == next:
+		d.names, isAssignment = r.targets(s)
 	}
 	d.surface = r.surfaceOf(first, next)
-	if d.names == nil {
-		// It may end the module's run, and may narrow or bind any name in it.
-		r.src.declarations = append(r.src.declarations, structure(d.surface))
-		d.names, d.surface = r.namesIn(s.from, s.to), 0
+	if !isAssignment && d.names == nil {
+		// It may end the module's run, and may narrow or bind a name in it.
+		// The empty declaration keeps a place for extendControls.
+		r.src.declarations = append(r.src.declarations, declaration{})
+		r.controls = append(r.controls, control{len(r.src.declarations), r.controlEnd(index), d.surface})
+		d.names, d.surface = r.bareNames(s.from, s.to), 0
 	}
 	use := func(w word, root string, isAttribute bool) {
 		if !isAttribute || r.isImported(root) {
@@ -168,12 +173,12 @@ func (r pythonReader) readTopLevel(first int) int {
 			r.src.borrowed = append(r.src.borrowed, wordOf(imported.local))
 		}
 		if r.at(s.from) == "global" {
-			d.names = append(d.names, r.namesIn(s.from+1, s.to)...)
+			d.names = append(d.names, r.bareNames(s.from+1, s.to)...)
 		}
 	})
 	if slices.Contains(d.names, wordOf("__getattr__")) {
 		d.names = []word{everything}
-	} else if slices.Contains(d.names, wordOf("__all__")) {
+	} else if r.at(s.from) == "__all__" {
 		// It lists names, but does not depend on what they mean.
 		d.names = []word{everything}
 		if d.uses = nil; slices.Contains(r.words(s.from+1, s.to), wordOf("__all__")) {
@@ -182,33 +187,9 @@ func (r pythonReader) readTopLevel(first int) int {
 	}
 	d.uses = wordSet(d.uses)
 	r.src.declarations = append(r.src.declarations, d)
+	if keyword != "def" && keyword != "class" {
+		// What it says of a.b or a[0] holds in this file alone.
+		r.src.declarations = append(r.src.declarations, declaration{names: r.narrowed(s, isAssignment), uses: d.uses, scope: ownFile})
+	}
 	return next
-}
-
-// targets are the names that an assignment or annotation binds, or nil for
-// another statement.
-func (r pythonReader) targets(s statement) []word {
-	if strings.Contains(r.text[r.tokens[s.from].start:r.tokens[s.to-1].end], ":=") {
-		return nil
-	}
-	if r.at(s.from+1) == ":" {
-		return r.namesIn(s.from, s.from+1)
-	}
-	if r.at(s.from) == "type" && r.kind(s.from+1) == identifier {
-		return r.namesIn(s.from+1, s.from+2)
-	}
-	end := s.from
-	for i := s.from; i < s.to; i = r.next(i) {
-		if r.at(i) == "=" {
-			end = i
-		}
-	}
-	return r.namesIn(s.from, end)
-}
-
-func (r pythonReader) namesIn(from, to int) (names []word) {
-	for _, w := range r.words(from, to) {
-		names = append(names, w, w.variant())
-	}
-	return names
 }

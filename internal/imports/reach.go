@@ -7,6 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
 // Reach finds the files of a server whose errors the edits may have changed.
@@ -18,20 +21,48 @@ func (g *Graph) Reach(ctx context.Context, server Server, edits []Edit) (reach R
 	if len(edits) == 0 {
 		return reach, nil
 	}
+	var all []string
+	var ws *workspace.Workspace
 	err := g.ask(ctx, server.Language, edited, func(l *listing, x *index) {
 		s := newSpread(x)
 		for _, file := range edited {
 			s.edited[file] = true
 		}
 		if x == nil {
-			reach.Rest = s.handled(l, server, func(string) bool { return true })
+			all, ws = s.handled(l, server, func(string) bool { return true }), l.ws
 			return
 		}
 		s.start(edits)
 		s.run()
 		reach = s.answer(server, edits)
 	})
+	if len(all) > 0 {
+		return order(ctx, ws, all, edits)
+	}
 	return reach, err
+}
+
+// order reads the files of a language with no rules, to find the likely ones.
+func order(ctx context.Context, ws *workspace.Workspace, files []string, edits []Edit) (reach Reach, _ error) {
+	nodes := make([]*node, len(files))
+	for i, file := range files {
+		if ctx.Err() != nil {
+			return reach, fail.Context(ctx)
+		}
+		nodes[i] = &node{path: file, src: new(source)}
+		if f, err := ws.Read(file); err == nil {
+			nodes[i].src.words = wordsIn(f.Text)
+		}
+	}
+	changed := tellingWords(edits, nodes)
+	for _, n := range nodes {
+		if slices.ContainsFunc(changed, n.src.mentions) {
+			reach.Likely = append(reach.Likely, n.path)
+		} else {
+			reach.Rest = append(reach.Rest, n.path)
+		}
+	}
+	return reach, nil
 }
 
 // Sees returns those of the edits, in their order, that any of the files can
