@@ -132,6 +132,9 @@ type Config = config.Config
 //	// UnresolvedImports are regular expressions that match "CODE: message" where
 //	// the server cannot resolve an import. Their one group is its name.
 //	UnresolvedImports []string
+//	// UnresolvedEffects match the problems that follow from such an import. They
+//	// are dropped where the environment is to blame for it.
+//	UnresolvedEffects []string
 //	// UnresolvedWarning is a part of the warning by which the server says that
 //	// it has loaded no dependency. If set, nothing else blames the environment.
 //	UnresolvedWarning string

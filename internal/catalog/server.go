@@ -31,7 +31,7 @@ type Server struct {
 	// Written has what the operator gave for the keys that tell one warm template
 	// from another, with nothing filled in.
 	Written config.Server
-	// Unresolved is UnresolvedImports and UnresolvedWarning, compiled.
+	// Unresolved is the keys of that name, compiled.
 	Unresolved unresolved.Rules
 }
 
@@ -127,7 +127,7 @@ func (s *Server) checkRoutes() error {
 
 func (s *Server) checkEnvironment() (err error) {
 	s.UnresolvedCure = cmp.Or(s.UnresolvedCure, "install the project's packages, or have the operator add their folder to read_paths")
-	s.Unresolved, err = unresolved.NewRules(s.UnresolvedImports, s.UnresolvedWarning)
+	s.Unresolved, err = unresolved.NewRules(s.Server)
 	for i := range s.RefusesEncodings {
 		err = cmp.Or(err, Choose("refuses_encodings", &s.RefusesEncodings[i], string(workspace.Legacy), string(workspace.UTF16)))
 	}

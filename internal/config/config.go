@@ -137,6 +137,9 @@ type Server struct {
 	// UnresolvedImports are regular expressions that match "CODE: message" where
 	// the server cannot resolve an import. Their one group is its name.
 	UnresolvedImports []string `toml:"unresolved_imports"`
+	// UnresolvedEffects match the problems that follow from such an import. They
+	// are dropped where the environment is to blame for it.
+	UnresolvedEffects []string `toml:"unresolved_effects"`
 	// UnresolvedWarning is a part of the warning by which the server says that
 	// it has loaded no dependency. If set, nothing else blames the environment.
 	UnresolvedWarning string `toml:"unresolved_warning"`

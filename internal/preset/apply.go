@@ -36,6 +36,7 @@ func Apply(s, p config.Server) config.Server {
 	s.MissesUnresolved = valueOr(s.MissesUnresolved, p.MissesUnresolved)
 	s.Caveat = valueOr(s.Caveat, p.Caveat)
 	s.UnresolvedImports = listOr(s.UnresolvedImports, p.UnresolvedImports)
+	s.UnresolvedEffects = listOr(s.UnresolvedEffects, p.UnresolvedEffects)
 	s.UnresolvedWarning = cmp.Or(s.UnresolvedWarning, p.UnresolvedWarning)
 	s.UnresolvedCure = cmp.Or(s.UnresolvedCure, p.UnresolvedCure)
 	s.RefusesEncodings = listOr(s.RefusesEncodings, p.RefusesEncodings)

@@ -33,6 +33,10 @@ func (p packageJSON) declares(name string) bool {
 	return cmp.Or(p.Dependencies[name], p.DevDependencies[name], p.PeerDependencies[name], p.OptionalDependencies[name]) != ""
 }
 
+func (p packageJSON) required() []string {
+	return append(slices.Sorted(maps.Keys(p.Dependencies)), slices.Sorted(maps.Keys(p.DevDependencies))...)
+}
+
 // declarer returns the nearest folder whose package.json asks for a package.
 func (n Node) declarer(dir, name string) string {
 	for at := range n.upward(dir) {
@@ -177,6 +181,13 @@ var declarationFile = regexp.MustCompile(`(?i)\.d(\.\w+)?\.[cm]?ts$`)
 func (n Node) Caveats(file string) []string {
 	dir := filepath.Dir(file)
 	caveats := n.versionCaveats(dir)
+	// A file that imports nothing may still need the global names that packages declare.
+	for at := range n.upward(dir) {
+		if names := manifest(at).required(); names != nil && n.nearest(dir, "node_modules") == "" && n.lack(at, names[0]) != "" {
+			caveats = append(caveats, n.lack(at, names[0]))
+			break
+		}
+	}
 	if !declarationFile.MatchString(file) {
 		return caveats
 	}
@@ -252,8 +263,6 @@ func (n Node) Inputs() (paths []string) {
 // Projects implements [Environment].
 func (n Node) Projects() (list []Project) {
 	for _, dir := range n.with("package.json", "tsconfig.json", "jsconfig.json") {
-		p := manifest(dir)
-		names := slices.AppendSeq(slices.Collect(maps.Keys(p.Dependencies)), maps.Keys(p.DevDependencies))
 		project := Project{Dir: dir, Summary: "no packages", Unsuited: strings.Join(n.versionCaveats(dir), "")}
 		if home := n.nearest(dir, "node_modules"); home != "" {
 			project.Summary = "packages from " + n.name(filepath.Join(home, "node_modules"))
@@ -261,7 +270,7 @@ func (n Node) Projects() (list []Project) {
 		if n.TypeScript != "" {
 			project.Summary = "TypeScript " + versionNumber.FindString(n.TypeScript) + ", " + project.Summary
 		}
-		project.Missing = gaps(names, func(name string) string { return n.Cure(filepath.Join(dir, "package.json"), name) })
+		project.Missing = gaps(manifest(dir).required(), func(name string) string { return n.Cure(filepath.Join(dir, "package.json"), name) })
 		list = append(list, project)
 	}
 	return list

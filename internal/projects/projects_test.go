@@ -133,6 +133,7 @@ func TestNode(t *testing.T) {
 	})
 	d.says("the caveats", strings.Join(n.Caveats(d.abs("app/a.ts")), ""), "has TypeScript 5.4, but is checked with 7.1")
 	d.says("the caveats", strings.Join(Node{View: d.View, TypeScript: "5.9.3"}.Caveats(d.abs("app/a.ts")), ""), "")
+	d.says("the caveats", strings.Join(n.Caveats(d.abs("lib/a.ts")), ""), install)
 	d.notices(n, "-- app/node_modules/absent/index.js --")
 	d.add("-- .pnp.cjs --")
 	d.cures(n, "app/a.ts", map[string]string{"@s/absent": "nodeLinker node-modules", "absnet": ""})

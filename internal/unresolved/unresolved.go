@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -21,27 +22,37 @@ import (
 // Rules say how one server shows that it cannot resolve an import. The zero
 // value knows of no such diagnostic.
 type Rules struct {
-	signs []*regexp.Regexp
+	// signs say that an import is unresolved, and effects follow from that.
+	signs, effects []*regexp.Regexp
 	// warning is for a server that loads all of a project's dependencies or
 	// none. It is a part of what it says of itself when it has loaded none.
 	warning string
+	// cure is for when the environment knows no better.
+	cure string
 }
 
-// NewRules compiles signs, each of which matches "CODE: message". Its one group
-// is the import. In a sign with no group, the import is the first name of the
-// path, as in a::b, that the diagnostic marks.
-func NewRules(signs []string, warning string) (Rules, error) {
-	r := Rules{warning: warning}
-	for _, sign := range signs {
-		pattern, err := regexp.Compile(sign)
-		if err != nil {
-			return r, fmt.Errorf("unresolved_imports has %q (%w); correct it", sign, err)
-		} else if sign == "" || pattern.NumSubexp() > 1 {
-			return r, fmt.Errorf("unresolved_imports has %q; give a regular expression with one group, around the import's name", sign)
-		}
-		r.signs = append(r.signs, pattern)
+// NewRules compiles a server's keys. Each pattern matches "CODE: message". The one
+// group of a sign is the import. In a sign with no group, the import is the first
+// name of the path, as in a::b, that the diagnostic marks.
+func NewRules(s config.Server) (r Rules, err error) {
+	r = Rules{warning: s.UnresolvedWarning, cure: s.UnresolvedCure}
+	if r.signs, err = compile("unresolved_imports", s.UnresolvedImports); err == nil {
+		r.effects, err = compile("unresolved_effects", s.UnresolvedEffects)
 	}
-	return r, nil
+	return r, err
+}
+
+func compile(key string, list []string) (patterns []*regexp.Regexp, _ error) {
+	for _, text := range list {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s has %q (%w); correct it", key, text, err)
+		} else if text == "" || pattern.NumSubexp() > 1 {
+			return nil, fmt.Errorf("%s has %q; give a regular expression with at most one group, around the import's name", key, text)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
 }
 
 // maxNameChars bounds a name, which a server or a file has chosen.
@@ -108,6 +119,17 @@ func (r Rules) Sift(f File) (kept []messages.Diagnostic, imports, cures []string
 		if !blamed(name) {
 			kept = append(kept, d)
 		}
+	}
+	// What an unresolved import would have declared cannot be told from a mistake.
+	if imports != nil || r.warning != "" {
+		kept = slices.DeleteFunc(kept, func(d messages.Diagnostic) bool {
+			follows := slices.ContainsFunc(r.effects, func(effect *regexp.Regexp) bool { return effect.MatchString(d.Code + ": " + d.Message) })
+			if follows && imports == nil {
+				// It reaches the missing dependency through the project's own code.
+				imports, cures = []string{plain.Line(source().rootAt(d.Range), maxNameChars)}, []string{r.cure}
+			}
+			return follows
+		})
 	}
 	slices.Sort(imports)
 	slices.Sort(cures)

@@ -8,13 +8,14 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func rules(t *testing.T, warning string, signs ...string) Rules {
-	r, err := NewRules(signs, warning)
+	r, err := NewRules(config.Server{UnresolvedImports: signs, UnresolvedEffects: []string{"^effect: "}, UnresolvedWarning: warning, UnresolvedCure: "fetch"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +42,7 @@ func outcome(kept []messages.Diagnostic, imports, cures []string) string {
 
 func TestBadSignsAreRefused(t *testing.T) {
 	for _, sign := range []string{"", "(", "(a)(b)"} {
-		if _, err := NewRules([]string{sign}, ""); err == nil || !strings.Contains(err.Error(), "unresolved_imports") {
+		if _, err := NewRules(config.Server{UnresolvedImports: []string{sign}}); err == nil || !strings.Contains(err.Error(), "unresolved_imports") {
 			t.Errorf("%q gave %v", sign, err)
 		}
 	}
@@ -61,6 +62,21 @@ func TestOnlyTheEnvironmentsFaultsAreTakenOut(t *testing.T) {
 	}
 	if got := (Rules{}).ImportOf(list[0]); got != "" {
 		t.Errorf("with no rules, the import is %q", got)
+	}
+}
+
+func TestEffectsGoOnlyWithTheirCause(t *testing.T) {
+	effect := messages.Diagnostic{Code: "effect", Message: "unknown", Range: messages.Range{Line: 2, Column: 1}}
+	f := File{Text: "use own::m;\nm!();", Warning: "no metadata", Diagnostics: []messages.Diagnostic{effect, {Code: "7", Message: "no module a"}}}
+	for _, c := range []struct{ warning, lacks, want string }{
+		{"", "a", "[] [a] [install]"},
+		{"", "b", "[unknown no module a] [] []"},
+		{"no metadata", "b", "[no module a] [own] [fetch]"},
+	} {
+		f.Cure = lacking(c.lacks)
+		if got := outcome(rules(t, c.warning, `^7: no module (\S+)`).Sift(f)); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
 	}
 }
 

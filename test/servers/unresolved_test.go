@@ -128,8 +128,9 @@ func TestCrateThatIsNotDownloaded(t *testing.T) {
 }
 
 func TestHeaderThatTheBuildMakes(t *testing.T) {
-	p := checkout(t, "clangd", "-- CMakeLists.txt --\n-- config.h.in --\n-- a.c --\n#include \"config.h\"\n-- b.c --\nint n;")
+	p := checkout(t, "clangd", "-- CMakeLists.txt --\n-- config.h.in --\n-- a.c --\n#include \"config.h\"\nsetting_t n = LIMIT;\n-- b.c --\nint n;")
 	p.wantUnresolved("a.c", "flags are guessed", "config.h")
+	p.wantErrors("a.c")
 	p.wantUnresolved("b.c", "flags are guessed")
 	p.wantNew(p.edit("b.c", "int", "#include \"cnofig.h\"\nint"), spot{"b.c", 1})
 }
