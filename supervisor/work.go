@@ -101,6 +101,9 @@ func (s *Session) runTrace(l *lane, t *account.Trace, graph *imports.Graph, buil
 		m.reach = account.Reach{Spreads: len(seen) > 0, Err: err}
 		return m
 	}
+	if path := t.Edits[0].Path; role(c, server, path) == account.Project && !imports.IsInput(language, path) {
+		language = imports.All // only the server knows which files it configures
+	}
 	if m.reach.Spreads = slices.ContainsFunc(t.Edits, func(e imports.Edit) bool { return !imports.Contained(language, e) }); !m.reach.Spreads {
 		return m
 	}

@@ -38,8 +38,9 @@ type book struct {
 	failureTold bool
 	// rounds counts how often others' changes have undone work since the last call.
 	rounds int
-	// epoch counts the changes to the origin.
-	epoch int
+	// epoch counts the times that the origin may have changed, and foreigns the
+	// times that somebody else is known to have changed it.
+	epoch, foreigns int
 	// used is set once the session has written one of the server's files.
 	used bool
 
@@ -108,9 +109,9 @@ type file struct {
 	failures int
 
 	// judged is set once problems are known. They are those of the text seen,
-	// which is kept only while it is needed, as of an epoch of the book.
+	// which is kept only while it is needed, as of the book's count of foreigns.
 	judged   bool
-	epoch    int
+	foreigns int
 	seen     *workspace.File
 	problems []problem
 	origin   *origin
@@ -241,7 +242,8 @@ func (b *book) takeForeign(paths []string) {
 		case role == Project || len(b.foreign) >= maxForeign:
 			b.takeAnything()
 		default:
-			if b.epoch++; len(b.active) > 0 && !slices.Contains(b.foreign, path) {
+			b.epoch, b.foreigns = b.epoch+1, b.foreigns+1
+			if len(b.active) > 0 && !slices.Contains(b.foreign, path) {
 				b.foreign = append(b.foreign, path)
 			}
 		}
@@ -249,7 +251,7 @@ func (b *book) takeForeign(paths []string) {
 }
 
 func (b *book) takeAnything() {
-	b.epoch++
+	b.epoch, b.foreigns = b.epoch+1, b.foreigns+1
 	b.foreign, b.anything = nil, len(b.active) > 0
 }
 

@@ -210,7 +210,7 @@ func (a *Account) Observe(server int, found Finding) {
 	f := b.file(found.File.Path)
 	if a.changed[f.Path] == nil && b.active[f.Path] == nil {
 		f.Start, f.Latest = found.text(), found.text()
-		f.problems, f.seen, f.judged, f.epoch = notOwn(found.Diagnostics), found.File, true, b.epoch
+		f.problems, f.seen, f.judged, f.foreigns = notOwn(found.Diagnostics), found.File, true, b.foreigns
 		if b.changes() == nil {
 			f.origin = newOrigin(&found, b.epoch)
 		}

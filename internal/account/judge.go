@@ -159,7 +159,7 @@ func (b *book) judge(f *file, untouched bool) bool {
 		b.untraced = append(b.untraced, imports.Edit{Path: f.Path, Before: imports.Known(""), After: f.Latest})
 	}
 	now = append(now, f.vanished(earlierText, earlier, partners, now)...)
-	f.problems, f.seen, f.judged, f.epoch = now, found.File, true, b.epoch
+	f.problems, f.seen, f.judged, f.foreigns = now, found.File, true, b.foreigns
 	f.freshness, f.err, f.noBaseline = found.Freshness, nil, f.noBaseline || f.doubt == doubtText
 	b.closeGap(f.Path)
 	return true
@@ -210,7 +210,7 @@ func (b *book) blame(f *file, o *origin, p *problem, inOrigin, lastTime bool) (o
 		return true, false
 	case !o.unknown && f.doubt == noDoubt || lastTime:
 		return false, false
-	case f.judged && f.epoch == b.epoch:
+	case f.judged && f.foreigns == b.foreigns:
 		return true, false
 	}
 	own = p.isError() || o.unknown && f.unreported

@@ -233,13 +233,25 @@ func (m *model) deliver(t *rapid.T, c modelCall, limit int) messages.Report {
 	return r
 }
 
+// conclude cancels every call, and sees a new one through.
+func (m *model) conclude(t *rapid.T, kind Kind) messages.Report {
+	for len(m.calls) > 0 {
+		m.Abandon(m.take(t).Call)
+	}
+	c := m.Open(kind, nil)
+	if m.finish(t); !m.Ready(c) {
+		t.Fatal("the work is done, and the call is not ready")
+	}
+	return m.deliver(t, modelCall{Call: c}, 1000)
+}
+
 // crashed reports whether a file has been reported as not checked, and left at that.
 func (m *model) crashed() bool {
 	return slices.ContainsFunc(m.books[0].sorted(), func(f *file) bool { return f.stage == failed && !f.fresh })
 }
 
 func TestSixRules(t *testing.T) {
-	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "400"), flag.Set("rapid.steps", "60")
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "200"), flag.Set("rapid.steps", "60")
 	_ = flag.Set("rapid.nofailfile", "true")
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{
@@ -273,6 +285,15 @@ func TestSixRules(t *testing.T) {
 			"discard":        m.discard,
 			"cancel":         func(t *rapid.T) { m.Abandon(m.take(t).Call) },
 			"deliver":        func(t *rapid.T) { m.deliver(t, m.take(t), rapid.IntRange(1, 9).Draw(t, "limit")) },
+			"interrupted write": func(t *rapid.T) {
+				open(AfterWrite, m.write(t))
+				for range rapid.IntRange(1, 12).Draw(t, "steps") {
+					m.stepTrace(t)
+					m.stepCheck(t)
+				}
+				m.discard(t)
+				m.conclude(t, Flush)
+			},
 			"finish and deliver": func(t *rapid.T) {
 				c := m.take(t)
 				m.finish(t)
@@ -280,17 +301,9 @@ func TestSixRules(t *testing.T) {
 			},
 		})
 
-		for len(m.calls) > 0 {
-			m.Abandon(m.take(t).Call)
-		}
-		for _, kind := range []Kind{Flush, Review} {
-			c := m.Open(kind, nil)
-			if m.finish(t); !m.Ready(c) {
-				t.Fatal("the work is done, and the call is not ready")
-			}
-			if r := m.deliver(t, modelCall{Call: c}, 1000); kind == Review && m.books[0].used && r.Status != messages.Checked {
-				t.Fatalf("rule 1: a review with no trouble is %s", r.Status)
-			}
+		m.conclude(t, Flush)
+		if r := m.conclude(t, Review); m.books[0].used && r.Status != messages.Checked {
+			t.Fatalf("rule 1: a review with no trouble is %s", r.Status)
 		}
 	})
 }

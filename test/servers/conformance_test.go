@@ -145,7 +145,9 @@ func oldErrorMoves(p *project) {
 func bodyEdit(p *project) {
 	for _, terms := range [][]term{{number(5)}, {number(5), number(6), undefined("x")}, nil} {
 		report := p.write(mod("libbody", fn("Fbody", 1, terms...), fn("Otherbody", 0, number(1))))
-		if d := report.Dependents; report.Status != messages.Checked || d != nil && (*d != messages.Dependents{Truncated: true} || p.lang != rust) {
+		// The body of an inline function is compiled with each file that includes it.
+		free := report.Dependents == nil || p.name == "clangd" || p.lang == rust && report.Dependents.Checked == 0
+		if report.Status != messages.Checked || !free {
 			p.t.Errorf("an edit in a body is %s, with the search %+v; want checked, and none", report.Status, report.Dependents)
 		}
 	}

@@ -158,8 +158,8 @@ func TestProjectFile(t *testing.T) {
 				p := named(e.server).open(t, backend, kit.Workspace(t, "-- "+e.source+" --\n"+e.text+"-- "+e.file+" --\n"+e.before))
 				p.wantProblems(p.problems(e.source))
 				report := p.writeText(e.file, e.after)
-				if p.wantNew(report, p.at(e.source, "here")); report.Dependents == nil || !report.Dependents.Truncated {
-					t.Errorf("the report does not say that other files went unchecked:\n%s", report)
+				if p.wantNew(report, p.at(e.source, "here")); report.Dependents == nil || report.Dependents.Checked != 1 || strings.Contains(report.String(), "no earlier state") {
+					t.Errorf("the source was not held against its earlier state:\n%s", report)
 				}
 			})
 		})
