@@ -18,6 +18,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/framing"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/cargo"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
@@ -93,6 +94,8 @@ type shared struct {
 	exited chan struct{}
 	exit   error
 	meter  meter
+	// cargo serves a server whose checker that is.
+	cargo cargo.Checker
 	// primed is set once the server has answered a question about one file.
 	primed atomic.Bool
 }

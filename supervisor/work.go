@@ -41,6 +41,9 @@ func (a *sessionActor) openAccount() *account.Account {
 			Batch: min(checkBatch, server.Limits.MaxOpenDocuments), OthersBatch: othersBatch(server), MaxDependents: server.Limits.MaxDependents,
 			ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure,
 		}
+		if server.RunsCargo() { // one run answers for every file, and the first of the origin is a cold build
+			servers[i].Batch, servers[i].LazyOrigin = server.Limits.MaxDependents, true
+		}
 	}
 	a.account = account.New(servers, c.Limits.MaxBaselineBytes)
 	return a.account
@@ -104,7 +107,11 @@ func (s *Session) runTrace(l *lane, t *account.Trace, graph *imports.Graph, buil
 	if path := t.Edits[0].Path; role(c, server, path) == account.Project && !imports.IsInput(language, path) {
 		language = imports.All // only the server knows which files it configures
 	}
-	if m.reach.Spreads = slices.ContainsFunc(t.Edits, func(e imports.Edit) bool { return !imports.Contained(language, e) }); !m.reach.Spreads {
+	edits := t.Edits
+	if server.RunsCargo() {
+		edits = withoutEarlierTexts(edits)
+	}
+	if m.reach.Spreads = slices.ContainsFunc(edits, func(e imports.Edit) bool { return !imports.Contained(language, e) }); !m.reach.Spreads {
 		return m
 	}
 	if m.build == nil {
@@ -113,8 +120,23 @@ func (s *Session) runTrace(l *lane, t *account.Trace, graph *imports.Graph, buil
 		m.build = buildOf(install)
 	}
 	handles := func(path string) bool { return role(c, server, path) == account.Source }
-	m.reach.Reach, m.reach.Err = graph.Reach(s.ctx, imports.Server{Language: language, Handles: handles, Build: *m.build}, t.Edits)
+	m.reach.Reach, m.reach.Err = graph.Reach(s.ctx, imports.Server{Language: language, Handles: handles, Build: *m.build}, edits)
+	if server.RunsCargo() { // that it skips some of them is then no gap in the report
+		m.reach.Likely, m.reach.Rest = nil, slices.Concat(m.reach.Likely, m.reach.Rest)
+	}
 	return m
+}
+
+// withoutEarlierTexts has edits to sources reach all that can see their files. To a
+// compiler even one in a body matters: an error there hides others, crates away.
+func withoutEarlierTexts(edits []imports.Edit) []imports.Edit {
+	edits = slices.Clone(edits)
+	for i, e := range edits {
+		if strings.HasSuffix(e.Path, ".rs") {
+			edits[i].Before = imports.Unknown()
+		}
+	}
+	return edits
 }
 
 func buildOf(install toolchain.Install) *imports.Build {

@@ -40,6 +40,8 @@ type Server struct {
 	// Batch bounds the written files of one check, OthersBatch the files of any
 	// other, and MaxDependents those of one trace.
 	Batch, OthersBatch, MaxDependents int
+	// LazyOrigin asks for the origin only once there is a problem to explain.
+	LazyOrigin bool
 	// ImportOf names the import that a problem says cannot be resolved, if it is
 	// of that kind. Cure says what to do about such an import.
 	ImportOf func(messages.Diagnostic) string

@@ -1,6 +1,9 @@
 package servers_test
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/lspfleet/lspfleet/messages"
@@ -50,4 +53,75 @@ func TestRustAnalyzerSeesGeneratedCodeWhenItMayRun(t *testing.T) {
 		// This also shows that the marker, whose absence other tests rely on, works.
 		kit.Equal(t, "whether build.rs ran", p.marked(), true)
 	})
+}
+
+// settled is all that a session has caused and not mended.
+func (p *project) settled() messages.Report {
+	p.t.Helper()
+	report, err := p.session.Review(p.t.Context())
+	kit.Check(p.t, err)
+	return report
+}
+
+// wantWhole is wantNew for a report that leaves nothing out.
+func (p *project) wantWhole(report messages.Report, want ...spot) {
+	p.t.Helper()
+	if p.wantNew(report, want...); report.Truncated || report.Dependents != nil && (report.Dependents.Truncated || report.Dependents.Remaining > 0) {
+		p.t.Errorf("the report is not complete:\n%s", report)
+	}
+}
+
+func TestRustReportsAreCargos(t *testing.T) {
+	t.Parallel()
+	p := openRunningRust(t, backends[0], generatedRust+"-- src/unlinked.rs --\n")
+	const user, derived = "src/user.rs", "pub fn total() -> u8 { crate::Thing.size() }\n"
+
+	report := p.writeText(user, derived)
+	p.wantWhole(report)
+	kit.Equal(t, "the note on a clean write", report.Note, "")
+
+	report = p.writeText(user, derived+"pub fn twice(s: String) { drop(s); drop(s) }\n")
+	p.wantNew(report, p.at(user, "twice"))
+	kit.Contains(t, report.String(), "E0382", "use of moved value")
+	p.wantProblems(p.problems(user), p.at(user, "twice"))
+	p.wantWhole(p.writeText(user, derived))
+
+	// Only running the macro shows what this edit of its body breaks.
+	const macro = "macros/src/lib.rs"
+	text, err := os.ReadFile(filepath.Join(p.root, macro))
+	kit.Check(t, err)
+	p.wantWhole(p.writeText(macro, strings.Replace(string(text), "fn size(&self)", "fn length(&self)", 1)), p.at(user, "total"))
+	p.wantWhole(p.writeText(macro, string(text)))
+	p.wantWhole(p.settled())
+
+	p.wantUnchecked(p.writeText("src/unlinked.rs", brokenRust), "src/unlinked.rs")
+	p.wantStarts(1)
+}
+
+func TestRustAcrossCrates(t *testing.T) {
+	t.Parallel()
+	const lib, user, old = "a/src/lib.rs", "b/src/lib.rs", "pub fn old() { let unused = 1; }\n"
+	p := openRunningRust(t, backends[1], "-- Cargo.toml --\n[workspace]\nmembers = [\"a\", \"b\"]\nresolver = \"2\"\n"+
+		"-- a/Cargo.toml --\n"+manifest("a")+"-- a/src/lib.rs --\npub fn f(_: &String) {}\n"+old+
+		"-- b/Cargo.toml --\n"+manifest("b")+"[dependencies]\na = { path = \"../a\" }\n"+
+		"-- b/src/lib.rs --\npub fn g(s: String) { a::f(&s) } // here\npub const OLD: u8 = true;\n")
+
+	// An error in the body hides what the new signature breaks, until it is mended.
+	p.writeText(lib, "pub fn f(_: u8) { missing_x }\n"+old)
+	report := p.settled()
+	p.wantWhole(report, p.at(lib, "missing_x"))
+	kit.Contains(t, strings.Join(report.Caveats, "\n"), "not all of b/Cargo.toml was checked", "a does not compile")
+	p.wantWhole(p.writeText(lib, "pub fn f(_: u8) { }\n"+old), p.at(user, "here"))
+	p.wantWhole(p.writeText(lib, "pub fn f(_: &String) {}\n"+old))
+	p.wantWhole(p.settled())
+
+	report = p.writeText("a/Cargo.toml", strings.Replace(manifest("a"), "edition = \"", "edition = \"9", 1))
+	p.wantNew(report, spot{"a/Cargo.toml", 1})
+	kit.Contains(t, report.String(), "edition")
+
+	report = p.writeText("a/Cargo.toml", manifest("a")+"[dependencies]\nnever-downloaded = \"1\"\n")
+	kit.Equal(t, "the status with a missing crate", report.Status, messages.Unavailable)
+	kit.Contains(t, report.String(), "never-downloaded", "cargo fetch")
+	p.writeText("a/Cargo.toml", manifest("a"))
+	p.wantWhole(p.settled())
 }
