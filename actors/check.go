@@ -3,6 +3,7 @@ package actors
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/account"
@@ -26,7 +27,7 @@ func (t *task) check(c *job.Check) (answer account.Answer, err error) {
 		if !t.syncs() {
 			return answer, nil
 		}
-		if past, err = t.rewind(c); err != nil {
+		if past, err = t.rewind(c); err != nil || past.impossible {
 			return answer, err
 		}
 		t.overlays = past.overlays
@@ -58,8 +59,11 @@ func (t *task) check(c *job.Check) (answer account.Answer, err error) {
 		return answer, err
 	}
 
+	var missing []string
 	for _, w := range c.Files {
 		d := found[w.Path]
+		gaps, doubts := t.blindSpots(&d)
+		missing, answer.Caveats = append(missing, gaps...), append(answer.Caveats, doubts...)
 		if err := t.addDangling(&d, c.Changes); err != nil {
 			return answer, err
 		}
@@ -68,6 +72,7 @@ func (t *task) check(c *job.Check) (answer account.Answer, err error) {
 		answer.Files, answer.Caveats = append(answer.Files, t.finding(d)), append(answer.Caveats, caveats...)
 	}
 	omissions, err := t.omissions()
+	omissions = append(omissions, missing...)
 	answer.Caveats, answer.Partial, answer.Drifted = append(answer.Caveats, omissions...), omissions != nil, t.drifted
 	return answer, err
 }
@@ -140,7 +145,8 @@ func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, v vie
 	if t.notes, err = t.omissions(); err != nil {
 		return result, v, err
 	}
-	t.notes = append(t.notes, t.correct(&d)...)
+	gaps, doubts := t.blindSpots(&d)
+	t.notes = slices.Concat(t.notes, gaps, doubts, t.correct(&d))
 	t.observed = new(t.finding(d))
 	return messages.Result{Diagnostics: d.list, Freshness: d.freshness, Unresolved: d.unresolved}, v, nil
 }

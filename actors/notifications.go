@@ -80,6 +80,11 @@ func (a *documentsActor) show(f *workspace.File, overlay bool) {
 		d = &document{file: f, uri: lsp.URI(f.Abs), overlay: overlay}
 		a.open[f.Path] = d
 		a.sendOpen(d, false)
+		if overlay && a.Server.Ready == config.ReadyFirstAnswer {
+			// pyright takes an opened text for the one on disk, and keeps what it knew of
+			// the file's importers. Only a change makes it check them again.
+			a.sendChange(d, true)
+		}
 		return
 	}
 	was := d.file

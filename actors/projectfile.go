@@ -29,5 +29,8 @@ func (t *task) diagnoseProjectFile(path string, c *job.Check) (d diagnosis, err 
 			Severity: messages.SeverityError, Message: plain.Line(p.Message, t.Server.Limits.MaxMessageChars), Source: "lspfleet", Code: "syntax",
 		})
 	}
-	return d, nil
+	if d.list == nil && t.Install.TSC != "" && imports.IsTSConfig(path) {
+		d.list, err = t.tsconfigErrors(d.file)
+	}
+	return d, err
 }

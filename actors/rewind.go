@@ -20,6 +20,8 @@ type rewind struct {
 	overlays []*workspace.File
 	// lost are the names by which the deleted files were imported.
 	lost []string
+	// impossible says that the server would see too little of the earlier texts.
+	impossible bool
 }
 
 // rewind chooses the earlier texts that can matter to a check's files. Each costs
@@ -48,6 +50,9 @@ func (t *task) rewind(c *job.Check) (r rewind, err error) {
 		}
 	}
 
+	if r.impossible = language == imports.Go && t.changesCgo(c, slices.Concat(own, others)); r.impossible {
+		return r, t.ctx.Err()
+	}
 	for _, e := range slices.Concat(own, others) {
 		text, existed := e.Before.Content()
 		switch after, exists := e.After.Content(); {
@@ -62,6 +67,23 @@ func (t *task) rewind(c *job.Check) (r rewind, err error) {
 		r.overlays = append(r.overlays, t.Workspace.WithText(e.Path, text))
 	}
 	return r, t.ctx.Err()
+}
+
+// changesCgo reports whether some edits change what cgo generates. It runs on the
+// files on disk, so the present C side would pass for the earlier one, and the
+// errors that it causes for old ones.
+func (t *task) changesCgo(c *job.Check, edits []imports.Edit) bool {
+	edits = slices.DeleteFunc(edits, func(e imports.Edit) bool {
+		before, _ := e.Before.Content()
+		after, _ := e.After.Content()
+		return before == after || !strings.Contains(before, `"C"`) && !strings.Contains(after, `"C"`)
+	})
+	if len(edits) == 0 {
+		return false
+	}
+	server := imports.Server{Language: imports.Go, Handles: t.Server.Handles, Build: imports.Build{Tags: t.Install.BuildTags}}
+	reach, err := c.Graph.Reach(t.ctx, server, edits)
+	return err != nil || reach.Rebuild
 }
 
 var goPackageClause = regexp.MustCompile(`(?ms)\A.*?^package\s+\w+`)

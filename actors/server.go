@@ -20,6 +20,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/cargo"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -98,6 +99,8 @@ type shared struct {
 	cargo cargo.Checker
 	// primed is set once the server has answered a question about one file.
 	primed atomic.Bool
+	// overlaps lasts as long as the server, which a changed project file ends.
+	overlaps imports.Overlaps
 }
 
 // fail has the supervisor discard the server.

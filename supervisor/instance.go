@@ -128,7 +128,7 @@ func (a *sessionActor) place(l *lane) toolchain.Place {
 	if a.scratches[l.server.Index] == nil {
 		a.scratches[l.server.Index] = a.fleet.host.Store.NewDir()
 	}
-	return toolchain.Place{Root: a.root(), Scratch: a.scratches[l.server.Index].Path()}
+	return toolchain.Place{Root: a.root(), Workspace: a.spec.Workspace, Scratch: a.scratches[l.server.Index].Path()}
 }
 
 func (a *sessionActor) prepare(l *lane) {

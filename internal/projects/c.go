@@ -16,6 +16,8 @@ type C struct {
 	// Guessed are the flags for a file that no database covers.
 	Guessed []string
 	dirs    []string
+	// sources are the folders that hold some.
+	sources []string
 }
 
 // databases are where clangd looks for flags, in a file's folder and above it.
@@ -54,6 +56,7 @@ func NewC(view *View) C {
 		}
 		cpp = cpp || slices.ContainsFunc(files, isCpp)
 		if slices.ContainsFunc(files, func(name string) bool { return isCpp(name) || filepath.Ext(name) == ".c" }) {
+			c.sources = append(c.sources, dir)
 			if home := c.projectOf(dir); !slices.Contains(c.dirs, home) {
 				c.dirs = append(c.dirs, home)
 			}
@@ -100,6 +103,19 @@ func (c C) flags(dir string) string {
 		}
 	}
 	return ""
+}
+
+// OnlyDatabase returns the compilation database that all the sources take their
+// flags from, or "" if there is no such one.
+func (c C) OnlyDatabase() (database string) {
+	for _, dir := range c.sources {
+		flags := c.flags(dir)
+		if filepath.Base(flags) != databases[0] || cmp.Or(database, flags) != flags {
+			return ""
+		}
+		database = flags
+	}
+	return database
 }
 
 // guessing returns the cure if the flags for dir are guessed.

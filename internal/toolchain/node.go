@@ -61,6 +61,7 @@ func tsserverToolchain(ctx context.Context, s *search) error {
 		if found := packageFile(program, "typescript/lib/tsserver.js"); found != "" {
 			s.ReadPaths = append(s.ReadPaths, filepath.Dir(filepath.Dir(found)))
 			s.Options, s.typescript = object("tsserver.path", found), packageVersion(found)
+			s.TSC = s.tscBeside(found)
 			return nodeToolchain(ctx, s)
 		}
 	}
@@ -71,7 +72,14 @@ func tsserverToolchain(ctx context.Context, s *search) error {
 			`install one (npm install -g typescript@5), or use preset = "typescript" for TypeScript 7`)
 	}
 	s.ReadPaths, s.typescript = append(append(s.ReadPaths, own), installation(own)...), packageVersion(own)
+	s.TSC = s.tscBeside(own)
 	return nodeToolchain(ctx, s)
+}
+
+// tscBeside is the compiler of the package that has a tsserver, or "".
+func (s *search) tscBeside(tsserver string) string {
+	tsc, _ := s.lookPath(filepath.Join(filepath.Dir(filepath.Dir(tsserver)), "bin", "tsc"))
+	return tsc
 }
 
 // packageVersion is the version of the package that has a file in its lib folder.
@@ -119,7 +127,7 @@ func tscToolchain(ctx context.Context, s *search) error {
 	if n, _ := strconv.Atoi(major); n < firstNativeTypeScript {
 		return fmt.Errorf(`%s is TypeScript %.40s, which has no language server; install version 7 (npm install -g typescript@7), or use preset = "typescript-language-server"`, s.Program, version)
 	}
-	s.typescript = version
+	s.typescript, s.TSC = version, s.Program
 	return nodeToolchain(ctx, s)
 }
 

@@ -27,6 +27,8 @@ type Place struct {
 	// those of the session's ancestors.
 	Untrusted []string
 	Scratch   string
+	// Workspace, if set, reads the files that the server is to get copies of.
+	Workspace *workspace.Workspace
 }
 
 // An Install is all that is needed to run a server in a place.
@@ -40,6 +42,8 @@ type Install struct {
 	Folders []lsp.FolderSettings
 	// StandIns are to be written before it starts.
 	StandIns StandIns
+	// TSC is the compiler of the TypeScript that the server checks with, if it does.
+	TSC string
 	// BuildTags are those of Go's build.
 	BuildTags []string
 	// Environment is nil if the toolchain knows nothing of projects.
