@@ -50,9 +50,11 @@ func (s *Session) CheckSince(ctx context.Context, revision string) (_ messages.R
 	}
 	defer func() { err = errors.Join(err, child.Close()) }()
 	if paths := child.remember(changes); paths != nil {
-		if _, err := child.supervisor.AfterWrite(ctx, paths...); err != nil {
-			return messages.Report{}, err
-		}
+		// A call that has ended tells nothing, and leaves its checks owed. So the
+		// review has every problem and every caveat.
+		ended, cancel := context.WithCancel(ctx)
+		cancel()
+		_, _ = child.supervisor.AfterWrite(ended, paths...)
 	}
 	return child.Review(ctx)
 }

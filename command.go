@@ -61,21 +61,25 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 	s.commands.rescanOwed.Store(true)
 	changes, err := s.watch().End(ctx, s.matters)
 	if errors.Is(err, snapshot.ErrNoStart) {
-		return messages.Report{
-			Status: messages.Unavailable, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{},
-			Note: "no_baseline: the state before this command is not known, so any file that it changed was NOT checked",
-		}, nil
+		return unchecked(messages.Unavailable, "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"), nil
 	} else if err != nil {
 		return messages.Report{}, err
 	}
+	if changes.Moved != nil {
+		s.supervisor.Moved(changes.Moved...)
+	}
 	paths := s.remember(changes.Written)
-	if paths != nil || changes.Moved {
+	if paths != nil || changes.Moved != nil {
 		s.catchUp(ctx)
 	}
 	if paths == nil {
 		return s.finished(ctx)
 	}
 	return s.supervisor.AfterWrite(ctx, paths...)
+}
+
+func unchecked(status messages.CheckStatus, why string) messages.Report {
+	return messages.Report{Status: status, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Note: why}
 }
 
 // lateWait bounds how long a command that changed nothing waits for a check that
@@ -87,9 +91,7 @@ func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 	defer cancel()
 	report, err := s.supervisor.Flush(brief)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		if err = nil; report.Status == "" {
-			report.Status = messages.Pending
-		}
+		return unchecked(messages.Pending, "an earlier check has not finished; its answer comes with a later report"), nil
 	}
 	return report, err
 }

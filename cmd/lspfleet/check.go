@@ -146,7 +146,9 @@ func (c *checker) add(p place, f checkedFile) {
 	switch said := strings.Join(caveats(r), "; "); {
 	case f.Error != nil:
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not checked: %s", name, f.Error.Message))
-	case r.Stale, r.Incomplete, len(r.Unresolved) > 0, r.Truncated && len(r.Diagnostics) == 0:
+	case len(r.Unresolved) > 0:
+		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked, as %s cannot be resolved: %s", name, strings.Join(r.Unresolved, ", "), said))
+	case r.Stale, r.Incomplete, r.Truncated && len(r.Diagnostics) == 0:
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked: %s", name, said))
 	case said != "":
 		c.found.Notes = append(c.found.Notes, fmt.Sprintf("%q: %s", name, said))

@@ -11,12 +11,12 @@ import (
 	"github.com/lspfleet/lspfleet/internal/git"
 )
 
-// Changes are the files that differ from an earlier state, sorted by path.
+// Changes are the files that differ from an earlier state.
 type Changes struct {
-	// Written are the changes to answer for.
+	// Written are the changes to answer for, sorted by path.
 	Written []Change
-	// Moved reports that other files now hold other committed code.
-	Moved bool
+	// Moved are the files that now hold other committed code.
+	Moved []string
 }
 
 // A Change is a file that was written, created or deleted.
@@ -36,12 +36,16 @@ type edit struct {
 // judge sets aside the edits that only brought committed code, and finds the
 // earlier contents of the others.
 func judge(ctx context.Context, source Source, before, now *snapshot, edits []edit, matters func(string) bool) (c Changes, err error) {
-	count := len(edits)
-	if now.repo != nil && count > 0 {
-		edits = withoutMoves(ctx, source, before, now, edits, matters)
+	own := edits
+	if now.repo != nil && edits != nil {
+		own = withoutMoves(ctx, source, before, now, slices.Clone(edits), matters)
 	}
-	c.Written, err = earlier(ctx, source, now.repo, edits)
-	c.Moved = len(edits) < count
+	c.Written, err = earlier(ctx, source, now.repo, own)
+	for _, e := range edits {
+		if _, written := slices.BinarySearchFunc(c.Written, e.path, func(c Change, path string) int { return strings.Compare(c.Path, path) }); !written {
+			c.Moved = append(c.Moved, e.path)
+		}
+	}
 	return c, err
 }
 

@@ -54,82 +54,83 @@ func (s *scan) visit(old *folder, prefix string, outer *ignores, newRules bool) 
 	if s.ctx.Err() != nil || s.entries.Load() > int64(s.source.MaxEntries) {
 		return old
 	}
+	now, rules, newRules := s.refresh(old, prefix, outer, newRules)
+	s.entries.Add(int64(len(now.files) + len(now.folders)))
+	if len(now.folders) == 0 {
+		return now
+	}
+	below := make([]*folder, len(now.folders))
+	var helpers sync.WaitGroup
+	for i, sub := range now.folders {
+		select {
+		case s.helpers <- struct{}{}:
+			helpers.Go(func() {
+				below[i] = s.visit(sub, prefix+sub.name+"/", rules, newRules)
+				<-s.helpers
+			})
+		default:
+			below[i] = s.visit(sub, prefix+sub.name+"/", rules, newRules)
+		}
+	}
+	if helpers.Wait(); !slices.Equal(below, now.folders) {
+		now = new(*now)
+		now.folders = below
+	}
+	return now
+}
+
+// refresh brings one folder up to date, but not those below it.
+func (s *scan) refresh(old *folder, prefix string, rules *ignores, newRules bool) (*folder, *ignores, bool) {
 	dir := filepath.Join(s.source.Root, prefix)
-	now := *old
-	began := time.Now()
-	stamp, _ := workspace.Lstamp(dir)
-	dir += string(filepath.Separator)
-	relist := newRules || stamp != old.stamp || stamp == workspace.Stamp{} || slices.ContainsFunc(old.rules, func(f file) bool { return f.differs(dir) })
-	if relist {
-		now.rules = readRules(dir)
+	stamper := workspace.NewStamper(dir)
+	defer stamper.Close()
+	began, stamp, now := time.Now(), stamper.Lstamp("."), old
+	if newRules || stamp != old.stamp || stamp == (workspace.Stamp{}) || slices.ContainsFunc(old.rules, func(f file) bool { return f.differs(stamper) }) {
+		dir += string(filepath.Separator)
+		now = &folder{name: old.name, rules: readRules(dir)}
 		newRules = newRules || !slices.EqualFunc(old.rules, now.rules, func(a, b file) bool { return a.sameAs(&b) })
 	}
-	rules := outer
 	if now.rules != nil {
-		rules = &ignores{files: now.rules, prefix: prefix, outer: outer}
+		rules = &ignores{files: now.rules, prefix: prefix, outer: rules}
 	}
-	if relist {
-		if now.stamp = stamp; !stamp.SettledAt(began) {
-			now.stamp = workspace.Stamp{}
+	if now != old {
+		if stamp.SettledAt(began) {
+			now.stamp = stamp
 		}
 		now.list(old, dir, prefix, rules)
 	}
-	s.entries.Add(int64(len(now.files) + len(now.folders)))
-
-	below := slices.Clone(now.folders)
-	var helpers sync.WaitGroup
-	for i, sub := range now.folders {
-		visit := func() { below[i] = s.visit(sub, prefix+sub.name+"/", rules, newRules) }
-		select {
-		case s.helpers <- struct{}{}:
-			helpers.Go(func() { visit(); <-s.helpers })
-		default:
-			visit()
-		}
-	}
-	changed := s.checkFiles(&now, dir, prefix)
-	helpers.Wait()
-	if !relist && !changed && slices.Equal(below, old.folders) {
-		return old
-	}
-	now.folders = below
-	return new(now)
-}
-
-func (f *file) differs(dir string) bool {
-	stamp, _ := workspace.Lstamp(dir + f.name)
-	return f.recent || stamp != f.stamp
-}
-
-// checkFiles gives a folder a list of its own if one of its files has changed.
-func (s *scan) checkFiles(d *folder, dir, prefix string) (changed bool) {
-	for i := range d.files {
-		if !d.files[i].differs(dir) {
+	for i := range now.files {
+		if !now.files[i].differs(stamper) {
 			continue
 		}
-		if !changed {
-			d.files, changed = slices.Clone(d.files), true
+		if now == old {
+			now = new(*old)
+			now.files = slices.Clone(old.files)
 		}
-		d.files[i] = file{name: d.files[i].name}
+		now.files[i] = file{name: now.files[i].name}
 		s.mu.Lock()
-		s.fresh = append(s.fresh, freshFile{prefix + d.files[i].name, &d.files[i]})
+		s.fresh = append(s.fresh, freshFile{prefix + now.files[i].name, &now.files[i]})
 		s.mu.Unlock()
 	}
-	return changed
+	return now, rules, newRules
+}
+
+func (f *file) differs(stamper workspace.Stamper) bool {
+	return f.recent || f.stamp == workspace.Stamp{} || f.stamp != stamper.Lstamp(f.name)
 }
 
 // list reads a folder's names, and carries over what old knows of them. It leaves
 // out secrets, and worktrees that are nested in this one.
 func (d *folder) list(old *folder, dir, prefix string, rules *ignores) {
-	d.files, d.folders = nil, nil
 	entries, _ := os.ReadDir(dir) // an unreadable folder is as good as empty
 	for _, e := range entries {
 		name := e.Name()
 		switch known, sub := old.file(name), old.folder(name); {
 		case name == ".git" || workspace.IsSecret(prefix+name) || rules.match(prefix+name, e.IsDir()):
+		case e.IsDir() && workspace.IsWorktree(dir+name):
 		case e.IsDir() && sub != empty:
 			d.folders = append(d.folders, sub)
-		case e.IsDir() && !workspace.IsWorktree(dir+name):
+		case e.IsDir():
 			d.folders = append(d.folders, &folder{name: name})
 		case e.Type().IsRegular() && known != nil:
 			d.files = append(d.files, *known)

@@ -4,6 +4,8 @@ package command_test
 
 import (
 	"fmt"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -72,4 +74,39 @@ func BenchmarkHook(b *testing.B) {
 	report("extra-ms", extra, 0.5)
 	report("extra-p90-ms", extra, 0.9)
 	report("pre-ms", pre, 0.5)
+}
+
+// BenchmarkQuietCommand sets the two hook calls around a shell command that changes
+// nothing, each from the start of its process to its exit, beside one git status. They
+// take turns in one repository, which has 20 files a folder and a server running.
+// The figures are medians, and ratio is of the two times within each turn.
+func BenchmarkQuietCommand(b *testing.B) {
+	for _, files := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(files), func(b *testing.B) {
+			u := shopper(b, patient+goplsTable)
+			for i := range files {
+				// They are outside the module, or gopls would be busy with them.
+				u.write(fmt.Sprintf("_src/a%d/b%d/file%d.go", i/1000, i/20, i), fmt.Sprintf("package p\n\nconst N%d = 1\n", i))
+			}
+			u.commit()
+			a, git := u.agent("one"), kit.Program(b, "git")
+			kit.Contains(b, a.shell(addTax), "not enough arguments")
+			var hook, status []time.Duration
+			var ratios []float64
+			for b.Loop() {
+				cmd := exec.Command(git, "status")
+				cmd.Dir, cmd.Env = u.workspace, u.env
+				status = append(status, kit.Timed(func() { kit.Check(b, cmd.Run()) }))
+				hook = append(hook, kit.Timed(func() {
+					kit.Equal(b, "the hook says", a.send("PreToolUse", shellFields)+a.send("PostToolUse", shellFields), "")
+				}))
+				ratios = append(ratios, hook[len(hook)-1].Seconds()/status[len(status)-1].Seconds())
+			}
+			slices.Sort(ratios)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(kit.Percentile(hook, 0.5).Seconds()*1000, "hook-ms")
+			b.ReportMetric(kit.Percentile(status, 0.5).Seconds()*1000, "git-status-ms")
+			b.ReportMetric(ratios[len(ratios)/2], "ratio")
+		})
+	}
 }

@@ -119,7 +119,7 @@ func TestHookGivesSubagentsAndWorktreesChildSessions(t *testing.T) {
 	kit.Equal(t, "sessions and servers", [2]int{stats.Sessions, stats.Live}, [2]int{3, 3})
 	kit.Equal(t, "the last root", stats.Servers[2].Root, isolated.dir)
 
-	kit.Equal(t, "SubagentStop", child.send("SubagentStop", `"stop_hook_active":false`), "")
+	kit.Equal(t, "SubagentStop", child.stop("SubagentStop", false, "--no-review"), stopReply{})
 	u.awaitSessions(2)
 	parent.end()
 	u.awaitNothingLeft()
@@ -143,7 +143,7 @@ func TestHookSpeaksWhenAWriteIsNotKnownToBeClean(t *testing.T) {
 	t.Run("dependents cut short", func(t *testing.T) {
 		u := shopper(t, patient+"max_dependents = 1\n"+goplsTable)
 		u.write("other.go", "package main\n\nimport \"shop/cart\"\n\nvar other = cart.Total(nil)\n")
-		kit.Contains(t, u.agent("one").edit("cart/cart.go", strings.Replace(cart, "items []Item", "items []Item, _ ...int", 1)), "no new problems", "more may be affected")
+		kit.Contains(t, u.agent("one").edit("cart/cart.go", strings.Replace(cart, "items []Item", "items []Item, _ ...int", 1)), "not fully checked", "more may be affected")
 	})
 	t.Run("servers in the wrong table", func(t *testing.T) {
 		a := shopper(t, "[[servers]]\npreset = \"gopls\"\n").agent("one")

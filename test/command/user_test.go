@@ -129,7 +129,7 @@ func (u *user) sh(dir, script string) error {
 // commit makes the workspace a real repository, with all of its files in one commit.
 func (u *user) commit() {
 	u.Helper()
-	kit.Check(u, u.sh(u.workspace, "rm -rf .git; git init -qb main; git add .; git commit -qm start"))
+	kit.Check(u, u.sh(u.workspace, "rm -rf .git; git init -qb main; git add .; git -c gc.auto=0 commit -qm start"))
 }
 
 func (u *user) command(args ...string) *exec.Cmd {

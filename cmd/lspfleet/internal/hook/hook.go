@@ -91,6 +91,9 @@ func handle(ctx context.Context, config string, r service.Request, dir string) (
 		return message{}, nil
 	}
 	notes := openNotes(address, r)
+	if isStillWaiting(reply.Report) && r.Op == service.AfterCommand && !notes.lostBy(reply) {
+		return message{}, nil
+	}
 	m := tell(r, reply, notes.pending, dir)
 	return m, notes.keep(r, reply)
 }

@@ -60,19 +60,21 @@ func tell(r service.Request, reply service.Reply, promised pending, dir string) 
 	return message{}
 }
 
+// isStillWaiting tells the report of a command that changed nothing while an earlier
+// check goes on, of which the model has been told.
+func isStillWaiting(r messages.Report) bool { return r.Status == messages.Pending && len(r.Files) == 0 }
+
 // isNews reports whether a model that heard nothing would be misled.
 func isNews(op service.Op, reply service.Reply, promised pending) bool {
 	r, owed := reply.Report, pendingIn(reply)
 	switch {
-	case r.Total > 0, r.Status == messages.Unavailable, promised.Account != "" && owed.Account == "":
+	case r.Total > 0, r.Mended, r.Status == messages.Unavailable, promised.Account != "" && owed.Account == "":
 		return true
 	case slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.NoBaseline }):
 		return true
-	case op == service.AfterCommand && !slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool {
-		return f.Status == messages.Checked || f.Status == messages.Pending && !slices.Contains(promised.Paths, f.Path)
-	}):
-		// The command changed no source file, and the model knows of what is pending or stands.
-		return owed.Account != promised.Account
+	case op == service.AfterCommand && owed.Account == "" && !slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.Status != messages.Skipped }):
+		// The command changed no source file, so the model knows of the errors that stand.
+		r.Standing = 0
 	}
 	return !r.Quiet()
 }

@@ -37,7 +37,6 @@ const (
 	Hold Op = "hold"
 	// End closes an agent's child sessions or, with no agent, the whole session.
 	End    Op = "end"
-	Warm   Op = "warm"
 	Status Op = "status"
 )
 

@@ -47,7 +47,7 @@ func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
 		return Reply{}, s.end(r.Session, "")
 	case Status:
 		return Reply{Stats: s.stats()}, nil
-	case Call, Files, CheckSince, BeforeTurn, BeforeCall, BeforeWrite, AfterWrite, BeforeCommand, AfterCommand, Review, Warm:
+	case Call, Files, CheckSince, BeforeTurn, BeforeCall, BeforeWrite, AfterWrite, BeforeCommand, AfterCommand, Review:
 	default:
 		return Reply{}, Errorf(messages.CodeUnsupported, "the daemon has no operation %.40q; stop it, so that a newer one can start", r.Op)
 	}
@@ -123,10 +123,7 @@ func (s *Service) stats() messages.Stats {
 }
 
 func (s *Service) run(ctx context.Context, engine *lspfleet.Engine, r Request) (reply Reply, err error) {
-	switch r.Op {
-	case Warm:
-		return reply, engine.Warm(ctx, r.Workspace)
-	case Call:
+	if r.Op == Call {
 		reply.Result, err = s.call(ctx, engine, r)
 		return reply, err
 	}
