@@ -107,6 +107,7 @@ func (c *checker) files(ctx context.Context, session *client.Client, p place, ty
 		return err
 	}
 	var files []checkedFile
+	told := map[string]bool{}
 	rescan := true
 	for i, path := range paths {
 		file, err := checkedFile{Path: path}, p.mustExist(path)
@@ -129,6 +130,12 @@ func (c *checker) files(ctx context.Context, session *client.Client, p place, ty
 		case err != nil:
 			c.complain(errors.New(c.found.Gaps[len(c.found.Gaps)-1]))
 		default:
+			// A note that holds for a whole project, such as a cure, is given once.
+			if note := file.Result.Note; told[note] {
+				file.Result.Note = ""
+			} else {
+				told[note] = true
+			}
 			c.print(p, path, file.Result)
 		}
 	}

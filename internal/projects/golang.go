@@ -2,12 +2,15 @@ package projects
 
 import (
 	"cmp"
+	"go/parser"
+	"go/token"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
 
 	"github.com/lspfleet/lspfleet/internal/plain"
 )
@@ -17,13 +20,15 @@ type Go struct {
 	*View
 	// Cache is the module cache, which need not exist.
 	Cache string
-	Tags  []string
+	// Library is the folder of the standard library's source.
+	Library string
+	Tags    []string
 }
 
 // A goModule is a go.mod, with what its go.work adds.
 type goModule struct {
-	dir, work, version string
-	required           []requirement
+	path, dir, work, version string
+	required                 []requirement
 }
 
 type requirement struct {
@@ -39,6 +44,9 @@ func (g Go) module(dir string) goModule {
 	if err != nil {
 		return m
 	}
+	if file.Module != nil {
+		m.path = file.Module.Mod.Path
+	}
 	if file.Go != nil {
 		m.version = file.Go.Version
 	}
@@ -52,20 +60,33 @@ func (g Go) module(dir string) goModule {
 		}
 	}
 	replace(dir, file.Replace)
+	// The modules of a go.work all get the highest version that one of them asks for.
+	highest := map[string]string{}
 	if m.work != "" {
 		if work, err := modfile.ParseWork("go.work", []byte(read(m.work, "go.work")), nil); err == nil {
-			replace(m.work, work.Replace)
 			for _, use := range work.Use {
 				used := from(m.work, use.Path)
-				if path := modfile.ModulePath([]byte(read(used, "go.mod"))); path != "" && used != dir {
-					m.required = append(m.required, requirement{path: path, dir: used, local: true, direct: true})
+				other, err := modfile.Parse("go.mod", []byte(read(used, "go.mod")), nil)
+				if err != nil || other.Module == nil || used == dir {
+					continue
+				}
+				m.required = append(m.required, requirement{path: other.Module.Mod.Path, dir: used, local: true, direct: true})
+				replace(used, other.Replace)
+				for _, r := range other.Require {
+					if semver.Compare(r.Mod.Version, highest[r.Mod.Path]) > 0 {
+						highest[r.Mod.Path] = r.Mod.Version
+					}
 				}
 			}
+			replace(m.work, work.Replace)
 		}
 	}
 	for _, r := range file.Require {
 		if slices.ContainsFunc(m.required, func(used requirement) bool { return used.path == r.Mod.Path }) {
 			continue
+		}
+		if semver.Compare(highest[r.Mod.Path], r.Mod.Version) > 0 {
+			r.Mod.Version = highest[r.Mod.Path]
 		}
 		source := cmp.Or(replaced[r.Mod], replaced[module.Version{Path: r.Mod.Path}], r.Mod)
 		entry := requirement{path: r.Mod.Path, dir: source.Path, local: source.Version == "", direct: !r.Indirect}
@@ -96,6 +117,35 @@ func (g Go) lack(m goModule, r requirement) string {
 	return ""
 }
 
+// owner returns the module that a package would be in. The standard library has no path.
+func (g Go) owner(m goModule, name string) requirement {
+	owner := requirement{dir: g.Library, local: true}
+	for _, r := range append(m.required, requirement{path: m.path, dir: m.dir, local: true}) {
+		if strings.HasPrefix(name+"/", r.path+"/") && len(r.path) > len(owner.path) {
+			owner = r
+		}
+	}
+	return owner
+}
+
+// Lacking implements [ImportReader]. Go's type checker reports a missing package in
+// only the first file of a package that imports it.
+func (g Go) Lacking(file, text string) (imports []string) {
+	dir := g.nearest(filepath.Dir(file), "go.mod")
+	source, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly) // it gives what it could read
+	if dir == "" || len(source.Imports) == 0 {
+		return nil
+	}
+	m := g.module(dir)
+	for _, spec := range source.Imports {
+		name := strings.Trim(spec.Path.Value, "\"`")
+		if owner := g.owner(m, name); owner.path != "" && g.lack(m, owner) != "" {
+			imports = append(imports, name)
+		}
+	}
+	return imports
+}
+
 // Cure implements [Environment].
 func (g Go) Cure(file, name string) string {
 	dir := g.nearest(filepath.Dir(file), "go.mod")
@@ -103,25 +153,26 @@ func (g Go) Cure(file, name string) string {
 		return ""
 	}
 	m := g.module(dir)
-	var owner requirement
-	for _, r := range m.required {
-		if strings.HasPrefix(name+"/", r.path+"/") && len(r.path) > len(owner.path) {
-			owner = r
-		}
-	}
-	if owner.path == "" {
-		return ""
-	}
-	if cure := g.lack(m, owner); cure != "" {
+	owner := g.owner(m, name)
+	if cure := g.lack(m, owner); cure != "" && owner.path != "" {
 		return cure
 	}
-	// The package is there, so it is the record of it that is not.
-	switch rest := "." + name[len(owner.path):]; {
-	case owner.local || !filepath.IsLocal(rest) || glob(filepath.Join(owner.dir, rest), "*.go") == nil:
+	// If the package is there, it is the record of it that is not.
+	switch rest := "./" + name[len(owner.path):]; {
+	case owner.dir == "" || !filepath.IsLocal(rest) || glob(filepath.Join(owner.dir, rest), "*.go") == nil:
+		return ""
+	case owner.local:
 	case m.vendored() && !has(cmp.Or(m.work, dir), "vendor/"+name):
 		return "the vendor folder is out of date: run `go mod vendor` in " + g.name(dir)
 	case !strings.Contains(read(dir, "go.sum"), owner.path+" "):
 		return "go.sum lacks a required module: run `go mod tidy` in " + g.name(dir)
+	}
+	// The go command loads no package at all, not even fmt, if it needs the go.mod of
+	// a module that it lacks. A sound build may lack an indirect one, though.
+	for _, r := range m.required {
+		if cure := g.lack(m, r); cure != "" && (r.direct || owner.path == "") {
+			return cure
+		}
 	}
 	return ""
 }

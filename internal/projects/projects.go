@@ -37,6 +37,13 @@ type Environment interface {
 	Caveats(file string) []string
 }
 
+// An ImportReader is an environment whose server may say nothing of an import that
+// it cannot resolve.
+type ImportReader interface {
+	// Lacking lists the imports in a file's text that are out of reach.
+	Lacking(file, text string) []string
+}
+
 // A Project is a folder that a manifest makes a whole.
 type Project struct {
 	// Dir is absolute.

@@ -104,10 +104,37 @@ example.com/there v1.0.0 h1:x
 		"sib/x": "~/sib lies outside the workspace", "gone": "does not exist",
 		"example.com/there/typo": "", "example.com/ther": "", "inner/typo": "", "m/typo": "", "fmtt": "",
 	})
+	d.says("what a text lacks", fmt.Sprint(g.Lacking(d.abs("api/a.go"), `package m; import ("fmt"; a "example.com/Absent/sub"; "example.com/there"; "m/x"; "sib"); func {`)), "[example.com/Absent/sub sib]")
 	d.says("the projects", fmt.Sprint(g.Projects()), "{[example.com/Absent example.com/there/v2] modules are not downloaded")
 	d.notices(g, "-- ../cache/example.com/!absent@v1.0.0/a.go --")
 	d.ReadPaths = []string{d.abs("../sib")}
 	d.cures(g, "api/a.go", map[string]string{"sib/typo": "", "example.com/Absent/typo": ""})
+}
+
+func TestGoWorkChoosesVersionsTogether(t *testing.T) {
+	d := newDisk(t, `-- go.work --
+use (
+	./a
+	./b
+)
+-- a/go.mod --
+module a
+require (
+	example.com/dep v1.2.0
+	example.com/fork v1.0.0
+)
+-- b/go.mod --
+module b
+require example.com/dep v1.10.0
+replace example.com/fork => ../fork
+-- fork/a.go --
+-- ../cache/example.com/dep@v1.10.0/a.go --
+`)
+	for _, p := range (Go{View: d.View, Cache: d.abs("../cache")}).Projects() {
+		if p.Missing != nil {
+			t.Errorf("%s lacks %v", p.Dir, p.Missing)
+		}
+	}
 }
 
 func TestNode(t *testing.T) {
@@ -231,6 +258,18 @@ func TestPythonFolders(t *testing.T) {
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%q has the folders %q, want %s", archive, got, want)
+		}
+	}
+}
+
+func TestFilesThatAnEarlyTyMisplaces(t *testing.T) {
+	d := newDisk(t, "-- a.py --\n-- backend/pyproject.toml --\n-- backend/z.py --\n-- scripts/x.py --\n-- worker/pyproject.toml --\n-- worker/a.py --")
+	p := NewPython(d.View, "", "")
+	for _, p.MisplacesFiles = range []bool{false, true} {
+		for _, project := range p.Projects() {
+			if want := p.MisplacesFiles && project.Dir == d.abs("backend"); strings.Contains(project.Unsuited, "scripts/x.py") != want || !want && project.Unsuited != "" {
+				t.Errorf("%s does not suit: %q", project.Dir, project.Unsuited)
+			}
 		}
 	}
 }

@@ -25,6 +25,9 @@ type Python struct {
 	Machine []string
 	// IgnoresPyright is set for a server that does not read pyright's settings.
 	IgnoresPyright bool
+	// MisplacesFiles is set for a server that gives a file to the last folder that
+	// sorts before it, even if the file lies elsewhere.
+	MisplacesFiles bool
 	dirs           []string
 }
 
@@ -249,6 +252,7 @@ func (p *Python) sites(f *PythonFolder) (dirs []string) {
 
 // Projects implements [Environment].
 func (p *Python) Projects() (list []Project) {
+	misplaced := p.misplaced()
 	for _, dir := range p.dirs {
 		f := p.FolderOf(dir)
 		if f.Dir != dir && ownVirtualenv(dir) == "" && !has(dir, packageMarkers...) {
@@ -268,9 +272,40 @@ func (p *Python) Projects() (list []Project) {
 		if p.IgnoresPyright && configuresOnlyPyright(dir) {
 			project.Unsuited = `it has settings for pyright, which this server does not read; the preset "pyright" does`
 		}
+		if file := misplaced[dir]; file != "" && project.Unsuited == "" {
+			project.Unsuited = "ty before 0.0.33 takes files such as " + p.name(file) + ` for a part of this project, and cannot check them; upgrade it, or use the preset "pyright"`
+		}
 		installed := p.installed(f)
 		project.Missing = gaps(declaredIn(dir).required, func(name string) string { return p.lack(dir, installed, name) })
 		list = append(list, project)
 	}
 	return list
+}
+
+// misplaced gives, for each folder that the server hands files of another, one such file.
+func (p *Python) misplaced() map[string]string {
+	if !p.MisplacesFiles {
+		return nil
+	}
+	before := func(a, b string) bool {
+		return slices.Compare(strings.Split(filepath.ToSlash(a), "/"), strings.Split(filepath.ToSlash(b), "/")) < 0
+	}
+	examples := map[string]string{}
+	for dir, files := range p.folders() {
+		for _, name := range files {
+			if filepath.Ext(name) != ".py" {
+				continue
+			}
+			file, last := filepath.Join(dir, name), p.Root
+			for _, f := range p.Folders {
+				if before(last, f.Dir) && before(f.Dir, file) {
+					last = f.Dir
+				}
+			}
+			if !workspace.Within(last, file) {
+				examples[last] = cmp.Or(examples[last], file)
+			}
+		}
+	}
+	return examples
 }

@@ -39,7 +39,7 @@ func goToolchain(ctx context.Context, s *search) error {
 		s.BuildTags = strings.FieldsFunc(match[len(match)-1][1], func(r rune) bool { return r == ',' })
 		s.env["GOFLAGS"] = "-tags=" + strings.Join(s.BuildTags, ",")
 	}
-	s.Environment = projects.Go{View: s.view, Cache: env.GOMODCACHE, Tags: s.BuildTags}
+	s.Environment = projects.Go{View: s.view, Cache: env.GOMODCACHE, Library: filepath.Join(env.GOROOT, "src"), Tags: s.BuildTags}
 	return nil
 }
 

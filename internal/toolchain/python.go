@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
@@ -22,6 +23,9 @@ type python struct {
 }
 
 const describePython = "import json, site, sys; print(json.dumps(dict(executable=sys.executable, library=sys.path, sites=site.getsitepackages())))"
+
+// earlyTy matches the versions before 0.0.33.
+var earlyTy = regexp.MustCompile(`^ty 0\.0\.(?:[12]?\d|3[0-2])\b`)
 
 // pythonToolchain gives a server the operator's Python and the packages of each
 // project's virtualenv. A virtualenv is only read: its interpreter, and the code
@@ -48,6 +52,13 @@ func pythonToolchain(ctx context.Context, s *search) error {
 	found := projects.NewPython(s.view, s.server.Env["VIRTUAL_ENV"], os.Getenv("VIRTUAL_ENV"))
 	found.Machine, s.Environment = own.Sites, found
 	found.IgnoresPyright = !slices.Contains(s.server.ProjectFiles, "pyrightconfig.json")
+	if len(found.Folders) > 1 && filepath.Base(s.Program) == "ty" {
+		answer, err := s.ask(ctx, nil, s.Program, "--version")
+		if err != nil {
+			return err
+		}
+		found.MisplacesFiles = earlyTy.Match(answer)
+	}
 	for i, folder := range found.Folders {
 		for _, v := range folder.Virtualenvs {
 			s.allowVirtualenv(v)
@@ -99,9 +110,12 @@ func (s *search) pythonSettings(own python, folder *projects.PythonFolder, paths
 	}
 	if folder.Virtualenvs != nil && canStandIn && canRunScripts(s.Scratch) {
 		set(object("python.pythonPath", s.StandIns.interpreter(folder.Virtualenvs[0], slices.Concat(own.Library, paths))))
-		return settings
-	}
-	if own.Executable != "" {
+		// pyright never checks a file that it first met on the interpreter's search
+		// path, so the workspace's own code must be found before that.
+		readable = slices.DeleteFunc(readable, func(dir string) bool {
+			return !workspace.Within(s.Root, dir) || slices.ContainsFunc(folder.Virtualenvs, func(v projects.Virtualenv) bool { return workspace.Within(v.Dir, dir) })
+		})
+	} else if own.Executable != "" {
 		set(object("python.pythonPath", own.Executable))
 	}
 	if len(readable) > 0 {

@@ -33,7 +33,8 @@ type Rules struct {
 
 // NewRules compiles a server's keys. Each pattern matches "CODE: message". The one
 // group of a sign is the import. In a sign with no group, the import is the first
-// name of the path, as in a::b, that the diagnostic marks.
+// name of the path, as in a::b, that the diagnostic marks. An effect with a group
+// follows only from an import that has that word in its name.
 func NewRules(s config.Server) (r Rules, err error) {
 	r = Rules{warning: s.UnresolvedWarning, cure: s.UnresolvedCure}
 	if r.signs, err = compile("unresolved_imports", s.UnresolvedImports); err == nil {
@@ -76,12 +77,22 @@ func (r Rules) match(d messages.Diagnostic) (name string, matched bool) {
 	return "", matched
 }
 
+// follows reports whether d is a usual effect of some unresolved imports.
+func (r Rules) follows(d messages.Diagnostic, imports []string) bool {
+	return slices.ContainsFunc(r.effects, func(effect *regexp.Regexp) bool {
+		groups := effect.FindStringSubmatch(d.Code + ": " + d.Message)
+		return len(groups) == 1 || len(groups) == 2 && slices.Contains(word.FindAllString(strings.Join(imports, " "), -1), groups[1])
+	})
+}
+
 // A File is what is known of one checked file.
 type File struct {
 	Text        string
 	Diagnostics []messages.Diagnostic
 	// Warning is what the server says of its own state.
 	Warning string
+	// Lacking are imports that are known to be out of reach, whatever the server says.
+	Lacking []string
 	// Cure says how to mend the environment if that is to blame for an import,
 	// and otherwise returns "".
 	Cure func(name string) string
@@ -104,6 +115,9 @@ func (r Rules) Sift(f File) (kept []messages.Diagnostic, imports, cures []string
 		}
 		return cure != ""
 	}
+	for _, name := range f.Lacking {
+		blamed(plain.Line(name, maxNameChars))
+	}
 	source := sync.OnceValue(func() paths { return pathsIn(f.Text) })
 	if r.warning != "" {
 		// Such a server says nothing of most uses of what it has not loaded.
@@ -123,7 +137,7 @@ func (r Rules) Sift(f File) (kept []messages.Diagnostic, imports, cures []string
 	// What an unresolved import would have declared cannot be told from a mistake.
 	if imports != nil || r.warning != "" {
 		kept = slices.DeleteFunc(kept, func(d messages.Diagnostic) bool {
-			follows := slices.ContainsFunc(r.effects, func(effect *regexp.Regexp) bool { return effect.MatchString(d.Code + ": " + d.Message) })
+			follows := r.follows(d, imports)
 			if follows && imports == nil {
 				// It reaches the missing dependency through the project's own code.
 				imports, cures = []string{plain.Line(source().rootAt(d.Range), maxNameChars)}, []string{r.cure}

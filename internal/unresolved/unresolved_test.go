@@ -80,6 +80,18 @@ func TestEffectsGoOnlyWithTheirCause(t *testing.T) {
 	}
 }
 
+func TestEffectsThatNameTheirImport(t *testing.T) {
+	r, err := NewRules(config.Server{UnresolvedEffects: []string{`^1: undefined: (\w+)`}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const name = "example.com/go-dep/v2"
+	f := File{Lacking: []string{name}, Cure: lacking(name), Diagnostics: []messages.Diagnostic{{Code: "1", Message: "undefined: dep"}, {Code: "1", Message: "undefined: de"}}}
+	if got, want := outcome(r.Sift(f)), "[undefined: de] ["+name+"] [install]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestImportsThatOnlyTheSourceNames(t *testing.T) {
 	const text = "use dep::{a::B,\n  make};\nuse typo::X;\nextern crate old as o;\nfn f() { make(); dep::m!(); other(); quiet::g(); }\n"
 	f := File{Text: text, Cure: lacking("dep", "old", "quiet", "unused")}

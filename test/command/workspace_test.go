@@ -54,6 +54,19 @@ func TestInitLetsRustRunTheWorkspacesCode(t *testing.T) {
 	kit.Contains(t, string(config), "\nrun_workspace_code = true\n")
 }
 
+func TestCheckGivesACureOnce(t *testing.T) {
+	t.Parallel()
+	u := shopper(t, patient+goplsTable)
+	u.write("go.mod", "module shop\n\ngo 1.22\n\nrequire example.com/sib v0.0.0\n\nreplace example.com/sib => ../sib\n")
+	for _, name := range []string{"a", "b"} {
+		kit.Write(t, u.workspace, name+"/use.go", "package "+name+"\n\nimport _ \"example.com/sib\"\n")
+	}
+	o := u.run("", "check", "a", "b")
+	kit.Equal(t, "exit status", o.code, 2)
+	kit.Equal(t, "the files with an unresolved import", strings.Count(o.stderr, "unchecked: example.com/sib"), 2)
+	kit.Equal(t, "the cures", strings.Count(o.stderr, "read_paths"), 1)
+}
+
 // templateWatcher is a backend that passes on the template of each start.
 type templateWatcher struct {
 	sandbox.Namespaces

@@ -119,6 +119,65 @@ var _ = dep.F(utf8.UTFMax)`, config)
 	p.wantErrors("a.go")
 }
 
+// The go command loads nothing of a module until it has each go.mod that it needs.
+func TestModuleThatDoesNotLoadAtAll(t *testing.T) {
+	config := named("gopls").config(t)
+	config.Env = map[string]string{"GOMODCACHE": t.TempDir()}
+	p := checkout(t, "gopls", `-- go.mod --
+module m
+
+go 1.22
+
+require example.com/go-dep/v2 v2.1.0
+-- m.go --
+package m
+
+const N = 1
+-- examples/go.mod --
+module examples
+
+go 1.22
+
+require (
+	example.com/go-dep/v2 v2.0.0
+	m v0.0.0
+)
+
+replace m => ../
+-- examples/a.go --
+package main
+
+import (
+	"example.com/go-dep/v2"
+	"m"
+	"m/typo"
+	"unicode/utf8"
+)
+
+var _ = dep.F(utf8.UTFMax, m.N, typo.N)
+var _ = absent`, config)
+	p.wantErrors("m.go")
+	p.wantUnresolved("examples/a.go", "`go mod download` in examples", "example.com/go-dep/v2", "m", "unicode/utf8")
+	p.wantErrors("examples/a.go", "m/typo", "absent")
+}
+
+func TestTypesOfPackagesThatAreNotInstalled(t *testing.T) {
+	onEach(t, typeScriptCheckers, func(t *testing.T, name string) {
+		p := checkout(t, name, "-- package.json --\n"+`{"dependencies": {"dep": "1", "router": "1"}}`+`
+-- tsconfig.json --
+{}
+-- a.ts --
+import { f } from 'dep';
+declare module 'router' { interface Register {} }
+export let node: Dep.Node;
+// @ts-expect-error
+f(1);
+export const n: number = 'wrong';`)
+		p.wantUnresolved("a.ts", "`npm install`", "dep", "router")
+		p.wantErrors("a.ts", "wrong")
+	})
+}
+
 func TestCrateThatIsNotDownloaded(t *testing.T) {
 	config := named("rust-analyzer").config(t)
 	config.Env = map[string]string{"CARGO_HOME": t.TempDir()}
@@ -128,9 +187,12 @@ func TestCrateThatIsNotDownloaded(t *testing.T) {
 }
 
 func TestHeaderThatTheBuildMakes(t *testing.T) {
-	p := checkout(t, "clangd", "-- CMakeLists.txt --\n-- config.h.in --\n-- a.c --\n#include \"config.h\"\nsetting_t n = LIMIT;\n-- b.c --\nint n;")
-	p.wantUnresolved("a.c", "flags are guessed", "config.h")
-	p.wantErrors("a.c")
+	p := checkout(t, "clangd", "-- CMakeLists.txt --\n-- config.h.in --\n-- a.c --\n#include \"config.h\"\nsetting_t n = LIMIT;\n-- b.c --\nint n;"+
+		"\n-- c.h --\n#include \"config.h\"\n-- c.c --\n#include \"c.h\"\nint n = LIMIT;")
+	for _, file := range []string{"a.c", "c.c"} {
+		p.wantUnresolved(file, "flags are guessed", "config.h")
+		p.wantErrors(file)
+	}
 	p.wantUnresolved("b.c", "flags are guessed")
 	p.wantNew(p.edit("b.c", "int", "#include \"cnofig.h\"\nint"), spot{"b.c", 1})
 }
