@@ -13,7 +13,6 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
-	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -142,7 +141,9 @@ func (a *app) print(p place, path string, r messages.Result) {
 		a.entry(d.String(), d.Range, colourOf(d.Severity))
 	}
 	if s := r.Source; s != nil {
-		a.out.Marked("", terminal.Bold, fmt.Sprintf("%s:%d-%d", plain.Path(p.forReader(s.Path)), s.FirstLine, s.LastLine), "")
+		s.Path = p.forReader(s.Path)
+		heading, _, _ := strings.Cut(messages.Result{Action: r.Action, Source: s}.String(), "\n")
+		a.out.Marked("", terminal.Bold, heading, "")
 		a.out.Line(s.Text)
 	}
 	if r.Hover != "" {
