@@ -125,8 +125,10 @@ func (m *model) writeAsAnother(t *rapid.T) {
 func (m *model) stepTrace(*rapid.T) {
 	switch {
 	case m.trace == nil:
+		if m.books[0].tracing() {
+			clear(m.answered)
+		}
 		m.trace = m.NextTrace(0)
-		clear(m.answered)
 	case m.reach == nil:
 		m.reach = new(m.now().reach(m.trace))
 	default:
