@@ -108,6 +108,7 @@ func (t *task) cargoDiagnosis(r reading, result cargo.Result) diagnosis {
 	d := diagnosis{reading: r, list: slices.Clone(result.Problems[r.path]), freshness: messages.FreshnessPull}
 	if why := result.Unchecked(r.path); r.file != nil && why != "" {
 		err := fail.New(messages.CodeUnavailable, "cargo does not check %s: %s", plain.Path(r.path), why)
+		err.Err = job.ErrUnchecked
 		return diagnosis{reading: reading{path: r.path, err: err}, unchecked: true}
 	}
 	return d

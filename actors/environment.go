@@ -6,6 +6,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/position"
+	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/unresolved"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -24,6 +25,9 @@ func (t *task) sift(f *workspace.File, list []messages.Diagnostic) (kept []messa
 			// If this fails, so does the task's next step.
 			state, _ := t.serverState()
 			file.Warning = state.warning
+		}
+		if reader, ok := environment.(projects.ImportReader); ok {
+			file.Lacking = reader.Lacking(f.Abs, f.Text)
 		}
 		kept, imports, notes = t.Server.Unresolved.Sift(file)
 		for _, caveat := range environment.Caveats(f.Abs) {

@@ -2,11 +2,13 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -48,11 +50,10 @@ func (s *Session) projectsOf(ctx context.Context, server *catalog.Server, files 
 	} else if install.Environment == nil {
 		return nil, nil
 	}
-	var status *messages.Result
 	for _, found := range install.Environment.Projects() {
 		// A folder with none of the server's files is ignored, or another language's.
-		first := slices.IndexFunc(files, func(file string) bool { return workspace.Within(found.Dir, ws.Abs(file)) })
-		if first < 0 || ws.Protects(found.Dir) {
+		own := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !workspace.Within(found.Dir, ws.Abs(file)) })
+		if len(own) == 0 || ws.Protects(found.Dir) {
 			continue
 		}
 		p := messages.Project{Server: server.Name, Environment: found.Summary, Caveats: found.Caveats, Unsuited: found.Unsuited != ""}
@@ -62,13 +63,15 @@ func (s *Session) projectsOf(ctx context.Context, server *catalog.Server, files 
 		for _, gap := range found.Missing {
 			p.Missing = append(p.Missing, messages.Missing(gap))
 		}
-		if status == nil && server.UnresolvedWarning != "" {
-			if status, err = s.loadStatus(ctx, files); err != nil {
+		if p.Missing == nil && server.UnresolvedWarning != "" {
+			switch status, err := s.loadStatus(ctx, own); {
+			case errors.Is(err, job.ErrUnchecked):
+				p.Missing = []messages.Missing{{Cure: fail.From(err, messages.CodeUnavailable).Message}}
+			case err != nil:
 				return nil, err
+			case strings.Contains(status.Note, server.UnresolvedWarning) && strings.Contains(status.Note, found.Dir):
+				p.Missing = []messages.Missing{{Cure: "its dependencies cannot be loaded: " + server.UnresolvedCure}}
 			}
-		}
-		if status != nil && p.Missing == nil && strings.Contains(status.Note, server.UnresolvedWarning) && strings.Contains(status.Note, found.Dir) {
-			p.Missing = []messages.Missing{{Cure: "its dependencies cannot be loaded: " + server.UnresolvedCure}}
 		}
 		list = append(list, p)
 	}

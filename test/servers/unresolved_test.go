@@ -1,6 +1,7 @@
 package servers_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,9 +115,17 @@ import (
 	"unicode/utf8"
 )
 
-var _ = dep.F(utf8.UTFMax)`, config)
+var _ = dep.F(utf8.UTFMax)
+-- b.go --
+package m
+
+import "example.com/dep"
+
+var _ = dep.F(1)`, config)
 	p.wantUnresolved("a.go", "`go mod download`", "example.com/dep")
 	p.wantErrors("a.go")
+	// gopls reports the import in only one file of the package.
+	p.wantUnresolvedIn(p.edit("b.go", "F(1)", `F("wrong")`), "`go mod download`", "example.com/dep")
 }
 
 // The go command loads nothing of a module until it has each go.mod that it needs.
@@ -184,6 +193,12 @@ func TestCrateThatIsNotDownloaded(t *testing.T) {
 	p := checkout(t, "rust-analyzer", "-- Cargo.toml --\n"+manifest("p")+"[dependencies]\nsome-dep = \"1\"\n-- src/lib.rs --\nuse some_dep::f;\nuse typo::X;\npub fn g() { f(); }", config)
 	p.wantUnresolved("src/lib.rs", "`cargo fetch`", "some_dep")
 	p.wantErrors("src/lib.rs", "typo")
+
+	for _, config.RunWorkspaceCode = range []bool{false, true} {
+		list, err := named("rust-analyzer").open(t, "namespaces", p.root, config).session.Projects(t.Context())
+		kit.Check(t, err)
+		kit.Contains(t, fmt.Sprint(list), "cargo fetch")
+	}
 }
 
 func TestHeaderThatTheBuildMakes(t *testing.T) {
