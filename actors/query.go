@@ -73,7 +73,7 @@ func (n *navigator) Ask(r navigate.Request) (words string, err error) {
 	if r.Tolerates != nil {
 		if e, err := n.peek(m); err != nil {
 			return "", err
-		} else if e != nil && !asksAgain(e) && r.Tolerates(int(e.Code)) {
+		} else if e != nil && !asksAgain(e) && r.Tolerates(e.Code) {
 			return "", navigate.ErrDeclined
 		}
 	}

@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -220,8 +219,4 @@ func pause(ctx context.Context, until time.Time, a, b <-chan struct{}) (expired 
 	case <-ctx.Done():
 	}
 	return false, ctx.Err()
-}
-
-func (t *task) note(format string, operands ...any) {
-	t.notes = append(t.notes, fmt.Sprintf(format, operands...))
 }

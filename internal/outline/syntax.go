@@ -55,9 +55,10 @@ func (s syntax) literal(text string) int {
 		return lengthThrough(text, 1, "`")
 	case quote == '"' || quote == '\'' && !s.lifetimes:
 		for i := 1; i < len(text) && text[i] != '\n'; i++ {
-			if text[i] == quote {
+			switch text[i] {
+			case quote:
 				return i + 1
-			} else if text[i] == '\\' {
+			case '\\':
 				i++
 			}
 		}

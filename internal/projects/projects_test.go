@@ -102,7 +102,7 @@ example.com/there v1.0.0 h1:x
 	d.cures(g, "api/x/a.go", map[string]string{
 		"example.com/Absent/sub": "`go mod download` in api", "example.com/there/v2": "go mod download", "example.com/unsummed": "go mod tidy",
 		"sib/x": "~/sib lies outside the workspace", "gone": "does not exist",
-		"example.com/there/typo": "", "example.com/ther": "", "inner/typo": "", "m/typo": "", "fmtt": "",
+		"example.com/there/typo": "", "example.com/th": "", "inner/typo": "", "m/typo": "", "fmtt": "",
 	})
 	d.says("what a text lacks", fmt.Sprint(g.Lacking(d.abs("api/a.go"), `package m; import ("fmt"; a "example.com/Absent/sub"; "example.com/there"; "m/x"; "sib"); func {`)), "[example.com/Absent/sub sib]")
 	d.says("the projects", fmt.Sprint(g.Projects()), "{[example.com/Absent example.com/there/v2] modules are not downloaded")
