@@ -97,15 +97,19 @@ func importName(file string) string {
 	return name
 }
 
-// withoutLostImports leaves out the problems on lines that name a deleted file.
-// Most servers resolve an import on the disk, and find it gone even in the past.
+// aboutImport tells a failed import from an error in a use of what was imported,
+// which often has its file's name.
+var aboutImport = regexp.MustCompile(`(?i)import|module|file not found`)
+
+// withoutLostImports leaves out the failed imports of deleted files. Most servers
+// resolve an import on the disk, and find it gone even in the past.
 func (r rewind) withoutLostImports(d diagnosis) []messages.Diagnostic {
 	if r.lost == nil || d.file == nil {
 		return d.list
 	}
 	lines := position.NewMapper(d.file.Text)
 	return slices.DeleteFunc(d.list, func(p messages.Diagnostic) bool {
-		return slices.ContainsFunc(r.lost, func(name string) bool { return position.FindWord(lines.Line(p.Line-1), name) >= 0 })
+		return aboutImport.MatchString(p.Message) && slices.ContainsFunc(r.lost, func(name string) bool { return position.FindWord(lines.Line(p.Line-1), name) >= 0 })
 	})
 }
 

@@ -123,6 +123,9 @@ func (a *Account) Wrote(writes []Write) {
 		if !r.Expected && r.Latest != w.Text {
 			a.ForgetOrigin() // a server may have been shown this text as part of it
 		}
+		if r.Start.Exists() && r.Latest == imports.Absent() {
+			a.ForgetOrigin() // while the file was gone, no server could be shown all of it
+		}
 		if !r.Start.IsKnown() {
 			r.Start = w.Text
 		}
