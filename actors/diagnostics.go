@@ -221,6 +221,9 @@ func (p published) applyTo(a *diagnosticsActor) {
 	if t.push == nil {
 		t.took = time.Since(t.sent)
 	}
+	if a.Server.Reopen == config.ReopenIncludes {
+		a.root.Send(a.documents, reported{t.version})
+	}
 	t.push, t.wasClean = &p.Published, p.Empty()
 	wake(&t.changed)
 }

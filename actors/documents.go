@@ -44,6 +44,8 @@ type (
 		path  string
 		reply actorkit.Reply[int32]
 	}
+	// reported says that the server has pushed a version's diagnostics.
+	reported   struct{ version int32 }
 	askRewinds struct{ reply actorkit.Reply[int] }
 	// leave ends a task's turn and its hold on documents.
 	leave struct{ task *task }
@@ -72,6 +74,9 @@ type document struct {
 	epoch   int
 	lastUse int
 	overlay bool
+	// reported is set once the server has pushed this version's diagnostics. It is
+	// kept up only for reopen = "includes".
+	reported bool
 	// untold is set if the file has changed on disk with no event sent. The
 	// server needs one when it goes back to reading the disk.
 	untold bool
@@ -115,6 +120,8 @@ func (a *documentsActor) Receive(c actor.Context) {
 		a.onNudge(m)
 	case touch:
 		m.reply <- a.onTouch(m.path)
+	case reported:
+		a.onReported(m.version)
 	case askRewinds:
 		m.reply <- a.rewinds
 	case leave:
@@ -200,6 +207,12 @@ func (a *documentsActor) onTouch(path string) int32 {
 	}
 	a.sendChange(d, true)
 	return d.version
+}
+
+func (a *documentsActor) onReported(version int32) {
+	for _, d := range a.open {
+		d.reported = d.reported || d.version == version
+	}
 }
 
 func (a *documentsActor) onLeave(m leave) {

@@ -91,7 +91,9 @@ func (a *documentsActor) show(f *workspace.File, overlay bool) {
 	if d.file, d.overlay = f, overlay; f.Text == was.Text {
 		return
 	}
-	current := d.epoch == a.epoch
+	// clangd can hang for good if a document is closed with two versions yet to be
+	// built, so it never gets a second before it has reported on the first.
+	current := d.epoch == a.epoch && d.reported
 	a.epoch++
 	if a.Server.Reopen == config.ReopenIncludes && (!current || !slices.Equal(directives(was.Text), directives(f.Text))) {
 		a.reopen(d, false)
@@ -126,7 +128,7 @@ func (a *documentsActor) close(d *document, last lsp.FileEventType) {
 
 func (a *documentsActor) revise(d *document, sameText, opened bool) {
 	a.version++
-	d.version, d.epoch = a.version, a.epoch
+	d.version, d.epoch, d.reported = a.version, a.epoch, false
 	a.root.Send(a.diagnostics, revised{d.file.Path, d.version, sameText, opened})
 }
 

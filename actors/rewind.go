@@ -39,7 +39,7 @@ func (t *task) rewind(c *job.Check) (r rewind, err error) {
 		case !t.Server.Handles(e.Path) || !e.Before.IsKnown():
 		case slices.Contains(files, e.Path) || change.Expected: // the disk may change at any moment
 			own = append(own, e)
-		case e.Before != e.After && !imports.Contained(language, e):
+		case e.Before != e.After && (change.Spreads || !imports.Contained(language, e)):
 			others = append(others, e)
 		}
 	}

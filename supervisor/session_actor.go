@@ -71,11 +71,12 @@ func (a *sessionActor) Receive(c actor.Context) {
 	if m, ok := c.Message().(sessionMessage); ok {
 		a.context = c
 		actorkit.FaultPoint(actorkit.Supervisor, a.id)
-		for _, earlier := range a.inbox.take() {
-			a.handle(earlier)
+		// Each message must find the steps of the last one taken: a slot that is
+		// granted just after a close would else start a server that nothing ends.
+		for _, next := range append(a.inbox.take(), m) {
+			a.handle(next)
+			a.advance()
 		}
-		a.handle(m)
-		a.advance()
 	}
 }
 

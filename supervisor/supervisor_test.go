@@ -151,3 +151,22 @@ func TestWriteIsNotHeldUpByTheFleet(t *testing.T) {
 		<-stuck
 	})
 }
+
+func TestSlotThatComesJustAfterACloseStartsNoServer(t *testing.T) {
+	onBench(t, func(b *bench) {
+		first, spec := b.claim(), b.spec
+		spec.Catalog = must(catalog.Build(config.Config{Servers: []config.Server{{Name: "toy", Command: must(os.Executable()), Extensions: []string{"x"}}}}))
+		s := must(b.Open(nil, spec))
+		must(s.AfterWrite(b.t.Context(), "a.x")) // which leaves it in the queue
+		synctest.Wait()
+		// Both messages are in the inbox when the supervisor next looks.
+		s.inbox.messages = []sessionMessage{closeSupervisor{}}
+		b.send(slotMessage{kind: slotFree, ticket: first})
+		synctest.Wait()
+		m := askStatus{actorkit.NewReply[[]messages.ServerStatus]()}
+		s.send(m)
+		if status := <-m.reply; status[0].Starts != 0 {
+			b.t.Errorf("a closed session has %+v", status)
+		}
+	})
+}

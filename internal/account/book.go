@@ -201,7 +201,9 @@ func (b *book) wrote(edits []imports.Edit) {
 		}
 	}
 	for _, e := range edits {
-		b.takeWrite(e)
+		if b.takeWrite(e); b.file(e.Path).Spreads && e.Before.Exists() {
+			e.Before = imports.Known("") // so that all of its declarations count as changed
+		}
 		if i, ok := waiting[e.Path]; ok {
 			b.untraced[i].After = e.After
 		} else if e.Before != e.After || !e.Before.IsKnown() {

@@ -157,6 +157,7 @@ func (b *book) judge(f *file, untouched bool) bool {
 	if cycles(now) != cycles(earlier) && f.Latest.Exists() && f.Start != f.Latest {
 		// Even an edit in a body can close or open one, through files that it never reaches.
 		b.untraced = append(b.untraced, imports.Edit{Path: f.Path, Before: imports.Known(""), After: f.Latest})
+		f.Spreads = true
 	}
 	now = append(now, f.vanished(earlierText, earlier, partners, now)...)
 	f.problems, f.seen, f.judged, f.foreigns = now, found.File, true, b.foreigns

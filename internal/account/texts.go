@@ -19,6 +19,9 @@ type Change struct {
 	Start, Latest imports.Text
 	// Expected is set between the notice of a write and its report.
 	Expected bool
+	// Spreads is set once an edit has been seen to affect other files, though it may
+	// lie in a body.
+	Spreads bool
 }
 
 // Origin is the file's text in the origin, given the one that it has now. Edits

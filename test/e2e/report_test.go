@@ -281,7 +281,7 @@ func TestCompanion(t *testing.T) {
 	kit.Contains(t, report.String(), "1 new problem", "both [fake, lint]")
 	kit.Equal(t, "the files", len(report.Files), 2)
 	result := r.Ask(diagnostics("a.fk"))
-	kit.Contains(t, result.String(), "both [fake]", "both [lint]")
+	kit.Contains(t, result.String(), "both [fake, lint]")
 	kit.Equal(t, "the freshness", result.Freshness, messages.FreshnessPushVersioned)
 	fails(t, <-r.Go(t.Context(), at(messages.Hover, "a.txt", 1, "word")), messages.CodeUnsupported, "diagnostics only")
 }

@@ -197,6 +197,13 @@ func (c *chaos) strike(a *agent) error {
 		return err
 	}
 	asWrite, moment := a.random.IntN(3) == 0, time.Duration(a.random.IntN(20_000))*time.Microsecond
+	// A check that was cut short is still owed, and must not meet the same fault again.
+	defer func() {
+		kit.Check(c.t, a.write("fault.fk", ""))
+		if asWrite {
+			a.Invalidate()
+		}
+	}()
 	do := func(command string) func(context.Context) error {
 		return func(ctx context.Context) error {
 			if err := a.write("fault.fk", "do "+command+"\ncheck "+command); err != nil {

@@ -157,7 +157,8 @@ func signatureChange(p *project) {
 	const name = "sig"
 	report := p.write(widened(name))
 	p.wantNew(report, p.across(p.callSite(name))...)
-	if d := report.Dependents; !p.linter && (d == nil || d.Checked == 0 || d.Truncated != (p.lang == rust)) {
+	// Neither rust-analyzer alone nor clangd on C++ finds every kind of error.
+	if d := report.Dependents; !p.linter && (d == nil || d.Checked == 0 || d.Truncated != (p.lang == rust || p.name == "clangd")) {
 		p.t.Errorf("the search was %+v, want a whole one:\n%s", d, report)
 	}
 	report = p.write(pair(name)[0])

@@ -127,6 +127,11 @@ func TestRandomEdits(t *testing.T) {
 			if report.Status != messages.Checked || report.Stale {
 				t.Fatalf("edit %d was not checked:\n%s", n, report)
 			}
+			if d := report.Dependents; d != nil && d.Remaining > 0 {
+				rest, err := p.session.Flush(t.Context())
+				kit.Check(t, err)
+				report.Diagnostics = append(report.Diagnostics, rest.Diagnostics...)
+			}
 			count.add(p, fmt.Sprint("the report on edit ", n), spotsOf(report.Diagnostics),
 				slices.DeleteFunc(m.faults(p), func(f fault) bool { return slices.Contains(before, f) }))
 

@@ -125,9 +125,7 @@ func TestBrokenGoMod(t *testing.T) {
 	onBackends(t, func(t *testing.T, backend string) {
 		p := named("gopls").create(t, backend, "", pair("a"))
 		p.wantProblems(p.problems(p.file("liba")))
-		if report := p.writeText("go.mod", "modul x\n"); report.Status != messages.Unavailable {
-			t.Errorf("breaking go.mod gave:\n%s", report)
-		}
+		kit.Contains(t, p.writeText("go.mod", "modul x\n").String(), "not fully checked", "go.mod:1:1: error: unknown directive")
 		p.wantUnchecked(p.write(mod("liba", fn("Fa", 1, number(2)))), p.file("liba"))
 		p.writeText("go.mod", goMod)
 		p.wantNew(p.writeText(p.file("liba"), p.lang.text(pair("a")[0])+"var X = missing_x\n"), p.at(p.file("liba"), "missing_x"))
