@@ -162,8 +162,9 @@ func (a *documentsActor) sendChange(d *document, sameText bool) {
 			ContentChanges:  []lsp.ContentChange{{Text: d.file.Text}},
 			WantDiagnostics: a.Server.Reopen == config.ReopenIncludes,
 		})
-		// Some servers that push will look only at what has been saved.
-		if sync.Save.Offered && !d.overlay && !a.pulls(nil) {
+		// Some servers that push will look only at what has been saved. clangd
+		// would rebuild every open document, and is asked for each when that is needed.
+		if sync.Save.Offered && !d.overlay && !a.pulls(nil) && a.Server.Reopen != config.ReopenIncludes {
 			saved := lsp.DocumentParams{TextDocument: lsp.Document{URI: d.uri}}
 			if sync.Save.IncludeText {
 				saved.Text = &d.file.Text
