@@ -134,7 +134,9 @@ func (b *book) handOut(files []*file, rewind bool) *Check {
 			c.Changes = append(c.Changes, f.Change)
 		}
 		if rewind {
-			w.Path, w.Whole = f.from.Path, w.Whole || f.answer != nil && !f.answer.ErrorsOnly
+			// Ahead of the file's own check its errors will do, which spares a run of the
+			// analyzers. The rest is asked for if that check finds anything.
+			w.Path, w.Whole = f.from.Path, f.answer != nil && (w.Whole || !f.answer.ErrorsOnly)
 		} else {
 			f.stage = asked
 		}

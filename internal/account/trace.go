@@ -120,6 +120,9 @@ func (b *book) takeReach(edits []imports.Edit, reach Reach) {
 		b.addGap("trace", "the files that can see the change could not be found: "+reach.Err.Error())
 		b.startAgain()
 	}
+	if source && edits[0].Before.IsKnown() && b.changes() == nil {
+		reach.Unjudged = nil // all has been undone
+	}
 	for _, u := range reach.Unjudged {
 		b.addGap(u.Path, fmt.Sprintf("%s may be affected, and was not checked: %s", plain.Path(u.Path), u.Reason))
 	}

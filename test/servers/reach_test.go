@@ -151,7 +151,7 @@ func (c *reachCase) do(words ...string) {
 		// The workspace is broken at this point, so any answer will do.
 		_, _ = c.session.Query(c.t.Context(), messages.Query{Action: messages.Diagnostics, Path: args[0]})
 	case "errors", "errors-partly", "errors-or-named":
-		c.partly = c.partly || verb != "errors"
+		c.partly = c.partly || verb == "errors-partly"
 		first, review := c.commit()
 		want := c.marked(args)
 		c.wantWarned(first, len(want) > 0)
