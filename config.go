@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
@@ -63,8 +64,8 @@ type Preset struct {
 	DiagnosticsOnly bool
 	// Install is a command that installs the server.
 	Install string
-	// NeedsWorkspaceCode says that its reports are complete only if the
-	// server's RunWorkspaceCode is set.
+	// NeedsWorkspaceCode says that it starts, or that its reports are complete,
+	// only if the server's RunWorkspaceCode is set.
 	NeedsWorkspaceCode bool
 }
 
@@ -74,8 +75,19 @@ func Presets() (all []Preset) {
 		all = append(all, Preset{
 			Name: p.Name, Command: p.Command, Extensions: slices.Clone(p.Extensions), Install: p.Install,
 			DiagnosticsOnly:    p.DiagnosticsOnly != nil && *p.DiagnosticsOnly,
-			NeedsWorkspaceCode: p.Checker == config.CheckerCargo || p.WorkspaceCodeOptions != nil,
+			NeedsWorkspaceCode: p.Checker == config.CheckerCargo || p.WorkspaceCodeOptions != nil || p.NeedsWorkspaceCode != nil && *p.NeedsWorkspaceCode,
 		})
 	}
 	return all
+}
+
+// PresetOf finds the preset that a server names, or else that its command implies.
+func PresetOf(server ServerConfig) (Preset, bool) {
+	implied, _ := preset.ForCommand(server.Command)
+	for _, p := range Presets() {
+		if strings.EqualFold(p.Name, cmp.Or(server.Preset, implied.Name)) {
+			return p, true
+		}
+	}
+	return Preset{}, false
 }

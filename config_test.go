@@ -51,11 +51,18 @@ func TestConfigErrorsNameTheFix(t *testing.T) {
 		first + "empty_errors = ['']":                          "remove it",
 		first + "unchecked_errors = ['']":                      "remove it",
 		first + "checker = 'cargo'\nrun_workspace_code = true": `needs toolchain = "rust"`,
-		first + "imports = 'java'":                             "choose from all, none, go",
-		"[[lsp_servers]]\npreset = 'rust-analyzer'\nsettings.rust-analyzer = 1": "settings.rust-analyzer is not a JSON object",
+		first + "imports = 'cobol'":                            "choose from all, none, go",
+		"[[lsp_servers]]\npreset = 'rust-analyzer'\nsettings.rust-analyzer = 1":  "settings.rust-analyzer is not a JSON object",
+		first + "diagnostics = 'barrier'":                                        "give its method",
+		first + "barrier = 'a/b'":                                                `need diagnostics = "barrier"`,
+		first + "diagnostics = 'barrier'\nbarrier = 'a/b'\nbarrier_params = '{'": "barrier_params is not JSON",
+		first + "quiet_ms = 5":                                                   `needs diagnostics = "quiet"`,
+		first + "diagnostics = 'quiet'\nquiet_ms = -1":                           "give 1 to 60000",
+		first + "ready_after = '('":                                              "ready_after is",
+		first + "helpers = ['bin/lint']":                                         "helpers has the relative path",
+		first + "language_ids = { '../*.x' = 'y' }":                              "language_ids has",
 		first + first: "rename one",
-		first + on + strings.ReplaceAll(second, ".y'", ".X'"):     "diagnostics_only = true",
-		strings.Repeat(first, 9):                                  "at most 8",
+		first + on + strings.ReplaceAll(second, ".y'", ".X'"): "diagnostics_only = true",
 		server(""):                                                "give extensions",
 		server("extensions = ['.c']"):                             `without the leading dot, as "c"`,
 		server("extensions = ['c,h']"):                            "one extension an entry",
@@ -113,7 +120,7 @@ func TestLoadConfig(t *testing.T) {
 func TestEveryPresetIsEnoughAlone(t *testing.T) {
 	for _, p := range lspfleet.Presets() {
 		if _, err := lspfleet.ParseConfig([]byte("[[lsp_servers]]\npreset = '" + p.Name + "'")); err != nil || p.Install == "" || len(p.Extensions) == 0 ||
-			p.NeedsWorkspaceCode != (p.Name == "rust-analyzer") {
+			p.Name == "rust-analyzer" && !p.NeedsWorkspaceCode || p.Name == "gopls" && p.NeedsWorkspaceCode {
 			t.Errorf("%+v: %v", p, err)
 		}
 	}

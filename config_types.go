@@ -24,7 +24,7 @@ import "github.com/lspfleet/lspfleet/internal/config"
 //	// though they have other hard links.
 //	AllowHardlinks []string
 //
-//	// Servers are the [[lsp_servers]] tables: at most 8.
+//	// Servers are the [[lsp_servers]] tables.
 //	Servers []ServerConfig
 //	Limits  Limits
 //	Fleet   FleetConfig
@@ -49,12 +49,15 @@ type Config = config.Config
 //
 //	// Command is a name on PATH or an absolute path.
 //	Command string
-//	// Args are its arguments.
+//	// Args are its arguments. In these, in Env and in the tables for the server,
+//	// ${scratch}, ${root}, ${root_uri} and ${package:NAME} stand for places.
 //	Args []string
 //	// RequiredArgs are added to Args, unless those already name the flag.
 //	RequiredArgs []string
 //	// Env is added to the few variables that every server gets.
 //	Env map[string]string
+//	// Helpers are programs that the server runs, and cannot check a file without.
+//	Helpers []string
 //	// Install is the command to suggest when the program is missing. It is
 //	// never run.
 //	Install string
@@ -65,13 +68,18 @@ type Config = config.Config
 //	// RunWorkspaceCode lets it run the workspace's build scripts, macros and
 //	// plugins, inside the sandbox. No preset and no project can turn it on.
 //	RunWorkspaceCode bool
+//	// NeedsWorkspaceCode says that it cannot be kept from running such code, and
+//	// so starts only with RunWorkspaceCode.
+//	NeedsWorkspaceCode *bool
 //
 //	// Extensions have no leading dot. Files are names or globs, and win over
 //	// another server's Extensions. Both match in any letter case.
 //	Extensions []string
 //	Files      []string
+//	// ExceptFiles are names or globs of files that it is never given.
+//	ExceptFiles []string
 //	// LanguageID defaults to the usual one for a file's extension.
-//	// LanguageIDs overrides it by extension.
+//	// LanguageIDs overrides it by extension, or by a glob that has a * or a /.
 //	LanguageID  string
 //	LanguageIDs map[string]string
 //	// DiagnosticsOnly makes a companion, which may share its files with a
@@ -98,8 +106,19 @@ type Config = config.Config
 //	Reopen        string
 //	Ready         string
 //	ProjectReload string
+//	// Barrier is, for diagnostics = "barrier", the method of a request that the
+//	// server answers only after it has pushed a file's diagnostics. BarrierParams
+//	// is its JSON, with ${uri} for the file; by default it names the file's start.
+//	Barrier       string
+//	BarrierParams string
+//	// QuietMillis is, for diagnostics = "quiet", how long the server must have
+//	// said nothing: by default 1,000.
+//	QuietMillis int
+//	// ReadyAfter is a regular expression. The server has not started until it has
+//	// sent a message whose "METHOD PARAMS" match.
+//	ReadyAfter string
 //	// Imports names the rules that find the files which can see a changed one:
-//	// "all", "none", "go", "typescript", "python", "c" or "rust".
+//	// "all", "none", "go", "typescript", "python", "c", "rust" or "java".
 //	Imports string
 //	// OtherFiles names how the files that were not written are checked: "open",
 //	// "closed" or "package".
@@ -120,7 +139,8 @@ type Config = config.Config
 //	UncheckedErrors []string
 //	UncheckedCodes  []string
 //	// PlantedFault is for a server that does not say so: a line that draws a
-//	// diagnostic at the end of any file that it checks. "" plants none.
+//	// diagnostic at the end of any file that it checks. "" plants none. A
+//	// server with no preset gets a generic one, and is only unproven if it misses that.
 //	PlantedFault *string
 //	// UncheckedReason tells the agent why a file may be unchecked, and what to do.
 //	UncheckedReason string

@@ -31,6 +31,8 @@ type serverState struct {
 	// busyCount counts the times that it has become busy, or has said that its
 	// answers are out of date. An answer is in doubt if this moved meanwhile.
 	busyCount int
+	// spoke is when it last pushed or reported on its work.
+	spoke time.Time
 	// worked is set once it has reported any work.
 	worked bool
 	// trouble is its own account of why it cannot work.
@@ -51,6 +53,7 @@ type activity struct {
 	loading   bool
 	busyCount int
 	worked    bool
+	spoke     time.Time
 	trouble   string
 	warning   string
 	providers []lsp.Registration
@@ -92,7 +95,7 @@ func (p progressed) applyTo(a *diagnosticsActor) {
 	if !known {
 		a.busyCount++
 	}
-	a.worked = true
+	a.worked, a.spoke = true, time.Now()
 	wake(&a.changed)
 }
 
@@ -135,7 +138,7 @@ func (a *activity) onCaughtUp(events caughtUp) {
 }
 
 func (a *activity) serverState() serverState {
-	m := serverState{busy: a.loading, busyCount: a.busyCount, worked: a.worked, trouble: a.trouble, warning: a.warning, providers: a.providers, changed: watch(&a.changed)}
+	m := serverState{busy: a.loading, busyCount: a.busyCount, spoke: a.spoke, worked: a.worked, trouble: a.trouble, warning: a.warning, providers: a.providers, changed: watch(&a.changed)}
 	m.backlog = slices.Collect(maps.Values(a.backlog))
 	for token, lapses := range a.work {
 		if !lapses.IsZero() && !time.Now().Before(lapses) {

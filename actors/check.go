@@ -101,6 +101,9 @@ func (t *task) correct(d *diagnosis) (caveats []string) {
 		d.list, d.unresolved, caveats = t.sift(d.file, d.list)
 		d.list = render.Sorted(d.list)
 	}
+	if d.unproven {
+		caveats = append(caveats, t.Server.Name+" missed a fault that was planted to test it, so its silence may mean nothing; run the language's own checker, and the operator can run lspfleet doctor")
+	}
 	return caveats
 }
 
@@ -108,7 +111,7 @@ func (t *task) correct(d *diagnosis) (caveats []string) {
 func (t *task) finding(d diagnosis) (f account.Finding) {
 	switch {
 	case d.file != nil:
-		f = account.Finding{File: d.file, Diagnostics: d.list, Freshness: d.freshness, ErrorsOnly: d.errorsOnly, Unresolved: d.unresolved}
+		f = account.Finding{File: d.file, Diagnostics: d.list, Freshness: d.freshness, ErrorsOnly: d.errorsOnly, Unresolved: d.unresolved, Unproven: d.unproven}
 		if !t.Catalog.ReportHints {
 			f.Diagnostics = render.WithoutHints(f.Diagnostics)
 		}
@@ -148,5 +151,5 @@ func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, v vie
 	gaps, doubts := t.blindSpots(&d)
 	t.notes = slices.Concat(t.notes, gaps, doubts, t.correct(&d))
 	t.observed = new(t.finding(d))
-	return messages.Result{Diagnostics: d.list, Freshness: d.freshness, Unresolved: d.unresolved}, v, nil
+	return messages.Result{Diagnostics: d.list, Freshness: d.freshness, Unresolved: d.unresolved, Unproven: d.unproven}, v, nil
 }

@@ -81,11 +81,12 @@ func (l *shared) read(stdout io.Reader) {
 			l.readFailed(err)
 			return
 		}
+		l.startup.hear(m, l.Server.ReadySign)
 		if news != nil {
 			l.root.Send(l.diagnostics, heard{news, handled})
 			_, _ = handled.Wait(l.ctx)
 		}
-		if (m.Method == "" || m.ID != nil) && l.ctx.Err() == nil {
+		if (m.Method == "" && news == nil || m.Method != "" && m.ID != nil) && l.ctx.Err() == nil {
 			l.root.Send(l.server, incoming{m, handled})
 			_, _ = handled.Wait(l.ctx)
 		}
@@ -122,6 +123,8 @@ func (l *shared) exitsSoon() bool {
 // signalOf decodes what a message tells the diagnostics actor, if anything.
 func (l *shared) signalOf(m *framing.Message) (signal, error) {
 	switch m.Method {
+	case "":
+		return fenceOf(m), nil
 	case "textDocument/publishDiagnostics":
 		var p published
 		if err := json.Unmarshal(m.Params, &p.Published); err != nil {

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/actorkit"
@@ -18,6 +19,8 @@ type diagnosis struct {
 	freshness messages.Freshness
 	// unchecked marks a file that the server skips. It has an error, and no file.
 	unchecked bool
+	// unproven marks a file in which the server missed the generic fault.
+	unproven bool
 	// errorsOnly says that lesser problems were not looked for.
 	errorsOnly bool
 	// unresolved are the imports that the environment lacks.
@@ -38,7 +41,7 @@ func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
 			return nil, view{}, err
 		}
 		pull := t.pulls(before.providers)
-		v, err := t.catchUp(files, !pull)
+		v, err := t.catchUp(files, !pull && t.Server.Diagnostics != config.DiagnosticsBarrier)
 		if err == nil {
 			before, err = t.loaded()
 		}
@@ -50,13 +53,16 @@ func (t *task) diagnose(files []*workspace.File) ([]diagnosis, view, error) {
 		for i, doc := range v.wanted {
 			out[i].reading = doc.reading
 		}
+		if t.keepsLastWord() {
+			return out, v, t.lastWord(v, out)
+		}
 		if !pull {
 			if complete, err := t.collect(v, out); err != nil || complete {
 				return out, v, err
 			}
 			continue
 		}
-		if err := t.pull(out, before.providers); err != nil {
+		if err := t.pullAfterChanged(v, out, before.providers); err != nil {
 			return nil, v, err
 		}
 		t.primed.Store(true)
@@ -75,6 +81,20 @@ func (t *task) loaded() (serverState, error) {
 		return m, err
 	}
 	return t.settle(never)
+}
+
+// pullAfterChanged is [task.pull], once the server has taken in the changed documents.
+func (t *task) pullAfterChanged(v view, out []diagnosis, registered []lsp.Registration) error {
+	for _, d := range v.changedOthers() {
+		if err := t.pull([]diagnosis{{reading: d.reading}}, registered); err != nil {
+			return err
+		}
+	}
+	err := t.pull(out, registered)
+	for _, d := range v.unreported {
+		t.root.Send(t.documents, reported{d.version})
+	}
+	return err
 }
 
 func (t *task) pull(out []diagnosis, registered []lsp.Registration) error {
@@ -183,15 +203,17 @@ func (t *task) awaitPush(doc synced) (*lsp.Published, error) {
 			}
 			continue
 		}
-		if t.Server.Reopen != config.ReopenSilent {
+		if t.Server.Reopen != config.ReopenSilent && t.Server.Reopen != config.ReopenAlways {
 			state.silentAt = never
 		}
-		silent, err := pause(t.ctx, state.silentAt, state.changed, before.changed)
-		if silent {
+		silent, err := pause(t.ctx, cmp.Or(state.silentAt, t.giveUp), state.changed, before.changed)
+		if silent && !state.silentAt.IsZero() {
 			t.root.Send(t.documents, nudge{doc.path, state.version})
-			_, err = pause(t.ctx, never, state.changed, nil)
+			silent, err = pause(t.ctx, t.giveUp, state.changed, nil)
 		}
-		if err != nil {
+		if silent {
+			return nil, errSilent
+		} else if err != nil {
 			return nil, err
 		}
 	}

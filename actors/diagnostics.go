@@ -20,6 +20,7 @@ type (
 		version  int32
 		sameText bool
 		opened   bool
+		fenced   bool
 	}
 	closed struct {
 		path string
@@ -85,6 +86,10 @@ type tracked struct {
 	took          time.Duration
 	wasClean      bool
 	maySayNothing bool
+	// fence is the version whose fence a push must follow, if any.
+	fence int32
+	// doubted is the version whose push came while the server was busy, if any.
+	doubted int32
 }
 
 // diagnosticsActor owns what the server has pushed about open documents, and
@@ -98,8 +103,10 @@ type diagnosticsActor struct {
 	versioned bool
 	// closing counts, by path, the empty pushes that closes may still cause.
 	closing map[string]int
+	// fenced is the latest version whose fence the server has answered.
+	fenced int32
 	// pushed has the last list of each file that has problems. It is nil unless
-	// other_files needs it, and once there are too many.
+	// a strategy needs it, and once there are too many.
 	pushed map[string]*lsp.Published
 	// proven has the header with which each file was last seen to be checked.
 	proven map[string]string
@@ -107,7 +114,7 @@ type diagnosticsActor struct {
 
 func newDiagnosticsActor(l *shared) *diagnosticsActor {
 	a := &diagnosticsActor{shared: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, proven: map[string]string{}}
-	if l.Server.OtherFiles == config.OtherFilesPackage {
+	if l.Server.OtherFiles == config.OtherFilesPackage || l.keepsLastWord() {
 		a.pushed = map[string]*lsp.Published{}
 	}
 	return a
@@ -163,6 +170,9 @@ func (a *diagnosticsActor) onRevised(m revised) {
 		t.first = m.version
 	}
 	t.version, t.sent, t.push = m.version, time.Now(), nil
+	if m.fenced {
+		t.fence = m.version
+	}
 	t.maySayNothing = !m.opened && (m.sameText || t.wasClean)
 	wake(&t.changed)
 }
@@ -185,7 +195,7 @@ func (a *diagnosticsActor) onClosed(m closed) {
 }
 
 // maxPushed bounds the files whose pushed problems are kept.
-const maxPushed = 4096
+const maxPushed = 32768
 
 func (a *diagnosticsActor) keep(p *published) {
 	if delete(a.pushed, p.path); len(a.pushed) == maxPushed {
@@ -204,6 +214,7 @@ func (a *diagnosticsActor) onAskPushed(paths []string) (pushes []*lsp.Published)
 
 func (p published) applyTo(a *diagnosticsActor) {
 	a.keep(&p)
+	a.spoke = time.Now()
 	t := a.open[p.path]
 	if p.Version != nil && t != nil && *p.Version == t.version {
 		a.versioned = true
@@ -215,7 +226,13 @@ func (p published) applyTo(a *diagnosticsActor) {
 			delete(a.closing, p.path)
 		}
 		return
-	} else if t == nil {
+	} else if t == nil || t.fence > a.fenced {
+		return
+	} else if t.fence != 0 && t.push == nil && (t.doubted == 0 || t.doubted == t.version) && a.serverState().busy {
+		// It may call all files clean while it indexes. Unless it then speaks by itself it
+		// is asked again, but only once: some servers report each check as work.
+		t.doubted, t.maySayNothing = t.version, true
+		wake(&t.changed)
 		return
 	}
 	if t.push == nil {
@@ -224,7 +241,7 @@ func (p published) applyTo(a *diagnosticsActor) {
 	if a.Server.Reopen == config.ReopenIncludes {
 		a.root.Send(a.documents, reported{t.version})
 	}
-	t.push, t.wasClean = &p.Published, p.Empty()
+	t.push, t.wasClean, t.doubted = &p.Published, p.Empty(), 0
 	wake(&t.changed)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -44,7 +45,7 @@ type (
 		path  string
 		reply actorkit.Reply[int32]
 	}
-	// reported says that the server has pushed a version's diagnostics.
+	// reported says that the server has checked a version.
 	reported   struct{ version int32 }
 	askRewinds struct{ reply actorkit.Reply[int] }
 	// leave ends a task's turn and its hold on documents.
@@ -62,8 +63,10 @@ type applied struct {
 	// versions are those of the wanted files, in order.
 	versions []int32
 	open     []*workspace.File
-	drifted  []string
-	rewinds  int
+	// unreported are the open documents whose versions the server has yet to check.
+	unreported []synced
+	drifted    []string
+	rewinds    int
 }
 
 type document struct {
@@ -74,8 +77,8 @@ type document struct {
 	epoch   int
 	lastUse int
 	overlay bool
-	// reported is set once the server has pushed this version's diagnostics. It is
-	// kept up only for reopen = "includes".
+	// reported is set once the server has checked this version. It is kept up only
+	// for the strategies that need it.
 	reported bool
 	// untold is set if the file has changed on disk with no event sent. The
 	// server needs one when it goes back to reading the disk.
@@ -187,6 +190,11 @@ func (a *documentsActor) onApply(m apply) {
 		result.versions = append(result.versions, d.version)
 	}
 	a.makeRoom(0)
+	for path, d := range a.open {
+		if !d.reported && (a.Server.Diagnostics == config.DiagnosticsBarrier || a.Server.Diagnostics == config.DiagnosticsPullChanged) {
+			result.unreported = append(result.unreported, synced{reading{path: path, file: d.file}, d.version})
+		}
+	}
 	result.open, result.rewinds = a.files(), a.rewinds
 	m.reply <- result
 	if m.overlays == nil {

@@ -129,7 +129,11 @@ func (a *documentsActor) close(d *document, last lsp.FileEventType) {
 func (a *documentsActor) revise(d *document, sameText, opened bool) {
 	a.version++
 	d.version, d.epoch, d.reported = a.version, a.epoch, false
-	a.root.Send(a.diagnostics, revised{d.file.Path, d.version, sameText, opened})
+	fenced := a.Server.Reopen == config.ReopenAlways
+	a.root.Send(a.diagnostics, revised{d.file.Path, d.version, sameText, opened, fenced})
+	if fenced {
+		a.sendFence(d.version)
+	}
 }
 
 func (a *documentsActor) sendOpen(d *document, sameText bool) {
@@ -153,7 +157,7 @@ func (a *documentsActor) sendChange(d *document, sameText bool) {
 	case !a.syncs():
 		a.tell(lsp.FileEvent{URI: d.uri, Type: lsp.Changed})
 		a.revise(d, sameText, true)
-	case sync.Change == 0:
+	case sync.Change == 0 || a.Server.Reopen == config.ReopenAlways:
 		a.reopen(d, sameText)
 	default:
 		a.revise(d, sameText, false)

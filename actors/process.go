@@ -88,7 +88,7 @@ func (l *shared) serve(gone *job.Gone) error {
 	// With the tree gone the pipe is at its end, unless a host's backend has
 	// leaked it.
 	_ = stderr.r.SetReadDeadline(time.Now().Add(exitGrace))
-	gone.Stderr = <-tail
+	gone.Stderr, gone.Log = <-tail, l.startup.log()
 	return nil
 }
 
@@ -114,7 +114,7 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 		return nil, err
 	}
 	return l.Backend.Start(l.ctx, sandbox.Spec{
-		Program: l.Install.Program, Args: l.Server.Args, Env: l.Install.Env,
+		Program: l.Install.Program, Args: l.Install.Args, Env: l.Install.Env,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
 		Workspace: l.Workspace.Root, ReadPaths: l.Install.ReadPaths, Secrets: l.guard.Secrets,
 		Scratch: l.Scratch.Path(), Template: template,
@@ -123,7 +123,7 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 }
 
 func (t *task) handshake() {
-	pull := t.Server.Diagnostics == config.DiagnosticsAuto || t.Server.Diagnostics == config.DiagnosticsPull
+	pull := t.Server.Diagnostics == config.DiagnosticsAuto || t.Server.Diagnostics == config.DiagnosticsPull || t.Server.Diagnostics == config.DiagnosticsPullChanged
 	params := lsp.Initialize(t.Workspace.Root, t.Install.Options, *t.Server.DynamicRegistration, pull)
 	params.WorkspaceFolders = t.folders()
 	capabilities, err := request(t, "initialize", params, lsp.DecodeInitialize)
@@ -138,6 +138,12 @@ func (t *task) handshake() {
 		settings = []byte("{}")
 	}
 	t.notify("workspace/didChangeConfiguration", lsp.SettingsParams{Settings: settings})
+	if t.Server.ReadySign != nil {
+		if _, err := pause(t.ctx, never, t.startup.ready, nil); err != nil {
+			return
+		}
+	}
+	t.startup.done()
 	t.Notify(job.Started{PID: t.process.PID(), Guard: t.guard})
 }
 

@@ -42,7 +42,7 @@ func (l *shared) pulls(registered []lsp.Registration) bool {
 	if l.Server.Diagnostics == config.DiagnosticsAuto {
 		return l.capabilities.Diagnostic.Offered || len(registered) > 0
 	}
-	return l.Server.Diagnostics != config.DiagnosticsPush
+	return l.Server.Diagnostics != config.DiagnosticsPush && !l.keepsLastWord()
 }
 
 // identifiers names the providers of a file's diagnostics, each once. A server

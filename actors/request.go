@@ -63,8 +63,9 @@ func await[T any](t *task, m outgoing, navigation bool, decode func(json.RawMess
 	}
 }
 
+// asksAgain is true of a cancellation too, which is the server's own: the engine sends none.
 func asksAgain(e *framing.ResponseError) bool {
-	return e.Code == lsp.ContentModified || e.Code == lsp.ServerCancelled && lsp.Retrigger(e.Data)
+	return e.Code == lsp.ContentModified || e.Code == lsp.RequestCancelled || e.Code == lsp.ServerCancelled && lsp.Retrigger(e.Data)
 }
 
 // about are the parameters of a request about a file, or a position in it.

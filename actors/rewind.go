@@ -61,7 +61,7 @@ func (t *task) rewind(c *job.Check) (r rewind, err error) {
 		case !existed && language == imports.Go:
 			// No document can stand for a missing file. One that declares nothing is closest.
 			text = goPackageClause.FindString(after)
-		case !exists && language != imports.Go && language != imports.All:
+		case !exists && language != imports.Go && (language.HasRules() || language == imports.None):
 			r.lost = append(r.lost, importName(e.Path))
 		}
 		r.overlays = append(r.overlays, t.Workspace.WithText(e.Path, text))

@@ -39,6 +39,7 @@ type Server struct {
 // with ctx or on [Server.Kill], and then the supervisor is sent [job.Gone].
 func Spawn(ctx context.Context, parent actor.Context, launch job.Launch) *Server {
 	l := &shared{Launch: launch, root: parent.ActorSystem().Root, outbox: make(chan batch, 1), tasks: make(chan *task), exited: make(chan struct{})}
+	l.startup.ready = make(chan struct{})
 	l.ctx, l.kill = context.WithCancel(ctx)
 	// An actor handles Started before Spawn returns, so the addresses are set.
 	s := &Server{parent.Spawn(actorkit.Props(&serverActor{shared: l, pending: map[int64]actorkit.Reply[*framing.Message]{}})), l}
@@ -92,9 +93,10 @@ type shared struct {
 	capabilities lsp.Capabilities
 
 	// exited is closed once the tree is gone, after exit is set.
-	exited chan struct{}
-	exit   error
-	meter  meter
+	exited  chan struct{}
+	exit    error
+	meter   meter
+	startup startup
 	// cargo serves a server whose checker that is.
 	cargo cargo.Checker
 	// primed is set once the server has answered a question about one file.

@@ -25,8 +25,10 @@ type task struct {
 	// overlays, while set, are shown to the server in place of the disk, and
 	// keep every other task from syncing.
 	overlays []*workspace.File
-	drifted  []string
-	notes    []string
+	// giveUp, if set, is when a wait for a push ends with errSilent.
+	giveUp  time.Time
+	drifted []string
+	notes   []string
 	// observed, changed and progressed are as in [job.Done] and [job.Progress].
 	observed   *account.Finding
 	changed    []string
@@ -94,9 +96,16 @@ func (t *task) after(share float64) time.Time {
 // A view is the server's documents just after a sync.
 type view struct {
 	// wanted are the files that were asked for, in order.
-	wanted  []synced
-	open    []*workspace.File
-	rewinds int
+	wanted     []synced
+	unreported []synced
+	open       []*workspace.File
+	rewinds    int
+}
+
+// changedOthers are the documents that the server must take in before it is asked
+// about the wanted ones.
+func (v view) changedOthers() []synced {
+	return slices.DeleteFunc(slices.Clone(v.unreported), func(d synced) bool { return len(v.wanted) == 1 && d.path == v.wanted[0].path })
 }
 
 type synced struct {
@@ -159,7 +168,7 @@ func (t *task) sync(wanted []*workspace.File, renew bool) (view, error) {
 			t.drifted = append(t.drifted, path)
 		}
 	}
-	v.open, v.rewinds = result.open, result.rewinds
+	v.open, v.unreported, v.rewinds = result.open, result.unreported, result.rewinds
 	return v, nil
 }
 

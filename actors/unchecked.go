@@ -1,8 +1,10 @@
 package actors
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lspfleet/lspfleet/framing"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
@@ -80,12 +82,13 @@ func proofOf(f *workspace.File) proof {
 // server says the same of a clean file as of one that it skips, it is first
 // made to find a fault in each, once.
 func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
+	began := time.Now()
 	out, v, err := t.diagnose(files)
 	probe := *t.Server.PlantedFault
 	if err != nil || probe == "" || !t.syncs() {
 		return out, v, err
 	}
-	var unproven []*diagnosis
+	var unproven []int
 	var faulty []*workspace.File
 	seen := actorkit.NewReply[bool]()
 	for i, d := range out {
@@ -96,25 +99,56 @@ func (t *task) examine(files []*workspace.File) ([]diagnosis, view, error) {
 		if proven, err := seen.Wait(t.ctx); err != nil {
 			return nil, v, err
 		} else if !proven {
-			unproven, faulty = append(unproven, &out[i]), append(faulty, t.Workspace.WithText(d.path, d.file.Text+"\n"+probe))
+			unproven, faulty = append(unproven, i), append(faulty, t.Workspace.WithText(d.path, d.file.Text+"\n"+probe))
 		}
 	}
 	if faulty == nil {
 		return out, v, nil
 	}
 
-	t.overlays = faulty
-	found, _, err := t.diagnose(faulty)
-	if t.overlays = nil; err != nil {
+	found, err := t.plant(faulty, time.Since(began))
+	if err != nil {
 		return nil, v, err
 	}
-	for i, d := range unproven {
-		if len(render.WithoutHints(found[i].list)) == 0 {
-			t.markUnchecked(d, t.Server.UncheckedReason)
-		} else {
+	if t.Server.GuessesFault || !t.pulls(nil) {
+		// It may have been loading when it first answered. And the push that follows the
+		// real text must be in before the next edit, or it could pass for that one's.
+		out, v, err = t.diagnose(files)
+	} else {
+		_, err = t.sync(nil, false)
+	}
+	if err != nil {
+		return nil, v, err
+	}
+	for n, i := range unproven {
+		switch d := &out[i]; {
+		case d.file == nil || len(render.WithoutHints(d.list)) > 0:
+		case len(render.WithoutHints(found[n].list)) > 0:
 			t.root.Send(t.diagnostics, proofOf(d.file))
+		case t.Server.GuessesFault:
+			d.unproven = true
+		default:
+			t.markUnchecked(d, t.Server.UncheckedReason)
 		}
 	}
-	_, err = t.sync(nil, false)
-	return out, v, err
+	return out, v, nil
+}
+
+// guessPatience is the least time that a server which pushes is given to notice the
+// generic fault. One that misses it may never speak, and is not discarded for that.
+const guessPatience = 3 * time.Second
+
+var errSilent = errors.New("the server pushed nothing")
+
+// plant shows the server faulty texts, and returns what it finds in each. took is
+// how long it needed for the real ones.
+func (t *task) plant(faulty []*workspace.File, took time.Duration) ([]diagnosis, error) {
+	if t.overlays = faulty; t.Server.GuessesFault {
+		t.giveUp = time.Now().Add(min(max(guessPatience, 2*took), t.call.Deadline.Sub(t.began)/4))
+	}
+	found, _, err := t.diagnose(faulty)
+	if t.overlays, t.giveUp = nil, never; errors.Is(err, errSilent) {
+		return found, nil
+	}
+	return found, err
 }

@@ -3,8 +3,8 @@ package messages
 import "cmp"
 
 // A Report says what writes have caused. It is complete when Status is [Checked]
-// and nothing is truncated, remaining or unresolved. Only then does an empty
-// Diagnostics mean "nothing new", and with no Standing errors, "clean".
+// and nothing is truncated, remaining, unresolved or unproven. Only then does an
+// empty Diagnostics mean "nothing new", and with no Standing errors, "clean".
 type Report struct {
 	// Status is the least certain status among the files that have a server,
 	// or [Skipped] when none has.
@@ -32,6 +32,8 @@ type Report struct {
 	// Unresolved lists the imports of the checked files that the environment
 	// cannot resolve. Their uses were not checked.
 	Unresolved []string `json:"unresolved,omitempty"`
+	// Unproven reports that one of Files is.
+	Unproven bool `json:"unproven,omitempty"`
 	// Dependents is set when a write could have broken other files.
 	Dependents *Dependents `json:"dependents,omitempty"`
 
@@ -63,8 +65,11 @@ type FileStatus struct {
 	Freshness Freshness   `json:"freshness,omitempty"`
 	// NoBaseline reports that the file's earlier state is unknown, so that
 	// all of its problems are listed as new.
-	NoBaseline bool   `json:"no_baseline,omitempty"`
-	Error      *Error `json:"error,omitempty"`
+	NoBaseline bool `json:"no_baseline,omitempty"`
+	// Unproven reports that the server found nothing in the file, and no more with
+	// a fault planted in it. It may not check the file at all.
+	Unproven bool   `json:"unproven,omitempty"`
+	Error    *Error `json:"error,omitempty"`
 }
 
 // Dependents describes the check of the files that can see a change.

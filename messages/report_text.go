@@ -79,6 +79,9 @@ func (r Report) missing() (reasons []string) {
 	if len(r.Unresolved) > 0 {
 		reasons = append(reasons, "cannot resolve "+names(r.Unresolved))
 	}
+	if r.Unproven {
+		reasons = append(reasons, "a server is unproven")
+	}
 	if r.Stale {
 		reasons = append(reasons, "files kept changing")
 	}
@@ -143,6 +146,8 @@ func (f FileStatus) outcome() string {
 		return "pending: " + f.Server + " has not finished; its answer comes with the next report"
 	case f.Status == Unavailable && f.Error != nil:
 		return "NOT checked by " + f.Server + ": " + indent(f.Error.Error())
+	case f.Unproven:
+		return "unproven: " + f.Server + " may not check it"
 	case f.Freshness == FreshnessPushUnversioned:
 		return f.Server + ": " + string(f.Freshness)
 	}

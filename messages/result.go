@@ -24,6 +24,9 @@ type Result struct {
 	// Unresolved lists, for [Diagnostics], the file's imports that the
 	// environment cannot resolve. Their uses are unchecked.
 	Unresolved []string `json:"unresolved,omitempty"`
+	// Unproven reports, for [Diagnostics], that a server found nothing in the file,
+	// and no more with a fault planted in it. It may not check the file at all.
+	Unproven bool `json:"unproven,omitempty"`
 	// Truncated reports that a limit cut the result.
 	Truncated bool `json:"truncated,omitempty"`
 	// Total counts the list, or the lines of Source, before any cut.
@@ -122,6 +125,9 @@ const (
 	FreshnessPull Freshness = "pull"
 	// FreshnessPushVersioned is a report that names the text's version.
 	FreshnessPushVersioned Freshness = "push-versioned"
+	// FreshnessPushBeforeReply is the last report before the answer to a request
+	// that was sent after the text, and that waits for the server's check.
+	FreshnessPushBeforeReply Freshness = "push-before-reply"
 	// FreshnessPushUnversioned is a report that merely came after the text.
 	FreshnessPushUnversioned Freshness = "push-unversioned-freshness-not-proven"
 )

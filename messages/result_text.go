@@ -67,6 +67,9 @@ func (r Result) String() string {
 		first := "not fully checked: these imports cannot be resolved, so their uses are unchecked: " + plain.Line(strings.Join(r.Unresolved, ", "), unresolvedChars)
 		out = append(lines{first}, out...)
 	}
+	if r.Unproven {
+		out = append(lines{"not fully checked: a server is unproven"}, out...)
+	}
 	out.caveats(r.Stale, r.Drifted, r.Note)
 	return out.String()
 }

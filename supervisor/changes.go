@@ -6,6 +6,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -63,7 +64,10 @@ func (a *sessionActor) hide(abs string) {
 func (a *sessionActor) announce(l *lane, changes []job.Change) {
 	reloads := func(c job.Change) bool {
 		if l.server.IsProjectFile(c.Path) {
-			return l.server.ProjectReload == config.ReloadRestart
+			return l.server.ProjectReload != config.ReloadNotify
+		}
+		if l.server.ProjectReload == config.ReloadSources && c.Type != lsp.Changed && l.server.Handles(c.Path) {
+			return true
 		}
 		// What cgo has generated is never made again. For own writes the trace decides.
 		return !c.Own && l.server.Imports == config.ImportsGo && role(a.spec.Catalog, l.server, c.Path) == account.Input

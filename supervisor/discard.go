@@ -148,6 +148,9 @@ func (a *sessionActor) explain(in *instance, m job.Gone) {
 	if len(in.calls) > 0 && m.PID != 0 {
 		text = strings.TrimSuffix(text, ".") + ". It was discarded: fall back to search, or call again to start a new one."
 	}
+	if m.Log != "" {
+		text += "\nIts log ends with:\n" + m.Log
+	}
 	if m.Stderr != "" {
 		text += "\nIts stderr ends with:\n" + m.Stderr
 	}

@@ -233,7 +233,7 @@ func (s *Session) gather(ctx context.Context, t *trace, calls []*call) (merged m
 			merged.Freshness = render.LeastFresh(merged.Freshness, r.Freshness)
 			merged.Stale, merged.Truncated = merged.Stale || r.Stale, merged.Truncated || r.Truncated
 			merged.Total, merged.Omitted = merged.Total+r.Total, merged.Omitted+r.Omitted
-			merged.Unresolved = union(merged.Unresolved, r.Unresolved)
+			merged.Unresolved, merged.Unproven = union(merged.Unresolved, r.Unresolved), merged.Unproven || r.Unproven
 			merged.Drifted, merged.Note = union(merged.Drifted, r.Drifted), render.Notes(merged.Note, r.Note)
 		}
 	}

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,14 +56,21 @@ func role(c *catalog.Catalog, server *catalog.Server, path string) account.Role 
 		return account.Source
 	case server.IsProjectFile(path):
 		return account.Project
-	case server.Imports == config.ImportsAll || server.Imports == config.ImportsNone:
+	case !imports.Language(server.Imports).HasRules():
 		return account.Unrelated
-	case imports.IsInput(imports.Language(server.Imports), path):
+	case imports.IsInput(imports.Language(server.Imports), path), importsOthersSource(server, path):
 		return account.Input
-	case c.Checkers(path) == nil:
+	case !slices.ContainsFunc(c.Checkers(path), func(other *catalog.Server) bool { return other.Imports != config.ImportsNone }):
+		// Data stays an input when a server checks its syntax.
 		return account.MaybeInput
 	}
 	return account.Unrelated
+}
+
+// importsOthersSource is true of a script, for the server of the components that import it.
+func importsOthersSource(server *catalog.Server, path string) bool {
+	script := slices.Contains([]string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"}, strings.ToLower(filepath.Ext(path)))
+	return script && server.Imports == config.ImportsTypeScript && !server.Handles(path)
 }
 
 func (a *sessionActor) importGraph() *imports.Graph {

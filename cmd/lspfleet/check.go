@@ -155,7 +155,7 @@ func (c *checker) add(p place, f checkedFile) {
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not checked: %s", name, f.Error.Message))
 	case len(r.Unresolved) > 0:
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked, as %s cannot be resolved: %s", name, strings.Join(r.Unresolved, ", "), said))
-	case r.Stale, r.Incomplete, r.Truncated && len(r.Diagnostics) == 0:
+	case r.Stale, r.Incomplete, r.Unproven, r.Truncated && len(r.Diagnostics) == 0:
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked: %s", name, said))
 	case said != "":
 		c.found.Notes = append(c.found.Notes, fmt.Sprintf("%q: %s", name, said))
@@ -221,6 +221,7 @@ func gaps(p place, r messages.Report) (gaps []string) {
 		if f.Status == messages.Unavailable && f.Error != nil {
 			add(true, "%q was not checked by %s: %s", p.forShell(f.Path), f.Server, f.Error.Message)
 		}
+		add(f.Unproven, "%q may not be checked by %s, which missed a fault that was planted in it", p.forShell(f.Path), f.Server)
 		add(f.NoBaseline, "%q has no known earlier text, so its problems may be old, and its users were not checked", p.forShell(f.Path))
 	}
 	add(gaps == nil && (r.Status == messages.Unavailable || r.Status == messages.Pending), "some files were not checked")

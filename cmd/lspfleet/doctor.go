@@ -82,13 +82,21 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 	}
 	for _, server := range settings.Enabled(cfg) {
 		done := d.log.Progress("trying " + probe.Name(server))
-		languages, projects, err := p.Works(ctx, server)
+		var languages []string
+		var projects []messages.Project
+		proof, err := p.Prove(ctx, server)
+		if err == nil {
+			languages, projects, err = p.Works(ctx, server)
+		}
 		if done(); ctx.Err() != nil {
 			return ctx.Err()
 		}
 		text := "starts"
 		if languages != nil {
 			text += ", and finds the standard library of " + strings.Join(languages, " and ")
+		}
+		if proof != "" {
+			text += "\n" + proof
 		}
 		d.report(probe.Name(server), text, err)
 		for _, project := range projects {

@@ -37,8 +37,8 @@ backend = "landlock"
 accept_gaps = ["secret-names"]
 `
 
-const workspaceCodeLines = `# It runs the workspace's build scripts and macros, inside the sandbox. Without
-# this, its reports miss errors that the compiler finds.
+const workspaceCodeLines = `# It runs the workspace's build scripts, macros or plugins, inside the sandbox.
+# Without this, it cannot find all that the compiler does.
 run_workspace_code = true
 `
 
@@ -169,11 +169,15 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection st
 	if _, err := exec.LookPath(preset.Command); err != nil {
 		c.finding(terminal.Yellow, "missing", preset.Name, "to install it: "+preset.Install)
 		return "", false
+	} else if preset.DiagnosticsOnly && preset.NeedsWorkspaceCode {
+		// One configuration serves all projects, and in those without the linter every write would be "not checked".
+		c.finding(terminal.Plain, "skipped", preset.Name, fmt.Sprintf("it runs each project's own lint configuration; if yours have one, add a table with preset = %q and run_workspace_code = true", preset.Name))
+		return "", false
 	} else if !c.confined {
 		return "", true
 	}
 	done := c.log.Progress("trying " + preset.Name)
-	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name})
+	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode})
 	if done(); err != nil && ctx.Err() == nil {
 		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
 	}
@@ -193,7 +197,7 @@ func (c *chooser) add(preset lspfleet.Preset, why string) {
 	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)
 	if preset.NeedsWorkspaceCode && c.confined {
 		c.text += workspaceCodeLines
-		files += "\nwith run_workspace_code: it runs the workspace's build scripts and macros, inside the sandbox"
+		files += "\nwith run_workspace_code: it runs the workspace's build scripts, macros or plugins, inside the sandbox"
 	}
 	c.finding(terminal.Green, "added", preset.Name, files)
 }

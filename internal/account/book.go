@@ -117,6 +117,7 @@ type file struct {
 	origin   *origin
 
 	unresolved []string
+	unproven   bool
 	freshness  messages.Freshness
 	err        *messages.Error
 	// unreported is set from a write until a report has given the outcome of its check.

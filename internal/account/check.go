@@ -57,6 +57,8 @@ type Finding struct {
 	ErrorsOnly bool
 	Freshness  messages.Freshness
 	Unresolved []string
+	// Unproven says that the server missed a fault that was planted in it.
+	Unproven bool
 	// Err says why it was not checked. Skipped is set if that is the server's choice.
 	Err     *messages.Error
 	Skipped bool

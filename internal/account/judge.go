@@ -147,7 +147,7 @@ func (b *book) judge(f *file, untouched bool) bool {
 	if o == nil && len(lasting)+len(fresh) > 0 {
 		return false
 	}
-	f.unresolved = found.Unresolved
+	f.unresolved, f.unproven = found.Unresolved, found.Unproven
 	if o != nil {
 		// Those that were there last time have the first claim to the origin's.
 		left := b.explain(f, o, o.problems, now, lasting, f.judged)

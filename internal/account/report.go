@@ -197,6 +197,7 @@ func (d *draft) addStatus(b *book, f *file, status messages.CheckStatus) {
 		d.notes = append(d.notes, plain.Path(f.Path)+" does not exist, and was taken as deleted")
 	default:
 		s.Freshness, s.NoBaseline = f.freshness, f.noBaseline || unsure
+		s.Unproven, d.Unproven = f.unproven, d.Unproven || f.unproven
 	}
 	d.Files, d.Status = append(d.Files, s), leastCertain(d.Status, s.Status)
 }
@@ -255,7 +256,7 @@ func (b *book) reported(c *Call, checked bool) {
 			b.account.update(f.record)
 		}
 		// A review must still name a changed file that was not wholly checked.
-		if !f.hasOwn() && (f.Start == f.Latest || f.err == nil && f.unresolved == nil) {
+		if !f.hasOwn() && (f.Start == f.Latest || f.err == nil && f.unresolved == nil && !f.unproven) {
 			delete(b.active, path)
 		}
 	}

@@ -17,8 +17,6 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-const maxServers = 8
-
 var (
 	basicActions = []messages.Action{
 		messages.Status, messages.Symbols, messages.Definition, messages.References,
@@ -60,9 +58,6 @@ func Build(cfg config.Config) (*Catalog, error) {
 		if slices.Contains(chosen, action) {
 			c.Actions = append(c.Actions, action)
 		}
-	}
-	if len(cfg.Servers) > maxServers {
-		return nil, fmt.Errorf("%d servers are configured; keep at most %d", len(cfg.Servers), maxServers)
 	}
 	for i, written := range cfg.Servers {
 		s, err := resolve(written, limits)

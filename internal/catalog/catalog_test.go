@@ -27,12 +27,12 @@ func TestRoutesAndLanguages(t *testing.T) {
 	c := build(t, `lsp_servers = [
 	{ name = "lint", command = "x", extensions = ["ts"], diagnostics_only = true },
 	{ name = "off", command = "x", extensions = ["ts"], enabled = false },
-	{ name = "ts", command = "x", extensions = ["TS", "tsx", "mts"], language_id = "typescript", language_ids = { ".MTS" = "m" } },
+	{ name = "ts", command = "x", extensions = ["TS", "tsx", "mts"], language_id = "typescript", language_ids = { ".MTS" = "m", "Vite.*.ts" = "v" } },
 	{ name = "long", command = "x", extensions = ["d.ts", "blade.php"] },
 	{ name = "glob", command = "x", files = ["Dockerfile*", "src/**/*.lua", "gen/*.ts", "go.mod"] },
 ]`)
 	for path, want := range map[string]string{
-		"a/B.Ts": "typescript ts lint", "a.tsx": "typescriptreact ts", "a.mts": "m ts",
+		"a/B.Ts": "typescript ts lint", "a.tsx": "typescriptreact ts", "a.mts": "m ts", "a/vite.config.ts": "v ts lint",
 		"a.d.ts": "typescript long lint", "welcome.blade.php": "php long", "gen/a.ts": "typescript glob lint",
 		"a/Dockerfile": "dockerfile glob", "Dockerfile.dev": "dockerfile glob", "src/a/main.lua": "lua glob",
 		"main.lua": "", "ts": "", "a.cts": "", "a.ts/b": "",

@@ -22,6 +22,9 @@ func (s *Server) IsProjectFile(file string) bool {
 // shorter one. It is 0 for no claim.
 func (s *Server) fit(file string) (fit int) {
 	file = strings.ToLower(file)
+	if matchAny(s.ExceptFiles, file) {
+		return 0
+	}
 	if matchAny(s.Files, file) {
 		return math.MaxInt
 	}
@@ -46,6 +49,11 @@ func matchAny(globs []string, file string) bool {
 // Language is the language id of a file.
 func (s *Server) Language(file string) string {
 	name := strings.ToLower(path.Base(file))
+	for _, glob := range s.namedLanguages {
+		if matchAny([]string{glob}, strings.ToLower(file)) {
+			return s.LanguageIDs[glob]
+		}
+	}
 	extension := strings.TrimPrefix(path.Ext(name), ".")
 	usual := cmp.Or(languages[extension], extension)
 	if extension == "" || !slices.Contains(s.Extensions, extension) && languages[extension] == "" && s.routesByName(name) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -33,6 +34,14 @@ type Server struct {
 	Written config.Server
 	// Unresolved is the keys of that name, compiled.
 	Unresolved unresolved.Rules
+	// ReadySign is ready_after, compiled, or nil.
+	ReadySign *regexp.Regexp
+	// GuessesFault says that the planted fault is the generic one, which a server
+	// may miss in a file that it does check.
+	GuessesFault bool
+
+	// namedLanguages are the keys of language_ids that are globs, in order.
+	namedLanguages []string
 }
 
 // Companion reports whether s gives diagnostics only.
@@ -61,6 +70,9 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	if runtime.GOOS == "windows" {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
 	}
+	if s.GuessesFault = p.Name == "" && written.PlantedFault == nil; s.GuessesFault {
+		s.PlantedFault = new(genericFault)
+	}
 	s.UncheckedReason = cmp.Or(s.UncheckedReason, "its settings or the project's may leave the file out; run the language's own checker on it")
 	err = cmp.Or(err, s.checkProgram(), s.checkRoutes(), s.checkTables(written), s.checkEnvironment())
 	for _, c := range config.Strategies(&s.Server) {
@@ -69,7 +81,35 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	if err = cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...)); err == nil && s.RunsCargo() && s.Toolchain != "rust" {
 		err = errors.New(`checker = "cargo" needs toolchain = "rust"; set that, or checker = "server"`)
 	}
-	return s, err
+	return s, cmp.Or(err, s.checkWaits(written))
+}
+
+// genericFault is a syntax error in nearly every language.
+const genericFault = ")]} lspfleet ([{ \"\n"
+
+const defaultQuietMillis, maxQuietMillis = 1000, 60_000
+
+// checkWaits checks the keys that say when the server has had its say.
+func (s *Server) checkWaits(written config.Server) (err error) {
+	switch barrier := s.Diagnostics == config.DiagnosticsBarrier; {
+	case barrier && s.Barrier == "":
+		return errors.New(`diagnostics = "barrier" needs the request to wait for; give its method, such as barrier = "textDocument/hover"`)
+	case !barrier && written.Barrier+written.BarrierParams != "":
+		return errors.New(`barrier and barrier_params need diagnostics = "barrier"; set that, or remove them`)
+	case s.BarrierParams != "" && !json.Valid([]byte(s.BarrierParams)):
+		return errors.New("barrier_params is not JSON; correct it")
+	case written.QuietMillis != 0 && s.Diagnostics != config.DiagnosticsQuiet:
+		return errors.New(`quiet_ms needs diagnostics = "quiet"; set that, or remove it`)
+	case s.QuietMillis < 0 || s.QuietMillis > maxQuietMillis:
+		return fmt.Errorf("quiet_ms is %d; give 1 to %d", s.QuietMillis, maxQuietMillis)
+	}
+	if s.QuietMillis = cmp.Or(s.QuietMillis, defaultQuietMillis); s.ReadyAfter == "" {
+		return nil
+	}
+	if s.ReadySign, err = regexp.Compile(s.ReadyAfter); err != nil {
+		return fmt.Errorf("ready_after is %q (%w); correct it", s.ReadyAfter, err)
+	}
+	return nil
 }
 
 // presetOf also puts the name in s in lower case.
@@ -94,6 +134,13 @@ func (s *Server) checkProgram() (err error) {
 	case filepath.Base(s.Command) != s.Command:
 		if s.Command, err = AbsolutePath("command", s.Command); err != nil {
 			return err
+		}
+	}
+	for i, helper := range s.Helpers {
+		if filepath.Base(helper) != helper {
+			if s.Helpers[i], err = AbsolutePath("helpers", helper); err != nil {
+				return err
+			}
 		}
 	}
 	for i, path := range s.ReadPaths {
@@ -121,7 +168,9 @@ func (s *Server) checkRoutes() error {
 			return fmt.Errorf(`extensions has %q; give one extension an entry, such as "go", and put globs under files`, extension)
 		}
 	}
-	return cmp.Or(checkGlobs("files", s.Files), checkGlobs("project_files", s.ProjectFiles),
+	s.namedLanguages = slices.DeleteFunc(slices.Sorted(maps.Keys(s.LanguageIDs)), func(key string) bool { return !strings.ContainsAny(key, "*/") })
+	return cmp.Or(checkGlobs("language_ids", s.namedLanguages), checkGlobs("files", s.Files),
+		checkGlobs("except_files", s.ExceptFiles), checkGlobs("project_files", s.ProjectFiles),
 		checkEntries("empty_errors", s.EmptyErrors), checkEntries("unchecked_errors", s.UncheckedErrors), checkEntries("unchecked_codes", s.UncheckedCodes))
 }
 

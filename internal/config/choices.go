@@ -18,6 +18,14 @@ const (
 	DiagnosticsPush = "push"
 	// DiagnosticsTSServer pulls through typescript-language-server's command.
 	DiagnosticsTSServer = "tsserver"
+	// DiagnosticsPullChanged first pulls for each document that has changed, since
+	// until then the server checks other files against its old text.
+	DiagnosticsPullChanged = "pull-changed"
+	// DiagnosticsBarrier and DiagnosticsQuiet are for a server that is silent while
+	// nothing changes, or pushes in stages. Its last push stands once it has answered
+	// the barrier request, or has said nothing for a time.
+	DiagnosticsBarrier = "barrier"
+	DiagnosticsQuiet   = "quiet"
 
 	// ReopenSilent reopens a document when its server may have nothing new to
 	// say, and says nothing.
@@ -25,7 +33,10 @@ const (
 	// ReopenIncludes reopens a document unless it alone has changed, and none
 	// of its preprocessor lines. Otherwise clangd reports from an old preamble.
 	ReopenIncludes = "includes"
-	ReopenNever    = "never"
+	// ReopenAlways reopens a document for each change, which sets the pushes about
+	// its old text apart where they name no version.
+	ReopenAlways = "always"
+	ReopenNever  = "never"
 
 	// ReadyProgress trusts no answer while the server reports work in progress.
 	ReadyProgress = "progress"
@@ -41,6 +52,8 @@ const (
 	// ReloadRestart discards the server when a project file changes, since
 	// most servers reload later and do not say when.
 	ReloadRestart = "restart"
+	// ReloadSources does so too when one of its sources is created or deleted.
+	ReloadSources = "sources"
 	ReloadNotify  = "notify"
 
 	// ImportsAll takes every file of a server to see every other, and
@@ -52,6 +65,7 @@ const (
 	ImportsPython     = "python"
 	ImportsC          = "c"
 	ImportsRust       = "rust"
+	ImportsJava       = "java"
 
 	// OtherFilesOpen opens each file that can see a change, and OtherFilesClosed
 	// pulls without. OtherFilesPackage has gopls push a package's type errors.
@@ -79,12 +93,12 @@ type Choice struct {
 func Strategies(s *Server) []Choice {
 	return []Choice{
 		{"lifetime", &s.Lifetime, []string{LifetimeSession, LifetimeQuery}},
-		{"diagnostics", &s.Diagnostics, []string{DiagnosticsAuto, DiagnosticsPull, DiagnosticsPush, DiagnosticsTSServer}},
-		{"reopen", &s.Reopen, []string{ReopenSilent, ReopenIncludes, ReopenNever}},
+		{"diagnostics", &s.Diagnostics, []string{DiagnosticsAuto, DiagnosticsPull, DiagnosticsPullChanged, DiagnosticsPush, DiagnosticsTSServer, DiagnosticsBarrier, DiagnosticsQuiet}},
+		{"reopen", &s.Reopen, []string{ReopenSilent, ReopenIncludes, ReopenAlways, ReopenNever}},
 		{"ready", &s.Ready, []string{ReadyProgress, ReadyIndexing, ReadyServerStatus, ReadyFirstAnswer, ReadyNone}},
-		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadNotify}},
+		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadSources, ReloadNotify}},
 		{"other_files", &s.OtherFiles, []string{OtherFilesOpen, OtherFilesClosed, OtherFilesPackage}},
 		{"checker", &s.Checker, []string{CheckerServer, CheckerCargo}},
-		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust}},
+		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust, ImportsJava}},
 	}
 }

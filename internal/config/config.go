@@ -31,7 +31,7 @@ type Config struct {
 	// though they have other hard links.
 	AllowHardlinks []string `toml:"allow_hardlinks"`
 
-	// Servers are the [[lsp_servers]] tables: at most 8.
+	// Servers are the [[lsp_servers]] tables.
 	Servers []Server `toml:"-"`
 	Limits  Limits   `toml:"limits"`
 	Fleet   Fleet    `toml:"fleet"`
@@ -54,12 +54,15 @@ type Server struct {
 
 	// Command is a name on PATH or an absolute path.
 	Command string `toml:"command"`
-	// Args are its arguments.
+	// Args are its arguments. In these, in Env and in the tables for the server,
+	// ${scratch}, ${root}, ${root_uri} and ${package:NAME} stand for places.
 	Args []string `toml:"args"`
 	// RequiredArgs are added to Args, unless those already name the flag.
 	RequiredArgs []string `toml:"required_args"`
 	// Env is added to the few variables that every server gets.
 	Env map[string]string `toml:"env"`
+	// Helpers are programs that the server runs, and cannot check a file without.
+	Helpers []string `toml:"helpers"`
 	// Install is the command to suggest when the program is missing. It is
 	// never run.
 	Install string `toml:"install"`
@@ -70,13 +73,18 @@ type Server struct {
 	// RunWorkspaceCode lets it run the workspace's build scripts, macros and
 	// plugins, inside the sandbox. No preset and no project can turn it on.
 	RunWorkspaceCode bool `toml:"run_workspace_code"`
+	// NeedsWorkspaceCode says that it cannot be kept from running such code, and
+	// so starts only with RunWorkspaceCode.
+	NeedsWorkspaceCode *bool `toml:"needs_workspace_code"`
 
 	// Extensions have no leading dot. Files are names or globs, and win over
 	// another server's Extensions. Both match in any letter case.
 	Extensions []string `toml:"extensions"`
 	Files      []string `toml:"files"`
+	// ExceptFiles are names or globs of files that it is never given.
+	ExceptFiles []string `toml:"except_files"`
 	// LanguageID defaults to the usual one for a file's extension.
-	// LanguageIDs overrides it by extension.
+	// LanguageIDs overrides it by extension, or by a glob that has a * or a /.
 	LanguageID  string            `toml:"language_id"`
 	LanguageIDs map[string]string `toml:"language_ids"`
 	// DiagnosticsOnly makes a companion, which may share its files with a
@@ -103,8 +111,19 @@ type Server struct {
 	Reopen        string `toml:"reopen"`
 	Ready         string `toml:"ready"`
 	ProjectReload string `toml:"project_reload"`
+	// Barrier is, for diagnostics = "barrier", the method of a request that the
+	// server answers only after it has pushed a file's diagnostics. BarrierParams
+	// is its JSON, with ${uri} for the file; by default it names the file's start.
+	Barrier       string `toml:"barrier"`
+	BarrierParams string `toml:"barrier_params"`
+	// QuietMillis is, for diagnostics = "quiet", how long the server must have
+	// said nothing: by default 1,000.
+	QuietMillis int `toml:"quiet_ms"`
+	// ReadyAfter is a regular expression. The server has not started until it has
+	// sent a message whose "METHOD PARAMS" match.
+	ReadyAfter string `toml:"ready_after"`
 	// Imports names the rules that find the files which can see a changed one:
-	// "all", "none", "go", "typescript", "python", "c" or "rust".
+	// "all", "none", "go", "typescript", "python", "c", "rust" or "java".
 	Imports string `toml:"imports"`
 	// OtherFiles names how the files that were not written are checked: "open",
 	// "closed" or "package".
@@ -125,7 +144,8 @@ type Server struct {
 	UncheckedErrors []string `toml:"unchecked_errors"`
 	UncheckedCodes  []string `toml:"unchecked_codes"`
 	// PlantedFault is for a server that does not say so: a line that draws a
-	// diagnostic at the end of any file that it checks. "" plants none.
+	// diagnostic at the end of any file that it checks. "" plants none. A
+	// server with no preset gets a generic one, and is only unproven if it misses that.
 	PlantedFault *string `toml:"planted_fault"`
 	// UncheckedReason tells the agent why a file may be unchecked, and what to do.
 	UncheckedReason string `toml:"unchecked_reason"`

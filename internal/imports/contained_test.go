@@ -38,6 +38,22 @@ var containedCases = []struct {
 		"package p\nfunc f()« {}|»",
 		"package p\nconst s = `\n// «a|b»\n`",
 	}},
+	{Java, "A.java", []string{
+		"class A { int f() throws E { return «1|2»; } }",
+		"class A { /** «a|b» */ A() { «|f('}', \"}\");» } static { «|f();» } }",
+		"record A(int a) { A { «|f();» } enum E { X(1) { void f() { «|g();» } }; } }",
+		"class A { Class<?> c = B.class; @B(c = C.class) void f() { s = \"\"\"\n\"«a|}»\n\"\"\"; } }",
+	}, []string{
+		"class A { «int|long» f() { return 1; } }",
+		"class A { static final int N = «1|2»; }",
+		"class A { record B(int b) { «public|private» void f() {} } }",
+		"class A { @B(1) interface C { «int|long» f(); } }",
+		"class A { enum E { «X|Y» } }",
+		"module a { exports «a|b»; }",
+		"class A { void f() { «|} void g() {» } }",
+		"class A { void f() { «|{» } }",
+		"class A { // «|\\u000a int a;»\n}",
+	}},
 	{TypeScript, "a.ts", []string{
 		"export function f(): number { return «1|2» }",
 		"/** @param {«a|b»} x */\nexport const x =«|\n» 1 // «a|b»",

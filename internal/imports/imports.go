@@ -19,12 +19,17 @@ const (
 	// All is for a language whose imports are not understood: every file of
 	// the server sees every other. An empty or unknown Language means the same.
 	All Language = "all"
+	// Java is All, but for an edit that is [Contained].
+	Java Language = "java"
 	// None is for a linter, which judges each file alone.
 	None Language = "none"
 )
 
 // Languages lists the valid values of a Language.
-func Languages() []Language { return []Language{Go, TypeScript, Python, C, Rust, All, None} }
+func Languages() []Language { return []Language{Go, TypeScript, Python, C, Rust, Java, All, None} }
+
+// HasRules reports whether the imports of a language are read.
+func (l Language) HasRules() bool { return languages[l] != nil }
 
 // A Text is a file at one moment. The zero value is a text that is unknown.
 type Text struct {
@@ -116,7 +121,7 @@ func Contained(lang Language, edit Edit) bool {
 	rules := languages[lang]
 	switch {
 	case rules == nil:
-		return false
+		return lang == Java && extension(edit.Path) == ".java" && sameSurface(edit.Path, old, now, javaSurface)
 	case rules.isProject(edit.Path):
 		return sameSurface(edit.Path, old, now, settings)
 	}

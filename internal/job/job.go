@@ -130,6 +130,8 @@ type Gone struct {
 	// Exit describes the end of a process that was not killed by the engine.
 	Exit   error
 	Stderr string
+	// Log is the end of the log of a server that never finished starting.
+	Log string
 }
 
 func (Started) notice()  {}

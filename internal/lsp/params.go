@@ -14,10 +14,11 @@ import (
 
 // Error codes of JSON-RPC and LSP.
 const (
-	MethodNotFound  = -32601
-	InvalidParams   = -32602
-	ContentModified = -32801
-	ServerCancelled = -32802
+	MethodNotFound   = -32601
+	InvalidParams    = -32602
+	RequestCancelled = -32800
+	ContentModified  = -32801
+	ServerCancelled  = -32802
 )
 
 // A Position counts lines and UTF-16 code units from 0.
@@ -99,6 +100,9 @@ type CallsParams struct {
 	Item json.RawMessage `json:"item"`
 }
 
+// RawParams are parameters that a configuration has spelled out.
+type RawParams struct{ json.RawMessage }
+
 // Params is any set of parameters that the engine sends.
 type Params interface{ params() }
 
@@ -109,6 +113,7 @@ func (SearchParams) params()       {}
 func (CallsParams) params()        {}
 func (InitializeParams) params()   {}
 func (TSServerParams) params()     {}
+func (RawParams) params()          {}
 func (Empty) params()              {}
 
 // Empty is a set of no parameters.

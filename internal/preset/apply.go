@@ -19,6 +19,9 @@ func Apply(s, p config.Server) config.Server {
 	applyOptions(&s, p)
 
 	s.Diagnostics = cmp.Or(s.Diagnostics, p.Diagnostics)
+	s.Barrier, s.BarrierParams = cmp.Or(s.Barrier, p.Barrier), cmp.Or(s.BarrierParams, p.BarrierParams)
+	s.QuietMillis = cmp.Or(s.QuietMillis, p.QuietMillis)
+	s.ReadyAfter = cmp.Or(s.ReadyAfter, p.ReadyAfter)
 	s.Reopen = cmp.Or(s.Reopen, p.Reopen)
 	s.Ready = cmp.Or(s.Ready, p.Ready)
 	s.Imports = cmp.Or(s.Imports, p.Imports)
@@ -48,6 +51,8 @@ func Apply(s, p config.Server) config.Server {
 func applyProgram(s *config.Server, p config.Server) {
 	s.Command = cmp.Or(s.Command, p.Command)
 	s.Install = cmp.Or(s.Install, p.Install)
+	s.Helpers = listOr(s.Helpers, p.Helpers)
+	s.NeedsWorkspaceCode = valueOr(s.NeedsWorkspaceCode, p.NeedsWorkspaceCode)
 	s.Toolchain = cmp.Or(s.Toolchain, p.Toolchain)
 	s.ReadPaths = slices.Concat(p.ReadPaths, s.ReadPaths)
 	s.Args, s.RequiredArgs = listOr(s.Args, p.Args), listOr(s.RequiredArgs, p.RequiredArgs)
@@ -67,6 +72,7 @@ func applyRoutes(s *config.Server, p config.Server) {
 		s.Extensions, s.Files = p.Extensions, p.Files
 	}
 	s.Extensions, s.Files = lowered(s.Extensions), lowered(s.Files)
+	s.ExceptFiles = lowered(listOr(s.ExceptFiles, p.ExceptFiles))
 	s.DiagnosticsOnly = valueOr(s.DiagnosticsOnly, p.DiagnosticsOnly)
 	ids := map[string]string{}
 	if s.LanguageID == "" {

@@ -13,7 +13,7 @@ import (
 // with is a server that has one field set, to a value made from word.
 func with(field int, word string) (s config.Server) {
 	value := reflect.ValueOf(&s).Elem().Field(field)
-	for _, sample := range []any{word, &word, []string{word}, new(word == "preset"), map[string]string{"k": word}, json.RawMessage(`{"k":"` + word + `"}`)} {
+	for _, sample := range []any{word, &word, len(word), []string{word}, new(word == "preset"), map[string]string{"k": word}, json.RawMessage(`{"k":"` + word + `"}`)} {
 		if reflect.TypeOf(sample) == value.Type() {
 			value.Set(reflect.ValueOf(sample))
 		}

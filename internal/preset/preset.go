@@ -38,10 +38,11 @@ func Named(name string) (config.Server, bool) {
 }
 
 // ForCommand finds the preset whose program a command names, with or without
-// a folder or a version, as in /usr/bin/clangd-19.
+// a folder or a version, as in /usr/bin/clangd-19. One that needs run_workspace_code
+// must be named, since it would stop a server that was configured without it.
 func ForCommand(command string) (config.Server, bool) {
 	program := strings.TrimRight(strings.TrimSuffix(filepath.Base(command), ".exe"), "-.0123456789")
-	return find(func(f file) bool { return f.server().Command == program })
+	return find(func(f file) bool { return f.server().Command == program && f.server().NeedsWorkspaceCode == nil })
 }
 
 func find(match func(file) bool) (config.Server, bool) {

@@ -69,7 +69,7 @@ func WithoutHints(list []messages.Diagnostic) []messages.Diagnostic {
 
 // LeastFresh is the less certain of two labels. An empty one does not count.
 func LeastFresh(a, b messages.Freshness) messages.Freshness {
-	order := []messages.Freshness{messages.FreshnessPull, messages.FreshnessPushVersioned, messages.FreshnessPushUnversioned}
+	order := []messages.Freshness{messages.FreshnessPull, messages.FreshnessPushVersioned, messages.FreshnessPushBeforeReply, messages.FreshnessPushUnversioned}
 	if slices.Index(order, b) > slices.Index(order, a) {
 		return b
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,6 +35,7 @@ type Place struct {
 // An Install is all that is needed to run a server in a place.
 type Install struct {
 	Program   string
+	Args      []string
 	Env       []string
 	ReadPaths []string
 	// Options and Settings are the server's, with what the toolchain adds.
@@ -63,6 +65,9 @@ type Finder struct {
 // over the result.
 var rules = map[string]func(context.Context, *search) error{
 	"none":     func(context.Context, *search) error { return nil },
+	"folder":   folderToolchain,
+	"eclipse":  eclipseToolchain,
+	"jvm":      jvmToolchain,
 	"c":        cToolchain,
 	"go":       goToolchain,
 	"python":   pythonToolchain,
@@ -110,9 +115,19 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	if s.Program, err = s.use(server.Command); err != nil {
 		return Install{}, err
 	}
+	if *cmp.Or(server.NeedsWorkspaceCode, new(false)) && !server.RunWorkspaceCode {
+		return Install{}, errors.New("it runs code from the workspace, such as its configuration or plugins; the operator can allow that, inside the sandbox, with run_workspace_code = true")
+	}
+	if err := s.useHelpers(); err != nil {
+		return Install{}, err
+	}
 	if err := rules[server.Toolchain](ctx, s); err != nil {
 		return Install{}, err
 	}
+	if server, err = s.expand(server); err != nil {
+		return Install{}, err
+	}
+	s.Args = server.Args
 	s.env["PATH"] = strings.Join(append(s.path, "/usr/local/bin", "/usr/bin", "/bin"), string(filepath.ListSeparator))
 	maps.Copy(s.env, server.Env)
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {

@@ -39,8 +39,11 @@ func Schema(c *catalog.Catalog) json.RawMessage {
 		`},"required":["action"],"additionalProperties":false}`, actions, extra)
 }
 
-// Prompt tells a model when to use the tool.
-func Prompt(c *catalog.Catalog) string {
+// maxListBytes bounds the prompt's list of languages, however many servers there are.
+const maxListBytes = 300
+
+// served lists the languages, with their files if there is room for those.
+func served(c *catalog.Catalog) string {
 	var languages []string
 	files := map[string][]string{}
 	add := func(language, pattern string) {
@@ -59,10 +62,24 @@ func Prompt(c *catalog.Catalog) string {
 			add(s.Language(strings.ReplaceAll(glob, "*", "")), glob)
 		}
 	}
-	for i, language := range languages {
-		languages[i] = language + " (" + strings.Join(files[language], " ") + ")"
+	var long []string
+	for _, language := range languages {
+		long = append(long, language+" ("+strings.Join(files[language], " ")+")")
 	}
-	return "The lsp tool answers from language servers for: " + strings.Join(languages, ", ") + ". " +
+	if list := strings.Join(long, ", "); len(list) <= maxListBytes {
+		return list
+	}
+	for i := range languages {
+		if len(strings.Join(languages[:i+1], ", ")) > maxListBytes {
+			return strings.Join(append(languages[:i], fmt.Sprintf("and %d more", len(languages)-i)), ", ")
+		}
+	}
+	return strings.Join(languages, ", ")
+}
+
+// Prompt tells a model when to use the tool.
+func Prompt(c *catalog.Catalog) string {
+	return "The lsp tool answers from language servers for: " + served(c) + ". " +
 		"Before you edit, use it to look up the definition, references and type of what you will change; a name is enough, so there is no need to search for it first. " +
 		"After you edit, check the diagnostics, then build and test: those have the last word, and a check that is pending or unavailable is not a clean one. " +
 		"In your final answer, name the concrete symbols and locations that you relied on, and any limits of the results. " +

@@ -7,6 +7,7 @@
 //	call NAME ARITY     an error unless such a function is declared in some file
 //	import PATH         an error unless that file exists
 //	error TEXT          a diagnostic; so are warning and hint
+//	)]}                 an error: the start of the generic planted fault
 //	errors N            N errors
 //	check COMMAND       runs a command whenever the file is checked
 //	symbols COMMAND     runs a command when the file's symbols are asked for
@@ -69,6 +70,8 @@ func Server(s script.Script) lspfleet.ServerConfig {
 	return lspfleet.ServerConfig{
 		Name: "fake", Command: Program(), Args: []string{string(arg)}, Extensions: []string{"fk"},
 		EmptyErrors: []string{"nothing here"},
+		// Tests count what the server is sent.
+		PlantedFault: new(""),
 	}
 }
 

@@ -34,6 +34,11 @@ type Script struct {
 	Loading string
 	// Quiet keeps it from pushing for a file that was clean and still is.
 	Quiet bool
+	// Terse has it push only a list that differs from its last, and so none for a
+	// file that was always clean. To a pull it says that all is well.
+	Terse bool
+	// Blind has it miss the generic planted fault.
+	Blind bool
 	// Capabilities, if set, is the JSON that it offers in place of its own.
 	Capabilities string
 }

@@ -140,6 +140,10 @@ func (s *server) diagnose(path string) (list []diagnostic, command string) {
 		switch st.verb {
 		case "error", "warning", "hint":
 			add(map[string]int{"error": 1, "warning": 2, "hint": 4}[st.verb], st.rest)
+		case ")]}":
+			if !s.Blind {
+				add(1, "syntax error")
+			}
 		case "errors":
 			for i := range number(st.name) {
 				add(1, fmt.Sprint("problem ", i, st.rest[len(st.name):]))
@@ -171,9 +175,11 @@ func (s *server) push(path string) {
 	if s.Mode == script.Push {
 		p.Version = d.version
 	}
-	wasClean := d.clean
+	wasClean, last := d.clean, d.last
+	d.last = list
 	switch d.clean = len(list) == 0; {
 	case s.Quiet && wasClean && d.clean:
+	case s.Terse && slices.Equal(last, list):
 	case command == "":
 		s.notify("textDocument/publishDiagnostics", p)
 	default:
@@ -216,6 +222,9 @@ func (s *server) answer(method, path string, p params) (result []byte, command s
 	collect := func(path string, st statement) { found = append(found, location{s.uri(path), st.at}) }
 	switch method {
 	case "textDocument/diagnostic":
+		if s.Terse {
+			return []byte(`{"kind":"full","items":[]}`), ""
+		}
 		list, command := s.diagnose(path)
 		// A provider with a name reports the problems whose messages start with it.
 		list = slices.DeleteFunc(list, func(d diagnostic) bool { return !strings.HasPrefix(d.Message, p.Identifier) })

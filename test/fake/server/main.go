@@ -38,6 +38,7 @@ type document struct {
 	text    string
 	version int
 	clean   bool
+	last    []diagnostic
 }
 
 type params struct {

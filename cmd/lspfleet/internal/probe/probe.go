@@ -80,7 +80,7 @@ func (p *Probe) Suits(ctx context.Context, server lspfleet.ServerConfig) (object
 }
 
 func hasRival(server lspfleet.ServerConfig) bool {
-	preset, _ := presetOf(server)
+	preset, _ := lspfleet.PresetOf(server)
 	return slices.ContainsFunc(lspfleet.Presets(), func(other lspfleet.Preset) bool { return other.Name != preset.Name && Rivals(preset, other) })
 }
 
@@ -142,7 +142,7 @@ func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (langua
 func (p *Probe) Unserved(ctx context.Context, servers []lspfleet.ServerConfig) (presets []lspfleet.Preset) {
 	var served []string
 	for _, server := range servers {
-		if preset, _ := presetOf(server); !*cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly) {
+		if preset, _ := lspfleet.PresetOf(server); !*cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly) {
 			served = append(served, extensionsOf(server)...)
 		}
 	}
@@ -155,7 +155,7 @@ func (p *Probe) Unserved(ctx context.Context, servers []lspfleet.ServerConfig) (
 }
 
 func extensionsOf(server lspfleet.ServerConfig) []string {
-	if preset, ok := presetOf(server); ok && server.Extensions == nil {
+	if preset, ok := lspfleet.PresetOf(server); ok && server.Extensions == nil {
 		return preset.Extensions
 	}
 	return server.Extensions
@@ -181,15 +181,6 @@ func (p *Probe) has(ctx context.Context, extensions []string) bool {
 	return slices.ContainsFunc(extensions, func(x string) bool { return p.extensions["."+strings.ToLower(x)] })
 }
 
-func presetOf(server lspfleet.ServerConfig) (lspfleet.Preset, bool) {
-	for _, preset := range lspfleet.Presets() {
-		if strings.EqualFold(preset.Name, server.Preset) || server.Preset == "" && preset.Command == filepath.Base(server.Command) {
-			return preset, true
-		}
-	}
-	return lspfleet.Preset{}, false
-}
-
 const toolchainAdvice = "check that the toolchain is installed with its library's sources and that you can read it; " +
 	"if it is in an unusual place, add that to the server's read_paths"
 
@@ -212,7 +203,7 @@ func (p *Probe) with(server lspfleet.ServerConfig, try func(workspace, samples *
 
 func start(ctx context.Context, session *lspfleet.Session, server lspfleet.ServerConfig) error {
 	err := session.Start(ctx, Name(server))
-	if preset, known := presetOf(server); known && err != nil && service.Coded(err).Code == messages.CodeServerFailed {
+	if preset, known := lspfleet.PresetOf(server); known && err != nil && service.Coded(err).Code == messages.CodeServerFailed {
 		return fmt.Errorf("%w\nit may be too old; to install it anew: %s", err, preset.Install)
 	}
 	return err
