@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -38,7 +39,8 @@ func TestInitChoosesTheFastestServerThatSuits(t *testing.T) {
 		kit.Contains(t, u.run("", "init").stdout, want...)
 		config, err := os.ReadFile(filepath.Join(u.home, ".config/lspfleet/config.toml"))
 		kit.Check(t, err)
-		kit.Equal(t, "the servers", strings.Count(string(config), "\npreset = "), 2)
+		chosen := regexp.MustCompile(`\npreset = "(ty|pyright|typescript|typescript-language-server)"`).FindAll(config, -1)
+		kit.Equal(t, "the servers for the two languages", len(chosen), 2)
 	}
 }
 
