@@ -125,6 +125,9 @@ func (b *book) judge(f *file, untouched bool) bool {
 		return true
 	}
 	text, _ := found.text().Content()
+	if f.Expected && f.judged && !f.unreported && text == "" {
+		return true // a write has emptied it first, and its report has it checked again
+	}
 	o := b.originOf(f, untouched)
 	earlierText, earlier := f.text(), f.problems
 	if !f.judged && len(earlier) == 0 && f.origin != nil {

@@ -262,6 +262,18 @@ func TestWritersSideBySideAreToldOnce(t *testing.T) {
 	kit.Equal(t, "standing", r.Report().Standing, 400)
 }
 
+func TestFileThatIsBeingWrittenIsNotTakenForMended(t *testing.T) {
+	r := rig(t, fake.Setup{})
+	reports(t, r.Edit("a.fk", "error one\n"), messages.Checked, "a.fk:1 one")
+	// Most programs empty a file first, and a call beside this one may look just then.
+	kit.Check(t, r.BeforeWrite(t.Context(), "a.fk"))
+	r.Write("a.fk", "")
+	kit.Equal(t, "standing", r.Edit("b.fk", "text\n").Standing, 1)
+	r.Write("a.fk", "error one\nerror two\n")
+	reports(t, r.Report("a.fk"), messages.Checked, "a.fk:2 two")
+	kit.Equal(t, "mended by emptying it", r.Edit("a.fk", "").Mended, true)
+}
+
 func TestQueryIsAnsweredWhileCallersAreChecked(t *testing.T) {
 	r := rig(t, fake.Setup{Files: caller + "check gate slow\n-- other.fk --\nfunc g 1 {\n}\n", Configure: shortWait})
 	reports(t, r.Edit("lib.fk", "func f 2 {\n}\n"), messages.Pending)

@@ -156,9 +156,11 @@ func TestTwoServersOneSlot(t *testing.T) {
 func TestAdmissionRespectsFleetMemory(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: fleet(func(f *lspfleet.FleetConfig) { f.MaxMemoryMB = 100 })})
 	r.Do("grow 60")
-	if size := r.Engine.Stats().Servers[0].MemoryBytes >> 20; size < 60 || size > 100 {
-		t.Fatalf("the server is said to use %d MB", size)
-	}
+	kit.Eventually(t, "the fleet has its measured size", func() bool {
+		r.Do("id")
+		size := r.Engine.Stats().Servers[0].MemoryBytes >> 20
+		return size >= 60 && size <= 100
+	})
 	r.Beside("").Do("id")
 	kit.Equal(t, "the evicted session", r.Events.Nth(t, 1, messages.EventEvicted).SessionID, r.ID())
 	kit.Equal(t, "the most slots in use", r.Engine.Stats().PeakLive, 1)
