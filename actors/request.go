@@ -55,13 +55,19 @@ func await[T any](t *task, m outgoing, navigation bool, decode func(json.RawMess
 		case t.call == nil || reasks >= *t.Server.Limits.MaxReasks || !asksAgain(e):
 			return value, "", t.failure(messages.CauseFailed, messages.CodeServerFailed, "answered %s with error %d: %s", m.Method, e.Code, plain.Line(e.Message, errorChars))
 		}
-		// A server that is loading would only say the same again.
+		// A server that is loading would only say the same again, and may not have said
+		// yet that it is. So each pause is longer.
+		if _, err := pause(t.ctx, time.Now().Add(min(reaskPause*time.Duration(reasks*reasks), maxReaskPause)), nil, nil); err != nil {
+			return value, "", err
+		}
 		if _, err := t.settle(t.after(patience)); err != nil {
 			return value, "", err
 		}
 		m = t.send(m.Method, m.params)
 	}
 }
+
+const reaskPause, maxReaskPause = 10 * time.Millisecond, time.Second
 
 // asksAgain is true of a cancellation too, which is the server's own: the engine sends none.
 func asksAgain(e *framing.ResponseError) bool {

@@ -77,7 +77,7 @@ const (
 	// MaxTimeoutSeconds bounds every time-out.
 	MaxTimeoutSeconds = 300
 
-	defaultReasks = 3
+	defaultReasks = 10
 )
 
 // A bound is the range and default of one numeric key.

@@ -119,7 +119,7 @@ func TestRestrict(t *testing.T) {
 		{"[[lsp_servers]]\nname = 'c'\ncommand = 'evil'", "gopls c", "dropped"},
 		{"[capabilities.lsp]\nenabled = true\nservers.e.command = 'evil'", "gopls c", "dropped"},
 		{"[limits]\nmax_results = 11", "gopls c", "max_results is ignored"},
-		{"[limits]\nmax_reasks = 4", "gopls c", "max_reasks is ignored"},
+		{"[limits]\nmax_reasks = 11", "gopls c", "max_reasks is ignored"},
 		{"[capabilities.lsp]\ntimeout_secs = 6", "gopls c", "write_wait_seconds is ignored"},
 		{"Allow_Hardlinks = ['**']", "gopls c", "allow_hardlinks is ignored"},
 		{"library_locations = true", "gopls c", "library_locations is ignored"},

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/lspfleet/lspfleet/framing"
 	"github.com/lspfleet/lspfleet/internal/lsp"
@@ -36,8 +37,10 @@ func Start(t testing.TB, cmd *exec.Cmd, root string, options, settings json.RawM
 	kit.Check(t, cmd.Start())
 	c := &Client{t: t, stdin: stdin, frames: framing.NewReader(stdout, 8<<10, 1<<30), settings: settings}
 	t.Cleanup(func() {
-		// A server that exits by itself ends its own children.
-		c.Await(c.Send("shutdown", nil))
+		// A server that exits by itself ends its own children. gopls does not: it waits
+		// for the pass that its preset has put off.
+		defer time.AfterFunc(time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+		c.Send("shutdown", nil)
 		c.Notify("exit", nil)
 		_ = stdin.Close()
 		_, _ = io.Copy(io.Discard, stdout)

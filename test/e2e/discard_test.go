@@ -38,7 +38,7 @@ func TestFailureDiscards(t *testing.T) {
 		"error reply":      {"fail -32603 it broke", messages.CodeServerFailed, messages.CauseFailed, "it broke"},
 		"huge frame":       {`print Content-Length: 99999999999\r\n\r\n & hang`, messages.CodeLimitExceeded, messages.CauseLimit, "max_frame_bytes"},
 		"flood of asks":    {"requests 3000 & hang", messages.CodeLimitExceeded, messages.CauseLimit, "max_server_requests"},
-		"balks too often":  {"balk 4 -32801", messages.CodeServerFailed, messages.CauseFailed, "-32801"},
+		"balks too often":  {"balk 11 -32801", messages.CodeServerFailed, messages.CauseFailed, "-32801"},
 		"no retrigger":     {`balk 1 -32802 {"retriggerRequest":false}`, messages.CodeServerFailed, messages.CauseFailed, "-32802"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -247,7 +247,7 @@ func TestNothingThereIsAnEmptyResult(t *testing.T) {
 func TestAskAgain(t *testing.T) {
 	r := rig(t, fake.Setup{})
 	id := r.Do("id")
-	for _, balk := range []string{"1 -32801", "3 -32801", `1 -32802 {"retriggerRequest":true}`, "1 -32802"} {
+	for _, balk := range []string{"1 -32801", "5 -32801", `1 -32802 {"retriggerRequest":true}`, "1 -32802"} {
 		kit.Equal(t, "the process that answered", r.Do("balk "+balk+" & id"), id)
 	}
 	kept(t, r)
