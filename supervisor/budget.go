@@ -7,20 +7,16 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/eviction"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// While others wait, a server that is never idle for long keeps its slot for
+// minTurn, or for turnFactor times what it cost to start if that is longer.
 const (
-	// linger keeps a server through the gaps of a burst of calls, such as a
-	// write and the query after it. Without it a full fleet would start a
-	// process for every call.
-	linger = 50 * time.Millisecond
-	// While others wait, a server that is never idle keeps its slot for this
-	// long, or for turnFactor times what it cost to start if that is longer.
 	minTurn    = time.Second
 	turnFactor = 4
-	// firstEstimate is charged for a kind of server that was never measured.
-	firstEstimate = 128 << 20
 )
 
 // A ticket is one server's claim on a slot, from its request until its process
@@ -29,46 +25,69 @@ type ticket struct {
 	session *Session
 	server  *catalog.Server
 
+	past *past
 	// queued, live and idle are its places in the budget's lists.
 	queued, live, idle *list.Element
 	granted            time.Time
-	// idleSince is zero while the server is busy, and turnEnds until it has
-	// finished a call.
+	// idleSince is zero while the server is busy. cost is the time from the grant
+	// to the end of its first call, and turnEnds is zero until then.
 	idleSince, turnEnds       time.Time
+	cost                      time.Duration
 	starting, evicted, ending bool
 	pid                       int
-	memory                    int64
+	size
 }
 
-// A budget is the fleet actor's account of the slots.
+// A kind is what has been learned of the servers with one name.
+type kind struct {
+	pauses eviction.Model
+	sizes  recentSizes
+}
+
+// A past is what has been learned of one server in one session.
+type past struct {
+	kind  *kind
+	calls eviction.History
+	// peak is the largest size of its latest process that was measured.
+	peak int64
+}
+
+// A budget is the fleet actor's account of the slots. It has no clock or timer:
+// it is told the time, and says in due when it wants to be told again.
 type budget struct {
-	fleet *Fleet
+	limits config.Fleet
+	// tell sends a message to a ticket's session.
+	tell func(*ticket, sessionMessage)
+	now  time.Time
+	due  time.Time // zero if nothing is
+
 	queue fairQueue
 	// live is in order of age, and idle in order of last use.
 	live, idle list.List
 	starting   int
-	memory     int64
-	// estimates is the latest size of each kind of server, by name.
-	estimates map[string]int64
-	closed    bool
-
-	timer *time.Timer
-	due   time.Time // zero if the timer is not set
+	// reserved sums the memory that is set aside for the live servers.
+	reserved int64
+	kinds    map[string]*kind
+	// pasts has an entry for each server of a session that has asked for any.
+	pasts  map[*Session][]*past
+	closed bool
 
 	peak     int
 	starts   int64
 	discards map[messages.Cause]int64
 }
 
-func newBudget(f *Fleet) *budget {
-	return &budget{fleet: f, estimates: map[string]int64{}, discards: map[messages.Cause]int64{}}
+func newBudget(limits config.Fleet, tell func(*ticket, sessionMessage)) *budget {
+	return &budget{limits: limits, tell: tell, kinds: map[string]*kind{}, pasts: map[*Session][]*past{}, discards: map[messages.Cause]int64{}}
 }
 
-func (b *budget) handle(m slotMessage) {
+func (b *budget) handle(m slotMessage, now time.Time) {
+	b.now = now
 	switch t := m.ticket; {
 	case m.kind == slotTimer:
-		b.due = time.Time{}
 	case m.kind == slotWanted:
+		t.past = b.pastOf(t)
+		t.past.kind.pauses.Resume(&t.past.calls, now)
 		b.queue.push(t)
 	case m.kind == slotFree:
 		b.release(t, m.cause)
@@ -76,10 +95,24 @@ func (b *budget) handle(m slotMessage) {
 		b.update(t, m)
 	}
 	b.schedule()
-	if m.kind == slotWanted && b.queue.size > b.fleet.host.Budget.MaxQueued {
+	if m.kind == slotWanted && b.queue.size > b.limits.MaxQueued {
 		refused := b.queue.shed(m.ticket)
-		refused.session.post(slotRefused{refused})
+		b.tell(refused, slotRefused{refused})
 	}
+}
+
+func (b *budget) pastOf(t *ticket) *past {
+	name, index := t.server.Name, t.server.Index
+	if b.kinds[name] == nil {
+		b.kinds[name] = new(kind)
+	}
+	for len(b.pasts[t.session]) <= index {
+		b.pasts[t.session] = append(b.pasts[t.session], nil)
+	}
+	if b.pasts[t.session][index] == nil {
+		b.pasts[t.session][index] = &past{kind: b.kinds[name]}
+	}
+	return b.pasts[t.session][index]
 }
 
 func (b *budget) update(t *ticket, m slotMessage) {
@@ -91,22 +124,30 @@ func (b *budget) update(t *ticket, m slotMessage) {
 	t.idleSince = time.Time{}
 	t.pid, t.ending = cmp.Or(m.pid, t.pid), t.ending || m.kind == slotEnding
 	if m.memory > 0 {
-		b.memory += m.memory - t.memory
-		t.memory, b.estimates[t.server.Name] = m.memory, m.memory
+		b.measured(t, m.memory)
+	}
+	pauses := &t.past.kind.pauses
+	if m.kind == slotBusy {
+		pauses.Resume(&t.past.calls, b.now)
 	}
 	if m.kind != slotUsed && m.kind != slotIdle {
 		return
 	}
-	now := time.Now()
 	if t.turnEnds.IsZero() {
-		t.turnEnds = now.Add(max(minTurn, turnFactor*now.Sub(t.granted)))
+		t.cost = b.now.Sub(t.granted)
+		t.turnEnds = b.now.Add(max(minTurn, turnFactor*t.cost))
+	}
+	if m.kind == slotIdle {
+		pauses.Pause(&t.past.calls, b.now, t.cost)
 	}
 	if m.kind == slotIdle && !t.evicted {
-		t.idle, t.idleSince = b.idle.PushBack(t), now
+		t.idle, t.idleSince = b.idle.PushBack(t), b.now
 	}
 	// A server whose turn is over takes no more calls. Those it has will finish.
-	if now.After(t.turnEnds) && !t.evicted && b.queue.size > 0 && b.shortfall(true) > 0 && b.oldestIdle(now) == nil {
-		b.evict(t, messages.CauseBudget)
+	if b.now.After(t.turnEnds) && !t.evicted && b.queue.size > 0 && b.shortfall(true) > 0 {
+		if spare, _ := b.leastWorth(); spare == nil {
+			b.evict(t, messages.CauseBudget)
+		}
 	}
 }
 
@@ -125,13 +166,15 @@ func (b *budget) release(t *ticket, cause messages.Cause) {
 	b.update(t, slotMessage{kind: slotEnding})
 	b.live.Remove(t.live)
 	t.live = nil
-	b.memory -= t.memory
+	b.reserved -= t.reserved
 	// A slot that was granted just as its caller gave up has no cause.
 	b.discards[cmp.Or(cause, messages.CauseCancelled)]++
 }
 
-// releaseAll frees what a supervisor that panicked has left behind.
-func (b *budget) releaseAll(s *Session) {
+// releaseAll forgets a session, and frees what a supervisor that panicked has left behind.
+func (b *budget) releaseAll(s *Session, now time.Time) {
+	b.now = now
+	delete(b.pasts, s)
 	for _, t := range append(b.queue.of(s), tickets(&b.live)...) {
 		if t.session == s {
 			b.release(t, messages.CausePanic)
@@ -142,52 +185,64 @@ func (b *budget) releaseAll(s *Session) {
 
 // schedule grants what can be granted, and evicts to make room for the rest.
 func (b *budget) schedule() {
-	limits := &b.fleet.host.Budget
-	for !b.closed && b.queue.size > 0 && b.starting < limits.MaxStarting && b.live.Len() < limits.MaxServers && b.memoryFits() {
+	for !b.closed && b.queue.size > 0 && b.starting < b.limits.MaxStarting && b.live.Len() < b.limits.MaxServers && b.memoryFits() {
 		b.grant(b.queue.pop())
 	}
-	if b.idle.Len() == 0 {
+	if b.due = (time.Time{}); b.idle.Len() == 0 {
 		return
 	}
-	now := time.Now()
-	needed := b.shortfall(false)
-	for ; needed > 0 && b.oldestIdle(now) != nil; needed-- {
-		b.evict(b.oldestIdle(now), messages.CauseBudget)
+	for needed := b.shortfall(false); needed > 0; needed-- {
+		var t *ticket
+		if t, b.due = b.leastWorth(); t == nil {
+			break
+		}
+		b.evict(t, messages.CauseBudget)
 	}
-	patience := seconds(limits.IdleTimeoutSeconds)
 	for b.idle.Len() > 0 {
 		t := b.idle.Front().Value.(*ticket)
-		if due := t.idleSince.Add(patience); now.Before(due) {
-			if needed > 0 {
-				due = t.idleSince.Add(min(linger, patience))
-			}
-			b.wakeAt(due)
+		if due := t.idleSince.Add(seconds(b.limits.IdleTimeoutSeconds)); b.now.Before(due) {
+			b.due = sooner(b.due, due)
 			return
 		}
 		b.evict(t, messages.CauseIdle)
 	}
 }
 
-// memoryFits reports whether there is memory for the next server in the queue,
-// if any. One server may always run.
-func (b *budget) memoryFits() bool {
-	total, servers := b.memory, b.live.Len()
-	if next := b.queue.peek(); next != nil {
-		total, servers = total+b.estimate(next), servers+1
+// leastWorth chooses the idle server to evict: of equals, the least recently used.
+// If all are to be held, it says when to ask again.
+func (b *budget) leastWorth() (least *ticket, again time.Time) {
+	lowest, bySize := 0.0, !b.memoryFits()
+	for e := b.idle.Front(); e != nil; e = e.Next() {
+		t := e.Value.(*ticket)
+		v := t.past.kind.pauses.Judge(&t.past.calls, b.now)
+		if bySize {
+			v.Worth /= float64(t.reserved)
+		}
+		if v.Hold > 0 {
+			again = sooner(again, b.now.Add(v.Hold))
+		} else if least == nil || v.Worth < lowest {
+			least, lowest = t, v.Worth
+		}
 	}
-	return servers <= 1 || total <= int64(b.fleet.host.Budget.MaxMemoryMB)<<20
+	if least != nil {
+		return least, time.Time{}
+	}
+	return nil, again
 }
 
-func (b *budget) estimate(t *ticket) int64 {
-	return min(cmp.Or(b.estimates[t.server.Name], firstEstimate), int64(t.server.Limits.MemoryLimitMB)<<20)
+// sooner is the earlier of two times, of which the first may be unset.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || b.Before(a) {
+		return b
+	}
+	return a
 }
 
 // shortfall is how many more servers should go, to feed the starts that could
 // begin next. Evicted servers that are still busy count only if draining is set:
 // they may be slow to go, and an idle one should not wait for them.
 func (b *budget) shortfall(draining bool) int {
-	limits := &b.fleet.host.Budget
-	needed := min(b.queue.size, limits.MaxStarting) - (limits.MaxServers - b.live.Len())
+	needed := min(b.queue.size, b.limits.MaxStarting) - (b.limits.MaxServers - b.live.Len())
 	if !b.memoryFits() {
 		needed = max(needed, 1)
 	}
@@ -199,21 +254,13 @@ func (b *budget) shortfall(draining bool) int {
 	return needed
 }
 
-// oldestIdle is the least recently used server that has lingered, or nil.
-func (b *budget) oldestIdle(now time.Time) *ticket {
-	if front := b.idle.Front(); front != nil && now.Sub(front.Value.(*ticket).idleSince) >= linger {
-		return front.Value.(*ticket)
-	}
-	return nil
-}
-
 func (b *budget) grant(t *ticket) {
-	t.live, t.granted, t.starting, t.memory = b.live.PushBack(t), time.Now(), true, b.estimate(t)
+	t.live, t.granted, t.starting, t.earlier = b.live.PushBack(t), b.now, true, t.past.peak
 	b.starting++
 	b.starts++
-	b.memory += t.memory
+	b.reserve(t)
 	b.peak = max(b.peak, b.live.Len())
-	t.session.post(slotGranted{t})
+	b.tell(t, slotGranted{t})
 }
 
 func (b *budget) evict(t *ticket, cause messages.Cause) {
@@ -221,33 +268,21 @@ func (b *budget) evict(t *ticket, cause messages.Cause) {
 		b.idle.Remove(t.idle)
 	}
 	t.idle, t.evicted = nil, true
-	t.session.post(slotRecalled{t, cause})
-}
-
-func (b *budget) wakeAt(due time.Time) {
-	if !b.due.IsZero() && !due.Before(b.due) {
-		return
-	}
-	b.stopTimer()
-	b.due, b.timer = due, time.AfterFunc(time.Until(due), func() { b.fleet.send(slotMessage{kind: slotTimer}) })
-}
-
-func (b *budget) stopTimer() {
-	if b.timer != nil {
-		b.timer.Stop()
-	}
+	b.tell(t, slotRecalled{t, cause})
 }
 
 func (b *budget) stats(sessions int) messages.Stats {
 	stats := messages.Stats{
 		Sessions: sessions, Live: b.live.Len(), Starting: b.starting, Idle: b.idle.Len(), Queued: b.queue.size,
-		MaxServers: b.fleet.host.Budget.MaxServers, PeakLive: b.peak, MemoryBytes: b.memory,
+		MaxServers: b.limits.MaxServers, PeakLive: b.peak,
 		Starts: b.starts, Discards: maps.Clone(b.discards), Servers: []messages.LiveServer{},
 	}
 	for _, t := range tickets(&b.live) {
+		memory := cmp.Or(t.memory, t.reserved)
+		stats.MemoryBytes += memory
 		stats.Servers = append(stats.Servers, messages.LiveServer{
 			Name: t.server.Name, SessionID: t.session.id, Root: t.session.root(),
-			PID: t.pid, Busy: t.idleSince.IsZero(), MemoryBytes: t.memory,
+			PID: t.pid, Busy: t.idleSince.IsZero(), MemoryBytes: memory,
 		})
 	}
 	return stats

@@ -1,6 +1,10 @@
 package supervisor
 
-import "github.com/asynkron/protoactor-go/actor"
+import (
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+)
 
 // A member is a session that has not yet wholly ended.
 type member struct {
@@ -19,16 +23,24 @@ type fleetActor struct {
 	budget  *budget
 	members map[string]*member // by the id of the supervisor's actor
 	closing bool
+	// timer wakes the budget at wakes, which is zero if it is not set.
+	timer *time.Timer
+	wakes time.Time
 }
 
 func newFleetActor(f *Fleet) *fleetActor {
-	return &fleetActor{Fleet: f, budget: newBudget(f), members: map[string]*member{}}
+	tell := func(t *ticket, m sessionMessage) { t.session.post(m) }
+	return &fleetActor{Fleet: f, budget: newBudget(f.host.Budget, tell), members: map[string]*member{}}
 }
 
 func (a *fleetActor) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
 	case slotMessage:
-		a.budget.handle(m)
+		if m.kind == slotTimer {
+			a.wakes = time.Time{}
+		}
+		a.budget.handle(m, time.Now())
+		a.setTimer()
 	case openSession:
 		m.reply <- a.onOpen(c, m.session)
 	case closeSession:
@@ -43,7 +55,21 @@ func (a *fleetActor) Receive(c actor.Context) {
 		a.onCloseFleet(c)
 	case *actor.Stopped:
 		a.cancel()
-		a.budget.stopTimer()
+		a.stopTimer()
+	}
+}
+
+// setTimer leaves a timer that is early, which costs less than to move it for each call.
+func (a *fleetActor) setTimer() {
+	if due := a.budget.due; !due.IsZero() && (a.wakes.IsZero() || due.Before(a.wakes)) {
+		a.stopTimer()
+		a.wakes, a.timer = due, time.AfterFunc(time.Until(due), func() { a.send(slotMessage{kind: slotTimer}) })
+	}
+}
+
+func (a *fleetActor) stopTimer() {
+	if a.timer != nil {
+		a.timer.Stop()
 	}
 }
 
@@ -96,7 +122,8 @@ func (a *fleetActor) onTerminated(m *member) {
 }
 
 func (a *fleetActor) onCleanedUp(c actor.Context, m *member) {
-	a.budget.releaseAll(m.session)
+	a.budget.releaseAll(m.session, time.Now())
+	a.setTimer()
 	for m.clean = true; m != nil && m.clean && len(m.children) == 0; {
 		s, child := m.session, m
 		delete(a.members, s.pid.Id)

@@ -13,6 +13,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/eviction"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/observe"
 	"github.com/lspfleet/lspfleet/internal/scratch"
@@ -90,7 +91,7 @@ func TestIdleServerLingersAndThenMakesRoom(t *testing.T) {
 		first, second := b.claim(), b.claim()
 		b.wantTold(0, first, granted)
 		b.send(slotMessage{kind: slotIdle, ticket: first})
-		b.wantTold(linger-time.Millisecond, first)
+		b.wantTold(eviction.MinHold-time.Millisecond, first)
 		b.wantTold(time.Millisecond, first, "budget")
 		b.wantTold(time.Second, second) // the slot is taken until the tree is gone
 		b.send(slotMessage{kind: slotFree, ticket: first})

@@ -11,15 +11,16 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// typicalServerMB is the memory that the default budget allows for a server.
-const typicalServerMB = 512
+// smallServerMB sets the default number of slots. It is so low that the servers'
+// measured sizes fill the budget first, unless they are tiny.
+const smallServerMB = 64
 
 // Fleet checks the fleet's table and fits its defaults to this machine: half
 // of its memory, and one start for each core.
 func Fleet(f config.Fleet) (config.Fleet, error) {
 	f, err := config.FillFleet(f)
 	f.MaxMemoryMB = cmp.Or(f.MaxMemoryMB, machineMemoryMB()/2)
-	f.MaxServers = cmp.Or(f.MaxServers, max(2, f.MaxMemoryMB/typicalServerMB))
+	f.MaxServers = cmp.Or(f.MaxServers, max(2, f.MaxMemoryMB/smallServerMB))
 	f.MaxStarting = cmp.Or(f.MaxStarting, max(2, runtime.GOMAXPROCS(0)))
 	return f, cmp.Or(err, optionalPath("fleet.scratch_dir", &f.ScratchDir), optionalPath("fleet.cache_dir", &f.CacheDir))
 }

@@ -1,0 +1,124 @@
+// Package eviction decides which idle server a full fleet gives up, and when.
+//
+// An idle server is a bet. If its session calls again, a start is saved; until
+// then it takes up a slot. So its worth is the time of starts that it can be
+// expected to save, for each second that it is kept. The one that is worth least
+// goes first. One that is worth more than 1 is kept even though others wait,
+// since its slot would do less good elsewhere.
+//
+// The chance of another call is learned from the pauses that sessions have made.
+// Where a session that has just called is the likeliest to call again, this evicts
+// the least recently used. Where sessions take turns, it evicts the one that has
+// just had its turn.
+//
+// The package has no clock, and starts nothing.
+package eviction
+
+import (
+	"container/list"
+	"time"
+)
+
+const (
+	// With nothing learned, a server is kept for as long as its start took, but
+	// for MinHold at least, so that a write and the query after it share a process.
+	MinHold = 50 * time.Millisecond
+	// MaxHold is the longest that a server stays idle while a start waits for it.
+	MaxHold = 2 * time.Second
+
+	// burstPlaces is how many calls of a burst are told apart. Later ones count as
+	// the last of them.
+	burstPlaces = 8
+	// trustAll and trustPlace are the weights of pauses from which those of all
+	// places, and those of one, are gone by.
+	trustAll, trustPlace = 1.5, 2.5
+)
+
+// A Model is what has been learned of the pauses between calls to one kind of
+// server. The zero value knows nothing.
+type Model struct {
+	// byPlace has the pauses after a burst's first call, after its second, and so on.
+	byPlace [burstPlaces]histogram
+	all     histogram
+	// young are the histories whose pause is too new to count as a long one, oldest first.
+	young list.List
+}
+
+// A History is one session's use of one server. It outlives the processes.
+type History struct {
+	// paused is when the last call ended. It is zero during a call.
+	paused time.Time
+	// cost is what the last start took, with its first call.
+	cost time.Duration
+	// place counts the calls of the present burst, from 0.
+	place int
+	young *list.Element
+}
+
+// Pause notes that a session has no more calls for a server whose start took cost.
+func (m *Model) Pause(h *History, now time.Time, cost time.Duration) {
+	m.Resume(h, now)
+	h.paused, h.cost, h.young = now, cost, m.young.PushBack(h)
+}
+
+// Resume notes that a session wants its server again, whether or not it still has one.
+func (m *Model) Resume(h *History, now time.Time) {
+	m.age(now)
+	if h.paused.IsZero() {
+		return
+	}
+	if h.young != nil {
+		m.count(h, now)
+	}
+	m.all.end(h.paused, now)
+	m.byPlace[h.place].end(h.paused, now)
+	if h.place = min(h.place+1, burstPlaces-1); now.Sub(h.paused) > h.blindHold() {
+		h.place = 0
+	}
+	h.paused = time.Time{}
+}
+
+// age counts the pauses that have grown long. Until one ends, it stands for a
+// session that never calls again.
+func (m *Model) age(now time.Time) {
+	for e := m.young.Front(); e != nil && now.Sub(e.Value.(*History).paused) >= MaxHold; e = m.young.Front() {
+		m.count(e.Value.(*History), now)
+	}
+}
+
+func (m *Model) count(h *History, now time.Time) {
+	m.young.Remove(h.young)
+	h.young = nil
+	m.all.begin(h.paused, now)
+	m.byPlace[h.place].begin(h.paused, now)
+}
+
+func (h *History) blindHold() time.Duration { return min(max(h.cost, MinHold), MaxHold) }
+
+// A Verdict is what an idle server is worth at one moment.
+type Verdict struct {
+	// Worth is in seconds of starts saved for each second that it is kept. It is 0
+	// if nothing has been learned.
+	Worth float64
+	// Hold is how much longer it should be kept even from a start that waits. It is
+	// to be judged again then.
+	Hold time.Duration
+}
+
+// Judge weighs the server of a session that has paused.
+func (m *Model) Judge(h *History, now time.Time) Verdict {
+	m.age(now)
+	idle, pauses := now.Sub(h.paused), &m.byPlace[h.place]
+	if pauses.weight(now) >= trustPlace {
+		return pauses.judge(idle, h.cost)
+	}
+	v := Verdict{Hold: max(0, h.blindHold()-idle)}
+	if m.all.weight(now) >= trustAll {
+		// That others do not come back so soon is no proof for this place in a burst.
+		pooled := m.all.judge(idle, h.cost)
+		if v.Worth = pooled.Worth; h.place == 0 {
+			v.Hold = pooled.Hold
+		}
+	}
+	return v
+}

@@ -1,0 +1,89 @@
+package eviction
+
+import (
+	"testing"
+	"time"
+)
+
+const ms = time.Millisecond
+
+// A session makes pauses on a clock of its own.
+type session struct {
+	Model
+	History
+	now time.Time
+}
+
+func (s *session) pause(cost time.Duration, lengths ...time.Duration) {
+	for _, length := range lengths {
+		s.Pause(&s.History, s.now, cost)
+		s.now = s.now.Add(length)
+		s.Resume(&s.History, s.now)
+	}
+}
+
+// after begins a pause, and judges it at some later time.
+func (s *session) after(cost, idle time.Duration) Verdict {
+	if s.paused.IsZero() {
+		s.Pause(&s.History, s.now, cost)
+	}
+	return s.Judge(&s.History, s.now.Add(idle))
+}
+
+func newSession() *session { return &session{now: time.Unix(1e9, 0)} }
+
+func TestWithNothingLearnedAServerIsHeldForItsCost(t *testing.T) {
+	for cost, want := range map[time.Duration]time.Duration{ms: MinHold, 300 * ms: 300 * ms, time.Minute: MaxHold} {
+		if got := newSession().after(cost, 0); got != (Verdict{Hold: want}) {
+			t.Errorf("a start of %v: %+v, want a hold of %v", cost, got, want)
+		}
+	}
+}
+
+func TestAServerIsHeldWithinABurstAndNotAfterIt(t *testing.T) {
+	for calls, held := range []bool{true, true, true, false} {
+		s := newSession()
+		for range 5 {
+			s.pause(300*ms, 200*ms, 200*ms, 200*ms, 5*time.Second)
+		}
+		for range calls {
+			s.pause(300*ms, 200*ms)
+		}
+		if v := s.after(300*ms, 0); v.Hold >= 200*ms != held || v.Worth > 1 != held {
+			t.Errorf("after call %d: %+v", calls+1, v)
+		}
+	}
+}
+
+func TestAPauseThatCostsMoreThanAStartIsNotWaitedFor(t *testing.T) {
+	s := newSession()
+	s.pause(100*ms, 400*ms, 400*ms, 400*ms, 400*ms)
+	fresh, due, overdue := s.after(100*ms, 0), s.after(100*ms, 380*ms), s.after(100*ms, time.Second)
+	if fresh.Hold != 0 || due.Hold == 0 || due.Worth <= fresh.Worth || overdue != (Verdict{}) {
+		t.Errorf("fresh %+v, due %+v, overdue %+v", fresh, due, overdue)
+	}
+}
+
+func TestSessionsThatNeverComeBackAreNotWaitedFor(t *testing.T) {
+	s := newSession()
+	for range 3 {
+		s.Pause(new(History), s.now, time.Second)
+	}
+	s.now = s.now.Add(MaxHold)
+	if v := s.after(time.Second, 0); v != (Verdict{}) {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestOldHabitsFade(t *testing.T) {
+	s := newSession()
+	for range 1000 {
+		s.pause(300*ms, 100*ms, time.Second)
+	}
+	for range 100 {
+		s.pause(300*ms, 10*time.Second)
+	}
+	if v := s.after(300*ms, 0); v.Hold != 0 {
+		t.Errorf("%+v", v)
+	}
+}
