@@ -228,6 +228,10 @@ type ServerConfig = config.Server
 //	// MemoryLimitMB bounds a server's process tree, and ScratchLimitMB its scratch.
 //	MemoryLimitMB  int
 //	ScratchLimitMB int
+//	// MaxProcesses bounds a server's processes and threads together, and
+//	// CPULimitPercent their processor time, where 100 is one core.
+//	MaxProcesses    int
+//	CPULimitPercent int
 //	// MaxReasks is how often a request that a server put off is sent again. It is
 //	// a pointer because 0 is a setting.
 //	MaxReasks *int

@@ -4,7 +4,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
 )
 
 const (
@@ -31,6 +33,10 @@ type meter struct {
 func (l *shared) measure() (int64, error) {
 	if l.meter.scratchWanted.CompareAndSwap(false, true) {
 		l.spawn(l.measureScratch)
+	}
+	// A server that could not start a helper may call a file clean for that reason.
+	if p, ok := l.process.(interface{ OutOfProcesses() bool }); ok && p.OutOfProcesses() {
+		return 0, l.failure(messages.CauseLimit, messages.CodeLimitExceeded, "%s", job.Overstep(l.Server.Limits, sandbox.ErrProcessLimit))
 	}
 	now := time.Now()
 	if now.UnixNano() < l.meter.memoryDue.Load() {

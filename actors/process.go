@@ -81,7 +81,7 @@ func (l *shared) serve(gone *job.Gone) error {
 		gone.Exit = l.exit
 	default:
 		l.process.Kill()
-		if <-l.exited; errors.Is(l.exit, sandbox.ErrMemoryLimit) {
+		if <-l.exited; job.Overstep(l.Server.Limits, l.exit) != "" {
 			gone.Exit = l.exit
 		}
 	}
@@ -113,13 +113,12 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 	if err := l.Install.StandIns.Write(); err != nil {
 		return nil, err
 	}
-	return l.Backend.Start(l.ctx, sandbox.Spec{
+	return l.Backend.Start(l.ctx, job.Bounded(l.Server.Limits, sandbox.Spec{
 		Program: l.Install.Program, Args: l.Install.Args, Env: l.Install.Env,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
 		Workspace: l.Workspace.Root, ReadPaths: l.Install.ReadPaths, Secrets: l.guard.Secrets,
 		Scratch: l.Scratch.Path(), Template: template,
-		MemoryLimitBytes: megabytes(l.Server.Limits.MemoryLimitMB), FileLimitBytes: megabytes(l.Server.Limits.ScratchLimitMB),
-	})
+	}))
 }
 
 func (t *task) handshake() {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -91,11 +92,10 @@ func (t *task) runTSC(scratch string, args ...string) (string, error) {
 	if err := errors.Join(stdin.open(), stdout.open()); err != nil {
 		return "", err
 	}
-	process, err := t.Backend.Start(t.ctx, sandbox.Spec{
+	process, err := t.Backend.Start(t.ctx, job.Bounded(t.Server.Limits, sandbox.Spec{
 		Program: t.Install.TSC, Args: args, Env: t.Install.Env, Stdin: stdin.r, Stdout: stdout.w, Stderr: stdout.w,
 		Workspace: t.Workspace.Root, ReadPaths: t.Install.ReadPaths, Secrets: t.guard.Secrets, Scratch: scratch,
-		MemoryLimitBytes: megabytes(t.Server.Limits.MemoryLimitMB), FileLimitBytes: megabytes(t.Server.Limits.ScratchLimitMB),
-	})
+	}))
 	if err != nil {
 		return "", err
 	}

@@ -76,7 +76,7 @@ func isExecutable(path string) bool {
 }
 
 func silentHelperError(helper string, exit error) error {
-	if errors.Is(exit, ErrMemoryLimit) {
+	if errors.Is(exit, ErrMemoryLimit) || errors.Is(exit, ErrProcessLimit) {
 		return exit
 	}
 	if exit == nil {

@@ -26,7 +26,7 @@ func BenchmarkStart(b *testing.B) {
 		change  func(*fixture)
 	}{
 		{"plain", Namespaces{Helper: helper}, func(*fixture) {}},
-		{"memory-limit", Namespaces{Helper: helper}, func(f *fixture) { f.MemoryLimitBytes = 1 << 30 }},
+		{"limits", Namespaces{Helper: helper}, func(f *fixture) { f.MemoryLimitBytes, f.ProcessLimit, f.CPULimitPercent = 1<<30, 2048, 800 }},
 		{"template", Namespaces{Helper: helper}, func(f *fixture) { f.Template = f.folder("template") }},
 		{"100-masks", Namespaces{Helper: helper}, func(f *fixture) {
 			for i := range 100 {

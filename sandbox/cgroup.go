@@ -6,116 +6,67 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// A cgroup is a kernel memory limit for one tree. A nil one is no limit.
+// A cgroup holds one tree to the limits of one hierarchy.
 type cgroup struct {
-	path       string
-	limitBytes int64
+	path    string
+	unified bool
+	has     []controller
 	// lock is the folder, locked for as long as this host needs it.
 	lock int
 	// join is the file that admits its writer.
 	join int
-	// event is an eventfd for version 1, which kills one process and not the
-	// tree, so that the helper must end the rest. Otherwise it is -1.
+	// event is an eventfd for version 1 of the memory controller, which kills one
+	// process and not the tree, so that the helper must end the rest.
 	event int
+	// refusals is the file that counts the processes that were not allowed.
+	refusals int
 }
 
-// A hierarchy is the cgroup below which this host may create its own.
-type hierarchy struct {
-	path    string
-	unified bool
+// cgroups are all of one tree's. There are none where no kernel limit is to be had.
+type cgroups []*cgroup
+
+func limitOf(spec Spec, c controller) int64 {
+	switch c {
+	case memoryController:
+		return spec.MemoryLimitBytes
+	case pidsController:
+		return int64(spec.ProcessLimit)
+	default:
+		return int64(spec.CPULimitPercent)
+	}
 }
 
-const cgroupPrefix = "lspfleet-sandbox-"
-
-// ownCgroupPrefix spares a sweep the cgroups that this host knows to be in use.
-var ownCgroupPrefix = sync.OnceValue(func() string { return cgroupPrefix + rand.Text()[:12] + "-" })
-
-var hostHierarchy = sync.OnceValues(func() (hierarchy, bool) {
-	membership, _ := os.ReadFile("/proc/self/cgroup")
-	mounts, _ := os.ReadFile("/proc/self/mountinfo")
-	h, ok := findHierarchy(string(membership), string(mounts))
-	if ok && h.unified {
-		h.path, ok = delegated(h.path)
-	}
-	return h, ok && unix.Access(h.path, unix.W_OK) == nil
-})
-
-// findHierarchy locates the process's own memory cgroup, given its cgroup and mountinfo files.
-func findHierarchy(membership, mounts string) (h hierarchy, ok bool) {
-	hasMemory := func(list string) bool { return slices.Contains(strings.Split(list, ","), "memory") }
-	var own string
-	for line := range strings.Lines(membership) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
-		if len(fields) == 3 && (hasMemory(fields[1]) || fields[1] == "" && own == "") {
-			own, h.unified = fields[2], fields[1] == ""
+func newCgroups(spec Spec) (all cgroups) {
+	wanted := map[hierarchy][]controller{}
+	for _, c := range controllers {
+		if h, ok := hostHierarchies()[c]; ok && limitOf(spec, c) > 0 {
+			wanted[h] = append(wanted[h], c)
 		}
 	}
-	// A cgroup outside the cgroup namespace is shown with "..".
-	if own != filepath.Clean(own) {
-		return h, false
-	}
-	for line := range strings.Lines(mounts) {
-		before, after, _ := strings.Cut(line, " - ")
-		mount, source := strings.Fields(before), strings.Fields(after)
-		if len(mount) < 5 || len(source) < 3 || !within(own, mount[3]) {
-			continue
-		}
-		if h.unified && source[0] == "cgroup2" || !h.unified && source[0] == "cgroup" && hasMemory(source[2]) {
-			h.path = filepath.Join(mount[4], strings.TrimPrefix(own, mount[3]))
-			return h, true
+	for h, has := range wanted {
+		if c := h.create(has, spec); c != nil {
+			all = append(all, c)
 		}
 	}
-	return h, false
+	return all
 }
 
-// delegated returns the version 2 cgroup whose children can have memory limits.
-// Below the root, one with processes in it cannot be such, so a host to which
-// a subtree is delegated runs in a leaf of it.
-func delegated(own string) (string, bool) {
-	limitsChildren := func(path string) bool {
-		controllers, _ := os.ReadFile(filepath.Join(path, "cgroup.subtree_control"))
-		return slices.Contains(strings.Fields(string(controllers)), "memory")
-	}
-	if limitsChildren(own) {
-		return own, true
-	}
-	parent := filepath.Dir(own)
-	for _, name := range []string{"user.delegate", "trusted.delegate"} {
-		var mark [1]byte
-		if _, err := unix.Getxattr(parent, name, mark[:]); err == nil && mark[0] == '1' {
-			return parent, limitsChildren(parent)
-		}
-	}
-	return "", false
-}
-
-// newCgroup returns nil where no kernel limit is to be had.
-func newCgroup(limitBytes int64) *cgroup {
-	if limitBytes == 0 {
-		return nil
-	}
-	h, ok := hostHierarchy()
-	if !ok {
-		return nil
-	}
+func (h hierarchy) create(has []controller, spec Spec) *cgroup {
 	h.sweep()
 	// Another host's sweep may take a cgroup between its creation and its lock.
 	for range 3 {
-		c := &cgroup{path: filepath.Join(h.path, ownCgroupPrefix()+rand.Text()[:12]), limitBytes: limitBytes, lock: -1, join: -1, event: -1}
+		c := &cgroup{path: filepath.Join(h.path, ownCgroupPrefix()+rand.Text()[:12]), unified: h.unified, has: has, lock: -1, join: -1, event: -1, refusals: -1}
 		if unix.Mkdir(c.path, 0o755) != nil {
 			break
 		}
-		if c.configure(h.unified) == nil {
+		if c.configure(spec) == nil {
 			return c
 		}
 		c.remove()
@@ -123,58 +74,39 @@ func newCgroup(limitBytes int64) *cgroup {
 	return nil
 }
 
-// sweep removes the cgroups of hosts that were killed. The kernel refuses to
-// remove one that still has a process.
-func (h hierarchy) sweep() {
-	folder, err := os.Open(h.path)
-	if err != nil {
-		return
-	}
-	defer release(folder)
-	names, _ := folder.Readdirnames(0)
-	for _, name := range names {
-		if !strings.HasPrefix(name, cgroupPrefix) || strings.HasPrefix(name, ownCgroupPrefix()) {
-			continue
-		}
-		path := filepath.Join(h.path, name)
-		if lock, err := lockFolder(path); err == nil {
-			_ = unix.Rmdir(path)
-			releaseFD(lock)
-		}
-	}
-}
-
-func lockFolder(path string) (int, error) {
-	fd, err := unix.Open(path, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return -1, err
-	}
-	if err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		releaseFD(fd)
-		return -1, err
-	}
-	return fd, nil
-}
-
-func (c *cgroup) configure(unified bool) (err error) {
+func (c *cgroup) configure(spec Spec) (err error) {
 	if c.lock, err = lockFolder(c.path); err != nil {
 		return err
 	}
-	limit := strconv.FormatInt(c.limitBytes, 10)
+	// In version 1, a thread that moves only itself avoids a machine-wide lock.
+	members := "tasks"
+	if c.unified {
+		members = "cgroup.procs"
+	}
+	c.join, err = c.open(members, unix.O_WRONLY)
+	for _, controller := range c.has {
+		switch limit := limitOf(spec, controller); controller {
+		case memoryController:
+			err = errors.Join(err, c.limitMemory(strconv.FormatInt(limit, 10)))
+		case pidsController:
+			err = errors.Join(err, c.limitProcesses(strconv.FormatInt(limit, 10)))
+		case cpuController:
+			c.limitCPU(limit)
+		}
+	}
+	return err
+}
+
+func (c *cgroup) limitMemory(bytes string) (err error) {
 	// The files for swap are missing where swap is not accounted.
-	if unified {
+	if c.unified {
 		_ = c.write("memory.swap.max", "0")
-		c.join, err = c.open("cgroup.procs", unix.O_WRONLY)
-		return errors.Join(err, c.write("memory.max", limit), c.write("memory.oom.group", "1"))
+		return errors.Join(c.write("memory.max", bytes), c.write("memory.oom.group", "1"))
 	}
-	if err := c.write("memory.limit_in_bytes", limit); err != nil {
+	if err := c.write("memory.limit_in_bytes", bytes); err != nil {
 		return err
 	}
-	_ = c.write("memory.memsw.limit_in_bytes", limit)
-	// A thread that moves only itself avoids a machine-wide lock.
-	if c.join, err = c.open("tasks", unix.O_WRONLY); err != nil {
-		return err
-	}
+	_ = c.write("memory.memsw.limit_in_bytes", bytes)
 	if c.event, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
 		return err
 	}
@@ -184,6 +116,22 @@ func (c *cgroup) configure(unified bool) (err error) {
 	}
 	defer releaseFD(subject)
 	return c.write("cgroup.event_control", fmt.Sprintf("%d %d", c.event, subject))
+}
+
+func (c *cgroup) limitProcesses(count string) (err error) {
+	c.refusals, err = c.open("pids.events", unix.O_RDONLY)
+	return errors.Join(err, c.write("pids.max", count))
+}
+
+// limitCPU may fail: a kernel can lack quotas, and version 1 refuses one above the
+// host's own. The cgroup still gives the tree one share, however many its threads.
+func (c *cgroup) limitCPU(percent int64) {
+	const periodMicros = 100_000 // the kernel's default
+	name := "cpu.cfs_quota_us"
+	if c.unified {
+		name = "cpu.max"
+	}
+	_ = c.write(name, strconv.FormatInt(percent*periodMicros/100, 10))
 }
 
 func (c *cgroup) open(name string, flags int) (int, error) {
@@ -200,23 +148,25 @@ func (c *cgroup) write(name, value string) error {
 	return err
 }
 
-func (c *cgroup) joinFD() uintptr {
-	if c == nil {
-		return noFD
+// with returns nil if no cgroup has the controller.
+func (all cgroups) with(wanted controller) *cgroup {
+	if i := slices.IndexFunc(all, func(c *cgroup) bool { return slices.Contains(c.has, wanted) }); i >= 0 {
+		return all[i]
 	}
-	return uintptr(c.join)
+	return nil
 }
 
-func (c *cgroup) outOfMemoryFD() uintptr {
-	if c == nil {
-		return noFD
+func (all cgroups) outOfMemoryFD() uintptr {
+	if c := all.with(memoryController); c != nil {
+		return uintptr(c.event)
 	}
-	return uintptr(c.event)
+	return noFD
 }
 
 // outOfMemory reports whether the kernel ran out of memory to give the tree.
 // Version 1 says so too when it is the host's own cgroup that ran out.
-func (c *cgroup) outOfMemory() bool {
+func (all cgroups) outOfMemory() bool {
+	c := all.with(memoryController)
 	if c == nil {
 		return false
 	}
@@ -229,13 +179,27 @@ func (c *cgroup) outOfMemory() bool {
 	return field(events, "\noom_kill ") > 0
 }
 
+// outOfProcesses reports whether the kernel has refused the tree a process or thread.
+func (all cgroups) outOfProcesses() bool {
+	c := all.with(pidsController)
+	if c == nil {
+		return false
+	}
+	var events [64]byte
+	n, _ := unix.Pread(c.refusals, events[:], 0)
+	return field(events[:max(n, 0)], "max ") > 0
+}
+
+func (all cgroups) remove() {
+	for _, c := range all {
+		c.remove()
+	}
+}
+
 // remove leaves a cgroup that is not empty to another host's sweep.
 func (c *cgroup) remove() {
-	if c == nil {
-		return
-	}
 	_ = unix.Rmdir(c.path)
-	for _, fd := range []int{c.join, c.event, c.lock} {
+	for _, fd := range []int{c.join, c.event, c.refusals, c.lock} {
 		if fd >= 0 {
 			releaseFD(fd)
 		}

@@ -29,9 +29,12 @@ func TestFindHierarchy(t *testing.T) {
 		{"4:memory:/a\n0::/\n", unified, hierarchy{}},
 		{"", memory, hierarchy{}},
 	} {
-		if got, ok := findHierarchy(c.membership, c.mounts); ok != (c.want.path != "") || ok && got != c.want {
+		if got, ok := findHierarchy(memoryController, c.membership, c.mounts); ok != (c.want.path != "") || ok && got != c.want {
 			t.Errorf("%q: got %+v, %v, want %+v", c.membership, got, ok, c.want)
 		}
+	}
+	if got, _ := findHierarchy(cpuController, "3:cpuset:/x\n2:cpu,cpuacct:/a\n", memory+cpu); got.path != "/cg/cpu/a" {
+		t.Errorf("got %+v for the processor", got)
 	}
 }
 
@@ -40,14 +43,14 @@ func TestOnlyADelegatedParentIsUsed(t *testing.T) {
 	f.file("unit/cgroup.subtree_control", "cpu memory\n")
 	f.file("unit/leaf/cgroup.subtree_control", "\n")
 	unit, leaf := f.path("unit"), f.path("unit/leaf")
-	if path, ok := delegated(unit); !ok || path != unit {
+	if path, ok := delegated(memoryController, unit); !ok || path != unit {
 		t.Errorf("got %q, %v for a cgroup that limits its children", path, ok)
 	}
-	if path, ok := delegated(leaf); ok {
+	if path, ok := delegated(memoryController, leaf); ok {
 		t.Errorf("got %q without delegation", path)
 	}
 	check(t, unix.Setxattr(unit, "user.delegate", []byte("1"), 0))
-	if path, ok := delegated(leaf); !ok || path != unit {
+	if path, ok := delegated(memoryController, leaf); !ok || path != unit {
 		t.Errorf("got %q, %v with delegation", path, ok)
 	}
 }

@@ -50,6 +50,8 @@ func containmentSuite(t *testing.T, backend Backend) {
 		{"host killed", endsWithTheHost},
 		{"measure", isMeasuredWhole},
 		{"memory limit", keepsToItsMemory},
+		{"process limit", keepsToItsProcesses},
+		{"processor limit", keepsToItsProcessorTime},
 		{"file limit", keepsToItsFileSize},
 		{"errors", explainsFailures},
 		{"helper", runsThroughTheNamedHelper},

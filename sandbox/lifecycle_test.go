@@ -94,7 +94,7 @@ func keepsToItsMemory(t *testing.T, f *fixture) {
 	f.MemoryLimitBytes = 128 << 20
 	p := f.start()
 	p.can("hold", "16")
-	if _, ok := hostHierarchy(); !ok {
+	if _, ok := hostHierarchies()[memoryController]; !ok {
 		// With no kernel limit the program still runs, and a measurement shows the breach.
 		p.can("daemon", "192")
 		if size := must(p.MemoryBytes()); size <= f.MemoryLimitBytes {
@@ -107,6 +107,40 @@ func keepsToItsMemory(t *testing.T, f *fixture) {
 		t.Errorf("got %v, want ErrMemoryLimit", err)
 	}
 	p.wantTreeGone()
+}
+
+func keepsToItsProcesses(t *testing.T, f *fixture) {
+	f.ProcessLimit = 40
+	p := f.start()
+	_, counted := hostHierarchies()[pidsController]
+	// The kernel exempts root from RLIMIT_NPROC.
+	bounded := counted || !f.isLandlock() && os.Getuid() != 0 && countsProcessesByNamespace()
+	if started := number(p.can("children", "60")); started < 10 || (started < f.ProcessLimit) != bounded {
+		t.Errorf("%d of 60 children started; bounded is %v", started, bounded)
+	}
+	if refused := p.Process.(*process).OutOfProcesses(); refused != counted {
+		t.Errorf("OutOfProcesses is %v", refused)
+	}
+	p.Kill()
+	if err := p.Wait(); errors.Is(err, ErrProcessLimit) != counted {
+		t.Errorf("got %v", err)
+	}
+	p.wantTreeGone()
+}
+
+func keepsToItsProcessorTime(t *testing.T, f *fixture) {
+	f.CPULimitPercent = 20
+	p := f.start()
+	c := p.Process.(*process).cgroups.with(cpuController)
+	if _, ok := hostHierarchies()[cpuController]; ok != (c != nil) {
+		t.Fatalf("the cgroup is %v", c)
+	}
+	// It works until the kernel has held it back, which takes a period or two.
+	for rounds := 0; c != nil && field(must(readAt(c.lock, "cpu.stat", nil)), "\nnr_throttled ") == 0; rounds++ {
+		if p.can("spin", "30"); rounds == 100 {
+			t.Fatal("three seconds of work were never throttled")
+		}
+	}
 }
 
 func keepsToItsFileSize(t *testing.T, f *fixture) {
@@ -229,7 +263,9 @@ func leavesNothingBehind(t *testing.T, f *fixture) {
 	if strings.Contains(string(must(os.ReadFile("/proc/self/mountinfo"))), f.root) {
 		t.Error("a mount reached the host")
 	}
-	if h, ok := hostHierarchy(); ok && count(filepath.Join(h.path, ownCgroupPrefix()+"*")) > 0 {
-		t.Error("a cgroup is left")
+	for _, h := range hostHierarchies() {
+		if count(filepath.Join(h.path, ownCgroupPrefix()+"*")) > 0 {
+			t.Errorf("a cgroup is left in %s", h.path)
+		}
 	}
 }

@@ -67,7 +67,7 @@ func runHost() {
 		panic(err)
 	}
 	reply := hostReply{PID: p.PID()}
-	if c := p.(*process).cgroup; c != nil {
+	if c := p.(*process).cgroups.with(memoryController); c != nil {
 		reply.Cgroup = c.path
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(reply); err != nil {

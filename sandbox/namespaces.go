@@ -42,10 +42,23 @@ func (n Namespaces) start(ctx context.Context, spec Spec, mustCopy bool) (*proce
 		return nil, p.abandon(err)
 	}
 	p.overlayWork = plan.Work
+	if p.cgroups.with(pidsController) == nil && countsProcessesByNamespace() {
+		plan.ProcessLimit = spec.ProcessLimit
+	}
 	if err := p.begin(ctx, plan); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// countsProcessesByNamespace reports whether RLIMIT_NPROC bounds one sandbox. Before
+// Linux 5.14 it counts all of the user's processes on the machine.
+func countsProcessesByNamespace() bool {
+	var name unix.Utsname
+	var major, minor int
+	_ = unix.Uname(&name) // only a bad address fails
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
+	return major > 5 || major == 5 && minor >= 14
 }
 
 func namespaceAttributes() syscall.SysProcAttr {

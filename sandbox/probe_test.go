@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -99,6 +100,21 @@ func ask(action string, a []string) (string, error) {
 			}
 		}
 		return strings.Join(fds, " "), nil
+	case "children":
+		// Each waits for a line that never comes.
+		var never [2]int
+		err, started := unix.Pipe2(never[:], unix.O_CLOEXEC), 0
+		for range number(a[0]) {
+			if _, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", "read line"}, &syscall.ProcAttr{Files: []uintptr{uintptr(never[0])}}); err == nil {
+				started++
+			}
+		}
+		return strconv.Itoa(started), err
+	case "spin":
+		for began := time.Now(); time.Since(began) < time.Duration(number(a[0]))*time.Millisecond; {
+			runtime.Gosched()
+		}
+		return "", nil
 	case "run":
 		output, err := exec.Command(a[0], a[1:]...).CombinedOutput()
 		return string(output), err

@@ -27,8 +27,10 @@ type process struct {
 	role           string
 	helper         string
 	pidfd, control *os.File
-	// cgroup is nil without a kernel memory limit.
-	cgroup *cgroup
+	cgroups        cgroups
+	// memoryLimit and processLimit are the spec's, for errors.
+	memoryLimit  int64
+	processLimit int
 	// overlayWork is a folder to remove afterwards, if any.
 	overlayWork string
 	// split are the folders whose entries Landlock admits one by one.
@@ -59,15 +61,19 @@ func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
 	}
 	defer releaseFD(pair[1])
 	p := &process{role: o.role, helper: cmp.Or(o.helper, "/proc/self/exe"), control: polled(pair[0], "sandbox control")}
-	p.cgroup = newCgroup(spec.MemoryLimitBytes)
+	p.cgroups, p.memoryLimit, p.processLimit = newCgroups(spec), spec.MemoryLimitBytes, spec.ProcessLimit
 
 	// The descriptor of a nil file is -1, which closes its slot.
 	files := [confine.FDCount]uintptr{
 		spec.Stdin.Fd(), spec.Stdout.Fd(), spec.Stderr.Fd(),
 		confine.ControlFD:     uintptr(pair[1]),
-		confine.CgroupFD:      p.cgroup.joinFD(),
-		confine.OutOfMemoryFD: p.cgroup.outOfMemoryFD(),
+		confine.OutOfMemoryFD: p.cgroups.outOfMemoryFD(),
 		confine.RulesetFD:     o.ruleset.Fd(),
+	}
+	for i := range confine.MaxCgroups {
+		if files[confine.CgroupFD+i] = noFD; i < len(p.cgroups) {
+			files[confine.CgroupFD+i] = uintptr(p.cgroups[i].join)
+		}
 	}
 	pidfd := -1
 	// In a session of its own, the helper has no terminal and outlives a
@@ -84,7 +90,7 @@ func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
 	}
 	if err != nil {
 		release(p.control)
-		p.cgroup.remove()
+		p.cgroups.remove()
 		return nil, launchError(p.helper, o.role, err)
 	}
 	p.pidfd = polled(pidfd, "sandbox process")
@@ -100,7 +106,7 @@ func newPlan(spec Spec, v *view, filter string) *confine.Plan {
 
 // begin returns once the program runs, or else once no process is left.
 func (p *process) begin(ctx context.Context, plan *confine.Plan) error {
-	plan.HasCgroup, plan.HasOutOfMemory = p.cgroup.joinFD() != noFD, p.cgroup.outOfMemoryFD() != noFD
+	plan.Cgroups, plan.HasOutOfMemory = len(p.cgroups), p.cgroups.outOfMemoryFD() != noFD
 	stop := context.AfterFunc(ctx, func() { _ = p.control.SetDeadline(time.Unix(1, 0)) })
 	// If the helper has given up already, its report says more than the write's error.
 	_, _ = p.control.Write(plan.Encode())
@@ -120,7 +126,7 @@ func (p *process) begin(ctx context.Context, plan *confine.Plan) error {
 // abandon ends a start that failed for the given cause, and returns it.
 func (p *process) abandon(cause error) error {
 	p.terminate()
-	if err := p.Wait(); errors.Is(err, ErrMemoryLimit) {
+	if err := p.Wait(); errors.Is(err, ErrMemoryLimit) || errors.Is(err, ErrProcessLimit) {
 		return fmt.Errorf("%w: %w", err, cause)
 	}
 	return cause
@@ -134,6 +140,13 @@ func (p *process) terminate() {
 }
 
 func (p *process) PID() int { return p.pid }
+
+// OutOfProcesses is described at [Process].
+func (p *process) OutOfProcesses() bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return !p.reaped && p.cgroups.outOfProcesses()
+}
 
 func (p *process) Kill() {
 	if p.role == confine.RoleInit {
@@ -166,17 +179,19 @@ func (p *process) wait() error {
 	if report, readErr := confine.ReadReport(p.control); readErr == nil && report.Step == confine.Exited {
 		status, err = report.Status, nil
 	}
-	outOfMemory := p.cgroup.outOfMemory()
+	outOfMemory, outOfProcesses := p.cgroups.outOfMemory(), p.cgroups.outOfProcesses()
 	release(p.control)
 	release(p.pidfd)
-	p.cgroup.remove()
+	p.cgroups.remove()
 	if p.overlayWork != "" {
 		// A leftover is removed with the scratch's parent.
 		_ = removeOverlayWork(p.overlayWork)
 	}
 	switch {
 	case outOfMemory:
-		return fmt.Errorf("%w: the kernel ended the server, whose limit is %d MiB", ErrMemoryLimit, p.cgroup.limitBytes>>20)
+		return fmt.Errorf("%w: the kernel ended the server, whose limit is %d MiB", ErrMemoryLimit, p.memoryLimit>>20)
+	case outOfProcesses:
+		return fmt.Errorf("%w: the kernel allowed the server no more than %d processes and threads", ErrProcessLimit, p.processLimit)
 	case err != nil:
 		return fmt.Errorf("cannot wait for the sandbox: %w", err)
 	case status.Signaled():

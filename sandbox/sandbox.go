@@ -26,6 +26,9 @@ type Backend interface {
 // A process may also have a method Outdated() string. It returns a path that the
 // program should be able to read but cannot, since it was made after the start,
 // or else "". The engine then replaces the server.
+//
+// It may also have a method OutOfProcesses() bool, which reports that the tree has
+// been refused a process or thread. The engine then trusts none of its answers.
 type Process interface {
 	// PID is the host's id for the process at the top of the tree.
 	PID() int
@@ -34,7 +37,8 @@ type Process interface {
 	Kill()
 	// Wait returns when the program has exited and the rest of its tree has
 	// been ended and reaped. The error describes an exit status other than 0,
-	// and wraps [ErrMemoryLimit] if the kernel ended the tree for its size.
+	// and wraps [ErrMemoryLimit] if the kernel ended the tree for its size, or
+	// [ErrProcessLimit] if it refused the tree a process.
 	// The engine calls Wait exactly once.
 	Wait() error
 	// MemoryBytes measures the memory that the tree holds now.
@@ -74,6 +78,9 @@ type Spec struct {
 	// MemoryLimitBytes bounds the tree and FileLimitBytes bounds each file
 	// that it writes, where the kernel can enforce that. Zero is no bound.
 	MemoryLimitBytes, FileLimitBytes int64
+	// ProcessLimit bounds the tree's processes and threads together, and
+	// CPULimitPercent its processor time, where 100 is one core. Likewise.
+	ProcessLimit, CPULimitPercent int
 }
 
 // A Secret is a file or folder to keep from the program.
@@ -88,6 +95,10 @@ type Secret struct {
 // ErrMemoryLimit reports that a tree was ended for passing
 // [Spec.MemoryLimitBytes].
 var ErrMemoryLimit = errors.New("memory limit exceeded")
+
+// ErrProcessLimit reports that a tree was refused a process or thread beyond
+// [Spec.ProcessLimit].
+var ErrProcessLimit = errors.New("process limit exceeded")
 
 // Namespaces is the default backend: user, mount, PID, IPC and network
 // namespaces, and a seccomp filter.

@@ -40,7 +40,7 @@ func checkSpec(spec Spec) error {
 	if spec.Stdin == nil || spec.Stdout == nil || spec.Stderr == nil {
 		return errors.New("the spec needs Stdin, Stdout and Stderr")
 	}
-	if spec.MemoryLimitBytes < 0 || spec.FileLimitBytes < 0 {
+	if spec.MemoryLimitBytes < 0 || spec.FileLimitBytes < 0 || spec.ProcessLimit < 0 || spec.CPULimitPercent < 0 {
 		return errors.New("the spec has a negative limit; use 0 for none")
 	}
 	paths := append([]string{spec.Program, spec.Workspace, spec.Scratch}, spec.ReadPaths...)

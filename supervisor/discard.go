@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/messages"
-	"github.com/lspfleet/lspfleet/sandbox"
 )
 
 // explainWait bounds how long a caller waits for a failed server's last words.
@@ -136,9 +134,9 @@ func (a *sessionActor) onGone(in *instance, m job.Gone) {
 // explain completes an instance's error with what its process left behind.
 func (a *sessionActor) explain(in *instance, m job.Gone) {
 	server := in.lane.server
-	if errors.Is(m.Exit, sandbox.ErrMemoryLimit) {
+	if breach := job.Overstep(server.Limits, m.Exit); breach != "" {
 		in.cause = messages.CauseLimit
-		in.err = fail.New(messages.CodeLimitExceeded, "%s was killed for using more than %d MB of memory (memory_limit_mb)", server.Name, server.Limits.MemoryLimitMB)
+		in.err = fail.New(messages.CodeLimitExceeded, "%s %s", server.Name, breach)
 		m.Exit = nil
 	}
 	text := in.err.Message

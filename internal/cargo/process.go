@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
@@ -88,13 +89,12 @@ func (c *check) cargo(ctx context.Context, dir string, read func(line []byte), a
 	defer closeAll(stdout, stderr)
 	var process sandbox.Process
 	if err = errors.Join(errIn, errOut, errErr); err == nil {
-		process, err = c.Backend.Start(ctx, sandbox.Spec{
+		process, err = c.Backend.Start(ctx, job.Bounded(c.Limits, sandbox.Spec{
 			// Cargo takes its settings from the working folder, and a sandbox starts in the root.
 			Program: "/bin/sh", Args: append([]string{"-c", `cd "$0" && exec "$CARGO" "$@"`, c.shadow.path(dir)}, args...),
 			Env: c.environment(), Stdin: stdin, Stdout: stdoutEnd, Stderr: stderrEnd,
 			Workspace: c.Workspace.Root, ReadPaths: c.Install.ReadPaths, Secrets: c.Secrets, Scratch: c.Scratch,
-			MemoryLimitBytes: int64(c.Limits.MemoryLimitMB) << 20, FileLimitBytes: int64(c.Limits.ScratchLimitMB) << 20,
-		})
+		}))
 	}
 	if closeAll(stdin, stdoutEnd, stderrEnd); err != nil {
 		return "", fail.New(messages.CodeUnavailable, "cargo cannot be started: %w", err)
@@ -127,8 +127,8 @@ func (c *check) cargo(ctx context.Context, dir string, read func(line []byte), a
 		return "", ctx.Err()
 	case unread != nil:
 		return "", fail.New(messages.CodeLimitExceeded, "cargo printed a line of more than %d bytes; raise max_frame_bytes", c.Limits.MaxFrameBytes)
-	case errors.Is(exit, sandbox.ErrMemoryLimit):
-		return "", fail.New(messages.CodeLimitExceeded, "cargo check took more than %d MB; raise memory_limit_mb", c.Limits.MemoryLimitMB)
+	case job.Overstep(c.Limits, exit) != "":
+		return "", fail.New(messages.CodeLimitExceeded, "cargo check %s", job.Overstep(c.Limits, exit))
 	case exit != nil && len(text) == 0:
 		return exit.Error(), nil
 	case exit != nil:

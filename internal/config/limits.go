@@ -61,6 +61,10 @@ type Limits struct {
 	// MemoryLimitMB bounds a server's process tree, and ScratchLimitMB its scratch.
 	MemoryLimitMB  int `toml:"memory_limit_mb"`
 	ScratchLimitMB int `toml:"scratch_limit_mb"`
+	// MaxProcesses bounds a server's processes and threads together, and
+	// CPULimitPercent their processor time, where 100 is one core.
+	MaxProcesses    int `toml:"max_processes"`
+	CPULimitPercent int `toml:"cpu_limit_percent"`
 	// MaxReasks is how often a request that a server put off is sent again. It is
 	// a pointer because 0 is a setting.
 	MaxReasks *int `toml:"max_reasks"`
@@ -116,6 +120,8 @@ func (l *Limits) counts() []bound[int] {
 		{"max_workspace_entries", &l.MaxWorkspaceEntries, 1_000_000, 1, 100_000_000},
 		memoryBound(&l.MemoryLimitMB, 4096),
 		{"scratch_limit_mb", &l.ScratchLimitMB, 2048, 1, mib},
+		{"max_processes", &l.MaxProcesses, 2048, 16, 1_000_000},
+		{"cpu_limit_percent", &l.CPULimitPercent, 800, 1, 100_000},
 	}
 }
 

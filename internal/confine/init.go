@@ -88,7 +88,7 @@ func runInit(p *Plan) *Report {
 	if err := prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
 		return failure(FailedSetup, "shield the init", err)
 	}
-	if failed := joinCgroup(p); failed != nil {
+	if failed := joinCgroups(p); failed != nil {
 		return failed
 	}
 	if failed := restrict(p); failed != nil {

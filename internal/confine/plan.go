@@ -10,7 +10,7 @@ const Name = "lspfleet-sandbox"
 // RoleVariable selects a role when it is in a process's environment. Its name
 // changes with the encoding, so that a helper built from another version of
 // this package does not misread a plan.
-const RoleVariable = "LSPFLEET_SANDBOX_ROLE_1"
+const RoleVariable = "LSPFLEET_SANDBOX_ROLE_2"
 
 // The values of [RoleVariable].
 const (
@@ -27,15 +27,19 @@ const (
 	// ControlFD is a stream socket. It carries the plan in and reports out.
 	// The end of its input, whether the host chose it or died, ends the tree.
 	ControlFD = 3 + iota
-	// CgroupFD, if open, moves whoever writes "0" to it under the memory limit.
-	CgroupFD
 	// OutOfMemoryFD, if open, becomes readable when the tree must end for its size.
 	OutOfMemoryFD
 	// RulesetFD is the Landlock ruleset, for [RoleReaper].
 	RulesetFD
+	// CgroupFD is the first of [Plan.Cgroups] descriptors. Each moves whoever
+	// writes "0" to it under a limit.
+	CgroupFD
 	// FDCount is one more than the last of them.
-	FDCount
+	FDCount = CgroupFD + MaxCgroups
 )
+
+// MaxCgroups allows a cgroup each for memory, processes and processor time.
+const MaxCgroups = 3
 
 // A Plan is everything that the init does.
 type Plan struct {
@@ -47,12 +51,15 @@ type Plan struct {
 	FileLimitBytes int64
 	// Filter is a seccomp program, as the kernel's sock_filter array.
 	Filter string
-	// HasCgroup and HasOutOfMemory say that the descriptors of those names are open.
-	HasCgroup, HasOutOfMemory bool
+	// Cgroups and HasOutOfMemory say which descriptors of those names are open.
+	Cgroups        int
+	HasOutOfMemory bool
 
 	// The rest is for [RoleInit].
 
 	UID, GID int
+	// ProcessLimit, if set, is the RLIMIT_NPROC of the new user namespace.
+	ProcessLimit int
 	// Nodes are created on the empty root in order, and then Mounts are made in order.
 	Nodes  []Node
 	Mounts []Mount

@@ -44,9 +44,11 @@ func passGate(p *Plan) (child, *Report) {
 	}
 	defer release(pair[0])
 	const closed = ^uintptr(0)
-	files := [FDCount]uintptr{0, 1, 2, ControlFD: uintptr(pair[1]), CgroupFD: closed, OutOfMemoryFD: closed, RulesetFD: RulesetFD}
-	if p.HasCgroup {
-		files[CgroupFD] = CgroupFD
+	files := [FDCount]uintptr{0, 1, 2, ControlFD: uintptr(pair[1]), OutOfMemoryFD: closed, RulesetFD: RulesetFD}
+	for i := range MaxCgroups {
+		if files[CgroupFD+i] = closed; i < p.Cgroups {
+			files[CgroupFD+i] = uintptr(CgroupFD + i)
+		}
 	}
 	gate, err := spawn("/proc/self/exe", []string{Name}, Environment(roleGate), files[:])
 	release(pair[1])
@@ -76,7 +78,7 @@ func passGate(p *Plan) (child, *Report) {
 
 // runGate returns only if it fails.
 func runGate(p *Plan) *Report {
-	if failed := joinCgroup(p); failed != nil {
+	if failed := joinCgroups(p); failed != nil {
 		return failed
 	}
 	if err := syscall.Chdir(p.Dir); err != nil {

@@ -19,6 +19,12 @@ func restrict(p *Plan) *Report {
 			return failure(FailedSetup, "limit file size", err)
 		}
 	}
+	if p.ProcessLimit > 0 {
+		const processes = 6 // RLIMIT_NPROC
+		if err := lowerLimit(processes, uint64(p.ProcessLimit)); err != nil {
+			return failure(FailedSetup, "limit processes", err)
+		}
+	}
 	const setNoNewPrivs = 38
 	if err := prctl(setNoNewPrivs, 1); err != nil {
 		return failure(FailedSetup, "set no_new_privs", err)
@@ -63,10 +69,12 @@ func installFilter(filter string, flags uintptr) (int, error) {
 	return result(syscall.Syscall(sysSeccomp, setModeFilter, flags, uintptr(unsafe.Pointer(&program))))
 }
 
-// joinCgroup puts this thread, and all that it starts, under the memory limit.
-func joinCgroup(p *Plan) *Report {
-	if !p.HasCgroup {
-		return nil
+// joinCgroups puts this thread, and all that it starts, under the limits.
+func joinCgroups(p *Plan) *Report {
+	for i := range p.Cgroups {
+		if err := descriptor(CgroupFD + i).write([]byte("0")); err != nil {
+			return failure(FailedSetup, "join a cgroup", err)
+		}
 	}
-	return failure(FailedSetup, "join the memory cgroup", descriptor(CgroupFD).write([]byte("0")))
+	return nil
 }

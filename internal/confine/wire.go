@@ -32,10 +32,11 @@ func (p *Plan) code(c *codec) {
 	c.text(&p.Scratch)
 	number(c, &p.FileLimitBytes)
 	c.text(&p.Filter)
-	c.flag(&p.HasCgroup)
+	number(c, &p.Cgroups)
 	c.flag(&p.HasOutOfMemory)
 	number(c, &p.UID)
 	number(c, &p.GID)
+	number(c, &p.ProcessLimit)
 	list(c, &p.Nodes, func(n *Node) {
 		number(c, &n.Kind)
 		c.text(&n.Path)

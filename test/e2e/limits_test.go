@@ -140,6 +140,18 @@ func TestMemoryLimit(t *testing.T) {
 	discarded(t, r, messages.CauseLimit)
 }
 
+func TestProcessLimit(t *testing.T) {
+	r := rig(t, fake.Setup{Configure: limits(func(l *lspfleet.Limits) { l.MaxProcesses = 40 })})
+	r.Do("brood 4")
+	if fake.CountsProcesses(r.Tag) {
+		// The server makes light of it, but its answer is not taken.
+		fails(t, r.Try("brood 60"), messages.CodeLimitExceeded, "max_processes")
+		discarded(t, r, messages.CauseLimit)
+	} else {
+		kept(t, r)
+	}
+}
+
 func TestScratchLimit(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: limits(func(l *lspfleet.Limits) { l.ScratchLimitMB = 4 })})
 	r.Do("fill 3")

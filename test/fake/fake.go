@@ -25,6 +25,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -87,4 +88,19 @@ func Running(tag string) (pids []int) {
 		}
 	}
 	return pids
+}
+
+// CountsProcesses reports whether the kernel counts the processes of a running fake
+// in a cgroup of its own.
+func CountsProcesses(tag string) bool {
+	for _, pid := range Running(tag) {
+		cgroups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+		for line := range strings.Lines(string(cgroups)) {
+			fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+			if _, err := os.Stat(filepath.Join("/sys/fs/cgroup", fields[1], fields[2], "pids.max")); err == nil && strings.Contains(line, "lspfleet-sandbox-") {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -110,6 +110,13 @@ func (s *server) misbehave(verb, arg string) string {
 		child := exec.Command(os.Args[0], os.Args[1], "daemon")
 		child.SysProcAttr = ownSession()
 		must(child.Start())
+	case "brood": // COUNT children, of which any may fail to start
+		for range number(arg) {
+			child := exec.Command("/bin/sh", "-c", "read line")
+			if _, err := child.StdinPipe(); err == nil && child.Start() == nil {
+				s.brood = append(s.brood, child)
+			}
+		}
 	case "mark": // NAME, for the test to find in the scratch
 		mark(arg)
 	case "gate": // NAME, which the test opens by making gate-NAME in the workspace

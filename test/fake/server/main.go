@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,6 +33,7 @@ type server struct {
 	asked   map[string]chan *framing.Message
 	counts  map[string]int
 	ballast [][]byte
+	brood   []*exec.Cmd
 }
 
 type document struct {
