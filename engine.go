@@ -6,15 +6,16 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/local"
 	"github.com/lspfleet/lspfleet/internal/observe"
 	"github.com/lspfleet/lspfleet/internal/scratch"
-	"github.com/lspfleet/lspfleet/internal/snapshot"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/supervisor"
@@ -23,10 +24,8 @@ import (
 // An Engine runs the servers of any number of sessions within one budget. A
 // host needs only one.
 type Engine struct {
-	fleet   *supervisor.Fleet
-	catalog *catalog.Catalog
-	watches snapshot.Registry
-	close   func() error
+	local local.Engine
+	close func() error
 }
 
 // An Option is a choice of the host's, for [New].
@@ -37,6 +36,7 @@ type options struct {
 	logger   *slog.Logger
 	observer func(messages.Event)
 	meters   metric.MeterProvider
+	marks    []attribute.KeyValue
 }
 
 // WithLogger logs the configuration's warnings and every event. By default
@@ -63,6 +63,12 @@ func WithMeterProvider(provider metric.MeterProvider) Option {
 	return func(o *options) { o.meters = provider }
 }
 
+// WithMetricAttributes adds attributes to every metric, which tell this engine from
+// others.
+func WithMetricAttributes(attributes ...attribute.KeyValue) Option {
+	return func(o *options) { o.marks = append(o.marks, attributes...) }
+}
+
 // New checks cfg and makes an engine. It starts no process, and removes the
 // scratch that a killed host has left.
 func New(cfg Config, opts ...Option) (*Engine, error) {
@@ -85,10 +91,10 @@ func New(cfg Config, opts ...Option) (*Engine, error) {
 	}
 	o.Events = observe.NewEvents(o.observer, o.logger)
 
-	e := &Engine{fleet: supervisor.NewFleet(o.Host), catalog: servers}
-	e.close = sync.OnceValue(func() error { return closeAll(e.fleet, o.Host) })
+	e := &Engine{local: local.Engine{Fleet: supervisor.NewFleet(o.Host), Catalog: servers}}
+	e.close = sync.OnceValue(func() error { return closeAll(e.local.Fleet, o.Host) })
 	if o.meters != nil {
-		if err := o.Events.Meter(o.meters, e.Stats); err != nil {
+		if err := o.Events.Meter(o.meters, o.marks, e.Stats); err != nil {
 			_ = e.Close() // nothing has run
 			return nil, fail.New(messages.CodeInvalidArgument, "the meter provider refused an instrument (%w); pass another, or none", err)
 		}
@@ -98,22 +104,22 @@ func New(cfg Config, opts ...Option) (*Engine, error) {
 
 // NewSession opens a session whose root is dir for life. It starts no process.
 func (e *Engine) NewSession(dir string, opts ...SessionOption) (*Session, error) {
-	return e.open(nil, sessionOptions{root: dir, catalog: e.catalog}, opts)
+	return Drive(e.local.Open, dir, opts...)
 }
 
 // Warm runs the servers on a checkout that the operator trusts, and freezes
 // their caches. Sessions that start a server afterwards see those copy-on-write,
 // whatever their root. With fleet.cache_dir set, later engines do too.
 func (e *Engine) Warm(ctx context.Context, dir string) error {
-	spec, err := sessionOptions{root: dir, catalog: e.catalog.Patient()}.spec()
+	spec, err := local.Spec(driver.Choices{Root: dir}, e.local.Catalog.Patient())
 	if err != nil {
 		return err
 	}
-	return e.fleet.Warm(ctx, spec)
+	return e.local.Fleet.Warm(ctx, spec)
 }
 
 // Stats takes a snapshot of the fleet.
-func (e *Engine) Stats() messages.Stats { return e.fleet.Stats() }
+func (e *Engine) Stats() messages.Stats { return e.local.Fleet.Stats() }
 
 // Close ends every session. It returns when every process, goroutine and scratch
 // folder is gone, or with an error if that takes more than about half a minute.

@@ -3,6 +3,7 @@ package lspfleet
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/toolspec"
 	"github.com/lspfleet/lspfleet/messages"
@@ -14,7 +15,7 @@ type Tool struct{ session *Session }
 
 // Tool returns the session's tool, or nil if no server is enabled.
 func (s *Session) Tool() *Tool {
-	if len(s.spec.Catalog.Servers) == 0 {
+	if s.driver.Tool() == nil {
 		return nil
 	}
 	return &Tool{s}
@@ -27,14 +28,14 @@ func (t *Tool) Name() string { return toolspec.Name }
 func (t *Tool) Description() string { return toolspec.Description }
 
 // Schema is the JSON Schema of the tool's arguments.
-func (t *Tool) Schema() json.RawMessage { return toolspec.Schema(t.session.spec.Catalog) }
+func (t *Tool) Schema() json.RawMessage { return slices.Clone(t.session.driver.Tool().Schema) }
 
 // PromptContext is a paragraph for the system prompt, on when to use the tool.
-func (t *Tool) PromptContext() string { return toolspec.Prompt(t.session.spec.Catalog) }
+func (t *Tool) PromptContext() string { return t.session.driver.Tool().Prompt }
 
 // Call is [Session.Query] with the arguments as a model sent them.
 func (t *Tool) Call(ctx context.Context, arguments json.RawMessage) (messages.Result, error) {
-	q, err := toolspec.Decode(arguments, t.session.spec.Catalog.Limits.MaxArgumentBytes)
+	q, err := toolspec.Decode(arguments, t.session.driver.Tool().MaxArgumentBytes)
 	if err != nil {
 		return messages.Result{}, err
 	}

@@ -3,8 +3,8 @@ package messages
 import "cmp"
 
 // A Report says what writes have caused. It is complete when Status is [Checked]
-// and nothing is truncated, remaining, unresolved or unproven. Only then does an
-// empty Diagnostics mean "nothing new", and with no Standing errors, "clean".
+// and nothing is truncated, remaining, unresolved, unproven or lost. Only then does
+// an empty Diagnostics mean "nothing new", and with no Standing errors, "clean".
 type Report struct {
 	// Status is the least certain status among the files that have a server,
 	// or [Skipped] when none has.
@@ -34,6 +34,9 @@ type Report struct {
 	Unresolved []string `json:"unresolved,omitempty"`
 	// Unproven reports that one of Files is.
 	Unproven bool `json:"unproven,omitempty"`
+	// Lost reports that the session's worker in a cluster was lost, and with it the
+	// account of earlier writes: their problems and pending checks are not included.
+	Lost bool `json:"lost,omitempty"`
 	// Dependents is set when a write could have broken other files.
 	Dependents *Dependents `json:"dependents,omitempty"`
 
@@ -54,7 +57,7 @@ type Report struct {
 func (r Report) Quiet() bool {
 	d := cmp.Or(r.Dependents, new(Dependents))
 	explains := r.Note != "" && (d.Truncated || len(r.Unresolved)+len(r.Caveats) > 0)
-	return (r.Status == Checked || r.Status == Skipped) && r.Total+len(r.Diagnostics)+r.Standing+d.Remaining == 0 && !r.Mended && !r.Stale && !explains
+	return (r.Status == Checked || r.Status == Skipped) && r.Total+len(r.Diagnostics)+r.Standing+d.Remaining == 0 && !r.Mended && !r.Stale && !r.Lost && !explains
 }
 
 // A FileStatus is the outcome for one file on one server.

@@ -44,7 +44,7 @@ func (r Report) headline() string {
 		says = append(says, fmt.Sprintf("%d errors from earlier writes still stand", r.Standing))
 	case says == nil && r.Status == Checked && missing == nil:
 		says = append(says, "checked: no new problems")
-	case says == nil && r.Status != Checked && slices.ContainsFunc(r.Files, FileStatus.troubled):
+	case says == nil && r.Status != Checked && !r.Lost && slices.ContainsFunc(r.Files, FileStatus.troubled):
 		return "" // the lines about those files say it better
 	}
 	if missing != nil {
@@ -81,6 +81,9 @@ func (r Report) missing() (reasons []string) {
 	}
 	if r.Unproven {
 		reasons = append(reasons, "a server is unproven")
+	}
+	if r.Lost {
+		reasons = append(reasons, "the account of earlier writes was lost with its worker")
 	}
 	if r.Stale {
 		reasons = append(reasons, "files kept changing")

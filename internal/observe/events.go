@@ -26,6 +26,7 @@ type Events struct {
 	dropped    atomic.Int64
 
 	latency      metric.Float64Histogram
+	marks        metric.MeasurementOption
 	registration metric.Registration
 }
 

@@ -17,7 +17,7 @@ var latencyBuckets = []float64{0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 
 // Meter registers the instruments. All but latency are read from stats when the
 // provider collects, so that none of the provider's code runs in an actor. It
 // must be called before the first call.
-func (e *Events) Meter(provider metric.MeterProvider, stats func() messages.Stats) error {
+func (e *Events) Meter(provider metric.MeterProvider, marks []attribute.KeyValue, stats func() messages.Stats) error {
 	meter := provider.Meter("github.com/lspfleet/lspfleet")
 	var errs []error
 	gauge := func(name, unit, description string) metric.Int64ObservableGauge {
@@ -43,17 +43,17 @@ func (e *Events) Meter(provider metric.MeterProvider, stats func() messages.Stat
 	if err := errors.Join(append(errs, err)...); err != nil {
 		return err
 	}
-	e.latency = latency
+	e.latency, e.marks = latency, metric.WithAttributes(marks...)
 	e.registration, err = meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		s := stats()
-		o.ObserveInt64(sessions, int64(s.Sessions))
-		o.ObserveInt64(live, int64(s.Live))
-		o.ObserveInt64(queued, int64(s.Queued))
-		o.ObserveInt64(memory, s.MemoryBytes)
-		o.ObserveInt64(starts, s.Starts)
-		o.ObserveInt64(dropped, s.DroppedEvents)
+		o.ObserveInt64(sessions, int64(s.Sessions), e.marks)
+		o.ObserveInt64(live, int64(s.Live), e.marks)
+		o.ObserveInt64(queued, int64(s.Queued), e.marks)
+		o.ObserveInt64(memory, s.MemoryBytes, e.marks)
+		o.ObserveInt64(starts, s.Starts, e.marks)
+		o.ObserveInt64(dropped, s.DroppedEvents, e.marks)
 		for cause, n := range s.Discards {
-			o.ObserveInt64(discards, n, metric.WithAttributes(attribute.String("cause", string(cause))))
+			o.ObserveInt64(discards, n, e.marks, metric.WithAttributes(attribute.String("cause", string(cause))))
 		}
 		return nil
 	}, sessions, live, queued, memory, starts, discards, dropped)
@@ -71,6 +71,6 @@ func (e *Events) Call(event messages.Event) {
 		outcome = string(event.Error.Code)
 	}
 	// The caller's context may have ended, and a provider would drop the value.
-	e.latency.Record(context.Background(), event.Duration.Seconds(),
+	e.latency.Record(context.Background(), event.Duration.Seconds(), e.marks,
 		metric.WithAttributes(attribute.String("operation", event.Operation), attribute.String("outcome", outcome)))
 }

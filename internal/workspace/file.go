@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -106,6 +108,23 @@ func (w *Workspace) Read(path string) (*File, error) {
 		w.last.Store(new(weak.Make(f)))
 	}
 	return f, nil
+}
+
+// SHA256 hashes the bytes at a resolved path. It fails as [Workspace.Read] does.
+func (w *Workspace) SHA256(path string) (string, error) {
+	file, info, err := w.open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	if info.Size() > int64(w.policy.MaxFileBytes) {
+		return "", w.tooLarge(path)
+	}
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", unreadable(path, err)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 // Allows reports whether a resolved path is a file that may be shown.

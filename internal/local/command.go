@@ -1,4 +1,4 @@
-package lspfleet
+package local
 
 import (
 	"context"
@@ -37,9 +37,7 @@ func (s *Session) watch() *snapshot.Watch {
 	return s.commands.watch.Load()
 }
 
-// BeforeCommand notes the state of the workspace before a shell command, so that
-// [Session.AfterCommand] can tell what the command did. It starts no server. An
-// error is no reason to hold the command back.
+// BeforeCommand notes the state of the workspace.
 func (s *Session) BeforeCommand(ctx context.Context) error {
 	if len(s.spec.Catalog.Servers) == 0 {
 		return nil
@@ -47,13 +45,7 @@ func (s *Session) BeforeCommand(ctx context.Context) error {
 	return s.watch().Begin(ctx)
 }
 
-// AfterCommand gives the report that [Session.AfterWrite] would for the files that
-// a command wrote, created or deleted. Call it whether or not the command failed.
-//
-// Ignored files do not count, nor writes that a session reported meanwhile, nor
-// committed code that the command only moved to, as checkout, pull and stash do.
-// The servers hear of all those. If nothing counts, the report has the pending
-// checks that have finished.
+// AfterCommand reports on what has changed since then.
 func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 	if len(s.spec.Catalog.Servers) == 0 {
 		return s.Flush(ctx)
@@ -66,16 +58,13 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 		return messages.Report{}, err
 	}
 	if changes.Moved != nil {
-		s.supervisor.Moved(changes.Moved...)
+		s.Session.Moved(changes.Moved...)
 	}
 	paths := s.remember(changes.Written)
 	if paths != nil || changes.Moved != nil {
 		s.catchUp(ctx)
 	}
-	if paths == nil {
-		return s.finished(ctx)
-	}
-	return s.supervisor.AfterWrite(ctx, paths...)
+	return s.report(ctx, paths)
 }
 
 func unchecked(status messages.CheckStatus, why string) messages.Report {
@@ -89,7 +78,7 @@ const lateWait = 100 * time.Millisecond
 func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 	brief, cancel := context.WithTimeout(ctx, lateWait)
 	defer cancel()
-	report, err := s.supervisor.Flush(brief)
+	report, err := s.Session.Flush(brief)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return unchecked(messages.Pending, "an earlier check has not finished; its answer comes with a later report"), nil
 	}

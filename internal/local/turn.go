@@ -1,4 +1,4 @@
-package lspfleet
+package local
 
 import "context"
 
@@ -6,12 +6,7 @@ import "context"
 // its main ones.
 const mainShare = 0.1
 
-// BeforeTurn is for the moment that an agent is given a task. It takes what has
-// changed on disk as other people's work, and forgets commands that never ended.
-//
-// It returns the servers that check at least a tenth of the source files. If the
-// host calls [Session.Start] for those while the model thinks, a first write seldom
-// has to wait.
+// BeforeTurn takes the disk as it is, and returns the servers of the main languages.
 func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
 	c := s.spec.Catalog
 	if len(c.Servers) == 0 {

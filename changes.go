@@ -1,0 +1,46 @@
+package lspfleet
+
+import (
+	"context"
+
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// This file has the calls for changes that no write tool reports.
+
+// BeforeTurn is for the moment that an agent is given a task. It takes what has
+// changed on disk as other people's work, and forgets commands that never ended.
+//
+// It returns the servers that check at least a tenth of the source files. If the
+// host calls [Session.Start] for those while the model thinks, a first write seldom
+// has to wait.
+func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
+	return s.driver.BeforeTurn(ctx)
+}
+
+// BeforeCommand notes the state of the workspace before a shell command, so that
+// [Session.AfterCommand] can tell what the command did. It starts no server. An
+// error is no reason to hold the command back.
+func (s *Session) BeforeCommand(ctx context.Context) error {
+	return s.driver.BeforeCommand(ctx)
+}
+
+// AfterCommand gives the report that [Session.AfterWrite] would for the files that
+// a command wrote, created or deleted. Call it whether or not the command failed.
+//
+// Ignored files do not count, nor writes that a session reported meanwhile, nor
+// committed code that the command only moved to, as checkout, pull and stash do.
+// The servers hear of all those. If nothing counts, the report has the pending
+// checks that have finished.
+func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
+	return s.driver.AfterCommand(ctx)
+}
+
+// CheckSince lists the problems that are new since a Git revision, in every file,
+// whoever caused them. It compares that commit with the files on disk, untracked
+// ones too. The report is not cut to fit a model.
+//
+// It works in a child session, and so leaves this one's account as it is.
+func (s *Session) CheckSince(ctx context.Context, revision string) (messages.Report, error) {
+	return s.driver.CheckSince(ctx, revision)
+}

@@ -1,0 +1,195 @@
+package local
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// awaited has the writes that a host has described and that this machine has not
+// seen, as happens on a shared disk. Every report names them until they are checked.
+type awaited struct {
+	mu     sync.Mutex
+	byPath map[string]messages.Written
+}
+
+// lookGap is the time between two looks for such a write.
+const lookGap = 10 * time.Millisecond
+
+// AfterWrite checks files, each once the disk has what the host says that it wrote.
+func (s *Session) AfterWrite(ctx context.Context, writes ...messages.Written) (messages.Report, error) {
+	for _, w := range writes {
+		if sum, err := hex.DecodeString(w.SHA256); w.SHA256 != "" && (err != nil || len(sum) != sha256.Size || w.Deleted) {
+			return messages.Report{}, fail.New(messages.CodeInvalidArgument, "%q has the hash %.80q; give 64 hexadecimal digits, or none for a deleted file", w.Path, w.SHA256)
+		}
+	}
+	if len(writes) == 0 {
+		return s.Session.AfterWrite(ctx)
+	}
+	var paths []string
+	var described []messages.Written
+	for _, w := range writes {
+		path, err := s.spec.Workspace.Resolve(w.Path)
+		if err == nil && (w.SHA256 != "" || w.Deleted) && s.matters(path) {
+			w.Path = path
+			described = append(described, w)
+		} else {
+			s.awaited.forget(path)
+			paths = append(paths, w.Path)
+		}
+	}
+	s.awaited.add(described...)
+	s.await(ctx, described)
+	s.beforeReport(ctx, append(pathsOf(described), paths...))
+	return s.report(ctx, paths)
+}
+
+// Flush also waits for the writes that have not been seen.
+func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
+	return s.finish(ctx, s.Session.Flush)
+}
+
+// Review does so too.
+func (s *Session) Review(ctx context.Context) (messages.Report, error) {
+	return s.finish(ctx, s.Session.Review)
+}
+
+func (s *Session) finish(ctx context.Context, last func(context.Context) (messages.Report, error)) (messages.Report, error) {
+	s.await(ctx, s.awaited.list())
+	arrived := s.arrived()
+	if arrived != nil {
+		s.owe(ctx, pathsOf(arrived))
+	}
+	report, err := last(ctx)
+	return s.qualify(report, arrived), err
+}
+
+// report checks paths, and the awaited writes that have arrived.
+func (s *Session) report(ctx context.Context, paths []string) (report messages.Report, err error) {
+	arrived := s.arrived()
+	if paths = append(paths, pathsOf(arrived)...); len(paths) == 0 {
+		report, err = s.finished(ctx)
+	} else {
+		report, err = s.Session.AfterWrite(ctx, paths...)
+	}
+	return s.qualify(report, arrived), err
+}
+
+// owe has files checked for the next report: a call that has ended tells nothing.
+func (s *Session) owe(ctx context.Context, paths []string) {
+	ended, cancel := context.WithCancel(ctx)
+	cancel()
+	_, _ = s.Session.AfterWrite(ended, paths...)
+}
+
+// await waits, for at most write_wait_seconds, until writes are on the disk.
+func (s *Session) await(ctx context.Context, writes []messages.Written) {
+	until := time.Now().Add(time.Duration(s.spec.Catalog.Limits.WriteWaitSeconds * float64(time.Second)))
+	for len(writes) > 0 && ctx.Err() == nil && time.Now().Before(until) {
+		if s.onDisk(writes[0]) {
+			writes = writes[1:]
+		} else {
+			time.Sleep(lookGap)
+		}
+	}
+}
+
+// onDisk is also true of a file that cannot be read, whose check then says why.
+func (s *Session) onDisk(w messages.Written) bool {
+	sum, err := s.spec.Workspace.SHA256(w.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return w.Deleted
+	}
+	return err != nil || strings.EqualFold(sum, w.SHA256)
+}
+
+// arrived takes the writes that are now on the disk off the list.
+func (s *Session) arrived() (writes []messages.Written) {
+	for _, w := range s.awaited.list() {
+		if s.onDisk(w) && s.awaited.take(w) {
+			writes = append(writes, w)
+		}
+	}
+	return writes
+}
+
+// qualify keeps a report from calling a file checked for another text than the
+// host's. checked are the writes that were on the disk when its check began.
+func (s *Session) qualify(r messages.Report, checked []messages.Written) messages.Report {
+	for _, w := range checked {
+		if !s.onDisk(w) {
+			s.awaited.restore(w)
+		}
+	}
+	for _, w := range s.awaited.list() {
+		err := fail.New(messages.CodeUnavailable, "the disk here does not have what was written to %q; it is checked once it does, or write it again", w.Path)
+		r.Status = messages.Unavailable
+		r.Files = slices.DeleteFunc(r.Files, func(f messages.FileStatus) bool { return f.Path == w.Path })
+		for _, server := range s.spec.Catalog.Servers {
+			if server.IsProjectFile(w.Path) || slices.Contains(s.spec.Catalog.Checkers(w.Path), server) {
+				r.Files = append(r.Files, messages.FileStatus{Path: w.Path, Server: server.Name, Status: messages.Unavailable, Error: err})
+			}
+		}
+	}
+	return r
+}
+
+func pathsOf(writes []messages.Written) (paths []string) {
+	for _, w := range writes {
+		paths = append(paths, w.Path)
+	}
+	return paths
+}
+
+func (a *awaited) add(writes ...messages.Written) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, w := range writes {
+		if a.byPath == nil {
+			a.byPath = map[string]messages.Written{}
+		}
+		a.byPath[w.Path] = w
+	}
+}
+
+// restore puts a write back, unless a later one of its file has come.
+func (a *awaited) restore(w messages.Written) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if _, later := a.byPath[w.Path]; !later {
+		a.byPath[w.Path] = w
+	}
+}
+
+// take removes a write, and reports whether it was still there.
+func (a *awaited) take(w messages.Written) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	there := a.byPath[w.Path] == w
+	if there {
+		delete(a.byPath, w.Path)
+	}
+	return there
+}
+
+func (a *awaited) forget(path string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.byPath, path)
+}
+
+func (a *awaited) list() []messages.Written {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.SortedFunc(maps.Values(a.byPath), func(x, y messages.Written) int { return strings.Compare(x.Path, y.Path) })
+}
