@@ -1,0 +1,244 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cluster/internal/link"
+	"github.com/lspfleet/lspfleet/cluster/internal/subject"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/driver"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+type guestKey struct {
+	client subject.Client
+	link   uint64
+}
+
+// A guest is a worker's link to one client, and the sessions that were opened over
+// it. No other link reaches them, and they end with it.
+type guest struct {
+	*link.Link
+	worker  *Worker
+	running actorkit.Group
+
+	mu       sync.Mutex
+	sessions map[string]*hosted
+	calls    map[uint64]context.CancelFunc
+}
+
+// A hosted session is a guest's.
+type hosted struct {
+	*lspfleet.Session
+	group    subject.Group
+	parent   *hosted
+	children map[*hosted]bool
+}
+
+func (g *guest) receive(f link.Frame) {
+	f, ok := g.Receive(f)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch cancel := g.calls[f.Call]; {
+	case ok && f.Kind == link.Cancel && cancel != nil:
+		cancel()
+	case ok && f.Kind == link.Message && cancel == nil:
+		ctx, cancel := context.WithCancel(g.Context())
+		g.calls[f.Call] = cancel
+		g.running.Go(func() {
+			answer, _ := json.Marshal(g.answer(ctx, cancel, f.Body)) // its fields always encode
+			cancel()
+			g.Send(f.Call, answer)
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			delete(g.calls, f.Call)
+		})
+	}
+}
+
+// leave discards all that the guest had, once its link has ended.
+func (g *guest) leave() {
+	g.running.Close()
+	_ = g.closeAll() // the engine's own close reports what is left
+}
+
+func (g *guest) answer(ctx context.Context, cancel context.CancelFunc, message []byte) (answer reply) {
+	var r request
+	if err := json.Unmarshal(message, &r); err != nil {
+		return reply{Error: failureOf(fail.New(messages.CodeInvalidArgument, "the call cannot be read (%w); use lspfleet's own client", err))}
+	}
+	if r.Cancelled {
+		cancel()
+	}
+	if r.Timeout != nil {
+		ctx, cancel = context.WithTimeout(ctx, *r.Timeout)
+		defer cancel()
+	}
+	g.mu.Lock()
+	s := g.sessions[r.Session]
+	g.mu.Unlock()
+	var err error
+	switch {
+	case r.Op == opCloseAll:
+		err = g.closeAll()
+	case r.Op == opOpen && (s != nil || r.Session == ""):
+		answer.Opened, err = g.open(s, r)
+	case r.Op == opClose && s != nil:
+		err = g.close(s)
+	case r.Op == opClose:
+	case s == nil:
+		err = fail.Closed()
+	default:
+		answer, err = perform(ctx, s.Session, r)
+	}
+	if answer.Error = failureOf(err); r.Op == opOpen || r.Op == opClose {
+		answer.Status = new(g.worker.Status())
+	}
+	return answer
+}
+
+func (g *guest) open(parent *hosted, r request) (o opened, err error) {
+	w, root := g.worker, string(r.Name)
+	// A root outside is refused alike whether or not it exists.
+	if resolved, err := filepath.EvalSymlinks(root); !w.serves(root) || err == nil && !w.serves(resolved) {
+		return o, errOutside(root, w.Status())
+	}
+	s := &hosted{group: subject.WarmFor(root), parent: parent}
+	if !w.enter(s.group) {
+		return o, fail.New(messages.CodeOverloaded, "the worker %s has its %d sessions; close some, or add a worker", w.name, w.maxSessions)
+	}
+	choices := []lspfleet.SessionOption{lspfleet.WithRoot(root), lspfleet.WithProtectedPaths(convert[string](r.Paths)...), lspfleet.WithLabels(r.Labels)}
+	if parent == nil {
+		s.Session, err = w.engine.NewSession(root, choices...)
+	} else {
+		s.Session, err = parent.Child(choices...)
+	}
+	// A link may have been swapped in since, and the parent may have been closed.
+	if err == nil && !w.serves(s.Root()) {
+		err = errors.Join(errOutside(root, w.Status()), s.Close())
+	} else if err == nil && !g.add(s) {
+		err = errors.Join(fail.Closed(), s.Close())
+	}
+	if err != nil {
+		w.exit(s.group)
+		return o, err
+	}
+	o = opened{ID: s.ID(), Root: exact(s.Root()), MaxRequestBytes: w.maxRequestBytes()}
+	if t := s.Tool(); t != nil {
+		o.Tool = &driver.Tool{Schema: t.Schema(), Prompt: t.PromptContext(), MaxArgumentBytes: w.limits.MaxArgumentBytes}
+	}
+	return o, nil
+}
+
+func (w *Worker) serves(root string) bool {
+	clean := filepath.ToSlash(filepath.Clean(root))
+	return slices.ContainsFunc(w.roots, func(dir string) bool { return within(clean, dir) })
+}
+
+// add reports whether the session's parent, if it has one, is still there.
+func (g *guest) add(s *hosted) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if p := s.parent; p != nil {
+		if g.sessions[p.ID()] != p {
+			return false
+		}
+		if p.children == nil {
+			p.children = map[*hosted]bool{}
+		}
+		p.children[s] = true
+	}
+	g.sessions[s.ID()] = s
+	return true
+}
+
+func (g *guest) close(s *hosted) error {
+	err := s.Close()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.forget(s)
+	return err
+}
+
+func (g *guest) forget(s *hosted) {
+	if g.sessions[s.ID()] != s {
+		return
+	}
+	for child := range s.children {
+		g.forget(child)
+	}
+	if delete(g.sessions, s.ID()); s.parent != nil {
+		delete(s.parent.children, s)
+	}
+	g.worker.exit(s.group)
+}
+
+func (g *guest) closeAll() (err error) {
+	var closing sync.WaitGroup
+	g.mu.Lock()
+	for _, s := range g.sessions {
+		if s.parent == nil {
+			closing.Go(func() {
+				failed := g.close(s)
+				g.mu.Lock()
+				defer g.mu.Unlock()
+				err = errors.Join(err, failed)
+			})
+		}
+	}
+	g.mu.Unlock()
+	closing.Wait()
+	return err
+}
+
+// perform makes a call on a session.
+func perform(ctx context.Context, s *lspfleet.Session, r request) (answer reply, err error) {
+	var names []string
+	switch name := string(r.Name); r.Op {
+	case opQuery:
+		r.Query.Path, r.Query.Symbol = name, string(r.Symbol)
+		answer.Result, err = s.Query(ctx, r.Query)
+	case opStart:
+		err = s.Start(ctx, name)
+	case opFiles:
+		names, err = s.Files(ctx, name)
+	case opProjects:
+		answer.Projects, err = s.Projects(ctx)
+	case opRescan:
+		err = s.Rescan(ctx)
+	case opInvalidate:
+		s.Invalidate()
+	case opBeforeTurn:
+		names, err = s.BeforeTurn(ctx)
+	case opBeforeWrite:
+		err = s.BeforeWrite(ctx, convert[string](r.Paths)...)
+	case opRemember:
+		err = s.Remember(name, r.Text)
+	case opAfterWrite:
+		for i := range min(len(r.Writes), len(r.Paths)) {
+			r.Writes[i].Path = string(r.Paths[i])
+		}
+		answer.Report, err = s.AfterWriteOf(ctx, r.Writes...)
+	case opBeforeCommand:
+		err = s.BeforeCommand(ctx)
+	case opAfterCommand:
+		answer.Report, err = s.AfterCommand(ctx)
+	case opFlush:
+		answer.Report, err = s.Flush(ctx)
+	case opReview:
+		answer.Report, err = s.Review(ctx)
+	case opCheckSince:
+		answer.Report, err = s.CheckSince(ctx, name)
+	default:
+		err = fail.New(messages.CodeUnsupported, "the worker has no operation %.40q; upgrade it", r.Op)
+	}
+	answer.Names = convert[exact](names)
+	return answer, err
+}

@@ -1,0 +1,245 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/lspfleet/lspfleet/cluster/internal/link"
+	"github.com/lspfleet/lspfleet/cluster/internal/subject"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+const (
+	// offerLife is how long one search's offers serve, so that a placement costs the
+	// same however many workers there are.
+	offerLife = 2 * time.Second
+	// gatherWait is how long offers are gathered after the first.
+	gatherWait = 25 * time.Millisecond
+	// warmWait bounds the wait for a warm worker, which is only a preference.
+	warmWait = 250 * time.Millisecond
+)
+
+// A placement is a session on a worker.
+type placement struct {
+	opened
+	peer *peer
+	// parent is nil for a top-level session.
+	parent *placement
+	ended  atomic.Bool
+}
+
+func (p *placement) alive() bool {
+	if p.parent != nil {
+		return !p.ended.Load() && p.parent.alive()
+	}
+	return !p.ended.Load() && p.peer.isUsable()
+}
+
+// end closes the session on its worker. One that is lost does that by itself.
+func (p *placement) end() error {
+	alive := p.alive()
+	if p.ended.Swap(true) {
+		return nil
+	}
+	if p.parent == nil {
+		defer p.peer.release()
+	}
+	if !alive {
+		return nil
+	}
+	answer, _ := p.peer.call(context.Background(), request{Op: opClose, Session: p.ID})
+	p.peer.client.update(p.peer.id, answer.Status)
+	return answer.Error.err()
+}
+
+// open opens a session on the peer's worker.
+func (p *peer) open(r request, parent *placement) (*placement, error) {
+	answer, err := p.call(context.Background(), r)
+	if errors.Is(err, errUnsent) {
+		err = p.lost()
+	}
+	if p.client.update(p.id, answer.Status); err != nil || answer.Error != nil {
+		return nil, cmp.Or(err, answer.Error.err())
+	}
+	p.change(func() { p.maxRequestBytes = answer.Opened.MaxRequestBytes })
+	return &placement{opened: answer.Opened, peer: p, parent: parent}, nil
+}
+
+// A candidate is a worker that sessions may be placed on. The client's lock guards it.
+type candidate struct {
+	offer
+	expires time.Time
+	// opening counts the opens on their way, which its status does not have yet.
+	opening int
+}
+
+func (c *candidate) load() float64 {
+	return float64(c.Sessions+c.opening+c.Queued) / float64(c.MaxServers)
+}
+
+func (o offer) serves(root string) bool {
+	return !o.Draining && slices.ContainsFunc(o.Roots, func(dir string) bool { return within(root, dir) })
+}
+
+// hasRoom reports whether one more session in the root could have a server without a wait.
+func (o offer) hasRoom() bool {
+	return !o.Incompatible && !o.Draining && o.Queued == 0 && o.Live-o.Idle < o.MaxServers && o.Here < o.MaxServers
+}
+
+// within compares two clean paths that have forward slashes.
+func within(name, dir string) bool {
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+// update takes a worker's latest status. With none, the worker is lost.
+func (c *Client) update(id string, status *WorkerStatus) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.candidates[id]; known != nil && status != nil {
+		known.WorkerStatus = *status
+	} else {
+		delete(c.candidates, id)
+	}
+}
+
+// A placing is the choice of a worker for one session.
+type placing struct {
+	client *Client
+	open   request
+	root   string
+	tried  map[string]bool
+	// refusal is the first reason that a worker did not take the session.
+	refusal error
+}
+
+// place opens a top-level session: on the named worker, or else on one that is warm
+// for its root and has room, or else on the least loaded.
+func (c *Client) place(worker string, open request) (*placement, error) {
+	p := &placing{client: c, open: open, root: string(open.Name), tried: map[string]bool{}}
+	if worker != "" {
+		at, err := p.among(query{groups: []subject.Group{subject.Named(worker)}, first: c.patience(), others: gatherWait, enough: func(o offer) bool { return o.serves(p.root) }})
+		return p.result(at, err, fail.New(messages.CodeUnavailable, "no worker is named %.80q; lspfleet status --join lists them", worker))
+	}
+	at, err := p.among(query{groups: []subject.Group{subject.WarmFor(p.root)}, first: warmWait, others: gatherWait, enough: offer.hasRoom})
+	if at == nil && err == nil {
+		if at = p.leastLoaded(); at == nil {
+			err = p.refresh()
+			at = p.leastLoaded()
+		}
+	}
+	return p.result(at, err, fail.New(messages.CodeUnavailable, "no worker serves %q; start one whose --serve-root is that folder, or one above it", p.root))
+}
+
+func (p *placing) result(at *placement, err, nobody error) (*placement, error) {
+	if at != nil {
+		return at, nil
+	}
+	return nil, cmp.Or(err, p.refusal, nobody)
+}
+
+// among tries the offers that are enough for a query.
+func (p *placing) among(q query) (*placement, error) {
+	offers, err := p.client.search(context.Background(), q)
+	for _, o := range offers {
+		if q.enough(o) {
+			if at := p.try(o); at != nil {
+				return at, nil
+			}
+		} else {
+			p.passOver(o)
+		}
+	}
+	return nil, err
+}
+
+// passOver notes why a worker cannot take the session, if it cannot.
+func (p *placing) passOver(o offer) {
+	switch {
+	case p.refusal != nil || o.serves(p.root):
+	case o.Incompatible:
+		p.refusal = fail.New(messages.CodeUnsupported, "the worker %.80q speaks protocol %d, and this client %d; run one version of lspfleet on both", o.Name, o.Protocol, link.Protocol)
+	case o.Draining:
+		p.refusal = errDraining(o.Name)
+	default:
+		p.refusal = errOutside(p.root, o.WorkerStatus)
+	}
+}
+
+func (p *placing) try(o offer) *placement {
+	p.tried[o.ID] = true
+	peer := p.client.reserve(o)
+	if peer == nil {
+		p.refusal = fail.Closed()
+		return nil
+	}
+	at, err := peer.open(p.open, nil)
+	if err != nil {
+		peer.release()
+		p.refusal = cmp.Or(p.refusal, err)
+	}
+	return at
+}
+
+// refresh asks for offers from the workers that serve the root or a folder above it.
+func (p *placing) refresh() error {
+	c := p.client
+	groups := []subject.Group{subject.Serving(p.root)}
+	for dir := p.root; dir != path.Dir(dir); dir = path.Dir(dir) {
+		groups = append(groups, subject.Serving(path.Dir(dir)))
+	}
+	offers, err := c.search(context.Background(), query{groups: groups, first: c.patience(), others: gatherWait})
+	now := time.Now()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, o := range offers {
+		if p.passOver(o); !o.Incompatible {
+			known := cmp.Or(c.candidates[o.ID], new(candidate))
+			known.offer, known.expires, c.candidates[o.ID] = o, now.Add(offerLife), known
+		}
+	}
+	maps.DeleteFunc(c.candidates, func(_ string, known *candidate) bool { return now.After(known.expires) })
+	return err
+}
+
+// leastLoaded tries the candidates in the order of their loads.
+func (p *placing) leastLoaded() *placement {
+	for {
+		best, o := p.choose()
+		if best == nil {
+			return nil
+		}
+		at := p.try(o)
+		p.client.mu.Lock()
+		best.opening--
+		p.client.mu.Unlock()
+		if at != nil {
+			return at
+		}
+	}
+}
+
+func (p *placing) choose() (best *candidate, _ offer) {
+	now := time.Now()
+	p.client.mu.Lock()
+	defer p.client.mu.Unlock()
+	// The map's own order breaks ties, so that clients do not all choose alike.
+	for id, c := range p.client.candidates {
+		if (best == nil || c.load() < best.load()) && now.Before(c.expires) && !p.tried[id] && c.serves(p.root) {
+			best = c
+		}
+	}
+	if best == nil {
+		return nil, offer{}
+	}
+	best.opening++
+	return best, best.offer
+}

@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/lspfleet/lspfleet/cluster/internal/link"
+	"github.com/lspfleet/lspfleet/cluster/internal/subject"
+	"github.com/lspfleet/lspfleet/internal/fail"
+)
+
+// There is no list of a cluster's members. A worker subscribes to the groups that
+// it is in, and a client asks a group when it needs to know.
+
+// A WorkerStatus is a worker and its load. It says nothing of any one session.
+type WorkerStatus struct {
+	Name string `json:"name"`
+	// Protocol is the version that it speaks. Incompatible says that this client's is
+	// another, and then the other fields are not set.
+	Protocol     int  `json:"protocol"`
+	Incompatible bool `json:"incompatible,omitempty"`
+	// Roots are the folders that it serves.
+	Roots    []string `json:"roots"`
+	Draining bool     `json:"draining,omitempty"`
+	// The rest are as in its engine's Stats.
+	Sessions    int   `json:"sessions"`
+	Live        int   `json:"live"`
+	Idle        int   `json:"idle"`
+	Queued      int   `json:"queued"`
+	MaxServers  int   `json:"max_servers"`
+	MemoryBytes int64 `json:"memory_bytes"`
+}
+
+// Workers lists, by name, those that answer within 300 ms of the first.
+func (c *Client) Workers(ctx context.Context) (workers []WorkerStatus, err error) {
+	offers, err := c.search(ctx, query{groups: []subject.Group{subject.Everyone}, first: c.patience(), others: 300 * time.Millisecond})
+	for _, o := range offers {
+		workers = append(workers, o.WorkerStatus)
+	}
+	slices.SortFunc(workers, func(a, b WorkerStatus) int { return cmp.Compare(a.Name, b.Name) })
+	return workers, err
+}
+
+// patience is how long a worker that lives can be silent.
+func (c *Client) patience() time.Duration { return link.MissedBeats * c.heartbeat }
+
+// A query says whom a search asks, and how long it listens.
+type query struct {
+	groups []subject.Group
+	// first bounds the wait for an offer, and others the wait for more after it.
+	first, others time.Duration
+	// enough, if set, tells an offer that ends the search.
+	enough func(offer) bool
+}
+
+// A search gathers offers.
+type search struct {
+	news   chan struct{}
+	mu     sync.Mutex
+	offers []offer
+	// empty counts the groups of which NATS has said that nobody is in them.
+	empty int
+}
+
+func (s *search) receive(data []byte) {
+	var o offer
+	var lasting struct {
+		Name     string `json:"name"`
+		Protocol int    `json:"protocol"`
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case len(data) == 0:
+		s.empty++
+	case json.Unmarshal(data, &lasting) != nil:
+	case lasting.Protocol != link.Protocol:
+		s.offers = append(s.offers, offer{WorkerStatus: WorkerStatus{Name: lasting.Name, Protocol: lasting.Protocol, Incompatible: true}})
+	case json.Unmarshal(data, &o) == nil:
+		s.offers = append(s.offers, o)
+	}
+	select {
+	case s.news <- struct{}{}:
+	default:
+	}
+}
+
+func (s *search) state() (offers []offer, empty int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.offers), s.empty
+}
+
+func (c *Client) search(ctx context.Context, q query) ([]offer, error) {
+	n, s := c.numbers.Add(1), &search{news: make(chan struct{}, 1)}
+	c.mu.Lock()
+	c.searches[n] = s
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.searches, n)
+	}()
+	for _, group := range q.groups {
+		if err := c.conn.PublishRequest(c.name.Find(group), c.name.Reply(subject.Search, n), strconv.AppendUint(nil, n, 10)); err != nil {
+			return nil, errNoHub(err)
+		}
+	}
+	timer := time.NewTimer(q.first)
+	defer timer.Stop()
+	for answered := false; ; {
+		select {
+		case <-ctx.Done():
+			return nil, fail.Context(ctx)
+		case <-c.ctx.Done():
+			return nil, fail.Closed()
+		case <-timer.C:
+			offers, _ := s.state()
+			return offers, nil
+		case <-s.news:
+		}
+		offers, empty := s.state()
+		if empty == len(q.groups) || q.enough != nil && slices.ContainsFunc(offers, q.enough) {
+			return offers, nil
+		}
+		if !answered && len(offers) > 0 {
+			answered = true
+			timer.Reset(q.others)
+		}
+	}
+}
