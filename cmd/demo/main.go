@@ -1,7 +1,8 @@
 // Demo embeds lspfleet and puts real gopls to work on a small project.
 //
-//	go run ./cmd/demo          one agent's session, step by step
-//	go run ./cmd/demo -fleet   many sessions within a small budget
+//	go run ./cmd/demo            one agent's session, step by step
+//	go run ./cmd/demo -fleet     many sessions within a small budget
+//	go run ./cmd/demo -cluster   a hub and two workers, one of which is stopped
 package main
 
 import (
@@ -18,12 +19,15 @@ import (
 
 func main() {
 	fleet := flag.Bool("fleet", false, "run many sessions within a small budget")
+	cluster := flag.Bool("cluster", false, "run a hub and two workers")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	scene := tour
 	if *fleet {
 		scene = fleetScene
+	} else if *cluster {
+		scene = clusterScene
 	}
 	if err := run(ctx, scene); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)

@@ -27,7 +27,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Use: "mcp", Short: "Offer the lsp tool to an MCP client, on standard input and output",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error {
-			path, cfg, err := a.config()
+			source, err := a.source()
 			if err != nil {
 				return err
 			}
@@ -41,12 +41,12 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c, err := client.Private(path, p.workspace)
+			c, err := client.Private(source, p.workspace)
 			if err != nil {
 				return err
 			}
 			options := mcpserver.Options{Workspace: p.workspace, Version: version(), Follow: follow, TextOnly: textOnly}
-			return errors.Join(mcpserver.Serve(ctx, cfg, c, options), c.Close())
+			return errors.Join(mcpserver.Serve(ctx, source, c, options), c.Close())
 		}),
 	}
 	cmd.Flags().BoolVar(&textOnly, "text", false, "give results as compact text alone, with no structuredContent")
@@ -76,7 +76,7 @@ func (a *app) hookCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options := hook.Options{Config: a.configFlag, Workspace: a.workspaceFlag, Owner: owner.Find(), NoReview: noReview}
+			options := hook.Options{Config: a.configFlag, Join: a.joinFlag, Workspace: a.workspaceFlag, Owner: owner.Find(), NoReview: noReview}
 			// Another agent that Claude Code has started inherits the variable.
 			if agent.Name == "claude" {
 				options.ProjectDir = os.Getenv(projectDirVariable)

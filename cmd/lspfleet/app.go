@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
@@ -23,8 +24,8 @@ import (
 
 // An app is what the commands share: their flags and their output.
 type app struct {
-	configFlag, workspaceFlag string
-	json                      bool
+	configFlag, joinFlag, workspaceFlag string
+	json                                bool
 	// Answers go to out. All else goes to log, so that out can be piped.
 	out, log *terminal.Stream
 }
@@ -49,6 +50,17 @@ func (a *app) config() (path string, cfg lspfleet.Config, err error) {
 		a.log.Marked("lspfleet: ", terminal.Yellow, "warning:", " "+warning)
 	}
 	return path, cfg, err
+}
+
+// source finds and checks the file that says where the servers are.
+func (a *app) source() (settings.Source, error) {
+	source, err := settings.Choose(a.configFlag, a.joinFlag)
+	if err == nil && source.Joined {
+		_, err = cluster.LoadJoin(source.Path)
+	} else if err == nil {
+		_, _, err = a.config()
+	}
+	return source, err
 }
 
 // A place is where a command runs. Its paths are absolute and free of links.
@@ -111,7 +123,7 @@ func (p place) forShell(path string) string {
 
 // connected runs work with a client of the workspace's shared session.
 func (a *app) connected(work func(*client.Client, place) error) (err error) {
-	path, _, err := a.config()
+	source, err := a.source()
 	if err != nil {
 		return err
 	}
@@ -119,7 +131,7 @@ func (a *app) connected(work func(*client.Client, place) error) (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := client.Shared(path, p.workspace)
+	c, err := client.Shared(source, p.workspace)
 	if err != nil {
 		return err
 	}

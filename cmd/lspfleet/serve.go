@@ -30,11 +30,11 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	if expiry <= 0 {
 		return fmt.Errorf("--expire-after is %v; give a time such as 30m", expiry)
 	}
-	path, _, err := a.config()
+	source, err := a.source()
 	if err != nil {
 		return err
 	}
-	address, err := daemon.AddressOf(path)
+	address, err := daemon.AddressOf(source.Path)
 	if err != nil {
 		return err
 	}
@@ -47,8 +47,8 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	if err != nil {
 		return err
 	}
-	a.note("serving " + path + " on " + address.Socket())
-	svc := service.New(path, expiry)
+	a.note("serving " + source.Path + " on " + address.Socket())
+	svc := service.New(source, expiry)
 	address.Serve(ctx, listener, svc, onDemand)
 	return svc.Close()
 }

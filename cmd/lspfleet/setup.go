@@ -41,22 +41,22 @@ func (a *app) setupCommand() *cobra.Command {
 }
 
 func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error {
-	config, err := settings.Path(a.configFlag)
+	source, err := settings.Choose(a.configFlag, a.joinFlag)
 	if err != nil {
 		return err
 	}
 	if a.workspaceFlag != "" {
 		return errors.New("setup is for all of your projects; leave out --workspace")
 	}
-	if a.configFlag != "" {
-		o.Flags = []string{"--config=" + config}
+	if a.configFlag != "" || source.Joined {
+		o.Flags = []string{source.Flag()}
 	}
 	if o.Program, err = ownPath(); err != nil {
 		return fmt.Errorf("this program's path cannot be found (%w); install it, and run it from there", err)
 	}
 	changes, err := setup.Plan(o)
-	if _, absent := os.Lstat(config); err == nil && !printOnly && !o.Remove {
-		if errors.Is(absent, fs.ErrNotExist) {
+	if _, absent := os.Lstat(source.Path); err == nil && !printOnly && !o.Remove {
+		if errors.Is(absent, fs.ErrNotExist) && !source.Joined {
 			if err = a.initialise(ctx); err != nil {
 				a.note(o.Agent.Name + " was not set up; mend that, and run this again")
 				return err
@@ -64,7 +64,7 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 			// That took a while.
 			changes, err = setup.Plan(o)
 		} else {
-			_, _, err = a.config()
+			_, err = a.source()
 		}
 	}
 	if err != nil {

@@ -28,16 +28,22 @@ type daemonStatus struct {
 func (a *app) statusCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: "status", Short: "Show the daemon's sessions and servers",
-		Long: "Show the daemon's sessions and servers.\nWith --workspace, only the servers in that folder are listed.",
+		Long: "Show the daemon's sessions and servers.\nWith --workspace, only the servers in that folder are listed.\nWith --join, it shows the cluster's workers and their load.",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.status(ctx) }),
 	})
 }
 
 func (a *app) status(ctx context.Context) error {
-	path, err := settings.Path(a.configFlag)
+	source, err := settings.Choose(a.configFlag, a.joinFlag)
 	if err != nil {
 		return err
+	}
+	path := source.Path
+	if source.Joined && a.workspaceFlag != "" {
+		return errors.New("a worker does not list its servers; leave out --workspace")
+	} else if source.Joined {
+		return a.clusterStatus(ctx, path)
 	}
 	status, err := askStatus(ctx, path)
 	if errors.Is(err, daemon.ErrAbsent) {

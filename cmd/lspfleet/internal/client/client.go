@@ -11,6 +11,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 )
 
 // A Client works in one session. It chooses anew for each request, so it outlives
@@ -31,15 +32,15 @@ type Client struct {
 
 // Shared returns a client of the session that all commands in a workspace share,
 // so that the daemon keeps its servers warm between them.
-func Shared(configPath, workspace string) (*Client, error) {
-	address, err := daemon.AddressOf(configPath)
-	return &Client{address: address, session: "command " + workspace, workspace: workspace, local: service.New(configPath, 0)}, err
+func Shared(source settings.Source, workspace string) (*Client, error) {
+	address, err := daemon.AddressOf(source.Path)
+	return &Client{address: address, session: "command " + workspace, workspace: workspace, local: service.New(source, 0)}, err
 }
 
 // Private returns a client whose session is its own, and ends with it even if
 // this process is killed.
-func Private(configPath, workspace string) (*Client, error) {
-	c, err := Shared(configPath, workspace)
+func Private(source settings.Source, workspace string) (*Client, error) {
+	c, err := Shared(source, workspace)
 	c.session = "private " + rand.Text()
 	c.life, c.end = context.WithCancel(context.Background())
 	return c, err

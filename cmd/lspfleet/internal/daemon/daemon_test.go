@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
@@ -37,7 +38,7 @@ func listen(t *testing.T) (Address, *net.UnixListener) {
 }
 
 func serve(t *testing.T, a Address, listener *net.UnixListener) {
-	svc := service.New(a.stem+".toml", 0)
+	svc := service.New(settings.Source{Path: a.stem + ".toml"}, 0)
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		a.Serve(t.Context(), listener, svc, false)

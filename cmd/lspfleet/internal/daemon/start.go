@@ -12,6 +12,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -23,11 +24,11 @@ const InheritFlag = "inherit-listener"
 const attempts = 3
 
 // Demand has the daemon carry out a request, and starts one if there is none.
-func (a Address) Demand(ctx context.Context, configPath string, r service.Request) (reply service.Reply, err error) {
+func (a Address) Demand(ctx context.Context, source settings.Source, r service.Request) (reply service.Reply, err error) {
 	for range attempts {
 		var conn *Conn
 		if conn, err = a.Connect(ctx); errors.Is(err, ErrAbsent) {
-			conn, err = a.start(ctx, configPath, r.Workspace)
+			conn, err = a.start(ctx, source, r.Workspace)
 		}
 		if err == nil {
 			reply, err = conn.Do(ctx, r)
@@ -41,12 +42,12 @@ func (a Address) Demand(ctx context.Context, configPath string, r service.Reques
 
 // start listens on the daemon's behalf and hands it the socket. So no one waits
 // for it to come up: connections queue until it accepts them.
-func (a Address) start(ctx context.Context, configPath, workspace string) (*Conn, error) {
+func (a Address) start(ctx context.Context, source settings.Source, workspace string) (*Conn, error) {
 	conn, listener, err := a.claim(ctx)
 	if listener != nil {
 		// Connecting first gives the daemon a client, after which it can be idle.
 		if conn, err = a.dial(); err == nil {
-			if err = a.spawn(listener, configPath, workspace); err != nil {
+			if err = a.spawn(listener, source, workspace); err != nil {
 				_ = conn.Close()
 				err = service.Errorf(messages.CodeUnavailable, "the daemon cannot be started (%w); run lspfleet serve to see why", err)
 			}
@@ -60,7 +61,7 @@ func (a Address) start(ctx context.Context, configPath, workspace string) (*Conn
 	return a.greet(ctx, conn)
 }
 
-func (a Address) spawn(listener *net.UnixListener, configPath, workspace string) error {
+func (a Address) spawn(listener *net.UnixListener, source settings.Source, workspace string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (a Address) spawn(listener *net.UnixListener, configPath, workspace string)
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	cmd := exec.Command(self, "serve", "--"+InheritFlag, "--config="+configPath)
+	cmd := exec.Command(self, "serve", "--"+InheritFlag, source.Flag())
 	cmd.Dir, cmd.Stderr, cmd.ExtraFiles, cmd.SysProcAttr = string(filepath.Separator), log, []*os.File{socket}, detached()
 	cmd.Env = append(cmd.Environ(), "PATH="+pathWithout(workspace))
 	if err := cmd.Start(); err != nil {

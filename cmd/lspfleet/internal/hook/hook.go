@@ -14,6 +14,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
@@ -24,7 +25,7 @@ import (
 
 // Options are what a hook knows beside its event. Any may be empty.
 type Options struct {
-	Config, Workspace string
+	Config, Join, Workspace string
 	// ProjectDir is where the agent was started, and Owner is its process.
 	ProjectDir string
 	Owner      owner.Process
@@ -42,6 +43,9 @@ const (
 	endWait = time.Second
 	// defaultWriteWait is the engine's default for write_wait_seconds.
 	defaultWriteWait = 5 * time.Second
+	// workerWait takes its place in a cluster, whose workers have their own. It allows
+	// for a write that they see late, and for finding that one of them is lost.
+	workerWait = 20 * time.Second
 )
 
 // Run handles one event. What the agent should know goes to out. The error is for
@@ -59,7 +63,7 @@ func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) 
 	if err != nil || r.Op == "" {
 		return errors.Join(cut, err)
 	}
-	m, err := handle(ctx, o.Config, r, e.Dir)
+	m, err := handle(ctx, o, r, e.Dir)
 	if reply := a.reply(e.Name, m); reply != (output{}) {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
@@ -68,16 +72,16 @@ func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) 
 	return errors.Join(cut, err)
 }
 
-func handle(ctx context.Context, config string, r service.Request, dir string) (message, error) {
-	path, err := settings.Path(config)
+func handle(ctx context.Context, o Options, r service.Request, dir string) (message, error) {
+	source, err := settings.Choose(o.Config, o.Join)
 	if err != nil {
 		return trouble(r, err), err
 	}
-	address, err := daemon.AddressOf(path)
+	address, err := daemon.AddressOf(source.Path)
 	if err != nil {
 		return trouble(r, err), err
 	}
-	reply, err := send(ctx, path, address, r)
+	reply, err := send(ctx, source, address, r)
 	switch {
 	case errors.Is(err, errOff):
 		return message{}, nil
@@ -112,35 +116,49 @@ func holdsHome(dir string) bool {
 
 var errOff = errors.New("every server is switched off")
 
-func send(ctx context.Context, configPath string, address daemon.Address, r service.Request) (service.Reply, error) {
+func send(ctx context.Context, source settings.Source, address daemon.Address, r service.Request) (service.Reply, error) {
 	switch r.Op {
 	case service.End:
 		return ifRunning(ctx, address, r, endWait)
 	case service.Review:
 		return ifRunning(ctx, address, r, stepWait+service.ReviewWait)
 	}
-	cfg, err := settings.Load(configPath)
+	checkWait, err := writeWait(source)
 	switch {
 	case err != nil:
 		return service.Reply{}, err
-	case len(cfg.Servers) == 0:
-		// Unlike servers that are switched off, this is a slip, such as [[servers]].
-		return service.Reply{}, settings.NoServer(configPath)
-	case settings.Enabled(cfg) == nil:
-		return service.Reply{}, errOff
 	case (r.Op == service.BeforeTurn || r.Op == service.BeforeCommand || r.Op == service.AfterCommand) && holdsHome(r.Workspace):
 		return service.Reply{}, fmt.Errorf("%s is not a project, and is too large to watch; start the agent in a project's folder", r.Workspace)
 	}
 	wait := stepWait
 	if r.Op == service.AfterWrite || r.Op == service.AfterCommand {
-		wait += cmp.Or(time.Duration(cfg.Limits.WriteWaitSeconds*float64(time.Second)), defaultWriteWait)
+		wait += checkWait
 	}
 	if r.Op == service.BeforeCommand || r.Op == service.AfterCommand {
 		wait += scanWait
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	return address.Demand(ctx, configPath, r)
+	return address.Demand(ctx, source, r)
+}
+
+// writeWait is how long the check of a write may take. With an error there is none.
+func writeWait(source settings.Source) (time.Duration, error) {
+	if source.Joined {
+		_, err := cluster.LoadJoin(source.Path)
+		return workerWait, err
+	}
+	cfg, err := settings.Load(source.Path)
+	switch {
+	case err != nil:
+		return 0, err
+	case len(cfg.Servers) == 0:
+		// Unlike servers that are switched off, this is a slip, such as [[servers]].
+		return 0, settings.NoServer(source.Path)
+	case settings.Enabled(cfg) == nil:
+		return 0, errOff
+	}
+	return cmp.Or(time.Duration(cfg.Limits.WriteWaitSeconds*float64(time.Second)), defaultWriteWait), nil
 }
 
 // ifRunning sends a request that means nothing where there is no daemon.

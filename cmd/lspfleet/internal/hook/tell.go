@@ -52,7 +52,7 @@ func tell(r service.Request, reply service.Reply, promised pending, dir string) 
 	switch status := reply.Report.Status; {
 	case reply.SendBack:
 		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nMend them, or tell the user why they stay.")}
-	case r.Op == service.Review && (lost != "" || status == messages.Pending || status == messages.Unavailable):
+	case r.Op == service.Review && (lost != "" || reply.Report.Lost || status == messages.Pending || status == messages.Unavailable):
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
 	case r.Op != service.Review && (lost != "" || isNews(r.Op, reply, promised)):
 		return message{context: text("", "")}

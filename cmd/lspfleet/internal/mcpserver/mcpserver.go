@@ -10,10 +10,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 )
 
 // Options say how the tool is served.
@@ -27,9 +27,9 @@ type Options struct {
 }
 
 // Serve speaks MCP on standard input and output until either, or ctx, ends. The
-// tool is described as cfg has it, and its calls go to c.
-func Serve(ctx context.Context, cfg lspfleet.Config, c *client.Client, o Options) error {
-	tool, instructions, err := describe(cfg, o.Workspace)
+// tool is described as the source has it, and its calls go to c.
+func Serve(ctx context.Context, source settings.Source, c *client.Client, o Options) error {
+	tool, instructions, err := describe(source, o.Workspace)
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func Serve(ctx context.Context, cfg lspfleet.Config, c *client.Client, o Options
 
 // describe returns no tool if no server is enabled. Its engine starts no process,
 // and is not kept: the calls may go to the daemon's.
-func describe(cfg lspfleet.Config, workspace string) (_ *mcp.Tool, instructions string, err error) {
-	engine, err := lspfleet.New(cfg)
+func describe(source settings.Source, workspace string) (_ *mcp.Tool, instructions string, err error) {
+	engine, err := service.Open(source)
 	if err != nil {
 		return nil, "", err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
-	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -45,7 +44,7 @@ func (f *family) note(r Request, key memberKey) {
 
 // call runs the tool, in the session of the agent's hook if that is certain, and in
 // the worktree that the agent is asking about.
-func (s *Service) call(ctx context.Context, engine *lspfleet.Engine, r Request) (messages.Result, error) {
+func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.Result, error) {
 	home, q := r.Workspace, queryOf(r)
 	reaches := func(root string) bool { return root == home || r.AgentDir != "" && sameRepository(root, home) }
 	follow := func(path string) {
@@ -70,7 +69,7 @@ func (s *Service) call(ctx context.Context, engine *lspfleet.Engine, r Request) 
 	}
 	tool := m.Tool()
 	if tool == nil {
-		return messages.Result{}, settings.NoServer(s.configPath)
+		return messages.Result{}, s.noServer()
 	}
 	if r.Rescan && !m.watched.Load() {
 		// A rescan that fails discards the servers, so the answer is still fresh.

@@ -13,27 +13,27 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A Service keeps one engine in step with a configuration file, and sessions by
+// A Service keeps one engine in step with its source's file, and sessions by
 // name. It is safe for concurrent use.
 type Service struct {
-	configPath string
-	expiry     time.Duration
-	ended      chan struct{}
+	source settings.Source
+	expiry time.Duration
+	ended  chan struct{}
 
 	// background is the work that no request waits for. It ends with its session.
 	background sync.WaitGroup
 
 	mu sync.Mutex
-	// engine, made from config, is nil until a request needs it.
-	engine   *lspfleet.Engine
-	config   lspfleet.Config
+	// engine, made from recipe, is nil until a request needs it.
+	engine   Engine
+	recipe   recipe
 	families map[string]*family
 }
 
 // New makes a service whose sessions end when they have been unused for expiry,
 // or never if that is 0.
-func New(configPath string, expiry time.Duration) *Service {
-	return &Service{configPath: configPath, expiry: expiry, ended: make(chan struct{}, 1), families: map[string]*family{}}
+func New(source settings.Source, expiry time.Duration) *Service {
+	return &Service{source: source, expiry: expiry, ended: make(chan struct{}, 1), families: map[string]*family{}}
 }
 
 // Do carries out a request.
@@ -80,31 +80,31 @@ func (s *Service) Close() error {
 
 // current returns an engine that has the file's present settings. An earlier one
 // is closed first, so that there is one budget, and no server outlives its entry.
-func (s *Service) current() (*lspfleet.Engine, error) {
+func (s *Service) current() (Engine, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	cfg, err := settings.Load(s.configPath)
+	now, err := read(s.source)
 	if err != nil {
 		return nil, err
 	}
-	if s.engine != nil && reflect.DeepEqual(cfg, s.config) {
+	if s.engine != nil && reflect.DeepEqual(now, s.recipe) {
 		return s.engine, nil
 	}
-	engine, err := lspfleet.New(cfg)
+	engine, err := now.open()
 	if err != nil {
 		return nil, err
 	}
 	if s.engine != nil {
 		err = s.engine.Close()
 	}
-	s.engine, s.config = engine, cfg
+	s.engine, s.recipe = engine, now
 	for _, f := range s.families {
 		f.top, f.members = nil, nil
 	}
 	return engine, err
 }
 
-func (s *Service) replaced(engine *lspfleet.Engine) bool {
+func (s *Service) replaced(engine Engine) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.engine != engine
@@ -114,15 +114,15 @@ func (s *Service) replaced(engine *lspfleet.Engine) bool {
 func (s *Service) stats() messages.Stats {
 	_, _ = s.current()
 	s.mu.Lock()
-	engine := s.engine
+	engine, local := s.engine.(*lspfleet.Engine)
 	s.mu.Unlock()
-	if engine == nil {
+	if !local {
 		return messages.Stats{}
 	}
 	return engine.Stats()
 }
 
-func (s *Service) run(ctx context.Context, engine *lspfleet.Engine, r Request) (reply Reply, err error) {
+func (s *Service) run(ctx context.Context, engine Engine, r Request) (reply Reply, err error) {
 	if r.Op == Call {
 		reply.Result, err = s.call(ctx, engine, r)
 		return reply, err
@@ -147,7 +147,7 @@ func (s *Service) run(ctx context.Context, engine *lspfleet.Engine, r Request) (
 		}
 	case CheckSince:
 		if m.Tool() == nil {
-			return reply, settings.NoServer(s.configPath)
+			return reply, s.noServer()
 		}
 		reply.Report, err = m.CheckSince(ctx, r.Revision)
 	case BeforeTurn:
@@ -155,7 +155,7 @@ func (s *Service) run(ctx context.Context, engine *lspfleet.Engine, r Request) (
 	case BeforeWrite:
 		err = m.BeforeWrite(ctx, r.Paths...)
 	case AfterWrite:
-		reply.Report, err = m.AfterWrite(ctx, r.Paths...)
+		reply.Report, err = m.AfterWriteOf(ctx, s.written(r)...)
 	case BeforeCommand:
 		err = m.BeforeCommand(ctx)
 	case AfterCommand:

@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
@@ -39,7 +40,7 @@ func TestAnAgentIsSentBackOnceForEachError(t *testing.T) {
 	errors := func(texts ...string) messages.Report { return review(messages.SeverityError, texts...) }
 	unsure := errors("maybe old")
 	unsure.Files = []messages.FileStatus{{Path: "a.go", NoBaseline: true}}
-	s, m := New("", 0), &member{}
+	s, m := New(settings.Source{}, 0), &member{}
 	for _, step := range []struct {
 		name          string
 		review        messages.Report

@@ -95,7 +95,7 @@ func (f *family) stopTimer() {
 }
 
 // member finds or opens the session of a request.
-func (s *Service) member(f *family, engine *lspfleet.Engine, r Request) (*member, error) {
+func (s *Service) member(f *family, engine Engine, r Request) (*member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.families[f.name] != f || s.engine != engine {

@@ -110,5 +110,6 @@ func join(a, b messages.Report) messages.Report {
 		a, b = b, a
 	}
 	a.Files, a.Diagnostics, a.Total = append(a.Files, b.Files...), append(a.Diagnostics, b.Diagnostics...), a.Total+b.Total
+	a.Lost = a.Lost || b.Lost
 	return a
 }

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspfleet/lspfleet/cluster"
+	"github.com/lspfleet/lspfleet/cluster/hub"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+)
+
+// withJoin lets commands use a cluster's servers.
+func (a *app) withJoin(commands ...*cobra.Command) []*cobra.Command {
+	for _, cmd := range commands {
+		cmd.Flags().StringVar(&a.joinFlag, "join", "", "join the cluster that this `file` names (default: $"+settings.JoinVariable+")")
+		_ = cmd.MarkFlagFilename("join", "toml") // the flag exists
+	}
+	return commands
+}
+
+func (a *app) hubCommand() *cobra.Command {
+	const short = "Connect workers and clients on several machines"
+	var cfg hub.Config
+	cmd := &cobra.Command{
+		Use: "hub --join-file FILE", Short: short,
+		Long: short + ".\nIt runs a NATS server, with TLS unless it listens on loopback.",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: interruptible(func(ctx context.Context, _ []string) error {
+			if cfg.JoinFile == "" {
+				return errors.New("the hub needs a file for its address and credentials; give --join-file")
+			}
+			h, err := hub.Start(cfg)
+			if err != nil {
+				return err
+			}
+			defer h.Close()
+			a.note(fmt.Sprintf("the hub is at %s; join it with --join %s", h.Join().URLs[0], cfg.JoinFile))
+			<-ctx.Done()
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&cfg.Listen, "listen", "127.0.0.1:4222", "listen on this `HOST:PORT`")
+	cmd.Flags().StringVar(&cfg.Advertise, "advertise", "", "have others dial this `HOST:PORT` (default: where it listens)")
+	cmd.Flags().StringVar(&cfg.JoinFile, "join-file", "", "keep the address and all credentials in this `file`")
+	cmd.Flags().StringVar(&cfg.ClientFile, "client-file", "", "write a join `file` for clients, with which nobody can be a worker")
+	return cmd
+}
+
+func (a *app) workerCommand() *cobra.Command {
+	const short = "Run servers for a cluster's clients"
+	var cfg cluster.WorkerConfig
+	var drain time.Duration
+	cmd := &cobra.Command{
+		Use: "worker --join FILE --serve-root FOLDER", Short: short,
+		Long: short + ".\nIt uses this machine's configuration and sandbox, and listens on nothing.",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.work(ctx, cfg, drain) }),
+	}
+	cmd.Flags().StringArrayVar(&cfg.Roots, "serve-root", nil, "let clients open sessions in and below this `folder`; repeat it for more")
+	cmd.Flags().StringVar(&cfg.Name, "name", "", "the worker's `name` (default: the machine's)")
+	cmd.Flags().IntVar(&cfg.MaxSessions, "max-sessions", 100_000, "refuse sessions beyond this `number`")
+	cmd.Flags().DurationVar(&drain, "drain", 30*time.Second, "when told to stop, give the calls in progress this `long`")
+	_ = cmd.MarkFlagDirname("serve-root") // the flag exists
+	return cmd
+}
+
+func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Duration) error {
+	path := cmp.Or(a.joinFlag, os.Getenv(settings.JoinVariable))
+	if path == "" {
+		return errors.New("a worker needs its cluster's join file; give --join")
+	}
+	join, err := cluster.LoadJoin(path)
+	if err != nil {
+		return err
+	}
+	if path, cfg.Engine, err = a.config(); err != nil {
+		return err
+	} else if settings.Enabled(cfg.Engine) == nil {
+		return settings.NoServer(path)
+	}
+	worker, err := cluster.StartWorker(join, cfg)
+	if err != nil {
+		return err
+	}
+	a.note(fmt.Sprintf("the worker %s serves %s", worker.Name(), strings.Join(cfg.Roots, ", ")))
+	<-ctx.Done()
+	a.note("draining")
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain)
+	defer cancel()
+	if worker.Drain(limited) != nil {
+		a.note(fmt.Sprintf("calls were still in progress after %v, and have failed; --drain allows more", drain))
+	}
+	return worker.Close()
+}
+
+func (a *app) clusterStatus(ctx context.Context, path string) error {
+	join, err := cluster.LoadJoin(path)
+	if err != nil {
+		return err
+	}
+	c, err := cluster.Connect(join)
+	if err != nil {
+		return err
+	}
+	workers, err := c.Workers(ctx)
+	if err = errors.Join(err, c.Close()); err != nil {
+		return err
+	}
+	if a.json {
+		a.out.JSON(struct {
+			Hub     string                 `json:"hub"`
+			Workers []cluster.WorkerStatus `json:"workers"`
+		}{join.URLs[0], append([]cluster.WorkerStatus{}, workers...)})
+		return nil
+	}
+	a.out.Line("hub:     " + join.URLs[0])
+	a.out.Line(fmt.Sprintf("workers: %d", len(workers)))
+	for _, w := range workers {
+		load := fmt.Sprintf("%d sessions, %d of %d servers (%d idle, %d queued), %d MiB, in %q", w.Sessions, w.Live, w.MaxServers, w.Idle, w.Queued, w.MemoryBytes>>20, w.Roots)
+		if w.Incompatible {
+			load = fmt.Sprintf("unusable: it speaks protocol %d", w.Protocol)
+		} else if w.Draining {
+			load = "draining: " + load
+		}
+		a.out.Line(fmt.Sprintf("  %-16q %s", w.Name, load))
+	}
+	return nil
+}
