@@ -31,7 +31,7 @@ type guest struct {
 
 	mu       sync.Mutex
 	sessions map[string]*hosted
-	calls    map[uint64]context.CancelFunc
+	calls    map[uint64]context.CancelCauseFunc
 }
 
 // A hosted session is a guest's.
@@ -46,15 +46,15 @@ func (g *guest) receive(f link.Frame) {
 	f, ok := g.Receive(f)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch cancel := g.calls[f.Call]; {
-	case ok && f.Kind == link.Cancel && cancel != nil:
-		cancel()
-	case ok && f.Kind == link.Message && cancel == nil:
-		ctx, cancel := context.WithCancel(g.Context())
-		g.calls[f.Call] = cancel
+	switch end := g.calls[f.Call]; {
+	case ok && end != nil:
+		endCall(end, f.Kind)
+	case ok && f.Kind == link.Message:
+		ctx, end := context.WithCancelCause(g.Context())
+		g.calls[f.Call] = end
 		g.running.Go(func() {
-			answer, _ := json.Marshal(g.answer(ctx, cancel, f.Body)) // its fields always encode
-			cancel()
+			answer, _ := json.Marshal(g.answer(ctx, end, f.Body)) // its fields always encode
+			end(nil)
 			g.Send(f.Call, answer)
 			g.mu.Lock()
 			defer g.mu.Unlock()
@@ -63,21 +63,38 @@ func (g *guest) receive(f link.Frame) {
 	}
 }
 
+// endCall ends a call's context as its caller's has ended, if it has.
+func endCall(end context.CancelCauseFunc, how link.Kind) {
+	if how == link.Cancel {
+		end(context.Canceled)
+	} else if how == link.Expire {
+		end(context.DeadlineExceeded)
+	}
+}
+
+// A relayed context can be told that its deadline has passed.
+type relayed struct{ context.Context }
+
+func (r relayed) Err() error {
+	if errors.Is(context.Cause(r.Context), context.DeadlineExceeded) {
+		return context.DeadlineExceeded
+	}
+	return r.Context.Err()
+}
+
 // leave discards all that the guest had, once its link has ended.
 func (g *guest) leave() {
 	g.running.Close()
 	_ = g.closeAll() // the engine's own close reports what is left
 }
 
-func (g *guest) answer(ctx context.Context, cancel context.CancelFunc, message []byte) (answer reply) {
+func (g *guest) answer(ctx context.Context, end context.CancelCauseFunc, message []byte) (answer reply) {
 	var r request
 	if err := json.Unmarshal(message, &r); err != nil {
 		return reply{Error: failureOf(fail.New(messages.CodeInvalidArgument, "the call cannot be read (%w); use lspfleet's own client", err))}
 	}
-	if r.Cancelled {
-		cancel()
-	}
-	if r.Timeout != nil {
+	if endCall(end, r.Ended); r.Timeout != nil {
+		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, *r.Timeout)
 		defer cancel()
 	}
@@ -96,7 +113,7 @@ func (g *guest) answer(ctx context.Context, cancel context.CancelFunc, message [
 	case s == nil:
 		err = fail.Closed()
 	default:
-		answer, err = perform(ctx, s.Session, r)
+		answer, err = perform(relayed{ctx}, s.Session, r)
 	}
 	if answer.Error = failureOf(err); r.Op == opOpen || r.Op == opClose {
 		answer.Status = new(g.worker.Status())
@@ -196,49 +213,4 @@ func (g *guest) closeAll() (err error) {
 	g.mu.Unlock()
 	closing.Wait()
 	return err
-}
-
-// perform makes a call on a session.
-func perform(ctx context.Context, s *lspfleet.Session, r request) (answer reply, err error) {
-	var names []string
-	switch name := string(r.Name); r.Op {
-	case opQuery:
-		r.Query.Path, r.Query.Symbol = name, string(r.Symbol)
-		answer.Result, err = s.Query(ctx, r.Query)
-	case opStart:
-		err = s.Start(ctx, name)
-	case opFiles:
-		names, err = s.Files(ctx, name)
-	case opProjects:
-		answer.Projects, err = s.Projects(ctx)
-	case opRescan:
-		err = s.Rescan(ctx)
-	case opInvalidate:
-		s.Invalidate()
-	case opBeforeTurn:
-		names, err = s.BeforeTurn(ctx)
-	case opBeforeWrite:
-		err = s.BeforeWrite(ctx, convert[string](r.Paths)...)
-	case opRemember:
-		err = s.Remember(name, r.Text)
-	case opAfterWrite:
-		for i := range min(len(r.Writes), len(r.Paths)) {
-			r.Writes[i].Path = string(r.Paths[i])
-		}
-		answer.Report, err = s.AfterWriteOf(ctx, r.Writes...)
-	case opBeforeCommand:
-		err = s.BeforeCommand(ctx)
-	case opAfterCommand:
-		answer.Report, err = s.AfterCommand(ctx)
-	case opFlush:
-		answer.Report, err = s.Flush(ctx)
-	case opReview:
-		answer.Report, err = s.Review(ctx)
-	case opCheckSince:
-		answer.Report, err = s.CheckSince(ctx, name)
-	default:
-		err = fail.New(messages.CodeUnsupported, "the worker has no operation %.40q; upgrade it", r.Op)
-	}
-	answer.Names = convert[exact](names)
-	return answer, err
 }

@@ -130,7 +130,7 @@ func (p *peer) call(ctx context.Context, r request) (answer reply, err error) {
 		left := time.Until(deadline)
 		r.Timeout = new(left - min(left/10, maxHeadStart))
 	}
-	r.Cancelled = errors.Is(ctx.Err(), context.Canceled)
+	r.Ended = ending(ctx)
 	message, _ := json.Marshal(r) // its fields always encode
 	n, answered := p.client.numbers.Add(1), make(chan []byte, 1)
 	<-p.greeted
@@ -153,16 +153,25 @@ func (p *peer) call(ctx context.Context, r request) (answer reply, err error) {
 			return p.decode(message)
 		case <-p.Context().Done():
 		case <-ended:
-			// The worker has a deadline of its own.
-			if ended = nil; errors.Is(ctx.Err(), context.Canceled) {
-				p.Signal(link.Cancel, n)
-			}
+			ended = nil
+			p.Signal(ending(ctx), n)
 		}
 	}
 	if len(answered) > 0 {
 		return p.decode(<-answered)
 	}
 	return answer, p.lost()
+}
+
+// ending says how a context has ended, or is 0.
+func ending(ctx context.Context) link.Kind {
+	switch err := ctx.Err(); {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.DeadlineExceeded):
+		return link.Expire
+	}
+	return link.Cancel
 }
 
 func (p *peer) decode(message []byte) (answer reply, err error) {

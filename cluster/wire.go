@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lspfleet/lspfleet/cluster/internal/link"
 	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
@@ -46,9 +47,9 @@ type request struct {
 	// Session is the session's ID or, for an open, its parent's.
 	Session string `json:"session,omitempty"`
 	// Timeout is what is left until the deadline, if there is one, since two clocks
-	// may differ. Cancelled says that the call was cancelled before it was sent.
-	Timeout   *time.Duration `json:"timeout,omitempty"`
-	Cancelled bool           `json:"cancelled,omitempty"`
+	// may differ. Ended says how the call ended, if it did before it was sent.
+	Timeout *time.Duration `json:"timeout,omitempty"`
+	Ended   link.Kind      `json:"ended,omitempty"`
 
 	// Name is the one root, server, folder, revision or path that the call is about.
 	Name exact `json:"name,omitempty"`

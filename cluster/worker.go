@@ -200,7 +200,7 @@ func (w *Worker) guestOf(key guestKey, f link.Frame) (*guest, error) {
 		return nil, errors.New("it had lost touch with this client")
 	}
 	to := key.client.Reply(subject.Link, key.link)
-	g := &guest{worker: w, sessions: map[string]*hosted{}, calls: map[uint64]context.CancelFunc{}}
+	g := &guest{worker: w, sessions: map[string]*hosted{}, calls: map[uint64]context.CancelCauseFunc{}}
 	g.Link = link.New(link.Options{
 		ID: key.link, Publish: func(frame []byte) error { return w.conn.Publish(to, frame) },
 		Heartbeat:     time.Duration(min(max(f.Call, minHeartbeatMillis), maxHeartbeatMillis)) * time.Millisecond,

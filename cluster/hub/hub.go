@@ -96,6 +96,9 @@ func Start(cfg Config) (*Hub, error) {
 // Join has the hub's address, and the credentials of both clients and workers.
 func (h *Hub) Join() cluster.Join { return h.join }
 
+// Addr is where it listens.
+func (h *Hub) Addr() net.Addr { return h.server.Addr() }
+
 // Close stops the hub, and returns when it has.
 func (h *Hub) Close() {
 	h.server.Shutdown()

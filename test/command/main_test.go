@@ -64,11 +64,11 @@ var build = sync.OnceValues(func() (string, error) {
 	return program, nil
 })
 
-func TestLibraryImportsNeitherCobraNorMCP(t *testing.T) {
+func TestLibraryImportsNoCobraMCPOrNATS(t *testing.T) {
 	heavy := func(packages ...string) (found []string) {
 		out, err := exec.Command("go", append([]string{"list", "-deps"}, packages...)...).Output()
 		kit.Check(t, err)
-		for _, module := range []string{"github.com/spf13/cobra", "github.com/modelcontextprotocol/go-sdk"} {
+		for _, module := range []string{"github.com/spf13/cobra", "github.com/modelcontextprotocol/go-sdk", "github.com/nats-io/nats.go", "github.com/nats-io/nats-server"} {
 			if strings.Contains(string(out), module) {
 				found = append(found, module)
 			}
@@ -78,7 +78,10 @@ func TestLibraryImportsNeitherCobraNorMCP(t *testing.T) {
 	if found := heavy("../..", "../../messages", "../../sandbox"); found != nil {
 		t.Errorf("the library imports %v", found)
 	}
-	if found := heavy("../../cmd/lspfleet"); len(found) != 2 {
+	if found := heavy("../../cluster"); len(found) != 1 {
+		t.Errorf("package cluster imports %v", found)
+	}
+	if found := heavy("../../cmd/lspfleet"); len(found) != 4 {
 		t.Errorf("the same search finds only %v in the command", found)
 	}
 }
@@ -92,7 +95,7 @@ func TestCommandUsesOnlyThePublicAPI(t *testing.T) {
 		t.Fatalf("the engine is not among %v", imports)
 	}
 	for _, path := range imports {
-		if rest, ours := strings.CutPrefix(path, module+"/"); ours && rest != "messages" && rest != "sandbox" && !strings.HasPrefix(rest, "cmd/lspfleet/") {
+		if rest, ours := strings.CutPrefix(path, module+"/"); ours && rest != "messages" && rest != "sandbox" && rest != "cluster" && rest != "cluster/hub" && !strings.HasPrefix(rest, "cmd/lspfleet/") {
 			t.Errorf("the command imports %s", path)
 		}
 	}

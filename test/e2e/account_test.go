@@ -77,7 +77,7 @@ func TestPendingAnswerIsOvertakenByADeletion(t *testing.T) {
 	t.Parallel()
 	for name, tell := range map[string]func(*fake.Rig){
 		"rescan":          func(r *fake.Rig) { kit.Check(r.T, r.Rescan(r.T.Context())) },
-		"another session": func(r *fake.Rig) { r.With(r.Engine.NewSession(r.Root())).Report("m.fk") },
+		"another session": func(r *fake.Rig) { r.With(r.NewSession(r.Root())).Report("m.fk") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := rig(t, fake.Setup{Files: "-- m.fk --\n", Configure: shortWait})

@@ -124,7 +124,7 @@ func TestRepositoryProgramsNeverRun(t *testing.T) {
 		c.Servers[0].Command = "fake-server"
 		kit.Check(t, c.Restrict([]byte(trap)))
 	}})
-	r = r.With(r.Engine.NewSession(root))
+	r = r.With(r.NewSession(root))
 	t.Setenv("PATH", untrusted)
 	fails(t, <-r.Go(t.Context(), diagnostics("a.fk")), messages.CodeUnavailable, "inside the workspace", "install it")
 	t.Setenv("PATH", untrusted+":"+filepath.Dir(fake.Program()))

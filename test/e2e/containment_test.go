@@ -96,7 +96,7 @@ func TestLaterSecretDiscards(t *testing.T) {
 	tell := map[string]func(r *fake.Rig, path string){
 		"AfterWrite":      func(r *fake.Rig, path string) { reports(r.T, r.Report(path), messages.Skipped) },
 		"Rescan":          func(r *fake.Rig, _ string) { kit.Check(r.T, r.Rescan(r.T.Context())) },
-		"another session": func(r *fake.Rig, path string) { r.With(r.Engine.NewSession(r.Root())).Report(path) },
+		"another session": func(r *fake.Rig, path string) { r.With(r.NewSession(r.Root())).Report(path) },
 	}
 	for _, backend := range backends {
 		for how, tell := range tell {

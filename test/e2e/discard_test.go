@@ -337,7 +337,7 @@ func TestClose(t *testing.T) {
 	kit.Check(t, errors.Join(r.Close(), child.Close(), r.Engine.Close(), r.Engine.Close(), r.Close()))
 	r.Invalidate()
 	_, noChild := r.Child()
-	_, noSession := r.Engine.NewSession(r.Root())
+	_, noSession := r.NewSession(r.Root())
 	_, noReport := r.AfterWrite(t.Context(), "a.fk")
 	_, noFlush := r.Flush(t.Context())
 	for _, err := range []error{

@@ -168,7 +168,7 @@ func TestDependencyChanged(t *testing.T) {
 		problems(t, r.Ask(diagnostics("use.fk")).Diagnostics, "use.fk:1 no func f 1")
 
 		r.Write("lib.fk", "func f 1 {\n}\n") // closed, and written by another session
-		r.With(r.Engine.NewSession(r.Root())).Report("lib.fk")
+		r.With(r.NewSession(r.Root())).Report("lib.fk")
 		problems(t, r.Ask(diagnostics("use.fk")).Diagnostics)
 
 		r.Ask(diagnostics("lib.fk"))

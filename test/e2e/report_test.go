@@ -198,7 +198,7 @@ func TestLateAnswerMustStillBeCurrent(t *testing.T) {
 		"by a write":            func(r *fake.Rig) { r.Edit("a.fk", "error kept\ncheck gate slow\n") },
 		"by a shell command":    func(r *fake.Rig) { r.Write("a.fk", "error kept\n") },
 		"by another file":       func(r *fake.Rig) { r.Edit("m.fk", "") },
-		"by another session":    func(r *fake.Rig) { r.With(r.Engine.NewSession(r.Root())).Edit("m.fk", "") },
+		"by another session":    func(r *fake.Rig) { r.With(r.NewSession(r.Root())).Edit("m.fk", "") },
 		"by a rescanned change": func(r *fake.Rig) { r.Write("m.fk", ""); kit.Check(r.T, r.Rescan(r.T.Context())) },
 	} {
 		t.Run(name, func(t *testing.T) {

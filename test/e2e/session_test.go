@@ -96,7 +96,11 @@ func TestStrictApproval(t *testing.T) {
 	// A child cannot shake the approver off, and one that is slow holds no slot.
 	lax := r.Config
 	lax.Safety = "standard"
-	child := r.With(r.Child(lspfleet.WithCatalog(lax)))
+	options := []lspfleet.SessionOption{lspfleet.WithCatalog(lax)}
+	if r.Client != nil {
+		options = nil
+	}
+	child := r.With(r.Child(options...))
 	ctx, cancel := context.WithCancel(t.Context())
 	done := child.Go(ctx, child.Command("id"))
 	kit.Equal(t, "the session", (<-asked).SessionID, child.ID())
@@ -128,10 +132,14 @@ func TestChildCanOnlyNarrow(t *testing.T) {
 	wider := r.Config
 	wider.Servers = append([]lspfleet.ServerConfig{{Preset: "gopls"}}, wider.Servers...)
 	_, err := r.Child(lspfleet.WithCatalog(wider))
-	fails(t, err, messages.CodeInvalidArgument, "only leave servers out")
+	if r.Client != nil {
+		fails(t, err, messages.CodeDenied, "configure the servers on the worker")
+	} else {
+		fails(t, err, messages.CodeInvalidArgument, "only leave servers out")
+		kit.Equal(t, "the tool of a child with no servers", r.With(r.Child(lspfleet.WithCatalog(lspfleet.Config{}))).Tool(), nil)
+	}
 	_, err = r.Child(lspfleet.WithRoot(r.Abs("private")))
 	fails(t, err, messages.CodeDenied)
-	kit.Equal(t, "the tool of a child with no servers", r.With(r.Child(lspfleet.WithCatalog(lspfleet.Config{}))).Tool(), nil)
 
 	elsewhere := r.With(r.Child(lspfleet.WithRoot(kit.Workspace(t, "-- private/a.fk --\n"))))
 	fails(t, <-elsewhere.Go(t.Context(), diagnostics("private/a.fk")), messages.CodeDenied)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake/script"
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -36,7 +37,12 @@ type Rig struct {
 	Events *kit.Events
 	Config lspfleet.Config
 	Tag    string
+	// Client is nil unless sessions go through a cluster, whose worker has Engine.
+	Client *cluster.Client
 }
+
+// ClusterVariable, if set, has every rig open its sessions through a hub.
+const ClusterVariable = "LSPFLEET_TEST_CLUSTER"
 
 // New builds a rig. When the test ends it checks that closing the engine leaves
 // no process, actor or scratch.
@@ -58,9 +64,23 @@ func New(t testing.TB, setup Setup) *Rig {
 			t.Errorf("left after Close: scratch %v, processes %v, %d actors", left, Running(r.Tag), r.Engine.Stats().Actors)
 		}
 	})
-	r.Engine = kit.Engine(t, r.Config, append(setup.Options, lspfleet.WithObserver(r.Events.Observe))...)
-	r.Session = kit.Session(t, r.Engine, root, setup.Session...)
-	return r
+	options := append(setup.Options, lspfleet.WithObserver(r.Events.Observe))
+	if os.Getenv(ClusterVariable) == "" {
+		r.Engine = kit.Engine(t, r.Config, options...)
+	} else {
+		join := Hub(t)
+		r.Engine = Worker(t, join, cluster.WorkerConfig{Roots: []string{os.TempDir()}, Engine: r.Config}, options...).Engine()
+		r.Client = Client(t, join)
+	}
+	return r.With(r.NewSession(root, setup.Session...))
+}
+
+// NewSession opens a session as the rig's own was opened.
+func (r *Rig) NewSession(dir string, opts ...lspfleet.SessionOption) (*lspfleet.Session, error) {
+	if r.Client != nil {
+		return r.Client.NewSession(dir, opts...)
+	}
+	return r.Engine.NewSession(dir, opts...)
 }
 
 // With is the rig with another session of the same engine.
@@ -75,7 +95,7 @@ func (r *Rig) With(session *lspfleet.Session, err error) *Rig {
 // Beside is the rig with a new session, on a workspace of its own.
 func (r *Rig) Beside(files string) *Rig {
 	r.T.Helper()
-	return r.With(r.Engine.NewSession(kit.Workspace(r.T, files)))
+	return r.With(r.NewSession(kit.Workspace(r.T, files)))
 }
 
 // Write writes a file without telling the engine.

@@ -21,8 +21,9 @@ const (
 	// Message is a call or its answer. A long one begins in frames of kind Part.
 	Message
 	Part
-	// Cancel cancels a call.
+	// Cancel ends a call, and Expire does so for its deadline.
 	Cancel
+	Expire
 	// Leaving says that the worker finishes the calls that it has, and wants no more.
 	Leaving
 )
