@@ -119,7 +119,7 @@ lsp_servers = [{ preset = "clangd", timeout_seconds = 300, memory_limit_mb = 100
 
 func TestMachineTables(t *testing.T) {
 	t.Setenv("HOME", "/home/u")
-	f, err := Fleet(config.Fleet{MaxMemoryMB: 10 * typicalServerMB, CacheDir: "~/c/"})
+	f, err := Fleet(config.Fleet{MaxMemoryMB: 10 * smallServerMB, CacheDir: "~/c/"})
 	if err != nil || f.MaxServers != 10 || f.MaxStarting < 2 || f.CacheDir != "/home/u/c" {
 		t.Errorf("%+v, %v", f, err)
 	}
