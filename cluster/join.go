@@ -113,7 +113,7 @@ func (j Join) transport() (nats.Option, error) {
 }
 
 // plainName is what can stand as one token of a subject.
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 // dial connects in a role, "client" or "worker". name goes to the NATS server alone.
 func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) {

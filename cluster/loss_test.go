@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -131,11 +132,16 @@ func TestLateLookDoesNotMakeAnErrorOld(t *testing.T) {
 	s.worker("only")
 	join, w := s.through(10_000)
 	r := s.open(fake.Client(t, join), kit.Workspace(t, "-- a.fk --\ntext\n"))
-	w.up.Lock()
-	hurried(t, func(ctx context.Context) error { return r.BeforeWrite(ctx, "a.fk") })
-	r.Write("a.fk", "error new\n")
-	w.up.Unlock()
-	kit.Contains(t, r.Report("a.fk").String(), "a.fk:1:1: error: new", "no earlier state is known")
+	for i, direction := range []*sync.Mutex{&w.up, &w.down} {
+		direction.Lock()
+		hurried(t, func(ctx context.Context) error { return r.BeforeWrite(ctx, "a.fk") })
+		r.Write("a.fk", fmt.Sprint("error new", i, "\n"))
+		direction.Unlock()
+		report := r.Report("a.fk")
+		kit.Contains(t, report.String(), fmt.Sprint("a.fk:1:7: error: new", i), "no earlier state is known")
+		// A late answer does not say when the worker looked.
+		kit.Equal(t, "lost", report.Lost || direction == &w.up, true)
+	}
 }
 
 func TestLateReportIsNotLost(t *testing.T) {
@@ -150,7 +156,7 @@ func TestLateReportIsNotLost(t *testing.T) {
 	hurried(t, func(ctx context.Context) error { _, err := r.AfterWrite(ctx, "a.fk"); return err })
 	w.down.Unlock()
 	report := r.Report()
-	kit.Contains(t, report.String(), "a.fk:1:1: error: new")
+	kit.Contains(t, report.String(), "a.fk:1:7: error: new")
 	kit.Equal(t, "quiet", report.Quiet(), false)
 	kit.Equal(t, "times that it was sent", w.sent.has(`"after_write"`), 2)
 }
@@ -181,5 +187,5 @@ func TestLongMessagesArriveWhole(t *testing.T) {
 	kit.Check(t, r.Remember("c.fk", []byte(strings.Repeat("x", 3<<20)+"\nerror old\n")))
 	r.Write("c.fk", strings.Repeat("x", 3<<20)+"\nerror old\nerror new\n")
 	report = r.Report("c.fk")
-	kit.Equal(t, "new problems", fmt.Sprint(report.Diagnostics), "[c.fk:3:1: error: new [fake]]")
+	kit.Equal(t, "new problems", fmt.Sprint(report.Diagnostics), "[c.fk:3:7: error: new [fake]]")
 }

@@ -116,7 +116,9 @@ type placing struct {
 	client *Client
 	open   request
 	root   string
-	tried  map[string]bool
+	// since is when the offers that it takes must have been valid.
+	since time.Time
+	tried map[string]bool
 	// refusal is the first reason that a worker did not take the session.
 	refusal error
 }
@@ -124,7 +126,7 @@ type placing struct {
 // place opens a top-level session: on the named worker, or else on one that is warm
 // for its root and has room, or else on the least loaded.
 func (c *Client) place(worker string, open request) (*placement, error) {
-	p := &placing{client: c, open: open, root: string(open.Name), tried: map[string]bool{}}
+	p := &placing{client: c, open: open, root: string(open.Name), since: time.Now(), tried: map[string]bool{}}
 	if worker != "" {
 		at, err := p.among(query{groups: []subject.Group{subject.Named(worker)}, first: c.patience(), others: gatherWait, enough: func(o offer) bool { return o.serves(p.root) }})
 		return p.result(at, err, fail.New(messages.CodeUnavailable, "no worker is named %.80q; lspfleet status --join lists them", worker))
@@ -196,18 +198,24 @@ func (p *placing) refresh() error {
 	for dir := p.root; dir != path.Dir(dir); dir = path.Dir(dir) {
 		groups = append(groups, subject.Serving(path.Dir(dir)))
 	}
-	offers, err := c.search(context.Background(), query{groups: groups, first: c.patience(), others: gatherWait})
 	now := time.Now()
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, o := range offers {
-		if p.passOver(o); !o.Incompatible {
-			known := cmp.Or(c.candidates[o.ID], new(candidate))
-			known.offer, known.expires, c.candidates[o.ID] = o, now.Add(offerLife), known
-		}
-	}
 	maps.DeleteFunc(c.candidates, func(_ string, known *candidate) bool { return now.After(known.expires) })
+	c.mu.Unlock()
+	offers, err := c.search(context.Background(), query{groups: groups, first: c.patience(), others: gatherWait, each: func(o offer) { c.admit(o, now.Add(offerLife)) }})
+	for _, o := range offers {
+		p.passOver(o)
+	}
 	return err
+}
+
+// admit takes an offer. Those of one search expire together, or the last to come would
+// get every session for a while.
+func (c *Client) admit(o offer, expires time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := cmp.Or(c.candidates[o.ID], new(candidate))
+	known.offer, known.expires, c.candidates[o.ID] = o, expires, known
 }
 
 // leastLoaded tries the candidates in the order of their loads.
@@ -228,12 +236,11 @@ func (p *placing) leastLoaded() *placement {
 }
 
 func (p *placing) choose() (best *candidate, _ offer) {
-	now := time.Now()
 	p.client.mu.Lock()
 	defer p.client.mu.Unlock()
 	// The map's own order breaks ties, so that clients do not all choose alike.
 	for id, c := range p.client.candidates {
-		if (best == nil || c.load() < best.load()) && now.Before(c.expires) && !p.tried[id] && c.serves(p.root) {
+		if (best == nil || c.load() < best.load()) && p.since.Before(c.expires) && !p.tried[id] && c.serves(p.root) {
 			best = c
 		}
 	}

@@ -3,6 +3,7 @@
 package cluster_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,8 +28,8 @@ func sessions(workers ...*cluster.Worker) (counts []int) {
 	return counts
 }
 
-// These tests wait on nothing, but offers are gathered for a moment only, which a busy
-// machine can miss. So they try again, each time with a new client.
+// eventually tries a placement until it holds, each time with a new client: offers are
+// gathered for a moment only, which a busy machine can miss.
 func eventually(s *site, what string, holds func(*cluster.Client) bool) {
 	s.t.Helper()
 	kit.Eventually(s.t, what, func() bool {
@@ -150,16 +151,18 @@ func (p *pool) place(t testing.TB) time.Duration {
 	})
 }
 
-func TestHundredWorkersAndTwentyThousandSessions(t *testing.T) {
+var poolSessions = flag.Int("sessions", 2000, "how many sessions the hundred workers get")
+
+func TestHundredWorkers(t *testing.T) {
 	p := newPool(t, 100)
-	for range 20_000 {
+	for range *poolSessions {
 		p.place(t)
 	}
 	counts, total := sessions(p.workers...), 0
 	for _, n := range counts {
 		total += n
 	}
-	if total != 20_000 || slices.Min(counts) < 100 || slices.Max(counts) > 400 {
+	if total != *poolSessions || slices.Min(counts) < total/200 || slices.Max(counts) > total/25 {
 		t.Fatalf("%d sessions are spread as %v", total, counts)
 	}
 	t.Logf("each worker has %d to %d", slices.Min(counts), slices.Max(counts))

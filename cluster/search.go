@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -56,10 +57,16 @@ type query struct {
 	first, others time.Duration
 	// enough, if set, tells an offer that ends the search.
 	enough func(offer) bool
+	// each, if set, is given every offer, even one that comes after the search, for as
+	// long as offers live.
+	each func(offer)
 }
 
 // A search gathers offers.
 type search struct {
+	each func(offer)
+	// until is when it is to be forgotten, once it is over. The client's lock guards it.
+	until  time.Time
 	news   chan struct{}
 	mu     sync.Mutex
 	offers []offer
@@ -82,7 +89,9 @@ func (s *search) receive(data []byte) {
 	case lasting.Protocol != link.Protocol:
 		s.offers = append(s.offers, offer{WorkerStatus: WorkerStatus{Name: lasting.Name, Protocol: lasting.Protocol, Incompatible: true}})
 	case json.Unmarshal(data, &o) == nil:
-		s.offers = append(s.offers, o)
+		if s.offers = append(s.offers, o); s.each != nil {
+			s.each(o)
+		}
 	}
 	select {
 	case s.news <- struct{}{}:
@@ -97,14 +106,20 @@ func (s *search) state() (offers []offer, empty int) {
 }
 
 func (c *Client) search(ctx context.Context, q query) ([]offer, error) {
-	n, s := c.numbers.Add(1), &search{news: make(chan struct{}, 1)}
+	n, s := c.numbers.Add(1), &search{each: q.each, news: make(chan struct{}, 1)}
 	c.mu.Lock()
 	c.searches[n] = s
 	c.mu.Unlock()
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.searches, n)
+		if q.each == nil {
+			delete(c.searches, n)
+			return
+		}
+		now := time.Now()
+		s.until = now.Add(offerLife)
+		maps.DeleteFunc(c.searches, func(_ uint64, s *search) bool { return !s.until.IsZero() && now.After(s.until) })
 	}()
 	for _, group := range q.groups {
 		if err := c.conn.PublishRequest(c.name.Find(group), c.name.Reply(subject.Search, n), strconv.AppendUint(nil, n, 10)); err != nil {

@@ -185,15 +185,15 @@ func TestBatchBeyondTheOpenLimit(t *testing.T) {
 	})
 }
 
-// Each answer takes 35 ms, one after another, so that the whole takes several
-// times the deadline.
+// Each answer takes 12 ms, one after another, so that the whole takes over twice
+// the deadline.
 func TestDeadlineIsForEachAnswer(t *testing.T) {
 	const n = 1000
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) {
 		alone(c)
 		c.Limits.QueryTimeoutSeconds, c.Limits.WriteWaitSeconds = 5, 0.001
 	}})
-	first := rewrite(r, n, func(int) string { return "" }, func(i int) string { return "check toil 35\n" + strings.Repeat("error last\n", i/(n-1)) })
+	first := rewrite(r, n, func(int) string { return "" }, func(i int) string { return "check toil 12\n" + strings.Repeat("error last\n", i/(n-1)) })
 	reports(t, first, messages.Pending)
 	report := r.Report()
 	reports(t, report, messages.Checked, "f0999.fk:2 last")

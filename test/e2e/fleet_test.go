@@ -273,7 +273,9 @@ func TestMetrics(t *testing.T) {
 		for _, p := range points {
 			line := m.Name
 			for _, attribute := range p.Attributes.ToSlice() {
-				line += " " + attribute.Value.AsString()
+				if attribute.Key != "worker" {
+					line += " " + attribute.Value.AsString()
+				}
 			}
 			got = append(got, fmt.Sprint(line, " ", p.Value))
 		}
