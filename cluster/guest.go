@@ -65,10 +65,12 @@ func (g *guest) receive(f link.Frame) {
 
 // endCall ends a call's context as its caller's has ended, if it has.
 func endCall(end context.CancelCauseFunc, how link.Kind) {
-	if how == link.Cancel {
+	switch how {
+	case link.Cancel:
 		end(context.Canceled)
-	} else if how == link.Expire {
+	case link.Expire:
 		end(context.DeadlineExceeded)
+	default:
 	}
 }
 

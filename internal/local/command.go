@@ -58,7 +58,7 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 		return messages.Report{}, err
 	}
 	if changes.Moved != nil {
-		s.Session.Moved(changes.Moved...)
+		s.Moved(changes.Moved...)
 	}
 	paths := s.remember(changes.Written)
 	if paths != nil || changes.Moved != nil {
