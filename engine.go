@@ -121,6 +121,10 @@ func (e *Engine) Warm(ctx context.Context, dir string) error {
 // Stats takes a snapshot of the fleet.
 func (e *Engine) Stats() messages.Stats { return e.local.Fleet.Stats() }
 
+// Load is [Engine.Stats] without Actors, which take most of its time to count. Use it
+// to choose among engines.
+func (e *Engine) Load() messages.Stats { return e.local.Fleet.Load() }
+
 // Close ends every session. It returns when every process, goroutine and scratch
 // folder is gone, or with an error if that takes more than about half a minute.
 func (e *Engine) Close() error { return e.close() }

@@ -21,7 +21,7 @@ type warmRoot struct {
 
 // Status is what the worker tells its clients.
 func (w *Worker) Status() WorkerStatus {
-	stats := w.engine.Stats()
+	stats := w.engine.Load()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return WorkerStatus{

@@ -73,12 +73,18 @@ func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
 	return s, nil
 }
 
-// Stats takes a snapshot. That of a closed fleet is empty.
+// Stats is [Fleet.Load], with the actors counted.
 func (f *Fleet) Stats() messages.Stats {
+	stats := f.Load()
+	stats.Actors = actorkit.Registered(f.system) - f.builtIn
+	return stats
+}
+
+// Load takes a snapshot. That of a closed fleet is empty.
+func (f *Fleet) Load() messages.Stats {
 	m := askStats{actorkit.NewReply[messages.Stats]()}
 	f.send(m)
 	stats, _ := m.reply.Wait(f.ctx)
-	stats.Actors = actorkit.Registered(f.system) - f.builtIn
 	stats.DroppedEvents = f.host.Events.Dropped()
 	return stats
 }
