@@ -51,7 +51,7 @@ func TestSimulatedRoundsAreNotAllMisses(t *testing.T) {
 		for range c.sessions {
 			round = append(round, newPlayer())
 		}
-		s.inOrder(slices.Repeat(round, 40))
+		s.inOrder(slices.Repeat(round, 200))
 		took, fewest := s.run(), s.fewestStarts()
 		best := time.Duration(fewest)*(s.start+s.stop) + time.Duration(s.calls)*s.call
 		t.Logf("%+v: %d starts in %d calls (best %d, by recency %d), in %.2f of the best time", c, s.budget.starts, s.calls, fewest, s.startsByRecency(), took.Seconds()/best.Seconds())
