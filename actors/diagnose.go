@@ -203,6 +203,12 @@ func (t *task) awaitPush(doc synced) (*lsp.Published, error) {
 			}
 			continue
 		}
+		if !state.lastAt.IsZero() {
+			if _, err := pause(t.ctx, state.lastAt, state.changed, nil); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		if t.Server.Reopen != config.ReopenSilent && t.Server.Reopen != config.ReopenAlways {
 			state.silentAt = never
 		}

@@ -73,6 +73,8 @@ type pushState struct {
 	// silentAt, if set, is when silence probably means that the server thinks
 	// it has nothing new to say.
 	silentAt time.Time
+	// lastAt, if set, is when a push that is held back will count as the last.
+	lastAt time.Time
 }
 
 // tracked is the push state of an open document.
@@ -90,6 +92,10 @@ type tracked struct {
 	fence int32
 	// doubted is the version whose push came while the server was busy, if any.
 	doubted int32
+	// unanswered counts the versions that a push with no version may still be about.
+	// While there is one, the push that came at pushedAt may be about an earlier.
+	unanswered int
+	pushedAt   time.Time
 }
 
 // diagnosticsActor owns what the server has pushed about open documents, and
@@ -170,8 +176,8 @@ func (a *diagnosticsActor) onRevised(m revised) {
 		t.first = m.version
 	}
 	t.version, t.sent, t.push = m.version, time.Now(), nil
-	if m.fenced {
-		t.fence = m.version
+	if t.unanswered++; m.fenced {
+		t.fence, t.unanswered = m.version, 1
 	}
 	t.maySayNothing = !m.opened && (m.sameText || t.wasClean)
 	wake(&t.changed)
@@ -241,6 +247,9 @@ func (p published) applyTo(a *diagnosticsActor) {
 	if a.Server.Reopen == config.ReopenIncludes {
 		a.root.Send(a.documents, reported{t.version})
 	}
+	if t.unanswered, t.pushedAt = max(0, t.unanswered-1), time.Now(); p.Version != nil {
+		t.unanswered = 0
+	}
 	t.push, t.wasClean, t.doubted = &p.Published, p.Empty(), 0
 	wake(&t.changed)
 }
@@ -254,6 +263,14 @@ func (a *diagnosticsActor) onLookUp(m lookUp) pushState {
 		return pushState{overtaken: true}
 	}
 	state := pushState{push: t.push, version: t.version, changed: watch(&t.changed)}
+	if t.push != nil && t.unanswered > 0 {
+		// A server may answer each version, or only the last.
+		if state.lastAt = t.pushedAt.Add(minSilence); time.Now().Before(state.lastAt) {
+			state.push = nil
+			return state
+		}
+		t.unanswered = 0
+	}
 	if t.maySayNothing {
 		state.silentAt = t.sent.Add(max(minSilence, 2*t.took))
 	}

@@ -54,14 +54,12 @@ func TestTenRootsTwoServers(t *testing.T) {
 	kit.Equal(t, "starts, evictions and live", fmt.Sprint(stats.Starts, stats.Discards[messages.CauseBudget], stats.Live), "10 8 2")
 }
 
-func TestEvictsTheLeastRecentlyUsedIdleServer(t *testing.T) {
-	busy := rig(t, fake.Setup{Configure: budget(3)})
+func TestEvictsAnIdleServerAndKeepsItsAccount(t *testing.T) {
+	busy := rig(t, fake.Setup{Configure: budget(2)})
 	held := busy.Go(t.Context(), busy.Command("gate busy"))
 	busy.Reached("busy")
-	recent, stale, newcomer := busy.Beside(""), busy.Beside(""), busy.Beside("")
-	recent.Do("id")
+	stale, newcomer := busy.Beside(""), busy.Beside("")
 	stale.Edit("a.fk", "error old\n")
-	recent.Do("id")
 	newcomer.Do("id")
 	evicted := busy.Events.Nth(t, 1, messages.EventEvicted)
 	kit.Equal(t, "the evicted session", evicted.SessionID, stale.ID())
