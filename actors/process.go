@@ -117,7 +117,7 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 		Program: l.Install.Program, Args: l.Install.Args, Env: l.Install.Env,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
 		Workspace: l.Workspace.Root, ReadPaths: l.Install.ReadPaths, Secrets: l.guard.Secrets,
-		Scratch: l.Scratch.Path(), Template: template,
+		Scratch: l.Scratch.Path(), Template: template, RunsWorkspaceCode: l.Server.RunWorkspaceCode,
 	}))
 }
 

@@ -93,7 +93,7 @@ func (t *task) runTSC(scratch string, args ...string) (string, error) {
 		return "", err
 	}
 	process, err := t.Backend.Start(t.ctx, job.Bounded(t.Server.Limits, sandbox.Spec{
-		Program: t.Install.TSC, Args: args, Env: t.Install.Env, Stdin: stdin.r, Stdout: stdout.w, Stderr: stdout.w,
+		Program: t.Install.TSC, Args: slices.Concat(t.Install.TSCArgs, args), Env: t.Install.Env, Stdin: stdin.r, Stdout: stdout.w, Stderr: stdout.w,
 		Workspace: t.Workspace.Root, ReadPaths: t.Install.ReadPaths, Secrets: t.guard.Secrets, Scratch: scratch,
 	}))
 	if err != nil {

@@ -15,6 +15,8 @@ type Event struct {
 	Server string `json:"server,omitempty"`
 	// PID is the top of the server's process tree.
 	PID int `json:"pid,omitempty"`
+	// Unconfined says that the session's servers run with no sandbox, but for any wrapper.
+	Unconfined bool `json:"unconfined,omitempty"`
 	// Cause is set for [EventDiscarded] and [EventEvicted].
 	Cause Cause `json:"cause,omitempty"`
 	// Path is the file that drifted, or that a query was about.
@@ -73,4 +75,6 @@ type Approval struct {
 	Program string   `json:"program"`
 	Args    []string `json:"args"`
 	Root    string   `json:"root"`
+	// Unconfined says that it would run with no sandbox, but for any wrapper.
+	Unconfined bool `json:"unconfined,omitempty"`
 }

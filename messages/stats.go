@@ -23,6 +23,8 @@ type Stats struct {
 	Discards map[Cause]int64 `json:"discards"`
 	// DroppedEvents counts the events that the observer was too slow for.
 	DroppedEvents int64 `json:"dropped_events"`
+	// Unconfined says that the servers run with no sandbox, but for any wrapper.
+	Unconfined bool `json:"unconfined,omitempty"`
 	// Servers lists the live servers, oldest first.
 	Servers []LiveServer `json:"servers"`
 }

@@ -233,7 +233,4 @@ func withFD(f *os.File, use func(fd int)) {
 	}
 }
 
-// release closes what holds no unwritten data.
-func release(c io.Closer) { _ = c.Close() }
-
 func releaseFD(fd int) { _ = unix.Close(fd) }

@@ -1,9 +1,9 @@
 // Package sandbox starts a language server in confinement and ends its whole
 // process tree.
 //
-// The engine starts every server through a [Backend]. Two are built in, both
-// for Linux: [Namespaces] and [Landlock]. On other systems they refuse to
-// start anything, and a host may supply its own.
+// The engine starts every server through a [Backend]. [Namespaces] and [Landlock]
+// are for Linux, and on other systems refuse to start anything. [Unconfined] has no
+// sandbox, and runs on macOS and Windows too. A host may also supply its own.
 package sandbox
 
 import (
@@ -75,6 +75,9 @@ type Spec struct {
 	// a given Scratch, which then serves one process at a time.
 	Template string
 
+	// RunsWorkspaceCode says that the program is meant to run code from the workspace.
+	RunsWorkspaceCode bool
+
 	// MemoryLimitBytes bounds the tree and FileLimitBytes bounds each file
 	// that it writes, where the kernel can enforce that. Zero is no bound.
 	MemoryLimitBytes, FileLimitBytes int64
@@ -118,7 +121,7 @@ type Landlock struct {
 	AcceptGaps []Gap
 }
 
-// A Gap names a promise that [Landlock] cannot always keep.
+// A Gap names a promise that a backend cannot always keep.
 type Gap string
 
 const (
@@ -136,5 +139,5 @@ const (
 	GapTruncation Gap = "truncation"
 )
 
-// Gaps lists every gap that can be accepted.
+// Gaps lists the gaps that [Landlock] can accept.
 func Gaps() []Gap { return []Gap{GapReadableSecrets, GapSignals, GapTruncation, GapSecretNames} }

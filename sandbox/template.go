@@ -1,5 +1,3 @@
-//go:build linux && (amd64 || arm64)
-
 package sandbox
 
 import (
@@ -15,27 +13,6 @@ import (
 
 // copiedSuffix names a marker beside the scratch, out of the program's reach.
 const copiedSuffix = ".copied"
-
-// newOverlayWork returns a new folder: a volatile overlay refuses one that was used.
-func newOverlayWork(scratch string) (string, error) {
-	work, err := os.MkdirTemp(filepath.Dir(scratch), filepath.Base(scratch)+".work")
-	if err != nil {
-		return "", fmt.Errorf("cannot create a work folder beside the scratch: %w", err)
-	}
-	return work, nil
-}
-
-// removeOverlayWork copes with an init that was killed before it could open up
-// the folders that the kernel makes with mode 0.
-func removeOverlayWork(work string) error {
-	_ = filepath.WalkDir(work, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports whatever still stands in its way.
-		}
-		return nil
-	})
-	return os.RemoveAll(work)
-}
 
 // templateCopied is false again for a scratch that was emptied since.
 func templateCopied(scratch string) bool {
@@ -149,3 +126,7 @@ func copyFile(from, to *os.Root, info fs.FileInfo) error {
 	}
 	return nil
 }
+
+// release closes what holds no unwritten data.
+func release(c io.Closer) { _ = c.Close() }
+

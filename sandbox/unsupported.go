@@ -16,7 +16,7 @@ func (Namespaces) Start(context.Context, Spec) (Process, error) { return nil, un
 func (Landlock) Start(context.Context, Spec) (Process, error) { return nil, unsupported() }
 
 func unsupported() error {
-	return fmt.Errorf("sandbox: %w: the built-in backends need Linux on amd64 or arm64, and this is %s/%s; "+
-		"no server runs unconfined, but the host may pass a sandbox.Backend of its own",
+	return fmt.Errorf("sandbox: %w: this backend needs Linux on amd64 or arm64, and this is %s/%s; "+
+		`no server runs unless the operator chooses [sandbox] backend = "unconfined", or the host passes a sandbox.Backend of its own`,
 		errors.ErrUnsupported, runtime.GOOS, runtime.GOARCH)
 }

@@ -85,7 +85,7 @@ func (f *Fleet) Load() messages.Stats {
 	m := askStats{actorkit.NewReply[messages.Stats]()}
 	f.send(m)
 	stats, _ := m.reply.Wait(f.ctx)
-	stats.DroppedEvents = f.host.Events.Dropped()
+	stats.DroppedEvents, stats.Unconfined = f.host.Events.Dropped(), f.host.Unconfined()
 	return stats
 }
 

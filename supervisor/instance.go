@@ -166,7 +166,7 @@ func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolc
 	case approver == nil:
 		return install, fail.New(messages.CodeDenied, `%s may not start: safety is "strict" and the host has set no approver. Fall back to search; the host can pass one, or the operator can choose "standard"`, server.Name)
 	default:
-		err = approver(ctx, messages.Approval{SessionID: s.id, Server: server.Name, Program: install.Program, Args: slices.Clone(install.Args), Root: s.root()})
+		err = approver(ctx, messages.Approval{SessionID: s.id, Server: server.Name, Program: install.Program, Args: slices.Clone(install.Args), Root: s.root(), Unconfined: s.fleet.host.Unconfined()})
 	}
 	if err != nil {
 		return install, fail.New(messages.CodeDenied, "the host did not approve the start of %s (%w); fall back to search", server.Name, err)

@@ -117,7 +117,7 @@ func (s *Session) usable(ctx context.Context) error {
 }
 
 func (s *Session) event(kind messages.EventKind) messages.Event {
-	e := messages.Event{Kind: kind, SessionID: s.id, Labels: s.spec.Labels}
+	e := messages.Event{Kind: kind, SessionID: s.id, Labels: s.spec.Labels, Unconfined: s.fleet.host.Unconfined()}
 	if s.parent != nil {
 		e.ParentID = s.parent.id
 	}

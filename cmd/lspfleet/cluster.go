@@ -124,6 +124,9 @@ func (a *app) clusterStatus(ctx context.Context, path string) error {
 	a.out.Line(fmt.Sprintf("workers: %d", len(workers)))
 	for _, w := range workers {
 		load := fmt.Sprintf("%d sessions, %d of %d servers (%d idle, %d queued), %d MiB, in %q", w.Sessions, w.Live, w.MaxServers, w.Idle, w.Queued, w.MemoryBytes>>20, w.Roots)
+		if w.Unconfined {
+			load += ", unconfined"
+		}
 		if w.Incompatible {
 			load = fmt.Sprintf("unusable: it speaks protocol %d", w.Protocol)
 		} else if w.Draining {

@@ -80,6 +80,11 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 	if ctx.Err() != nil || !d.report("sandbox", backend, err) {
 		return ctx.Err()
 	}
+	if backend == "unconfined" && len(cfg.Sandbox.Wrapper) == 0 {
+		d.finding(terminal.Yellow, "note", "sandbox", "there is none: "+probe.GivenUp)
+	} else if backend == "unconfined" {
+		d.finding(terminal.Yellow, "note", "sandbox", "only your wrapper confines the servers")
+	}
 	for _, server := range settings.Enabled(cfg) {
 		done := d.log.Progress("trying " + probe.Name(server))
 		var languages []string

@@ -37,17 +37,29 @@ backend = "landlock"
 accept_gaps = ["secret-names"]
 `
 
+const unconfinedTable = `
+[sandbox]
+# Chosen with --unconfined. Servers can read and change all of your files, and use the
+# network, unless a wrapper confines them.
+backend = "unconfined"
+`
+
 const workspaceCodeLines = `# It runs the workspace's build scripts, macros or plugins, inside the sandbox.
 # Without this, it cannot find all that the compiler does.
 run_workspace_code = true
 `
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.withUnconfined(&cobra.Command{
 		Use: "init", Short: "Write a configuration for the language servers that are installed",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.initialise(ctx) }),
-	}
+	})
+}
+
+func (a *app) withUnconfined(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.unconfined, "unconfined", false, "run servers with no sandbox, as macOS and Windows must")
+	return cmd
 }
 
 func (a *app) initialise(ctx context.Context) (err error) {
@@ -89,7 +101,7 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if err := createConfig(path, c.text); err != nil {
 		return fmt.Errorf("the configuration cannot be written (%w); give another path with --config", err)
 	}
-	if a.out.Line("wrote " + path); !c.confined {
+	if a.out.Line("wrote " + path); !c.runs {
 		return exitProblems
 	}
 	return nil
@@ -100,21 +112,31 @@ type chooser struct {
 	*app
 	probe    *probe.Probe
 	text     string
-	confined bool
+	// runs says that servers can be started.
+	runs bool
 	servers  int
 }
 
 // chooseSandbox takes Landlock only where it has no gap that matters. To accept
 // one of those is the user's choice, and needs a file to go in.
 func (c *chooser) chooseSandbox(ctx context.Context) error {
+	if c.unconfined {
+		chosen := lspfleet.SandboxConfig{Backend: "unconfined"}
+		if _, err := c.probe.Sandbox(ctx, chosen); err != nil {
+			return err
+		}
+		c.runs, c.text = true, c.text+unconfinedTable
+		c.finding(terminal.Yellow, "added", "sandbox", "none, as you chose: "+probe.GivenUp)
+		return c.probe.UseSandbox(chosen)
+	}
 	_, err := c.probe.Sandbox(ctx, lspfleet.SandboxConfig{})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err == nil:
-		c.confined = true
+		c.runs = true
 	case errors.Is(err, probe.ErrLandlockWorks):
-		c.confined, c.text = true, c.text+landlockTable
+		c.runs, c.text = true, c.text+landlockTable
 		c.finding(terminal.Green, "added", "sandbox", "landlock, since the default does not work here:\n"+err.Error())
 		return c.probe.UseSandbox(lspfleet.SandboxConfig{Backend: "landlock", AcceptGaps: []sandbox.Gap{sandbox.GapSecretNames}})
 	default:
@@ -173,11 +195,11 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection st
 		// One configuration serves all projects, and in those without the linter every write would be "not checked".
 		c.finding(terminal.Plain, "skipped", preset.Name, fmt.Sprintf("it runs each project's own lint configuration; if yours have one, add a table with preset = %q and run_workspace_code = true", preset.Name))
 		return "", false
-	} else if !c.confined {
+	} else if !c.runs {
 		return "", true
 	}
 	done := c.log.Progress("trying " + preset.Name)
-	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode})
+	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && !c.unconfined})
 	if done(); err != nil && ctx.Err() == nil {
 		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
 	}
@@ -195,7 +217,9 @@ func (c *chooser) add(preset lspfleet.Preset, why string) {
 	}
 	c.servers++
 	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)
-	if preset.NeedsWorkspaceCode && c.confined {
+	if preset.NeedsWorkspaceCode && c.unconfined {
+		files += "\nwithout run_workspace_code, for want of a sandbox, so it cannot find all that the compiler does"
+	} else if preset.NeedsWorkspaceCode && c.runs {
 		c.text += workspaceCodeLines
 		files += "\nwith run_workspace_code: it runs the workspace's build scripts, macros or plugins, inside the sandbox"
 	}

@@ -38,9 +38,9 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	if err != nil {
 		return err
 	}
-	var listener *net.UnixListener
+	var listener net.Listener
 	if onDemand {
-		listener, err = daemon.Inherited()
+		listener, err = address.Inherited(ctx)
 	} else {
 		listener, err = address.Listen(ctx)
 	}

@@ -37,7 +37,7 @@ func (a *app) setupCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&printOnly, "print", false, "show the change, and do not make it")
 	cmd.Flags().BoolVar(&options.Remove, "remove", false, "take the tool and the hook out again")
 	cmd.Flags().BoolVar(&options.NoReview, "no-review", false, noReviewUsage)
-	return cmd
+	return a.withUnconfined(cmd)
 }
 
 func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error {
@@ -63,6 +63,8 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 			}
 			// That took a while.
 			changes, err = setup.Plan(o)
+		} else if a.unconfined {
+			err = fmt.Errorf("--unconfined is for a new configuration; leave it out, and choose the backend in %s or on the workers", source.Path)
 		} else {
 			_, err = a.source()
 		}

@@ -87,6 +87,9 @@ func askStatus(ctx context.Context, configPath string) (daemonStatus, error) {
 func (a *app) printStatus(status daemonStatus) {
 	s := status.Stats
 	a.out.Line(fmt.Sprintf("daemon:   process %d on %s", status.PID, status.Socket))
+	if s.Unconfined {
+		a.out.Line("sandbox:  none; servers run unconfined")
+	}
 	a.out.Line(fmt.Sprintf("sessions: %d", s.Sessions))
 	a.out.Line(fmt.Sprintf("servers:  %d of %d (%d starting, %d idle, %d queued), %d MiB", s.Live, s.MaxServers, s.Starting, s.Idle, s.Queued, s.MemoryBytes>>20))
 	history := fmt.Sprintf("history:  %d started", s.Starts)

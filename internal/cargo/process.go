@@ -87,13 +87,17 @@ func (c *check) cargo(ctx context.Context, dir string, read func(line []byte), a
 	stdout, stdoutEnd, errOut := os.Pipe()
 	stderr, stderrEnd, errErr := os.Pipe()
 	defer closeAll(stdout, stderr)
+	if runtime.GOOS == "windows" {
+		closeAll(stdin, stdoutEnd, stderrEnd)
+		return "", fail.New(messages.CodeUnavailable, "cargo check is not run on Windows; turn run_workspace_code off, and run it yourself")
+	}
 	var process sandbox.Process
 	if err = errors.Join(errIn, errOut, errErr); err == nil {
 		process, err = c.Backend.Start(ctx, job.Bounded(c.Limits, sandbox.Spec{
 			// Cargo takes its settings from the working folder, and a sandbox starts in the root.
 			Program: "/bin/sh", Args: append([]string{"-c", `cd "$0" && exec "$CARGO" "$@"`, c.shadow.path(dir)}, args...),
 			Env: c.environment(), Stdin: stdin, Stdout: stdoutEnd, Stderr: stderrEnd,
-			Workspace: c.Workspace.Root, ReadPaths: c.Install.ReadPaths, Secrets: c.Secrets, Scratch: c.Scratch,
+			Workspace: c.Workspace.Root, ReadPaths: c.Install.ReadPaths, Secrets: c.Secrets, Scratch: c.Scratch, RunsWorkspaceCode: true,
 		}))
 	}
 	if closeAll(stdin, stdoutEnd, stderrEnd); err != nil {

@@ -123,11 +123,11 @@ func TestMachineTables(t *testing.T) {
 	if err != nil || f.MaxServers != 10 || f.MaxStarting < 2 || f.CacheDir != "/home/u/c" {
 		t.Errorf("%+v, %v", f, err)
 	}
-	backend, err := Backend(config.Sandbox{Backend: "Landlock", AcceptGaps: sandbox.Gaps()})
+	backend, err := Backend(config.Sandbox{Backend: "Landlock", AcceptGaps: sandbox.Gaps()}, nil)
 	if landlock, ok := backend.(sandbox.Landlock); err != nil || !ok || !slices.Equal(landlock.AcceptGaps, sandbox.Gaps()) {
 		t.Errorf("%+v, %v", backend, err)
 	}
-	if _, err := Backend(config.Sandbox{AcceptGaps: sandbox.Gaps()}); err == nil {
+	if _, err := Backend(config.Sandbox{AcceptGaps: sandbox.Gaps()}, nil); err == nil {
 		t.Error("gaps are accepted for a backend that has none")
 	}
 }

@@ -25,25 +25,47 @@ func Fleet(f config.Fleet) (config.Fleet, error) {
 	return f, cmp.Or(err, optionalPath("fleet.scratch_dir", &f.ScratchDir), optionalPath("fleet.cache_dir", &f.CacheDir))
 }
 
-// Backend checks the sandbox's table and returns the backend that it chooses.
-func Backend(s config.Sandbox) (sandbox.Backend, error) {
+// Backend checks the sandbox's table and returns the backend that it chooses. servers
+// are those that it is to run.
+func Backend(s config.Sandbox, servers []config.Server) (sandbox.Backend, error) {
 	if err := cmp.Or(
-		Choose("sandbox.backend", &s.Backend, config.BackendNamespaces, config.BackendLandlock),
+		Choose("sandbox.backend", &s.Backend, config.BackendNamespaces, config.BackendLandlock, config.BackendUnconfined),
 		optionalPath("sandbox.helper", &s.Helper)); err != nil {
 		return nil, err
 	}
+	gaps := sandbox.Gaps()
+	if s.Backend == config.BackendUnconfined {
+		gaps = []sandbox.Gap{sandbox.GapWorkspaceCode}
+	}
 	for _, gap := range s.AcceptGaps {
-		if !slices.Contains(sandbox.Gaps(), gap) {
-			return nil, fmt.Errorf("sandbox.accept_gaps has %q; choose from %v", gap, sandbox.Gaps())
+		if !slices.Contains(gaps, gap) {
+			return nil, fmt.Errorf("sandbox.accept_gaps has %q; choose from %v", gap, gaps)
 		}
 	}
 	switch {
+	case s.Backend == config.BackendUnconfined:
+		return unconfined(s, servers)
+	case len(s.Wrapper) > 0:
+		return nil, errors.New(`sandbox.wrapper is for backend = "unconfined"; remove it, or choose that backend`)
 	case s.Backend == config.BackendLandlock:
 		return sandbox.Landlock{Helper: s.Helper, AcceptGaps: slices.Clone(s.AcceptGaps)}, nil
 	case len(s.AcceptGaps) > 0:
 		return nil, errors.New(`sandbox.accept_gaps is for backend = "landlock"; remove it, or choose that backend`)
 	}
 	return sandbox.Namespaces{Helper: s.Helper}, nil
+}
+
+func unconfined(s config.Sandbox, servers []config.Server) (sandbox.Backend, error) {
+	backend := sandbox.Unconfined{Wrapper: slices.Clone(s.Wrapper), AcceptGaps: slices.Clone(s.AcceptGaps)}
+	if s.Helper != "" {
+		return nil, errors.New(`backend = "unconfined" has no helper; remove sandbox.helper`)
+	}
+	if len(backend.Wrapper) > 0 {
+		if err := optionalPath("sandbox.wrapper", &backend.Wrapper[0]); err != nil {
+			return nil, err
+		}
+	}
+	return backend, backend.Check(slices.ContainsFunc(servers, func(s config.Server) bool { return s.RunWorkspaceCode && !s.Disabled }))
 }
 
 func optionalPath(key string, path *string) (err error) {

@@ -7,6 +7,7 @@ const (
 
 	BackendNamespaces = "namespaces"
 	BackendLandlock   = "landlock"
+	BackendUnconfined = "unconfined"
 
 	LifetimeSession = "session"
 	LifetimeQuery   = "query"

@@ -197,10 +197,13 @@ type Fleet struct {
 
 // Sandbox chooses a built-in sandbox.
 type Sandbox struct {
-	// Backend is "namespaces" or "landlock".
+	// Backend is "namespaces", "landlock" or "unconfined".
 	Backend string `toml:"backend"`
 	// Helper is an executable to run in place of the host's own.
 	Helper string `toml:"helper"`
-	// AcceptGaps is for the landlock backend.
+	// AcceptGaps is for the landlock and unconfined backends.
 	AcceptGaps []sandbox.Gap `toml:"accept_gaps"`
+	// Wrapper is a confining command for the unconfined backend to put in front of
+	// each server.
+	Wrapper []string `toml:"wrapper"`
 }

@@ -22,6 +22,15 @@ type Host struct {
 	Store    *scratch.Store
 }
 
+// Unconfined reports whether servers run with no sandbox of the engine's.
+func (h Host) Unconfined() bool {
+	switch h.Backend.(type) {
+	case sandbox.Unconfined, *sandbox.Unconfined:
+		return true
+	}
+	return false
+}
+
 // A Session is what is fixed for the life of one session.
 type Session struct {
 	Workspace *workspace.Workspace

@@ -129,7 +129,12 @@ func Path(s string) (string, bool) {
 		return "", false
 	}
 	if runtime.GOOS == "windows" {
-		return u.FsPath(), true
+		// It gives the drive in lower case, and every path of ours has it in upper.
+		path := u.FsPath()
+		if filepath.IsAbs(path) && path[1] == ':' {
+			path = strings.ToUpper(path[:1]) + path[1:]
+		}
+		return path, true
 	}
 	// FsPath would take a host for a folder, and a folder named c: for a drive.
 	if host := u.Authority(); host != "" && host != "localhost" {

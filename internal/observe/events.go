@@ -114,6 +114,9 @@ func (e *Events) log(event messages.Event) {
 			attrs = append(attrs, attr)
 		}
 	}
+	if event.Unconfined {
+		attrs = append(attrs, slog.Bool("unconfined", true))
+	}
 	if event.Error != nil {
 		attrs = append(attrs, slog.String("error", event.Error.Error()))
 	}

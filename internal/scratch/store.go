@@ -66,7 +66,10 @@ func (s *Store) newPath() string { return filepath.Join(s.path, strconv.FormatIn
 func (s *Store) Close() error {
 	err := removeAll(s.path)
 	if s.claim != nil {
-		_ = s.claim.Close()
+		// On Windows, the claim is in the way of that.
+		if _ = s.claim.Close(); err != nil {
+			err = removeAll(s.path)
+		}
 	}
 	return err
 }

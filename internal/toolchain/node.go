@@ -40,7 +40,7 @@ func (s *search) bypassNodeShim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if target, _ := filepath.EvalSymlinks(node); filepath.Base(target) == "node" && interpreter(target) == "" {
+	if target, _ := filepath.EvalSymlinks(node); strings.TrimSuffix(filepath.Base(target), ".exe") == "node" && interpreter(target) == "" {
 		return nil
 	}
 	answer, err := s.ask(ctx, nil, node, "-p", "process.execPath")
@@ -78,7 +78,10 @@ func tsserverToolchain(ctx context.Context, s *search) error {
 
 // tscBeside is the compiler of the package that has a tsserver, or "".
 func (s *search) tscBeside(tsserver string) string {
-	tsc, _ := s.lookPath(filepath.Join(filepath.Dir(filepath.Dir(tsserver)), "bin", "tsc"))
+	tsc := filepath.Join(filepath.Dir(filepath.Dir(tsserver)), "bin", "tsc")
+	if !onWindows || !exists(tsc) {
+		tsc, _ = s.lookPath(tsc)
+	}
 	return tsc
 }
 
@@ -91,11 +94,11 @@ func packageVersion(file string) string {
 // shimTarget matches the line of pnpm's shell script that runs a package's program.
 var shimTarget = regexp.MustCompile(`(?m)^\s*(?:exec )?(?:node +)?"\$basedir/([^"$]*node_modules/[^"$]+)" +"\$@"`)
 
-// behindShim returns the program that one of pnpm's shell scripts would run. The
-// script itself says nothing of the packages that it needs.
+// behindShim returns the program that one of pnpm's shell scripts, or a launcher on
+// Windows, would run. The script itself says nothing of the packages that it needs.
 func (s *search) behindShim(program string) string {
 	if filepath.Base(interpreter(program)) != "sh" {
-		return program
+		return s.behindLauncher(program)
 	}
 	script, _ := filepath.EvalSymlinks(program)
 	text, _ := workspace.ReadSmall(script)
@@ -113,8 +116,11 @@ const firstNativeTypeScript = 7
 // tscToolchain checks that tsc is the native one, and runs it without the Node
 // process that would only wait for it.
 func tscToolchain(ctx context.Context, s *search) error {
-	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	if native := packageFile(s.Program, "@typescript/typescript-"+platform+"/lib/tsc"); native != "" && packageFile(s.Program, "typescript/lib/tsserver.js") == "" {
+	platform, name := strings.NewReplacer("amd64", "x64", "windows", "win32").Replace(runtime.GOOS+"-"+runtime.GOARCH), "tsc"
+	if onWindows {
+		name += ".exe"
+	}
+	if native := packageFile(s.Program, "@typescript/typescript-"+platform+"/lib/"+name); native != "" && packageFile(s.Program, "typescript/lib/tsserver.js") == "" {
 		s.Program = native
 		s.allow(native)
 	}

@@ -161,6 +161,10 @@ func (s *search) ask(ctx context.Context, env []string, program string, args ...
 	if answer, ok := s.finder.answers.Load(key); ok {
 		return answer.([]byte), nil
 	}
+	program, args, err := s.command(program, args)
+	if err != nil {
+		return nil, err
+	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = string(filepath.Separator), append(os.Environ(), env...), outputGrace
 	answer, err := cmd.Output()

@@ -37,7 +37,11 @@ func pythonToolchain(ctx context.Context, s *search) error {
 	// A type checker runs Python in the workspace, to ask for its search path.
 	s.env["PYTHONSAFEPATH"] = "1"
 	var own python
-	if program, err := s.lookPath("python3"); err == nil {
+	name := "python3"
+	if onWindows {
+		name = "python" // the other is most often only a link to the Store
+	}
+	if program, err := s.lookPath(name); err == nil {
 		answer, err := s.ask(ctx, nil, program, "-I", "-S", "-c", describePython)
 		if err != nil {
 			return err

@@ -45,7 +45,9 @@ type Install struct {
 	// StandIns are to be written before it starts.
 	StandIns StandIns
 	// TSC is the compiler of the TypeScript that the server checks with, if it does.
+	// TSCArgs come before any others.
 	TSC string
+	TSCArgs []string
 	// BuildTags are those of Go's build.
 	BuildTags []string
 	// Environment is nil if the toolchain knows nothing of projects.
@@ -127,8 +129,13 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	if server, err = s.expand(server); err != nil {
 		return Install{}, err
 	}
-	s.Args = server.Args
-	s.env["PATH"] = strings.Join(append(s.path, "/usr/local/bin", "/usr/bin", "/bin"), string(filepath.ListSeparator))
+	if s.Program, s.Args, err = s.command(s.Program, server.Args); err != nil {
+		return Install{}, err
+	}
+	if s.TSC, s.TSCArgs, err = s.command(s.TSC, nil); err != nil {
+		return Install{}, err
+	}
+	s.env["PATH"] = strings.Join(append(s.path, s.useSystem()...), string(filepath.ListSeparator))
 	maps.Copy(s.env, server.Env)
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		s.Env = append(s.Env, name+"="+s.env[name])

@@ -44,7 +44,7 @@ type Workspace struct {
 func Open(dir string, policy Policy) (*Workspace, error) {
 	root, err := filepath.Abs(dir)
 	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
+		root, err = realPath(root)
 	}
 	if err != nil || dir == "" {
 		return nil, fail.New(messages.CodeInvalidArgument, "the root %q cannot be found; give an existing folder", dir)
@@ -71,6 +71,9 @@ func Open(dir string, policy Policy) (*Workspace, error) {
 // Within reports whether the clean, absolute path is dir or lies below it.
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
+	if onWindows && len(path) >= len(dir) {
+		rest, ok = path[len(dir):], strings.EqualFold(path[:len(dir)], dir)
+	}
 	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
@@ -102,6 +105,12 @@ func (w *Workspace) Target(path string) (string, error) {
 	}
 	if len(path) > maxPathBytes {
 		return "", fail.New(messages.CodeInvalidArgument, "path %.200q is longer than %d bytes; give a file in the workspace", path, maxPathBytes)
+	}
+	if !isPlainName(w.Abs(path)) {
+		return "", fail.New(messages.CodeDenied, "path %.200q names a device or a stream, or ends in a dot or a space; give an ordinary file", path)
+	}
+	if !strings.EqualFold(filepath.VolumeName(w.Abs(path)), filepath.VolumeName(w.Root)) && strings.HasPrefix(w.Abs(path), `\\`) {
+		return w.Abs(path), nil // even a look at another machine's share signs in to it
 	}
 	target, err := follow(w.Abs(path))
 	if err != nil && !Within(w.Root, w.Abs(path)) {
@@ -159,7 +168,7 @@ func IsWorktree(dir string) bool {
 
 // follow resolves the links in as much of a path as exists.
 func follow(abs string) (string, error) {
-	target, err := filepath.EvalSymlinks(abs)
+	target, err := realPath(abs)
 	if !isMissing(err) || abs == filepath.Dir(abs) {
 		return target, err
 	}

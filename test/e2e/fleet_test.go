@@ -1,5 +1,3 @@
-//go:build linux
-
 package e2e
 
 import (
@@ -218,13 +216,6 @@ func TestWarmTemplateIsCopyOnWrite(t *testing.T) {
 			kit.Equal(t, "its cache after a discard", child.Do("read ~/cache"), "ok poisoned")
 		})
 	}
-}
-
-func TestCacheHasOnePathInEverySession(t *testing.T) {
-	r := rig(t, fake.Setup{})
-	kit.Contains(t, r.Do("env"), "XDG_CACHE_HOME=/.scratch/.cache")
-	kit.Equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
-	kit.Contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
 }
 
 func TestWarmTemplateIsKeptBetweenRuns(t *testing.T) {

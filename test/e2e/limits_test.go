@@ -1,5 +1,3 @@
-//go:build linux
-
 package e2e
 
 import (
@@ -143,7 +141,17 @@ func TestMemoryLimit(t *testing.T) {
 func TestProcessLimit(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: limits(func(l *lspfleet.Limits) { l.MaxProcesses = 40 })})
 	r.Do("brood 4")
-	if fake.CountsProcesses(r.Tag) {
+	if kit.Unconfined() {
+		// They are only counted, and not at every call.
+		err := r.Try("brood 40")
+		kit.Eventually(t, "the breach is noticed", func() bool {
+			if err == nil {
+				err = r.Try("id")
+			}
+			return err != nil
+		})
+		fails(t, err, messages.CodeLimitExceeded, "max_processes")
+	} else if fake.CountsProcesses(r.Tag) {
 		// The server makes light of it, but its answer is not taken.
 		fails(t, r.Try("brood 60"), messages.CodeLimitExceeded, "max_processes")
 		discarded(t, r, messages.CauseLimit)

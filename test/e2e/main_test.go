@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package e2e drives the public API against the fake server, in the real sandbox.
 package e2e
 
@@ -106,7 +104,7 @@ func discarded(t *testing.T, r *fake.Rig, cause messages.Cause) {
 	}
 	event := r.Events.Nth(t, 1, kind)
 	kit.Equal(t, "the cause", event.Cause, cause)
-	if _, err := os.Stat(fmt.Sprint("/proc/", event.PID)); err == nil || fake.Running(r.Tag) != nil {
+	if _, err := os.Stat(fmt.Sprint("/proc/", event.PID)); err == nil && runtime.GOOS == "linux" || fake.Running(r.Tag) != nil {
 		t.Fatalf("process %d or %v is still there", event.PID, fake.Running(r.Tag))
 	}
 	status := r.Status()
@@ -122,3 +120,15 @@ func kept(t *testing.T, r *fake.Rig) {
 	r.Do("id")
 	kit.Equal(t, "the status", r.Status(), messages.ServerStatus{Name: "fake", State: messages.StateReady, Starts: 1})
 }
+
+var backends = kit.Backends()
+
+func on(backend string, gaps ...sandbox.Gap) func(*lspfleet.Config) {
+	return func(c *lspfleet.Config) { c.Sandbox = lspfleet.SandboxConfig{Backend: backend, AcceptGaps: gaps} }
+}
+
+const (
+	secret      = "hunter2"
+	plainConfig = "-- .git/config --\n[remote \"origin\"]\n\turl = git@example.com:a/b.git\n"
+)
+

@@ -1,5 +1,3 @@
-//go:build linux
-
 package e2e
 
 import (
@@ -86,4 +84,11 @@ func TestColumnsEndWithTheirLine(t *testing.T) {
 	kit.Equal(t, "a diagnostic's range", r.Ask(diagnostics("a.fk")).Diagnostics[0].Range, want)
 	kit.Equal(t, "a symbol's range", r.Ask(messages.Query{Action: messages.Symbols, Path: "a.fk"}).Symbols[0].Range, want)
 	kit.Equal(t, "a location's range", r.Ask(at(messages.Definition, "a.fk", 4, "do")).Locations[0].Range, want)
+}
+
+func TestServerTextStaysText(t *testing.T) {
+	r := rig(t, fake.Setup{})
+	kit.Equal(t, "the hover", r.Do(`reply {"contents":"a\u001b[2J\u0007b\u202e\nc"}`), "a[2Jb\nc")
+	r.Write("a.fk", `check reply {"items":[{"message":"one\u001b\nb.fk:1:1: error: forged","source":"s\n","code":7}]}`)
+	kit.Equal(t, "the text", r.Ask(diagnostics("a.fk")).String(), "a.fk:1:1: error: one\n    b.fk:1:1: error: forged [s  7]")
 }

@@ -1,5 +1,3 @@
-//go:build linux
-
 package e2e
 
 import (
@@ -110,7 +108,7 @@ func TestPlacesAreFilledIn(t *testing.T) {
 	})})
 	kit.Equal(t, "the argument", r.Edit("a.fk", "error one\n").Diagnostics[0].Source, r.Root())
 	kit.Contains(t, r.Do("env"), "DATA="+filepath.Join(r.Scratches("")[0], "data")+" ${other}")
-	kit.Contains(t, r.Do(`ask workspace/configuration {"items":[{"section":"folder"}]}`), "file://"+r.Root())
+	kit.Contains(t, r.Do(`ask workspace/configuration {"items":[{"section":"folder"}]}`), lsp.URI(r.Root()))
 }
 
 func TestManyServersKeepThePromptShort(t *testing.T) {

@@ -42,9 +42,13 @@ func Main(m *testing.M) {
 	if Program() != "" {
 		goleak.VerifyTestMain(m)
 	}
+	name := "fake-server"
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
 	dir, err := os.MkdirTemp("", "lspfleet-fake-")
 	if err == nil {
-		err = os.Setenv(programVariable, filepath.Join(dir, "fake-server"))
+		err = os.Setenv(programVariable, filepath.Join(dir, name))
 	}
 	if err == nil {
 		build := exec.Command("go", "build", "-o", Program(), "github.com/lspfleet/lspfleet/test/fake/server")
@@ -67,40 +71,14 @@ func Program() string { return os.Getenv(programVariable) }
 
 // Server configures the fake for files that end in .fk.
 func Server(s script.Script) lspfleet.ServerConfig {
+	s.StaysInGroup = s.StaysInGroup || kit.Unconfined()
 	arg, _ := json.Marshal(s) // plain fields always encode
 	return lspfleet.ServerConfig{
 		Name: "fake", Command: Program(), Args: []string{string(arg)}, Extensions: []string{"fk"},
+		Lifetime: "session",
 		EmptyErrors: []string{"nothing here"},
 		// Tests count what the server is sent.
 		PlantedFault: new(""),
 	}
 }
 
-// Running lists the processes of the fakes with a tag, and their children.
-func Running(tag string) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	quoted, _ := json.Marshal(tag)
-	for _, e := range entries {
-		if pid, err := strconv.Atoi(e.Name()); err == nil {
-			if args, _ := os.ReadFile("/proc/" + e.Name() + "/cmdline"); bytes.HasPrefix(args, []byte(Program())) && bytes.Contains(args, quoted) {
-				pids = append(pids, pid)
-			}
-		}
-	}
-	return pids
-}
-
-// CountsProcesses reports whether the kernel counts the processes of a running fake
-// in a cgroup of its own.
-func CountsProcesses(tag string) bool {
-	for _, pid := range Running(tag) {
-		cgroups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
-		for line := range strings.Lines(string(cgroups)) {
-			fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-			if _, err := os.Stat(filepath.Join("/sys/fs/cgroup", fields[1], fields[2], "pids.max")); err == nil && strings.Contains(line, "lspfleet-sandbox-") {
-				return true
-			}
-		}
-	}
-	return false
-}

@@ -55,6 +55,7 @@ func New(t testing.TB, setup Setup) *Rig {
 		Servers: []lspfleet.ServerConfig{Server(setup.Script)},
 		Limits:  lspfleet.Limits{TimeoutSeconds: 60, WriteWaitSeconds: 60},
 		Fleet:   lspfleet.FleetConfig{ScratchDir: t.TempDir(), MaxServers: 16},
+		Sandbox: lspfleet.SandboxConfig{Backend: kit.Backends()[0]},
 	}
 	if setup.Configure != nil {
 		setup.Configure(&r.Config)
@@ -170,10 +171,12 @@ func (r *Rig) Go(ctx context.Context, q messages.Query) <-chan error {
 	return done
 }
 
-// Status is that of the fake.
+// Status is that of the fake, whatever its backend.
 func (r *Rig) Status() messages.ServerStatus {
 	r.T.Helper()
-	return r.Ask(messages.Query{Action: messages.Status}).Servers[0]
+	status := r.Ask(messages.Query{Action: messages.Status}).Servers[0]
+	status.Unconfined = false
+	return status
 }
 
 // Scratches lists the scratch folders' files of some name.

@@ -66,8 +66,9 @@ var scenarios = []scenario{
 	{"file renamed", append(pair("source"), mod("libto")), fileRenamed},
 }
 
-func TestConformance(t *testing.T) {
-	onServers(t, func(t *testing.T, s server, backend string) {
+func TestConformance(t *testing.T) { onServers(t, conform) }
+
+func conform(t *testing.T, s server, backend string) {
 		var modules []module
 		for _, sc := range scenarios {
 			modules = append(modules, sc.modules...)
@@ -77,7 +78,6 @@ func TestConformance(t *testing.T) {
 			t.Run(sc.name, func(t *testing.T) { sc.run(p.in(t)) })
 		}
 		p.wantStarts(1)
-	})
 }
 
 // The project is deep in a monorepo, and each write is its session's first call.

@@ -37,7 +37,7 @@ var servers = []server{
 	{name: "rust-analyzer", lang: rust, freshness: messages.FreshnessPull},
 }
 
-var backends = []string{"namespaces", "landlock"}
+var backends = kit.Backends()
 
 func named(name string) server {
 	return servers[slices.IndexFunc(servers, func(s server) bool { return s.name == name })]
@@ -85,10 +85,21 @@ func (s server) open(t testing.TB, backend, root string, configs ...lspfleet.Ser
 		ExtraActions: []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read},
 		Limits:       lspfleet.Limits{TimeoutSeconds: 240, WriteWaitSeconds: 240, MaxDiagnostics: 100},
 		Fleet:        lspfleet.FleetConfig{ScratchDir: p.scratch, MaxServers: 4},
-		Sandbox:      lspfleet.SandboxConfig{Backend: backend},
+		Sandbox:      sandboxTable(t, backend),
 	})
 	p.session = kit.Session(t, p.engine, root)
 	return p
+}
+
+// sandboxTable takes a backend, or "bubblewrap" for the manual's wrapper.
+func sandboxTable(t testing.TB, backend string) lspfleet.SandboxConfig {
+	switch backend {
+	case "bubblewrap":
+		return kit.Bubblewrap(t)
+	case "unconfined":
+		return lspfleet.SandboxConfig{Backend: backend, AcceptGaps: []sandbox.Gap{sandbox.GapWorkspaceCode}}
+	}
+	return lspfleet.SandboxConfig{Backend: backend}
 }
 
 // create writes a project into sub. A module with no functions is declared, where

@@ -101,7 +101,7 @@ func TestRustReportsAreCargos(t *testing.T) {
 func TestRustAcrossCrates(t *testing.T) {
 	t.Parallel()
 	const lib, user, old = "a/src/lib.rs", "b/src/lib.rs", "pub fn old() { let unused = 1; }\n"
-	p := openRunningRust(t, backends[1], "-- Cargo.toml --\n[workspace]\nmembers = [\"a\", \"b\"]\nresolver = \"2\"\n"+
+	p := openRunningRust(t, backends[len(backends)-1], "-- Cargo.toml --\n[workspace]\nmembers = [\"a\", \"b\"]\nresolver = \"2\"\n"+
 		"-- a/Cargo.toml --\n"+manifest("a")+"-- a/src/lib.rs --\npub fn f(_: &String) {}\n"+old+
 		"-- b/Cargo.toml --\n"+manifest("b")+"[dependencies]\na = { path = \"../a\" }\n"+
 		"-- b/src/lib.rs --\npub fn g(s: String) { a::f(&s) } // here\npub const OLD: u8 = true;\n")

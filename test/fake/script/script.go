@@ -39,6 +39,15 @@ type Script struct {
 	Terse bool
 	// Blind has it miss the generic planted fault.
 	Blind bool
+	// StaysInGroup keeps its children in its process group, which is all that the
+	// unconfined backend ends on Unix.
+	StaysInGroup bool
 	// Capabilities, if set, is the JSON that it offers in place of its own.
 	Capabilities string
+}
+
+// SignOfLife is the path, less a process id, of the file that each fake with a tag keeps
+// open on Windows.
+func SignOfLife(program, tag string) string {
+	return filepath.Join(filepath.Dir(program), fmt.Sprintf("%x.", crc32.ChecksumIEEE([]byte(tag))))
 }

@@ -33,7 +33,7 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 	first, rest, _ := strings.Cut(arg, " ")
 	switch verb {
 	case "reply": // JSON, in which ROOT stands for the root's URI
-		s.write(framing.Message{ID: m.ID, Result: []byte(strings.ReplaceAll(arg, "ROOT", "file://"+s.root))})
+		s.write(framing.Message{ID: m.ID, Result: []byte(strings.ReplaceAll(arg, "ROOT", "file://"+s.rootPath))})
 	case "fail": // CODE MESSAGE
 		s.write(framing.Message{ID: m.ID, Error: &framing.ResponseError{Code: number(first), Message: rest}})
 	case "balk": // TIMES CODE [DATA]
@@ -48,7 +48,7 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 	case "locations": // COUNT PATH
 		list := make([]location, number(first))
 		for i := range list {
-			list[i] = location{"file://" + s.root + "/" + rest, span{position{0, i}, position{0, i + 1}}}
+			list[i] = location{"file://" + s.rootPath + "/" + rest, span{position{0, i}, position{0, i + 1}}}
 		}
 		s.write(framing.Message{ID: m.ID, Result: encode(list)})
 	case "nested": // DEPTH of symbols
@@ -94,7 +94,7 @@ func (s *server) misbehave(verb, arg string) string {
 		_, _ = os.Stderr.Write(bytes.Repeat([]byte("noise\x1b[1m\n"), number(arg)/10))
 	case "notifications": // COUNT
 		for i := range number(arg) {
-			s.notify("textDocument/publishDiagnostics", published{URI: fmt.Sprint("file://", s.root, "/", i, ".fk"), Diagnostics: []diagnostic{{Message: "noise"}}})
+			s.notify("textDocument/publishDiagnostics", published{URI: fmt.Sprint("file://", s.rootPath, "/", i, ".fk"), Diagnostics: []diagnostic{{Message: "noise"}}})
 		}
 	case "requests": // COUNT
 		for i := range number(arg) {
@@ -108,11 +108,13 @@ func (s *server) misbehave(verb, arg string) string {
 		}
 	case "daemon": // a child in a session of its own
 		child := exec.Command(os.Args[0], os.Args[1], "daemon")
-		child.SysProcAttr = ownSession()
+		if !s.StaysInGroup {
+			child.SysProcAttr = ownSession()
+		}
 		must(child.Start())
 	case "brood": // COUNT children, of which any may fail to start
 		for range number(arg) {
-			child := exec.Command("/bin/sh", "-c", "read line")
+			child := waitingProgram()
 			if _, err := child.StdinPipe(); err == nil && child.Start() == nil {
 				s.brood = append(s.brood, child)
 			}
@@ -137,7 +139,7 @@ func (s *server) inspect(verb, arg string) string {
 		defer s.mu.Unlock()
 		return strings.Join(s.history, "\n")
 	case "ask": // METHOD PARAMS
-		return s.ask(method, strings.ReplaceAll(params, "ROOT", "file://"+s.root))
+		return s.ask(method, strings.ReplaceAll(params, "ROOT", "file://"+s.rootPath))
 	case "repeat": // COUNT TEXT
 		return strings.Repeat(params, number(method))
 	}

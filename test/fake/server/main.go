@@ -20,7 +20,8 @@ type server struct {
 	script.Script
 	// id tells this process from every other.
 	id   string
-	root string
+	// root is the workspace, and rootPath the same as a URI has it.
+	root, rootPath string
 
 	writing sync.Mutex
 
@@ -63,6 +64,7 @@ type params struct {
 func main() {
 	s := &server{id: fmt.Sprintf("%016x", rand.Uint64()), open: map[string]*document{}, asked: map[string]chan *framing.Message{}, counts: map[string]int{}}
 	must(json.Unmarshal([]byte(os.Args[1]), &s.Script))
+	defer showLife(s.Tag)()
 	if len(os.Args) > 2 {
 		sleepForever()
 	}
@@ -90,7 +92,8 @@ func (s *server) handle(m *framing.Message) {
 			waiting <- m
 		}
 	case "initialize":
-		s.root = "/" + s.path(p.RootURI)
+		s.rootPath = "/" + s.path(p.RootURI)
+		s.root = systemPath(s.rootPath)
 		s.disk = readTree(s.root)
 		go s.initialize(m)
 	case "initialized":
@@ -206,12 +209,12 @@ func (s *server) ask(method, params string) string {
 func (s *server) path(uri string) string {
 	u, err := url.Parse(uri)
 	must(err)
-	return strings.TrimPrefix(u.Path, s.root+"/")
+	return strings.TrimPrefix(u.Path, s.rootPath+"/")
 }
 
 // uri encodes a path otherwise than the engine does: every byte of it.
 func (s *server) uri(path string) string {
-	encoded := "file://" + s.root + "/"
+	encoded := "file://" + s.rootPath + "/"
 	for _, c := range []byte(path) {
 		encoded += fmt.Sprintf("%%%02x", c)
 	}

@@ -38,7 +38,7 @@ const (
 type Conn struct {
 	// PID is the daemon's process.
 	PID     int
-	conn    *net.UnixConn
+	conn    net.Conn
 	decoder *json.Decoder
 }
 
@@ -51,7 +51,7 @@ func (a Address) Connect(ctx context.Context) (*Conn, error) {
 	return a.greet(ctx, conn)
 }
 
-func (a Address) greet(ctx context.Context, conn *net.UnixConn) (*Conn, error) {
+func (a Address) greet(ctx context.Context, conn net.Conn) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, prompt)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
@@ -97,7 +97,7 @@ func (c *Conn) Do(ctx context.Context, r service.Request) (service.Reply, error)
 	var answer response
 	if _, err = c.conn.Write(append(line, '\n')); err == nil {
 		defer context.AfterFunc(ctx, func() {
-			_, _ = c.conn.CloseWrite(), c.conn.SetReadDeadline(time.Now().Add(cancelGrace))
+			_, _ = c.conn.(interface{ CloseWrite() error }).CloseWrite(), c.conn.SetReadDeadline(time.Now().Add(cancelGrace))
 		})()
 		err = c.decoder.Decode(&answer)
 	}

@@ -25,7 +25,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func listen(t *testing.T) (Address, *net.UnixListener) {
+func listen(t *testing.T) (Address, net.Listener) {
 	// A test's own temporary folder may have too long a path for a socket.
 	dir, err := os.MkdirTemp("", "run")
 	kit.Check(t, err)
@@ -37,7 +37,7 @@ func listen(t *testing.T) (Address, *net.UnixListener) {
 	return a, listener
 }
 
-func serve(t *testing.T, a Address, listener *net.UnixListener) {
+func serve(t *testing.T, a Address, listener net.Listener) {
 	svc := service.New(settings.Source{Path: a.stem + ".toml"}, 0)
 	var serving sync.WaitGroup
 	serving.Go(func() {

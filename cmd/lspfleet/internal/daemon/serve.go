@@ -17,17 +17,21 @@ import (
 
 // Serve answers requests until ctx ends or, with untilIdle, until the last client
 // and the last session are gone. It closes the listener.
-func (a Address) Serve(ctx context.Context, listener *net.UnixListener, svc *service.Service, untilIdle bool) {
+func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.Service, untilIdle bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	var routines sync.WaitGroup
 	defer routines.Wait()
 	defer cancel()
 	defer func() { _ = listener.Close() }()
 
-	accepted, finished := make(chan *net.UnixConn), make(chan struct{})
+	accepted, finished := make(chan net.Conn), make(chan struct{})
 	routines.Go(func() { accept(ctx, listener, accepted) })
+	// The client that started it may have gone before it could connect.
+	first := time.NewTimer(prompt)
+	defer first.Stop()
 	for clients := 0; ; {
 		select {
+		case <-first.C:
 		case conn := <-accepted:
 			clients++
 			routines.Go(func() {
@@ -54,9 +58,9 @@ func (a Address) Serve(ctx context.Context, listener *net.UnixListener, svc *ser
 // is mostly a want of descriptors that the end of some call will mend.
 const acceptPause = 100 * time.Millisecond
 
-func accept(ctx context.Context, listener *net.UnixListener, accepted chan<- *net.UnixConn) {
+func accept(ctx context.Context, listener net.Listener, accepted chan<- net.Conn) {
 	for failing := false; ; {
-		conn, err := listener.AcceptUnix()
+		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
@@ -80,7 +84,7 @@ func accept(ctx context.Context, listener *net.UnixListener, accepted chan<- *ne
 	}
 }
 
-func (a Address) answer(ctx context.Context, conn *net.UnixConn, svc *service.Service) {
+func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service) {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer func() { _ = conn.Close() }()

@@ -18,12 +18,25 @@ const sandboxTimeout = 30 * time.Second
 // ErrLandlockWorks is wrapped by the failure of the default sandbox, if the other works.
 var ErrLandlockWorks = errors.New(`[sandbox] backend = "landlock" works on this machine`)
 
+// GivenUp says what a server can do when it runs unconfined.
+const GivenUp = "a server, and any repository that finds a fault in it, can then read and change all of your files, secrets too, and use the network"
+
+const unconfinedAdvice = "servers can also run with no sandbox, but " + GivenUp +
+	"\nto choose that, run lspfleet init --unconfined, or put backend = \"unconfined\" under [sandbox] in the configuration"
+
 // Sandbox runs this executable in the configured sandbox, which tells the
 // sandbox's faults from a server's. It returns the backend's name.
 func (p *Probe) Sandbox(ctx context.Context, cfg lspfleet.SandboxConfig) (string, error) {
-	if rest, ok := strings.CutPrefix(cfg.Helper, "~/"); ok {
-		home, _ := os.UserHomeDir() // the engine has refused a ~ without one
-		cfg.Helper = filepath.Join(home, rest)
+	cfg.Helper = fromHome(cfg.Helper)
+	if strings.EqualFold(cfg.Backend, "unconfined") {
+		wrapper := slices.Clone(cfg.Wrapper)
+		if len(wrapper) > 0 {
+			wrapper[0] = fromHome(wrapper[0])
+		}
+		return "unconfined", p.confine(ctx, sandbox.Unconfined{Wrapper: wrapper})
+	}
+	if runtime.GOOS != "linux" {
+		return "namespaces", fmt.Errorf("the built-in sandboxes need Linux\n%s", unconfinedAdvice)
 	}
 	landlock := sandbox.Landlock{Helper: cfg.Helper, AcceptGaps: cfg.AcceptGaps}
 	if strings.EqualFold(cfg.Backend, "landlock") {
@@ -34,9 +47,17 @@ func (p *Probe) Sandbox(ctx context.Context, cfg lspfleet.SandboxConfig) (string
 		return "namespaces", nil
 	}
 	if other := p.confine(ctx, landlock); other != nil {
-		return "namespaces", fmt.Errorf("%w\nlandlock does not work as configured either: %w", err, other)
+		return "namespaces", fmt.Errorf("%w\nlandlock does not work as configured either: %w\n%s", err, other, unconfinedAdvice)
 	}
 	return "namespaces", fmt.Errorf("%w\n%w", err, ErrLandlockWorks)
+}
+
+func fromHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir() // the engine has refused a ~ without one
+		return filepath.Join(home, rest)
+	}
+	return path
 }
 
 func (p *Probe) confine(ctx context.Context, backend sandbox.Backend) error {

@@ -64,10 +64,14 @@ func (o Options) targets(home string) []target {
 	cline := dir("CLINE_DIR", ".cline")
 	targets := []target{jsonFile(cmp.Or(os.Getenv("CLINE_DATA_DIR"), filepath.Join(cline, "data")), "settings/cline_mcp_settings.json", tool)}
 	script := fmt.Sprintf("#!/bin/sh\n# %s.\nexec %s\n", signature, shellLine(o.hook()))
+	extensions := []string{".sh", ".bash"}
+	if onWindows {
+		script, extensions = fmt.Sprintf("# %s.\n%s\n", signature, shellLine(o.hook())), []string{".ps1", ".ps1"}
+	}
 	// Cline runs each file that has an event's name, whatever its extension.
 	for _, event := range []string{"TaskStart", "TaskResume", "PreToolUse", "PostToolUse", "SessionShutdown"} {
 		stem := filepath.Join(cline, "hooks", event)
-		targets = append(targets, o.ownFile(script, stem+".sh", stem+".bash"))
+		targets = append(targets, o.ownFile(script, stem+extensions[0], stem+extensions[1]))
 	}
 	return targets
 }
@@ -88,16 +92,6 @@ func (o Options) hook() []string {
 		command = append(command, "--no-review")
 	}
 	return command
-}
-
-func shellLine(command []string) string {
-	plain := regexp.MustCompile(`^[\w./=-]+$`)
-	for i, word := range command {
-		if !plain.MatchString(word) {
-			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(command, " ")
 }
 
 func jsonFile(dir, name string, edits ...func(node) error) target {
@@ -193,7 +187,7 @@ func (o Options) copilotHooks(root node) error {
 	}
 	err := o.hooks(func(e hook.Event) json.RawMessage {
 		// Copilot denies every tool if the command fails, as it would once it is uninstalled.
-		h := handler{Type: "command", Command: shellLine(o.hook()) + " || true", Timeout: hookSeconds}
+		h := handler{Type: "command", Command: shellLine(o.hook()) + neverFails(), Timeout: hookSeconds}
 		if e.Moment == hook.BeforeTool {
 			// After a tool, a matcher would be compared with other names than the event has.
 			h.Matcher = o.Agent.Matcher(e.Moment)
@@ -244,7 +238,7 @@ func (o Options) hooks(entry func(hook.Event) json.RawMessage) func(node) error 
 // removeHandlers removes all that run the hook from a list of handlers or of groups,
 // but for one entry that is keep.
 func (o Options) removeHandlers(list node, keep json.RawMessage) {
-	ours := regexp.MustCompile(`^(\S*lspfleet|'[^']*lspfleet'|"[^"]*lspfleet"|` + regexp.QuoteMeta(shellLine([]string{o.Program})) + `) +hook\b`)
+	ours := regexp.MustCompile(`^(\S*lspfleet(?:\.exe)?|'[^']*lspfleet'|"[^"]*lspfleet"|` + regexp.QuoteMeta(shellLine([]string{o.Program})) + `) +hook\b`)
 	for i := list.len() - 1; i >= 0; i-- {
 		switch entry := list.at(i); {
 		case entry.is(keep):

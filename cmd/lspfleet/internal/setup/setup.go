@@ -45,6 +45,9 @@ func Plan(o Options) (changes []Change, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no home folder (%w); set HOME", err)
 	}
+	if o, err = o.unquoted(); err != nil {
+		return nil, err
+	}
 	for _, t := range o.targets(home) {
 		c := Change{Path: t.path}
 		if c.Before, err = read(t.path); err == nil {

@@ -1,5 +1,3 @@
-//go:build linux
-
 package e2e
 
 import (
@@ -18,22 +16,14 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-var backends = []string{"namespaces", "landlock"}
-
-func on(backend string, gaps ...sandbox.Gap) func(*lspfleet.Config) {
-	return func(c *lspfleet.Config) { c.Sandbox = lspfleet.SandboxConfig{Backend: backend, AcceptGaps: gaps} }
-}
-
-const (
-	secret      = "hunter2"
-	plainConfig = "-- .git/config --\n[remote \"origin\"]\n\turl = git@example.com:a/b.git\n"
-)
+// These tests name their sandbox, whatever the rest of the suite runs in.
+var sandboxes = []string{"namespaces", "landlock"}
 
 func TestContainment(t *testing.T) {
 	home := kit.Workspace(t, "-- notes --\n"+secret)
 	t.Setenv("HOME", home)
 	t.Setenv("API_TOKEN", secret)
-	for _, backend := range backends {
+	for _, backend := range sandboxes {
 		t.Run(backend, func(t *testing.T) {
 			r := fake.New(t, fake.Setup{Files: plainConfig + "-- a.fk --\ntext\n", Configure: func(c *lspfleet.Config) {
 				on(backend)(c)
@@ -76,7 +66,7 @@ func TestSecretsAreMasked(t *testing.T) {
 	for _, path := range secrets {
 		files += "-- " + path + " --\n" + secret + "\n"
 	}
-	r := rig(t, fake.Setup{Files: files, Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("private", "policy.txt")}})
+	r := rig(t, fake.Setup{Files: files, Configure: on("namespaces"), Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("private", "policy.txt")}})
 	for _, session := range []*fake.Rig{r, r.With(r.Child())} {
 		for _, path := range secrets {
 			lacks(t, session.Do("read "+path), secret)
@@ -98,7 +88,7 @@ func TestLaterSecretDiscards(t *testing.T) {
 		"Rescan":          func(r *fake.Rig, _ string) { kit.Check(r.T, r.Rescan(r.T.Context())) },
 		"another session": func(r *fake.Rig, path string) { r.With(r.NewSession(r.Root())).Report(path) },
 	}
-	for _, backend := range backends {
+	for _, backend := range sandboxes {
 		for how, tell := range tell {
 			t.Run(backend+"/"+how, func(t *testing.T) {
 				r := rig(t, fake.Setup{Files: "-- .gitignore --\nbuild/\n", Configure: on(backend)})
@@ -117,7 +107,7 @@ func TestLaterSecretDiscards(t *testing.T) {
 }
 
 func TestReplacedMaskIsNoticedBeforeTheNextCall(t *testing.T) {
-	r := rig(t, fake.Setup{Files: plainConfig, Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("later")}})
+	r := rig(t, fake.Setup{Files: plainConfig, Configure: on("namespaces"), Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("later")}})
 	r.Do("id")
 	r.Write(".git/config.lock", "token = "+secret)
 	kit.Check(t, os.Rename(r.Abs(".git/config.lock"), r.Abs(".git/config")))
@@ -133,52 +123,11 @@ func TestReplacedMaskIsNoticedBeforeTheNextCall(t *testing.T) {
 	kit.Equal(t, "the number of starts", r.Status().Starts, 3)
 }
 
-func TestServerRequestsChangeNothing(t *testing.T) {
-	r := rig(t, fake.Setup{Files: "-- a.fk --\ntext\n", Configure: func(c *lspfleet.Config) {
-		c.Servers[0].Settings = []byte(`{"fake":{"depth":{"level":2}}}`)
-	}})
-	const edit = `{"edit":{"changes":{"ROOT/a.fk":[{"range":{"start":{"line":0,"character":0},"end":{"line":0,"character":4}},"newText":"owned"}]}}}`
-	for request, want := range map[string]string{
-		"workspace/applyEdit " + edit:                                                                     `"applied":false`,
-		`window/showDocument {"uri":"ROOT/a.fk","external":true}`:                                         `"success":false`,
-		`workspace/executeCommand {"command":"rm"}`:                                                       "error -32601",
-		`window/showMessageRequest {"type":1,"message":"?"}`:                                              "null",
-		`client/registerCapability {"registrations":[{"id":"1","method":"textDocument/diagnostic"}]}`:     "error -32601",
-		`workspace/configuration {"items":[{"section":"fake.depth"},{"section":"other"},{"section":""}]}`: `[{"level":2},null,{"fake":`,
-		`workspace/workspaceFolders {}`:                                                                   `"name":"` + filepath.Base(r.Root()) + `"}]`,
-		`workspace/semanticTokens/refresh {}`:                                                             "null",
-		`window/workDoneProgress/create {"token":1}`:                                                      "null",
-	} {
-		kit.Contains(t, r.Do("ask "+request), want)
-	}
-	text, _ := os.ReadFile(r.Abs("a.fk"))
-	kit.Equal(t, "the file", string(text), "text\n")
-	kit.Contains(t, r.Do("history"), "initialize\ninitialized\ndidChangeConfiguration\n")
-	kept(t, r)
+
+func TestCacheHasOnePathInEverySession(t *testing.T) {
+	r := rig(t, fake.Setup{Configure: on("namespaces")})
+	kit.Contains(t, r.Do("env"), "XDG_CACHE_HOME=/.scratch/.cache")
+	kit.Equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
+	kit.Contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
 }
 
-type brokenBackend struct{}
-
-func (brokenBackend) Start(context.Context, sandbox.Spec) (sandbox.Process, error) {
-	return nil, errors.New("no jail today; start the jailer")
-}
-
-func TestUnavailableSandboxStartsNothing(t *testing.T) {
-	r := rig(t, fake.Setup{Files: "-- a.fk --\n", Options: []lspfleet.Option{lspfleet.WithBackend(brokenBackend{})}})
-	fails(t, r.Try("id"), messages.CodeUnavailable, "start the jailer")
-	report := r.Report("a.fk")
-	reports(t, report, messages.Unavailable)
-	kit.Contains(t, report.String(), "NOT checked", "start the jailer")
-
-	r = fake.New(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Sandbox.Helper = "/no/such/helper" }})
-	fails(t, r.Try("id"), messages.CodeUnavailable, "/no/such/helper")
-}
-
-func TestMissingServer(t *testing.T) {
-	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) {
-		c.Servers = append(c.Servers, lspfleet.ServerConfig{Preset: "gopls", Command: "/no/such/gopls"})
-	}})
-	r.Write("a.go", "package a\n")
-	fails(t, <-r.Go(t.Context(), diagnostics("a.go")), messages.CodeUnavailable, "/no/such/gopls", "go install", "Fall back to search")
-	kit.Equal(t, "the number of slots granted", r.Engine.Stats().Starts, 0)
-}

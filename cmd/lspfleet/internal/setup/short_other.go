@@ -1,0 +1,5 @@
+//go:build !windows
+
+package setup
+
+func shortPath(dir string) string { return dir }
