@@ -262,10 +262,13 @@ type FleetConfig = config.Fleet
 //
 // Its fields are:
 //
-//	// Backend is "namespaces" or "landlock".
+//	// Backend is "namespaces", "landlock" or "unconfined".
 //	Backend string
 //	// Helper is an executable to run in place of the host's own.
 //	Helper string
-//	// AcceptGaps is for the landlock backend.
+//	// AcceptGaps is for the landlock and unconfined backends.
 //	AcceptGaps []sandbox.Gap
+//	// Wrapper is a confining command for the unconfined backend to put in front of
+//	// each server.
+//	Wrapper []string
 type SandboxConfig = config.Sandbox

@@ -27,7 +27,7 @@ func (w *Worker) Status() WorkerStatus {
 	return WorkerStatus{
 		Name: w.name, Protocol: link.Protocol, Roots: w.roots, Draining: w.drained != nil,
 		Sessions: stats.Sessions, Live: stats.Live, Idle: stats.Idle, Queued: stats.Queued, MaxServers: stats.MaxServers, MemoryBytes: stats.MemoryBytes,
-Unconfined: stats.Unconfined,
+		Unconfined: stats.Unconfined,
 	}
 }
 

@@ -35,7 +35,7 @@ type WorkerStatus struct {
 	Queued      int   `json:"queued"`
 	MaxServers  int   `json:"max_servers"`
 	MemoryBytes int64 `json:"memory_bytes"`
-	Unconfined bool `json:"unconfined,omitempty"`
+	Unconfined  bool  `json:"unconfined,omitempty"`
 }
 
 // Workers lists, by name, those that answer within 300 ms of the first.

@@ -2,6 +2,13 @@
 
 package sandbox
 
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
 // newOverlayWork returns a new folder: a volatile overlay refuses one that was used.
 func newOverlayWork(scratch string) (string, error) {
 	work, err := os.MkdirTemp(filepath.Dir(scratch), filepath.Base(scratch)+".work")
@@ -22,4 +29,3 @@ func removeOverlayWork(work string) error {
 	})
 	return os.RemoveAll(work)
 }
-

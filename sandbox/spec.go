@@ -1,5 +1,13 @@
 package sandbox
 
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
 func checkSpec(spec Spec) error {
 	if spec.Stdin == nil || spec.Stdout == nil || spec.Stderr == nil {
 		return errors.New("the spec needs Stdin, Stdout and Stderr")

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -129,4 +128,3 @@ func copyFile(from, to *os.Root, info fs.FileInfo) error {
 
 // release closes what holds no unwritten data.
 func release(c io.Closer) { _ = c.Close() }
-

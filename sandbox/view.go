@@ -3,11 +3,9 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // systemPaths are readable by every program. /usr and /etc are not among them
@@ -35,7 +33,6 @@ type view struct {
 	secrets []Secret
 	paths   resolver
 }
-
 
 func newView(spec Spec) (*view, error) {
 	v := &view{paths: resolver{}}

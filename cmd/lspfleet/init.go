@@ -110,11 +110,11 @@ func (a *app) initialise(ctx context.Context) (err error) {
 // A chooser makes the text of a configuration, and prints each choice.
 type chooser struct {
 	*app
-	probe    *probe.Probe
-	text     string
+	probe *probe.Probe
+	text  string
 	// runs says that servers can be started.
-	runs bool
-	servers  int
+	runs    bool
+	servers int
 }
 
 // chooseSandbox takes Landlock only where it has no gap that matters. To accept

@@ -6,6 +6,7 @@ package lsp
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"runtime"
 	"strings"
 

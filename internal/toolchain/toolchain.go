@@ -46,7 +46,7 @@ type Install struct {
 	StandIns StandIns
 	// TSC is the compiler of the TypeScript that the server checks with, if it does.
 	// TSCArgs come before any others.
-	TSC string
+	TSC     string
 	TSCArgs []string
 	// BuildTags are those of Go's build.
 	BuildTags []string

@@ -2,10 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,4 +103,3 @@ func TestKilledHostLeavesNothing(t *testing.T) {
 		})
 	}
 }
-

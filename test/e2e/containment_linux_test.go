@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"context"
-	"errors"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -123,11 +120,9 @@ func TestReplacedMaskIsNoticedBeforeTheNextCall(t *testing.T) {
 	kit.Equal(t, "the number of starts", r.Status().Starts, 3)
 }
 
-
 func TestCacheHasOnePathInEverySession(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: on("namespaces")})
 	kit.Contains(t, r.Do("env"), "XDG_CACHE_HOME=/.scratch/.cache")
 	kit.Equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
 	kit.Contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
 }
-

@@ -4,12 +4,14 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/fake/script"
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -131,4 +133,3 @@ const (
 	secret      = "hunter2"
 	plainConfig = "-- .git/config --\n[remote \"origin\"]\n\turl = git@example.com:a/b.git\n"
 )
-

@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +15,7 @@ import (
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
+	"github.com/lspfleet/lspfleet/test/fake/script"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
@@ -78,7 +82,6 @@ func TestRootDeleted(t *testing.T) {
 	r.Write("b.fk", "func f 1 {\n}\n")
 	problems(t, r.Ask(diagnostics("a.fk")).Diagnostics)
 }
-
 
 func TestRepositoryProgramsNeverRun(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "ran")

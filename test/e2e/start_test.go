@@ -1,5 +1,20 @@
 package e2e
 
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+	"github.com/lspfleet/lspfleet/test/fake"
+	"github.com/lspfleet/lspfleet/test/kit"
+)
+
 func TestServerRequestsChangeNothing(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- a.fk --\ntext\n", Configure: func(c *lspfleet.Config) {
 		c.Servers[0].Settings = []byte(`{"fake":{"depth":{"level":2}}}`)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/fake/script"

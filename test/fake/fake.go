@@ -18,20 +18,19 @@
 package fake
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"runtime"
 	"testing"
 
 	"go.uber.org/goleak"
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/test/fake/script"
+	"github.com/lspfleet/lspfleet/test/kit"
 )
 
 // programVariable passes the built server on to a test binary's own children.
@@ -75,10 +74,9 @@ func Server(s script.Script) lspfleet.ServerConfig {
 	arg, _ := json.Marshal(s) // plain fields always encode
 	return lspfleet.ServerConfig{
 		Name: "fake", Command: Program(), Args: []string{string(arg)}, Extensions: []string{"fk"},
-		Lifetime: "session",
+		Lifetime:    "session",
 		EmptyErrors: []string{"nothing here"},
 		// Tests count what the server is sent.
 		PlantedFault: new(""),
 	}
 }
-

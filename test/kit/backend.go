@@ -3,6 +3,10 @@ package kit
 import (
 	"os"
 	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/lspfleet/lspfleet"
 )
 
 // UnconfinedVariable, if set, has the suites run their servers with no sandbox.

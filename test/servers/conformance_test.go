@@ -69,15 +69,15 @@ var scenarios = []scenario{
 func TestConformance(t *testing.T) { onServers(t, conform) }
 
 func conform(t *testing.T, s server, backend string) {
-		var modules []module
-		for _, sc := range scenarios {
-			modules = append(modules, sc.modules...)
-		}
-		p := s.create(t, backend, "", modules)
-		for _, sc := range scenarios {
-			t.Run(sc.name, func(t *testing.T) { sc.run(p.in(t)) })
-		}
-		p.wantStarts(1)
+	var modules []module
+	for _, sc := range scenarios {
+		modules = append(modules, sc.modules...)
+	}
+	p := s.create(t, backend, "", modules)
+	for _, sc := range scenarios {
+		t.Run(sc.name, func(t *testing.T) { sc.run(p.in(t)) })
+	}
+	p.wantStarts(1)
 }
 
 // The project is deep in a monorepo, and each write is its session's first call.

@@ -2,6 +2,12 @@
 // fake so that the server links none of the engine, and starts quickly.
 package script
 
+import (
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+)
+
 // A Mode is a way to deliver diagnostics.
 type Mode string
 

@@ -19,7 +19,7 @@ import (
 type server struct {
 	script.Script
 	// id tells this process from every other.
-	id   string
+	id string
 	// root is the workspace, and rootPath the same as a URI has it.
 	root, rootPath string
 

@@ -1,11 +1,24 @@
 package main
 
-import "github.com/lspfleet/lspfleet/test/fake/script"
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
 
-func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP} }
+	"github.com/lspfleet/lspfleet/test/fake/script"
+)
+
+func ownSession() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
 
 // systemPath turns /c:/dir into C:\dir.
-func systemPath(uriPath string) string { return strings.ToUpper(uriPath[1:2]) + filepath.FromSlash(uriPath[2:]) }
+func systemPath(uriPath string) string {
+	return strings.ToUpper(uriPath[1:2]) + filepath.FromSlash(uriPath[2:])
+}
 
 func waitingProgram() *exec.Cmd { return exec.Command(os.Args[0], "{}", "daemon") }
 

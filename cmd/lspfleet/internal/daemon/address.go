@@ -10,11 +10,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"

@@ -1,5 +1,11 @@
 package daemon
 
+import (
+	"cmp"
+	"net"
+	"syscall"
+)
+
 func peerOf(conn net.Conn) (user int, err error) {
 	raw, err := conn.(*net.UnixConn).SyscallConn()
 	if err != nil {
@@ -14,4 +20,3 @@ func peerOf(conn net.Conn) (user int, err error) {
 	}
 	return int(peer.Uid), nil
 }
-

@@ -2,6 +2,20 @@
 
 package daemon
 
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
 // maxSocketPath is what sockaddr_un holds, less its final zero.
 const maxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 

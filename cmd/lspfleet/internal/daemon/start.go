@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,7 +70,6 @@ func pathWithout(workspace string) string {
 	})
 	return strings.Join(dirs, string(filepath.ListSeparator))
 }
-
 
 func errNoStart(err error) error {
 	return service.Errorf(messages.CodeUnavailable, "the daemon cannot be started (%w); run lspfleet serve to see why", err)

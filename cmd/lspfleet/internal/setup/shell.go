@@ -1,5 +1,13 @@
 package setup
 
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+)
+
 const onWindows = runtime.GOOS == "windows"
 
 // bareWord matches a word that needs no quotes in any of Windows's shells.
