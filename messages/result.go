@@ -139,8 +139,6 @@ type ServerStatus struct {
 	// Starts counts the processes that the session has started for it.
 	Starts    int    `json:"starts"`
 	LastError string `json:"last_error,omitempty"`
-	// Unconfined says that it runs with no sandbox, but for any wrapper.
-	Unconfined bool `json:"unconfined,omitempty"`
 }
 
 // ServerState is the state of a server in a session.

@@ -197,9 +197,6 @@ func (s Symbol) String() string {
 // String is "name: state (n starts)", and the last error if there was one.
 func (s ServerStatus) String() string {
 	text := fmt.Sprintf("%s: %s (%s)", s.Name, s.State, count(s.Starts, "start"))
-	if s.Unconfined {
-		text += ", unconfined"
-	}
 	if s.LastError != "" {
 		text += "; last error: " + indent(s.LastError)
 	}

@@ -32,7 +32,9 @@ func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.
 	switch q.Action {
 	case messages.Status:
 		m := askStatus{actorkit.NewReply[[]messages.ServerStatus]()}
-		result.Servers, err = ask(s, m, m.reply)
+		if result.Servers, err = ask(s, m, m.reply); s.fleet.host.Unconfined() {
+			result.Note = "servers run unconfined"
+		}
 	case messages.Stop:
 		result.Servers, err = s.stop(ctx, t, q.Path)
 	default:

@@ -177,7 +177,7 @@ func (a *sessionActor) advance() {
 func (a *sessionActor) status() []messages.ServerStatus {
 	all := make([]messages.ServerStatus, len(a.lanes))
 	for i, l := range a.lanes {
-		all[i] = messages.ServerStatus{Name: l.server.Name, State: messages.StateNotStarted, Starts: l.starts, LastError: l.lastError, Unconfined: a.fleet.host.Unconfined()}
+		all[i] = messages.ServerStatus{Name: l.server.Name, State: messages.StateNotStarted, Starts: l.starts, LastError: l.lastError}
 		if in := l.instance; in != nil && in.phase == ready {
 			all[i].State = messages.StateReady
 		} else if in != nil && in.phase != ending {

@@ -35,6 +35,9 @@ func queued(t *testing.T, r *fake.Rig, n int) {
 
 func TestTenRootsTwoServers(t *testing.T) {
 	census := &fake.Census{Backend: sandbox.Namespaces{}}
+	if kit.Unconfined() {
+		census.Backend = sandbox.Unconfined{}
+	}
 	r := rig(t, fake.Setup{Configure: budget(2), Options: []lspfleet.Option{lspfleet.WithBackend(census)}})
 	var wg sync.WaitGroup
 	for range 10 {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -103,12 +102,12 @@ func TestStartWaitsForTheSignAndQuotesTheLog(t *testing.T) {
 }
 
 func TestPlacesAreFilledIn(t *testing.T) {
-	r := rig(t, fake.Setup{Script: script.Script{Source: "${root}"}, Configure: keys(func(s *lspfleet.ServerConfig) {
-		s.Env = map[string]string{"DATA": "${scratch}/data ${other}"}
+	r := rig(t, fake.Setup{Script: script.Script{Source: "${root_uri}"}, Configure: keys(func(s *lspfleet.ServerConfig) {
+		s.Env = map[string]string{"DATA": "${scratch} ${root} ${other}"}
 		s.Settings = []byte(`{"folder":"${root_uri}"}`)
 	})})
-	kit.Equal(t, "the argument", r.Edit("a.fk", "error one\n").Diagnostics[0].Source, r.Root())
-	kit.Contains(t, r.Do("env"), "DATA="+filepath.Join(r.Scratches("")[0], "data")+" ${other}")
+	kit.Equal(t, "the argument", r.Edit("a.fk", "error one\n").Diagnostics[0].Source, lsp.URI(r.Root()))
+	kit.Contains(t, r.Do("env"), "DATA="+r.Scratches("")[0]+" "+r.Root()+" ${other}")
 	kit.Contains(t, r.Do(`ask workspace/configuration {"items":[{"section":"folder"}]}`), lsp.URI(r.Root()))
 }
 

@@ -171,12 +171,10 @@ func (r *Rig) Go(ctx context.Context, q messages.Query) <-chan error {
 	return done
 }
 
-// Status is that of the fake, whatever its backend.
+// Status is that of the fake.
 func (r *Rig) Status() messages.ServerStatus {
 	r.T.Helper()
-	status := r.Ask(messages.Query{Action: messages.Status}).Servers[0]
-	status.Unconfined = false
-	return status
+	return r.Ask(messages.Query{Action: messages.Status}).Servers[0]
 }
 
 // Scratches lists the scratch folders' files of some name.

@@ -82,7 +82,7 @@ func conform(t *testing.T, s server, backend string) {
 
 // The project is deep in a monorepo, and each write is its session's first call.
 func TestColdStartInSubProject(t *testing.T) {
-	onServers(t, func(t *testing.T, s server, backend string) {
+	onServersInDefault(t, func(t *testing.T, s server, backend string) {
 		p := s.create(t, backend, "services/api", slices.Concat(pair("sig"), pair("ren"), pair("gone")))
 		for _, scenario := range []func(){
 			func() {
@@ -103,7 +103,7 @@ func TestColdStartInSubProject(t *testing.T) {
 
 func TestFirstReferences(t *testing.T) {
 	const users = 300
-	onServers(t, func(t *testing.T, s server, backend string) {
+	onServersInDefault(t, func(t *testing.T, s server, backend string) {
 		modules := []module{mod("libcore", fn("Core", 1))}
 		for i := range users {
 			modules = append(modules, mod(fmt.Sprint("user", i), fn(fmt.Sprint("Use", i), 0, call("libcore", "Core", 1))))

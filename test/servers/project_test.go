@@ -50,6 +50,9 @@ func (s server) config(t testing.TB) lspfleet.ServerConfig {
 	return lspfleet.ServerConfig{Preset: s.name, Command: kit.Program(t, p.Command)}
 }
 
+// inDefault is for tests of what a server says, which no sandbox changes.
+func inDefault(t *testing.T, test func(t *testing.T, backend string)) { test(t, backends[0]) }
+
 func onBackends(t *testing.T, test func(t *testing.T, backend string)) {
 	for _, backend := range backends {
 		t.Run(backend, func(t *testing.T) { test(t, backend) })
@@ -61,6 +64,15 @@ func onServers(t *testing.T, test func(t *testing.T, s server, backend string)) 
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			onBackends(t, func(t *testing.T, backend string) { test(t, s, backend) })
+		})
+	}
+}
+
+func onServersInDefault(t *testing.T, test func(t *testing.T, s server, backend string)) {
+	for _, s := range servers {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, s, backends[0])
 		})
 	}
 }

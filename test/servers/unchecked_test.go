@@ -77,7 +77,7 @@ func TestNeverFalselyClean(t *testing.T) {
 	for _, odd := range oddProjects {
 		t.Run(odd.server, func(t *testing.T) {
 			t.Parallel()
-			onBackends(t, func(t *testing.T, backend string) {
+			inDefault(t, func(t *testing.T, backend string) {
 				p := named(odd.server).open(t, backend, kit.Workspace(t, odd.archive))
 				for _, f := range odd.files {
 					t.Run(f.path, func(t *testing.T) {
@@ -122,7 +122,7 @@ func TestMissingCrateIsNoted(t *testing.T) {
 }
 
 func TestBrokenGoMod(t *testing.T) {
-	onBackends(t, func(t *testing.T, backend string) {
+	inDefault(t, func(t *testing.T, backend string) {
 		p := named("gopls").create(t, backend, "", pair("a"))
 		p.wantProblems(p.problems(p.file("liba")))
 		kit.Contains(t, p.writeText("go.mod", "modul x\n").String(), "not fully checked", "go.mod:1:1: error: unknown directive")
@@ -152,7 +152,7 @@ func TestProjectFile(t *testing.T) {
 	for _, e := range projectEdits {
 		t.Run(e.server, func(t *testing.T) {
 			t.Parallel()
-			onBackends(t, func(t *testing.T, backend string) {
+			inDefault(t, func(t *testing.T, backend string) {
 				p := named(e.server).open(t, backend, kit.Workspace(t, "-- "+e.source+" --\n"+e.text+"-- "+e.file+" --\n"+e.before))
 				p.wantProblems(p.problems(e.source))
 				report := p.writeText(e.file, e.after)

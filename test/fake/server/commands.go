@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -166,6 +168,9 @@ func probe(verb, arg string) string {
 		_, err = net.Dial(first, second)
 	default:
 		return ""
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return "refused: no such file"
 	}
 	if err != nil {
 		return "refused: " + err.Error()

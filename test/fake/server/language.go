@@ -82,7 +82,7 @@ func readTree(root string) map[string]string {
 	must(filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
 		if err == nil && e.Type().IsRegular() && filepath.Ext(path) == ".fk" {
 			text, _ := os.ReadFile(path)
-			files[path[len(root)+1:]] = string(text)
+			files[filepath.ToSlash(path[len(root)+1:])] = string(text)
 		}
 		return nil
 	}))

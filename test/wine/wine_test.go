@@ -1,0 +1,164 @@
+//go:build linux && amd64
+
+// Package wine runs the Windows build under Wine, on the machine that .ci/install sets up.
+package wine
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/lspfleet/lspfleet/test/kit"
+)
+
+var only = flag.String("only", "", "run just the end-to-end tests that match")
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const wine = "/usr/lib/wine/wine64"
+
+var machine = filepath.Join(kit.ToolsDir(), "windows")
+
+// windowsPath names a file as Wine shows it.
+func windowsPath(path string) string { return "Z:" + strings.ReplaceAll(path, "/", `\`) }
+
+// build builds a package, or its tests, for Windows.
+func build(t *testing.T, dir, name string, verb ...string) string {
+	t.Helper()
+	if _, err := os.Stat(machine + "/npm/tsc.cmd"); err != nil {
+		kit.Missing(t, "Wine")
+	}
+	dir, err := filepath.Abs(dir)
+	kit.Check(t, err)
+	text, err := os.ReadFile("testdata/delete.go.txt")
+	kit.Check(t, err)
+	work, added := t.TempDir(), "wine.go"
+	if name != "main" {
+		added = "wine_test.go"
+	}
+	kit.Write(t, work, "added", strings.Replace(string(text), "PACKAGE", name, 1))
+	kit.Write(t, work, "overlay.json", fmt.Sprintf(`{"Replace":{%q:%q}}`, filepath.Join(dir, added), work+"/added"))
+	program := filepath.Join(work, filepath.Base(dir)+".exe")
+	cmd := exec.Command("go", append(verb, "-overlay", work+"/overlay.json", "-ldflags=-checklinkname=0", "-buildvcs=false", "-o", program, dir)...)
+	cmd.Env = append(os.Environ(), "GOOS=windows", "GOFLAGS=")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return program
+}
+
+// run returns all that a Windows program prints, and its exit status.
+func run(t *testing.T, dir, input string, env []string, args ...string) (string, int) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
+	defer cancel()
+	// With a pipe, this would wait for the daemons that the program leaves.
+	out, err := os.Create(filepath.Join(t.TempDir(), "out"))
+	kit.Check(t, err)
+	defer func() { _ = out.Close() }()
+	cmd := exec.CommandContext(ctx, wine, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(input), out, out
+	cmd.Env = append(append(os.Environ(), "WINEPREFIX="+machine+"/prefix", "WINEDEBUG=-all"), env...)
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(out.Name())
+	kit.Check(t, err)
+	return string(text), cmd.ProcessState.ExitCode()
+}
+
+func TestEndToEnd(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/systems.md")
+	kit.Check(t, err)
+	skipped := regexp.MustCompile(`Test[A-Z]\w+`).FindAllString(string(page), -1)
+	fake, suite := build(t, "../fake/server", "main", "build"), build(t, "../e2e", "e2e", "test", "-c", "-vet=off")
+	out, status := run(t, "../e2e", "", []string{"LSPFLEET_TEST_FAKE=" + windowsPath(fake)},
+		suite, "-test.v", "-test.timeout=7m", "-test.run="+*only, "-test.skip=^("+strings.Join(skipped, "|")+")$")
+	passed := strings.Count(out, "--- PASS")
+	if status != 0 || passed == 0 || strings.Contains(out, "--- SKIP") {
+		t.Fatalf("status %d:\n%s", status, regexp.MustCompile(`(?m)^ *(=== |--- PASS).*\n`).ReplaceAllString(out, ""))
+	}
+	if t.Logf("%d passed", passed); *only == "" {
+		kit.Contains(t, out, "--- PASS: TestKilledHostLeavesNothing/unconfined", "--- PASS: TestEverySpellingIsOneFile")
+	}
+}
+
+const shop = `
+-- .git/HEAD --
+-- tsconfig.json --
+{"compilerOptions": {"strict": true}}
+-- Cart/cart.ts --
+export function total(): number { return 0 }
+-- main.ts --
+import { total } from "./Cart/cart"
+total()
+-- cart.py --
+def total() -> int: return 0
+-- main.py --
+from cart import total
+total()
+`
+
+func TestCommand(t *testing.T) {
+	t.Parallel()
+	program, root, home := build(t, "../../cmd/lspfleet", "main", "build"), kit.Workspace(t, strings.ReplaceAll(shop, "\n", "\r\n")), t.TempDir()
+	config := "--config=" + windowsPath(home+"/config.toml")
+	env := []string{"WINEPATH=" + windowsPath(machine+"/npm") + ";" + windowsPath(machine+"/node"), "CLAUDE_CONFIG_DIR=" + windowsPath(home)}
+	lspfleet := func(status int, input string, args ...string) string {
+		t.Helper()
+		out, got := run(t, root, input, env, append(append([]string{program}, args...), config)...)
+		if got != status {
+			t.Fatalf("%v ended with %d, want %d:\n%s", args, got, status, out)
+		}
+		return out
+	}
+
+	// Nothing runs unconfined unasked.
+	kit.Contains(t, lspfleet(1, "", "init"), "can then read and change all of your files", "lspfleet init --unconfined")
+	kit.Contains(t, lspfleet(2, "", "check", "main.ts"), `backend = "unconfined"`)
+	kit.Check(t, os.Remove(home+"/config.toml"))
+	kit.Contains(t, lspfleet(0, "", "setup", "claude", "--unconfined"), "added   typescript", "added   pyright")
+	settings, err := os.ReadFile(home + "/settings.json")
+	kit.Check(t, err)
+	kit.Contains(t, string(settings), "/lspfleet.exe hook --agent claude --config=Z:/")
+	kit.Contains(t, lspfleet(0, "", "doctor"), "ok      sandbox: unconfined", "there is none", "ok      typescript")
+	kit.Contains(t, lspfleet(0, "", "definition", `MAIN.TS:2`, "--symbol", "total"), `Cart\cart.ts:1:17`)
+
+	// The first hook starts the daemon.
+	hook := func(event, path string) string {
+		input, _ := json.Marshal(windowsPath(root + "/" + path))
+		cwd, _ := json.Marshal(strings.ToLower(windowsPath(root)))
+		return lspfleet(0, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":%s,"tool_name":"Write","tool_input":{"file_path":%s}}`, event, cwd, input), "hook")
+	}
+	defer func() {
+		var daemon struct{ PID int }
+		kit.Check(t, json.Unmarshal([]byte(lspfleet(0, "", "status", "--json")), &daemon))
+		run(t, root, "", nil, "taskkill", "/F", "/PID", fmt.Sprint(daemon.PID))
+		lspfleet(2, "", "status")
+	}()
+	for _, edit := range []struct{ path, text, want string }{
+		{"Cart/cart.ts", "export function total(tax: number): number { return tax }\r\n", "main.ts:2:1: error: Expected 1 arguments"},
+		{"cart.py", "def total(tax: int) -> int: return tax\r\n", "main.py:2:1: error: Argument missing"},
+	} {
+		hook("PreToolUse", edit.path)
+		kit.Write(t, root, edit.path, edit.text)
+		kit.Contains(t, hook("PostToolUse", edit.path)+hook("Stop", ""), edit.want)
+	}
+	kit.Contains(t, lspfleet(0, "", "status"), `\\.\pipe\lspfleet-S-1-`, "servers run unconfined")
+	kit.Contains(t, lspfleet(1, "", "check", "main.ts"), "main.ts:2:1: error")
+	kit.Contains(t, lspfleet(0, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"lsp","arguments":{"action":"symbols","path":"cart\\cart.ts"}}}
+`, "mcp"), "tax: number")
+}
