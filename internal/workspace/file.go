@@ -103,7 +103,8 @@ func (w *Workspace) Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if stamp := StampOf(info); stamp.SettledAt(began) {
+	// On Windows a stamp proves nothing: a program can set all of its times back.
+	if stamp := StampOf(info); stamp.SettledAt(began) && !onWindows {
 		f.stamp = stamp
 		w.last.Store(new(weak.Make(f)))
 	}

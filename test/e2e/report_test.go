@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -285,7 +286,10 @@ func TestCompanion(t *testing.T) {
 }
 
 func TestFailedCompanionIsNotClean(t *testing.T) {
-	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { withLinter(c); c.Servers[1].Command = "/no/such/linter" }})
+	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) {
+		withLinter(c)
+		c.Servers[1].Command = filepath.Join(os.TempDir(), "no-such-linter")
+	}})
 	reports(t, r.Edit("a.fk", "error one\n"), messages.Unavailable, "a.fk:1 one")
 	result := r.Ask(diagnostics("a.fk"))
 	kit.Equal(t, "incomplete", result.Incomplete, true)

@@ -141,6 +141,8 @@ func TestCommand(t *testing.T) {
 		cwd, _ := json.Marshal(strings.ToLower(windowsPath(root)))
 		return lspfleet(0, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":%s,"tool_name":"Write","tool_input":{"file_path":%s}}`, event, cwd, input), "hook")
 	}
+	hook("PreToolUse", "main.ts")
+	kit.Eventually(t, "the daemon answers", func() bool { _, status := run(t, root, "", env, program, "status", config); return status == 0 })
 	defer func() {
 		var daemon struct{ PID int }
 		kit.Check(t, json.Unmarshal([]byte(lspfleet(0, "", "status", "--json")), &daemon))
@@ -151,7 +153,8 @@ func TestCommand(t *testing.T) {
 		{"Cart/cart.ts", "export function total(tax: number): number { return tax }\r\n", "main.ts:2:1: error: Expected 1 arguments"},
 		{"cart.py", "def total(tax: int) -> int: return tax\r\n", "main.py:2:1: error: Argument missing"},
 	} {
-		hook("PreToolUse", edit.path)
+		// A hook gives up after some seconds, which Wine on a busy machine can take.
+		kit.Eventually(t, "the hook has been heard", func() bool { return hook("PreToolUse", edit.path) == "" })
 		kit.Write(t, root, edit.path, edit.text)
 		kit.Contains(t, hook("PostToolUse", edit.path)+hook("Stop", ""), edit.want)
 	}

@@ -68,6 +68,7 @@ func main() {
 	if len(os.Args) > 2 {
 		sleepForever()
 	}
+	go sleepForever() // so that the runtime does not end a server that is deaf
 	fmt.Print(s.Banner)
 	for frames := framing.NewReader(os.Stdin, 8<<10, 1<<30); ; {
 		m, err := frames.Read()
