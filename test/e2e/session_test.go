@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/lspfleet/lspfleet"
@@ -32,7 +33,7 @@ func TestToolActions(t *testing.T) {
 		kit.Check(t, err)
 		data, _ := json.Marshal(result)
 		kit.Contains(t, string(data), c[1], `"index_completeness":"unknown"`)
-		kit.Equal(t, "the text", result.String(), c[2])
+		kit.Equal(t, "the text", strings.TrimSuffix(result.String(), "\nnote: servers run unconfined"), c[2])
 	}
 }
 

@@ -81,10 +81,13 @@ func TestEndToEnd(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/systems.md")
 	kit.Check(t, err)
-	skipped := regexp.MustCompile(`Test[A-Z]\w+`).FindAllString(string(page), -1)
+	var skipped []string
+	for _, name := range regexp.MustCompile(`Test[A-Z][\w/]+`).FindAllString(string(page), -1) {
+		skipped = append(skipped, "^"+strings.ReplaceAll(name, "/", "$/^")+"$")
+	}
 	fake, suite := build(t, "../fake/server", "main", "build"), build(t, "../e2e", "e2e", "test", "-c", "-vet=off")
 	out, status := run(t, "../e2e", "", []string{"LSPFLEET_TEST_FAKE=" + windowsPath(fake)},
-		suite, "-test.v", "-test.timeout=7m", "-test.run="+*only, "-test.skip=^("+strings.Join(skipped, "|")+")$")
+		suite, "-test.v", "-test.timeout=7m", "-test.run="+*only, "-test.skip="+strings.Join(skipped, "|"))
 	passed := strings.Count(out, "--- PASS")
 	if status != 0 || passed == 0 || strings.Contains(out, "--- SKIP") {
 		t.Fatalf("status %d:\n%s", status, regexp.MustCompile(`(?m)^ *(=== |--- PASS).*\n`).ReplaceAllString(out, ""))
@@ -135,11 +138,11 @@ func TestCommand(t *testing.T) {
 	kit.Contains(t, lspfleet(0, "", "doctor"), "ok      sandbox: unconfined", "there is none", "ok      typescript")
 	kit.Contains(t, lspfleet(0, "", "definition", `MAIN.TS:2`, "--symbol", "total"), `Cart\cart.ts:1:17`)
 
-	// The first hook starts the daemon.
+	// The first hook starts the daemon. Each file is written in a session of its own.
 	hook := func(event, path string) string {
 		input, _ := json.Marshal(windowsPath(root + "/" + path))
 		cwd, _ := json.Marshal(strings.ToLower(windowsPath(root)))
-		return lspfleet(0, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":%s,"tool_name":"Write","tool_input":{"file_path":%s}}`, event, cwd, input), "hook")
+		return lspfleet(0, fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s,"tool_name":"Write","tool_input":{"file_path":%s}}`, event, path, cwd, input), "hook")
 	}
 	hook("PreToolUse", "main.ts")
 	kit.Eventually(t, "the daemon answers", func() bool { _, status := run(t, root, "", env, program, "status", config); return status == 0 })
@@ -153,10 +156,10 @@ func TestCommand(t *testing.T) {
 		{"Cart/cart.ts", "export function total(tax: number): number { return tax }\r\n", "main.ts:2:1: error: Expected 1 arguments"},
 		{"cart.py", "def total(tax: int) -> int: return tax\r\n", "main.py:2:1: error: Argument missing"},
 	} {
-		// A hook gives up after some seconds, which Wine on a busy machine can take.
+		// A hook gives up after some seconds, and says so. Wine on a busy machine can take those.
 		kit.Eventually(t, "the hook has been heard", func() bool { return hook("PreToolUse", edit.path) == "" })
 		kit.Write(t, root, edit.path, edit.text)
-		kit.Contains(t, hook("PostToolUse", edit.path)+hook("Stop", ""), edit.want)
+		kit.Contains(t, hook("PostToolUse", edit.path)+hook("Stop", edit.path), edit.want)
 	}
 	kit.Contains(t, lspfleet(0, "", "status"), `\\.\pipe\lspfleet-S-1-`, "servers run unconfined")
 	kit.Contains(t, lspfleet(1, "", "check", "main.ts"), "main.ts:2:1: error")
