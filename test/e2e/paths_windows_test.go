@@ -39,7 +39,7 @@ func TestDevicesStreamsAndSecretsAreRefused(t *testing.T) {
 
 func TestQueryIsTheDefaultLifetime(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Servers[0].Lifetime = "" }})
-	if r.Do("id") == r.Do("id") {
+	if first := r.Do("id"); r.Do("id") == first {
 		t.Fatal("one process answered twice")
 	}
 }
