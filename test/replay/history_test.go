@@ -11,8 +11,7 @@ import (
 // ownEdits are edits of this repository's history. Each commit costs a start of
 // gopls, so they come from one.
 const ownEdits = `
-	71db85e:actors/dependents.go 71db85e:actors/users.go 71db85e:internal/outline/compare.go
-	71db85e:internal/outline/outline.go 71db85e:internal/outline/relay.go 71db85e:test/servers/member_test.go
+	71db85e:actors/dependents.go 71db85e:actors/users.go 71db85e:test/servers/member_test.go
 `
 
 func TestOwnHistoryAgreesWithTheTypeChecker(t *testing.T) {
