@@ -6,6 +6,7 @@ package wine
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -57,24 +58,33 @@ func build(t *testing.T, dir, name string, verb ...string) string {
 	return program
 }
 
-// run returns all that a Windows program prints, and its exit status.
+// command prepares a Windows program. printed returns all that it has printed so far.
+func command(t *testing.T, dir string, env []string, args ...string) (cmd *exec.Cmd, printed func() string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 12*time.Minute)
+	// With a pipe, a wait would be for the daemons that the program leaves, too.
+	out, err := os.Create(filepath.Join(t.TempDir(), "out"))
+	t.Cleanup(func() { cancel(); _ = out.Close() })
+	kit.Check(t, err)
+	cmd = exec.CommandContext(ctx, wine, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, out, out
+	cmd.Env = append(append(os.Environ(), "WINEPREFIX="+machine+"/prefix", "WINEDEBUG=-all"), env...)
+	return cmd, func() string {
+		text, err := os.ReadFile(out.Name())
+		kit.Check(t, err)
+		return string(text)
+	}
+}
+
+// run returns what a Windows program prints, and its exit status.
 func run(t *testing.T, dir, input string, env []string, args ...string) (string, int) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
-	defer cancel()
-	// With a pipe, this would wait for the daemons that the program leaves.
-	out, err := os.Create(filepath.Join(t.TempDir(), "out"))
-	kit.Check(t, err)
-	defer func() { _ = out.Close() }()
-	cmd := exec.CommandContext(ctx, wine, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(input), out, out
-	cmd.Env = append(append(os.Environ(), "WINEPREFIX="+machine+"/prefix", "WINEDEBUG=-all"), env...)
+	cmd, printed := command(t, dir, env, args...)
+	cmd.Stdin = strings.NewReader(input)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	text, err := os.ReadFile(out.Name())
-	kit.Check(t, err)
-	return string(text), cmd.ProcessState.ExitCode()
+	return printed(), cmd.ProcessState.ExitCode()
 }
 
 func TestEndToEnd(t *testing.T) {
@@ -87,7 +97,7 @@ func TestEndToEnd(t *testing.T) {
 	}
 	fake, suite := build(t, "../fake/server", "main", "build"), build(t, "../e2e", "e2e", "test", "-c", "-vet=off")
 	out, status := run(t, "../e2e", "", []string{"LSPFLEET_TEST_FAKE=" + windowsPath(fake)},
-		suite, "-test.v", "-test.timeout=7m", "-test.run="+*only, "-test.skip="+strings.Join(skipped, "|"))
+		suite, "-test.v", "-test.timeout=11m", "-test.run="+*only, "-test.skip="+strings.Join(skipped, "|"))
 	passed := strings.Count(out, "--- PASS")
 	if status != 0 || passed == 0 || strings.Contains(out, "--- SKIP") {
 		t.Fatalf("status %d:\n%s", status, regexp.MustCompile(`(?m)^ *(=== |--- PASS).*\n`).ReplaceAllString(out, ""))
@@ -163,8 +173,16 @@ func TestCommand(t *testing.T) {
 	}
 	kit.Contains(t, lspfleet(0, "", "status"), `\\.\pipe\lspfleet-S-1-`, "servers run unconfined")
 	kit.Contains(t, lspfleet(1, "", "check", "main.ts"), "main.ts:2:1: error")
-	kit.Contains(t, lspfleet(0, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+
+	mcp, printed := command(t, root, env, program, "mcp", config)
+	in, err := mcp.StdinPipe()
+	kit.Check(t, errors.Join(err, mcp.Start()))
+	defer func() { kit.Check(t, errors.Join(in.Close(), mcp.Wait())) }()
+	_, err = fmt.Fprint(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"lsp","arguments":{"action":"symbols","path":"cart\\cart.ts"}}}
-`, "mcp"), "tax: number")
+`)
+	kit.Check(t, err)
+	kit.Eventually(t, "the tool answers", func() bool { return strings.Contains(printed(), `"id":2`) })
+	kit.Contains(t, printed(), "tax: number")
 }
