@@ -23,7 +23,7 @@ type call struct {
 
 	// instance is nil while the call waits in its lane.
 	instance *instance
-	timer    *time.Timer
+	timer    *alarm
 	due      time.Time // zero while the timer is not set
 	// breaches counts the servers that it found unfit to be asked.
 	breaches int
@@ -69,7 +69,7 @@ func (a *sessionActor) submit(in *instance, c *call) {
 func (a *sessionActor) setTimer(c *call, d time.Duration) {
 	if c.due = time.Now().Add(d); c.timer == nil {
 		s := a.Session
-		c.timer = time.AfterFunc(d, func() { s.send(expired{c}) })
+		c.timer = s.after(d, expired{c})
 	} else {
 		c.timer.Reset(d)
 	}

@@ -39,7 +39,7 @@ type instance struct {
 	cancelPrepare context.CancelFunc
 	install       toolchain.Install
 	ticket        *ticket
-	startTimer    *time.Timer
+	startTimer    *alarm
 	server        *actors.Server
 	guard         *workspace.Guard
 
@@ -210,7 +210,7 @@ func (a *sessionActor) onSlotGranted(m slotGranted) {
 		l.crashes = 0
 	}
 	in.phase = starting
-	in.startTimer = time.AfterFunc(seconds(l.server.Limits.StartTimeoutSeconds), func() { s.send(startExpired{in}) })
+	in.startTimer = s.after(seconds(l.server.Limits.StartTimeoutSeconds), startExpired{in})
 	in.server = actors.Spawn(s.ctx, a.context, job.Launch{
 		SessionID: s.id, Catalog: s.spec.Catalog, Server: l.server, Install: in.install, Workspace: s.spec.Workspace,
 		Backend: s.fleet.host.Backend, Trees: &s.fleet.trees,

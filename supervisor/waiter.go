@@ -24,7 +24,7 @@ type waiter struct {
 
 	// call is set while it waits.
 	call  *account.Call
-	timer *time.Timer
+	timer *alarm
 }
 
 type delivery struct {
@@ -53,7 +53,7 @@ func (a *sessionActor) onWaiter(w *waiter) {
 		}
 	}
 	if s := a.Session; w.kind == account.AfterWrite {
-		w.timer = time.AfterFunc(time.Until(w.until), func() { s.send(waitOver{w, nil}) })
+		w.timer = s.after(time.Until(w.until), waitOver{w, nil})
 	}
 }
 
