@@ -38,9 +38,12 @@ func (s *Session) AfterWrite(ctx context.Context, writes ...messages.Written) (m
 	}
 	var paths []string
 	var described []messages.Written
+	// With nothing to await or forget, it is enough that the supervisor resolves the paths.
+	ordinary := !slices.ContainsFunc(writes, isDescribed) && len(s.awaited.list()) == 0
 	for _, w := range writes {
-		path, err := s.spec.Workspace.Resolve(w.Path)
-		if err == nil && (w.SHA256 != "" || w.Deleted) && s.matters(path) {
+		if ordinary {
+			paths = append(paths, w.Path)
+		} else if path, err := s.spec.Workspace.Resolve(w.Path); err == nil && isDescribed(w) && s.matters(path) {
 			w.Path = path
 			described = append(described, w)
 		} else {
@@ -53,6 +56,8 @@ func (s *Session) AfterWrite(ctx context.Context, writes ...messages.Written) (m
 	s.beforeReport(ctx, append(pathsOf(described), paths...))
 	return s.report(ctx, paths)
 }
+
+func isDescribed(w messages.Written) bool { return w.SHA256 != "" || w.Deleted }
 
 // Flush also waits for the writes that have not been seen.
 func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
