@@ -29,10 +29,9 @@ type ticket struct {
 	// queued, live and idle are its places in the budget's lists.
 	queued, live, idle *list.Element
 	granted            time.Time
-	// idleSince is zero while the server is busy. cost is the time from the grant
-	// to the end of its first call, and turnEnds is zero until then.
+	// idleSince is zero while the server is busy. turnEnds is zero until the end
+	// of its first call.
 	idleSince, turnEnds       time.Time
-	cost                      time.Duration
 	starting, evicted, ending bool
 	pid                       int
 	size
@@ -134,11 +133,12 @@ func (b *budget) update(t *ticket, m slotMessage) {
 		return
 	}
 	if t.turnEnds.IsZero() {
-		t.cost = b.now.Sub(t.granted)
-		t.turnEnds = b.now.Add(max(minTurn, turnFactor*t.cost))
+		took := b.now.Sub(t.granted)
+		pauses.Started(&t.past.calls, took)
+		t.turnEnds = b.now.Add(max(minTurn, turnFactor*took))
 	}
 	if m.kind == slotIdle {
-		pauses.Pause(&t.past.calls, b.now, t.cost)
+		pauses.Pause(&t.past.calls, b.now)
 	}
 	if m.kind == slotIdle && !t.evicted {
 		t.idle, t.idleSince = b.idle.PushBack(t), b.now

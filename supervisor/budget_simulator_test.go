@@ -21,6 +21,8 @@ type simulator struct {
 	agenda []appointment // in order of time
 	// start, call and stop are how long those take.
 	start, call, stop time.Duration
+	// vary, if set, changes the time of one start or call.
+	vary func(p *player, usual time.Duration) time.Duration
 
 	calls int
 	// order has the player of each call, and longestWait is for a slot.
@@ -80,6 +82,13 @@ func (s *simulator) after(d time.Duration, do func()) {
 	s.agenda = slices.Insert(s.agenda, i, appointment{at, do})
 }
 
+func (s *simulator) takes(p *player, usual time.Duration) time.Duration {
+	if s.vary == nil {
+		return usual
+	}
+	return s.vary(p, usual)
+}
+
 // run goes on until nobody has more to ask, and says how long that took.
 func (s *simulator) run() time.Duration {
 	for len(s.agenda) > 0 || s.budget.queue.size > 0 {
@@ -120,7 +129,7 @@ func (s *simulator) want(p *player) {
 func (s *simulator) told(p *player, t *ticket, m sessionMessage) {
 	if _, granted := m.(slotGranted); granted {
 		p.busy, s.longestWait = true, max(s.longestWait, s.now.Sub(p.asked))
-		s.after(s.start, func() {
+		s.after(s.takes(p, s.start), func() {
 			s.say(p, slotStarted)
 			s.serve(p)
 		})
@@ -133,7 +142,7 @@ func (s *simulator) told(p *player, t *ticket, m sessionMessage) {
 
 func (s *simulator) serve(p *player) {
 	p.busy = true
-	s.after(s.call, func() {
+	s.after(s.takes(p, s.call), func() {
 		if p.sizes != nil {
 			s.resize(p, p.sizes[min(p.served, len(p.sizes)-1)])
 		}

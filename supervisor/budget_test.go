@@ -61,6 +61,43 @@ func TestSimulatedRoundsAreNotAllMisses(t *testing.T) {
 	}
 }
 
+// Real starts vary, and a session's first one fills its caches. A server that is
+// kept for the sake of one slow start leaves the others to thrash.
+func TestSimulatedSlowStartEarnsNoLastingPlace(t *testing.T) {
+	for seed := range uint64(20) {
+		s, random := newSimulator(config.Fleet{MaxServers: 2}, 500*ms), rand.New(rand.NewPCG(seed, 3))
+		s.call = 120 * ms
+		s.vary = func(_ *player, usual time.Duration) time.Duration {
+			factor := math.Exp(0.15 * random.NormFloat64())
+			if s.calls < 3 || random.IntN(30) == 0 {
+				factor *= 1 + 3*random.Float64()
+			}
+			return time.Duration(factor * float64(usual))
+		}
+		s.inOrder(slices.Repeat([]*player{newPlayer(), newPlayer(), newPlayer()}, 60))
+		s.run()
+		t.Logf("seed %d: %d starts in %d calls (best %d)", seed, s.budget.starts, s.calls, s.fewestStarts())
+		if float64(s.budget.starts) > 0.55*float64(s.calls) {
+			t.Errorf("seed %d is too far from the best schedule", seed)
+		}
+	}
+}
+
+func TestSimulatedLargeProjectKeepsItsServer(t *testing.T) {
+	s, large, starts := newSimulator(config.Fleet{MaxServers: 2}, 500*ms), newPlayer(), 0
+	s.vary = func(p *player, usual time.Duration) time.Duration {
+		if p != large || usual != s.start {
+			return usual
+		}
+		starts++
+		return 20 * usual
+	}
+	s.inOrder(slices.Repeat([]*player{newPlayer(), large, newPlayer()}, 60))
+	if s.run(); starts > 3 {
+		t.Errorf("the server that takes 20 times as long was started %d times", starts)
+	}
+}
+
 // Where nothing can be foreseen but that busy sessions stay busy, recency is a good rule.
 func TestSimulatedAgentsDoAsWellAsByRecency(t *testing.T) {
 	for name, pause := range map[string]func(random *rand.Rand, session int) float64{

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// With nothing learned, a server is kept for as long as its start took, but
+	// With nothing learned, a server is kept for as long as a start takes, but
 	// for MinHold at least, so that a write and the query after it share a process.
 	MinHold = 50 * time.Millisecond
 	// MaxHold is the longest that a server stays idle while a start waits for it.
@@ -34,31 +34,32 @@ const (
 	trustAll, trustPlace = 1.5, 2.5
 )
 
-// A Model is what has been learned of the pauses between calls to one kind of
-// server. The zero value knows nothing.
+// A Model is what has been learned of the starts of one kind of server, and of the
+// pauses between calls to it. The zero value knows nothing.
 type Model struct {
 	// byPlace has the pauses after a burst's first call, after its second, and so on.
 	byPlace [burstPlaces]histogram
 	all     histogram
 	// young are the histories whose pause is too new to count as a long one, oldest first.
-	young list.List
+	young  list.List
+	starts starts
 }
 
 // A History is one session's use of one server. It outlives the processes.
 type History struct {
 	// paused is when the last call ended. It is zero during a call.
 	paused time.Time
-	// cost is what the last start took, with its first call.
-	cost time.Duration
+	// took and tookBefore are the times of its last two starts.
+	took, tookBefore time.Duration
 	// place counts the calls of the present burst, from 0.
 	place int
 	young *list.Element
 }
 
-// Pause notes that a session has no more calls for a server whose start took cost.
-func (m *Model) Pause(h *History, now time.Time, cost time.Duration) {
+// Pause notes that a session has no more calls for its server.
+func (m *Model) Pause(h *History, now time.Time) {
 	m.Resume(h, now)
-	h.paused, h.cost, h.young = now, cost, m.young.PushBack(h)
+	h.paused, h.young = now, m.young.PushBack(h)
 }
 
 // Resume notes that a session wants its server again, whether or not it still has one.
@@ -72,7 +73,7 @@ func (m *Model) Resume(h *History, now time.Time) {
 	}
 	m.all.end(h.paused, now)
 	m.byPlace[h.place].end(h.paused, now)
-	if h.place = min(h.place+1, burstPlaces-1); now.Sub(h.paused) > h.blindHold() {
+	if h.place = min(h.place+1, burstPlaces-1); now.Sub(h.paused) > blindHold(m.cost(h)) {
 		h.place = 0
 	}
 	h.paused = time.Time{}
@@ -93,7 +94,7 @@ func (m *Model) count(h *History, now time.Time) {
 	m.byPlace[h.place].begin(h.paused, now)
 }
 
-func (h *History) blindHold() time.Duration { return min(max(h.cost, MinHold), MaxHold) }
+func blindHold(cost time.Duration) time.Duration { return min(max(cost, MinHold), MaxHold) }
 
 // A Verdict is what an idle server is worth at one moment.
 type Verdict struct {
@@ -108,14 +109,14 @@ type Verdict struct {
 // Judge weighs the server of a session that has paused.
 func (m *Model) Judge(h *History, now time.Time) Verdict {
 	m.age(now)
-	idle, pauses := now.Sub(h.paused), &m.byPlace[h.place]
+	idle, cost, pauses := now.Sub(h.paused), m.cost(h), &m.byPlace[h.place]
 	if pauses.weight(now) >= trustPlace {
-		return pauses.judge(idle, h.cost)
+		return pauses.judge(idle, cost)
 	}
-	v := Verdict{Hold: max(0, h.blindHold()-idle)}
+	v := Verdict{Hold: max(0, blindHold(cost)-idle)}
 	if m.all.weight(now) >= trustAll {
 		// That others do not come back so soon is no proof for this place in a burst.
-		pooled := m.all.judge(idle, h.cost)
+		pooled := m.all.judge(idle, cost)
 		if v.Worth = pooled.Worth; h.place == 0 {
 			v.Hold = pooled.Hold
 		}

@@ -16,7 +16,8 @@ type session struct {
 
 func (s *session) pause(cost time.Duration, lengths ...time.Duration) {
 	for _, length := range lengths {
-		s.Pause(&s.History, s.now, cost)
+		s.Started(&s.History, cost)
+		s.Pause(&s.History, s.now)
 		s.now = s.now.Add(length)
 		s.Resume(&s.History, s.now)
 	}
@@ -25,7 +26,8 @@ func (s *session) pause(cost time.Duration, lengths ...time.Duration) {
 // after begins a pause, and judges it at some later time.
 func (s *session) after(cost, idle time.Duration) Verdict {
 	if s.paused.IsZero() {
-		s.Pause(&s.History, s.now, cost)
+		s.Started(&s.History, cost)
+		s.Pause(&s.History, s.now)
 	}
 	return s.Judge(&s.History, s.now.Add(idle))
 }
@@ -67,7 +69,7 @@ func TestAPauseThatCostsMoreThanAStartIsNotWaitedFor(t *testing.T) {
 func TestSessionsThatNeverComeBackAreNotWaitedFor(t *testing.T) {
 	s := newSession()
 	for range 3 {
-		s.Pause(new(History), s.now, time.Second)
+		s.Pause(new(History), s.now)
 	}
 	s.now = s.now.Add(MaxHold)
 	if v := s.after(time.Second, 0); v != (Verdict{}) {
@@ -85,5 +87,31 @@ func TestOldHabitsFade(t *testing.T) {
 	}
 	if v := s.after(300*ms, 0); v.Hold != 0 {
 		t.Errorf("%+v", v)
+	}
+}
+
+func TestOnlyTwoUnusualStartsSetASessionApart(t *testing.T) {
+	const usual = 500 * ms
+	for _, c := range []struct {
+		starts []time.Duration
+		want   time.Duration
+	}{
+		{[]time.Duration{6000 * ms}, usual},
+		{[]time.Duration{6000 * ms, 700 * ms}, usual},
+		{[]time.Duration{900 * ms, 900 * ms}, usual},
+		{[]time.Duration{9000 * ms, 4000 * ms}, 4000 * ms},
+		{[]time.Duration{20 * ms}, usual},
+		{[]time.Duration{20 * ms, 30 * ms}, 30 * ms},
+	} {
+		s := newSession()
+		for range 5 {
+			s.Started(new(History), usual)
+		}
+		for _, took := range c.starts {
+			s.Started(&s.History, took)
+		}
+		if got := s.cost(&s.History); got != c.want {
+			t.Errorf("after starts of %v, the next is put at %v, want %v", c.starts, got, c.want)
+		}
 	}
 }
