@@ -209,9 +209,10 @@ func (b *budget) schedule() {
 }
 
 // leastWorth chooses the idle server to evict: of equals, the least recently used.
-// If all are to be held, it says when to ask again.
+// If it must wait for a hold to end, it says when to ask again.
 func (b *budget) leastWorth() (least *ticket, again time.Time) {
-	lowest, bySize := 0.0, !b.memoryFits()
+	var lowest eviction.Verdict
+	bySize := !b.memoryFits()
 	for e := b.idle.Front(); e != nil; e = e.Next() {
 		t := e.Value.(*ticket)
 		v := t.past.kind.pauses.Judge(&t.past.calls, b.now)
@@ -220,11 +221,12 @@ func (b *budget) leastWorth() (least *ticket, again time.Time) {
 		}
 		if v.Hold > 0 {
 			again = sooner(again, b.now.Add(v.Hold))
-		} else if least == nil || v.Worth < lowest {
-			least, lowest = t, v.Worth
+		}
+		if (v.Hold == 0 || v.Brief) && (least == nil || v.Worth < lowest.Worth) {
+			least, lowest = t, v
 		}
 	}
-	if least != nil {
+	if least != nil && lowest.Hold == 0 {
 		return least, time.Time{}
 	}
 	return nil, again

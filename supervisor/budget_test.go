@@ -98,6 +98,20 @@ func TestSimulatedLargeProjectKeepsItsServer(t *testing.T) {
 	}
 }
 
+// A write's check can be two calls, with next to no time between them.
+func TestSimulatedStepsOfOneWriteDoNotSaveItsServer(t *testing.T) {
+	s, random := newSimulator(config.Fleet{MaxServers: 2}, 500*ms), rand.New(rand.NewPCG(4, 4))
+	s.call = 60 * ms
+	var writes []*player
+	for _, p := range slices.Repeat([]*player{newPlayer(), newPlayer(), newPlayer()}, 100) {
+		writes = append(writes, slices.Repeat([]*player{p}, 1+random.IntN(5)/4)...)
+	}
+	s.inOrder(writes)
+	if s.run(); float64(s.budget.starts) > 1.1*float64(s.fewestStarts()) {
+		t.Errorf("%d starts, and at best %d", s.budget.starts, s.fewestStarts())
+	}
+}
+
 // Where nothing can be foreseen but that busy sessions stay busy, recency is a good rule.
 func TestSimulatedAgentsDoAsWellAsByRecency(t *testing.T) {
 	for name, pause := range map[string]func(random *rand.Rand, session int) float64{

@@ -29,6 +29,8 @@ const (
 	// burstPlaces is how many calls of a burst are told apart. Later ones count as
 	// the last of them.
 	burstPlaces = 8
+	// A moment is this part of a start. The steps of one call are less apart.
+	momentsPerStart = 100
 	// trustAll and trustPlace are the weights of pauses from which those of all
 	// places, and those of one, are gone by.
 	trustAll, trustPlace = 1.5, 2.5
@@ -104,12 +106,24 @@ type Verdict struct {
 	// Hold is how much longer it should be kept even from a start that waits. It is
 	// to be judged again then.
 	Hold time.Duration
+	// Brief says that the hold is a mere moment, and that Worth is for the time after
+	// it. Better to wait for that than to evict a server that is worth more.
+	Brief bool
 }
 
 // Judge weighs the server of a session that has paused.
 func (m *Model) Judge(h *History, now time.Time) Verdict {
 	m.age(now)
-	idle, cost, pauses := now.Sub(h.paused), m.cost(h), &m.byPlace[h.place]
+	idle, cost := now.Sub(h.paused), m.cost(h)
+	v, moment := m.judge(h, now, idle, cost), cost/momentsPerStart
+	if later := m.judge(h, now, idle+moment, cost); later.Hold == 0 {
+		return Verdict{Worth: later.Worth, Hold: min(v.Hold, moment), Brief: v.Hold > 0}
+	}
+	return v
+}
+
+func (m *Model) judge(h *History, now time.Time, idle, cost time.Duration) Verdict {
+	pauses := &m.byPlace[h.place]
 	if pauses.weight(now) >= trustPlace {
 		return pauses.judge(idle, cost)
 	}
