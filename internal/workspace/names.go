@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // This file is for systems on which one file has several spellings.
@@ -31,6 +33,7 @@ func realPath(abs string) (string, error) {
 	return target, err
 }
 
+// trueCase also goes by the folders for accents, of which macOS takes both forms for one.
 func trueCase(abs string) string {
 	if abs == filepath.Dir(abs) {
 		return abs
@@ -41,7 +44,10 @@ func trueCase(abs string) string {
 		names, _ = folder.Readdirnames(0)
 		_ = folder.Close()
 	}
-	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 && !slices.Contains(names, name) {
+	if slices.Contains(names, name) {
+		return filepath.Join(dir, name)
+	}
+	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(norm.NFC.String(other), norm.NFC.String(name)) }); i >= 0 {
 		name = names[i]
 	}
 	return filepath.Join(dir, name)

@@ -73,7 +73,10 @@ func TestAppArmorProfileIsGiven(t *testing.T) {
 
 // inContainer runs the command with those of a default Docker container's limits
 // that bear on a sandbox: no new namespaces, no mounts, and no clone3.
-func (u *user) inContainer(args ...string) outcome {
+func (u *user) inContainer(args ...string) outcome { return u.inContainerWithout(nil, args...) }
+
+// inContainerWithout refuses some more system calls.
+func (u *user) inContainerWithout(calls []uint32, args ...string) outcome {
 	const (
 		load, equal, hasBits = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K
 		firstArgument        = 16
@@ -82,7 +85,7 @@ func (u *user) inContainer(args ...string) outcome {
 		return unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}
 	}
 	filter := []unix.SockFilter{{Code: load}, {Code: equal, K: unix.SYS_CLONE3, Jf: 1}, refuse(unix.ENOSYS)}
-	for _, call := range []uint32{unix.SYS_UNSHARE, unix.SYS_SETNS, unix.SYS_MOUNT, unix.SYS_FSOPEN, unix.SYS_OPEN_TREE, unix.SYS_PIVOT_ROOT, unix.SYS_PIDFD_GETFD, unix.SYS_KCMP} {
+	for _, call := range append(calls, unix.SYS_UNSHARE, unix.SYS_SETNS, unix.SYS_MOUNT, unix.SYS_FSOPEN, unix.SYS_OPEN_TREE, unix.SYS_PIVOT_ROOT, unix.SYS_PIDFD_GETFD, unix.SYS_KCMP) {
 		filter = append(filter, unix.SockFilter{Code: equal, K: call, Jf: 1}, refuse(unix.EPERM))
 	}
 	filter = append(filter, unix.SockFilter{Code: equal, K: unix.SYS_CLONE, Jf: 3}, unix.SockFilter{Code: load, K: firstArgument},
@@ -128,4 +131,27 @@ func TestInitChoosesLandlockInAContainer(t *testing.T) {
 
 	u.configure("[sandbox]\nbackend = \"landlock\"\n" + patient + goplsTable)
 	kit.Contains(t, u.inContainer("doctor").stdout, ".envrc", `accept_gaps = ["secret-names"], which gives up no secret`)
+}
+
+func TestWhereNoSandboxWorksUnconfinedIsOfferedAndNotChosen(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.workspace = kit.Workspace(t, shop)
+	run := func(code int, args ...string) string {
+		t.Helper()
+		o := u.inContainerWithout([]uint32{unix.SYS_LANDLOCK_CREATE_RULESET}, args...)
+		if o.code != code {
+			t.Fatalf("%v ended with %d, want %d:\n%s", args, o.code, code, o.stdout)
+		}
+		return o.stdout
+	}
+	for _, command := range []string{"init", "doctor"} {
+		kit.Contains(t, run(1, command), "can then read and change all of your files", "lspfleet init --unconfined")
+	}
+	kit.Contains(t, run(2, "check", "main.go"), "sandbox")
+
+	kit.Check(t, os.Remove(u.home+"/.config/lspfleet/config.toml"))
+	kit.Contains(t, run(0, "init", "--unconfined"), "sandbox: none, as you chose", "added   gopls")
+	u.write("cart/cart.go", cartWithTax)
+	kit.Contains(t, run(1, "check", "main.go"), "main.go:5:37: error: ")
 }

@@ -186,3 +186,31 @@ func TestCommand(t *testing.T) {
 	kit.Eventually(t, "the tool answers", func() bool { return strings.Contains(printed(), `"id":2`) })
 	kit.Contains(t, printed(), "tax: number")
 }
+
+// Users' folders often have a space, and setup can write no quotes.
+func TestSetupFromAFolderWithASpace(t *testing.T) {
+	t.Parallel()
+	built, home := build(t, "../../cmd/lspfleet", "main", "build"), filepath.Join(t.TempDir(), "My Files")
+	program := home + "/lspfleet.exe"
+	kit.Write(t, home, "config.toml", "[sandbox]\nbackend = \"unconfined\"\n[[lsp_servers]]\npreset = \"gopls\"\n")
+	kit.Check(t, os.Rename(built, program))
+	setup := []string{program, "setup", "cline", "--config=" + windowsPath(home+"/config.toml")}
+	env := []string{"CLINE_DIR=" + windowsPath(home+"/cline")}
+	if out, status := run(t, home, "", env, setup...); status != 0 {
+		t.Fatalf("status %d:\n%s", status, out)
+	}
+	script, err := os.ReadFile(home + "/cline/hooks/PreToolUse.ps1")
+	kit.Check(t, err)
+	_, line, _ := strings.Cut(string(script), "\n")
+	words := strings.Fields(line)
+	if len(words) != 5 {
+		t.Fatalf("the hook is %q", line)
+	}
+	// Both of its paths lead to the files.
+	out, _ := run(t, home, "", nil, words[0], "doctor", words[4])
+	kit.Contains(t, out, "sandbox: unconfined")
+
+	run(t, home, "", env, append(setup, "--remove")...)
+	left, _ := os.ReadDir(home + "/cline/hooks")
+	kit.Equal(t, "hooks left", len(left), 0)
+}
