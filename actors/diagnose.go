@@ -177,10 +177,18 @@ func (t *task) collect(v view, out []diagnosis) (bool, error) {
 			freshness = messages.FreshnessPushUnversioned
 		}
 		t.fill(&out[i], list, freshness)
+		if t.Server.Reopen == config.ReopenIncludes && slices.ContainsFunc(out[i].list, isStalePreamble) {
+			t.root.Send(t.documents, nudge{doc.path, doc.version})
+			return false, nil
+		}
 	}
 	t.primed.Store(true)
 	return true, nil
 }
+
+// isStalePreamble recognises Clang giving up because a header is not the one that it
+// had read. That needs no edit: opening a header takes away its byte-order mark.
+func isStalePreamble(d messages.Diagnostic) bool { return d.Code == "file_modified" }
 
 // awaitPush returns nil if the text has been overtaken, or the server has
 // begun to offer pulls.

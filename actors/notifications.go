@@ -113,6 +113,10 @@ func (a *documentsActor) renew(d *document) {
 }
 
 func (a *documentsActor) reopen(d *document, sameText bool) {
+	if d.overlay && a.Server.Reopen == config.ReopenIncludes {
+		// While it is closed, a document that is being built may include the disk's text.
+		a.epoch++
+	}
 	a.sendClose(d, true)
 	a.sendOpen(d, sameText)
 }

@@ -30,7 +30,7 @@ func (t *task) diagnoseOthers(files []*workspace.File) ([]diagnosis, view, error
 }
 
 func (t *task) diagnoseOpen(files []*workspace.File) (all []diagnosis, v view, err error) {
-	for batch := range slices.Chunk(files, t.Server.Limits.MaxOpenDocuments) {
+	for _, batch := range t.batches(files) {
 		var out []diagnosis
 		if out, v, err = t.diagnose(batch); err != nil {
 			break
@@ -40,14 +40,37 @@ func (t *task) diagnoseOpen(files []*workspace.File) (all []diagnosis, v view, e
 	return all, v, err
 }
 
+// batches splits files, in order, into those that can be checked together. An overlay
+// that may have to be reopened goes alone, since that spoils the others' builds.
+func (t *task) batches(files []*workspace.File) (batches [][]*workspace.File) {
+	room := 0
+	for _, f := range files {
+		alone := t.Server.Reopen == config.ReopenIncludes && t.overlay(f.Path) != nil
+		if room == 0 || alone {
+			batches, room = append(batches, nil), t.Server.Limits.MaxOpenDocuments
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], f)
+		if room--; alone {
+			room = 0
+		}
+	}
+	return batches
+}
+
+// overlay is the text that stands in for a file, or nil.
+func (t *task) overlay(path string) *workspace.File {
+	if i := slices.IndexFunc(t.overlays, func(o *workspace.File) bool { return o.Path == path }); i >= 0 {
+		return t.overlays[i]
+	}
+	return nil
+}
+
 // readings reads files as the server sees them, without opening them.
 func (t *task) readings(files []*workspace.File) []diagnosis {
 	out := make([]diagnosis, len(files))
 	for i, f := range files {
 		out[i].path = f.Path
-		if n := slices.IndexFunc(t.overlays, func(o *workspace.File) bool { return o.Path == f.Path }); n >= 0 {
-			out[i].file = t.overlays[n]
-		} else {
+		if out[i].file = t.overlay(f.Path); out[i].file == nil {
 			out[i].file, out[i].err = t.Workspace.Read(f.Path)
 		}
 	}
