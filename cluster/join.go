@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/url"
 	"path/filepath"
@@ -141,6 +142,8 @@ func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) 
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, fail.New(messages.CodeDenied, "%s refused the %s's credentials; get the hub's present join file", j.URLs[0], role)
+	case errors.As(err, new(*fs.PathError)):
+		return nil, fail.New(messages.CodeInvalidArgument, "the %s's credentials cannot be read (%w); correct creds_file in the join file", role, err)
 	case err != nil:
 		return nil, fail.New(messages.CodeUnavailable, "the hub at %s cannot be joined (%w); start it, or check the join file", j.URLs[0], err)
 	}

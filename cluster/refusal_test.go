@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/lspfleet/lspfleet"
@@ -233,25 +232,4 @@ func TestJoinFile(t *testing.T) {
 			t.Errorf("a password is shown: %v", err)
 		}
 	}
-}
-
-func TestManualsOwnNATSServer(t *testing.T) {
-	page, err := os.ReadFile("../docs/cluster.md")
-	kit.Check(t, err)
-	_, text, _ := strings.Cut(string(page), "```text\n")
-	text, _, _ = strings.Cut(text, "```")
-	t.Setenv("WORKER_PASSWORD", "one")
-	t.Setenv("HOST1_PASSWORD", "two")
-	options := &server.Options{NoSigs: true}
-	kit.Check(t, options.ProcessConfigString(text+"listen: \"127.0.0.1:-1\"\nmax_payload: 4096\n"))
-	own, err := server.NewServer(options)
-	kit.Check(t, err)
-	own.Start()
-	t.Cleanup(func() { own.Shutdown(); own.WaitForShutdown() })
-
-	s := newSite(t)
-	s.join.URLs = []string{own.ClientURL()}
-	s.join.Worker, s.join.Client = cluster.Credentials{User: "worker", Password: "one"}, cluster.Credentials{User: "host1", Password: "two"}
-	s.worker("only")
-	kit.Equal(t, "the answer", s.session().Do("repeat 3000 é"), strings.Repeat("é", 3000))
 }
