@@ -91,7 +91,7 @@ func planNamespaces(ctx context.Context, spec Spec, mustCopy bool) (*confine.Pla
 	scratchKind := confine.MountWritable
 	switch {
 	case v.template == "" || templateCopied(v.scratch.path):
-	case mustCopy:
+	case mustCopy || !keepsAttributes(v.scratch.path):
 		err = copyTemplate(ctx, v.template, v.scratch.path)
 	default:
 		scratchKind, plan.Template = confine.MountOverlay, v.template

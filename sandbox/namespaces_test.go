@@ -154,6 +154,16 @@ func TestTemplateIsCopiedOntoAnOverlay(t *testing.T) {
 	})
 }
 
+// ramfs stands for the tmpfs of Linux before 6.6.
+func TestTemplateIsCopiedWhereThereAreNoAttributes(t *testing.T) {
+	withOwnMounts(t, func(t *testing.T) {
+		f := newFixture(t, Namespaces{})
+		mountForTest(t, "ramfs", f.path("state"), "ramfs", 0, "")
+		f.folder("state/scratch")
+		leavesTheTemplateAlone(t, f)
+	})
+}
+
 func TestMaskedProcIsExplained(t *testing.T) {
 	withOwnMounts(t, func(t *testing.T) {
 		f := newFixture(t, Namespaces{})

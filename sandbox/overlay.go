@@ -3,11 +3,21 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
+
+// keepsAttributes reports whether a folder's file system has users' extended attributes.
+// An overlay mounts without them, but then cannot remove the template's folders.
+func keepsAttributes(dir string) bool {
+	_, err := unix.Getxattr(dir, "user.overlay.opaque", nil)
+	return !errors.Is(err, unix.ENOTSUP)
+}
 
 // newOverlayWork returns a new folder: a volatile overlay refuses one that was used.
 func newOverlayWork(scratch string) (string, error) {
