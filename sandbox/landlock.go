@@ -37,7 +37,7 @@ func (l Landlock) Start(ctx context.Context, spec Spec) (Process, error) {
 	if errno != 0 {
 		return nil, fmt.Errorf("sandbox: Landlock is unavailable: %w; it needs Linux 5.13 or later, "+
 			`"landlock" in the kernel's lsm= list and, in a container, a seccomp profile that permits it; `+
-			`or set [sandbox] backend = "namespaces"`, errno)
+			`or set [sandbox] backend = "namespaces"; where neither works, as in gVisor, "unconfined" runs servers with no sandbox`, errno)
 	}
 	p, err := l.start(ctx, spec, int(abi))
 	if err != nil {

@@ -37,13 +37,6 @@ backend = "landlock"
 accept_gaps = ["secret-names"]
 `
 
-const unconfinedTable = `
-[sandbox]
-# Chosen with --unconfined. Servers can read and change all of your files, and use the
-# network, unless a wrapper confines them.
-backend = "unconfined"
-`
-
 const workspaceCodeLines = `# It runs the workspace's build scripts, macros or plugins, inside the sandbox.
 # Without this, it cannot find all that the compiler does.
 run_workspace_code = true
@@ -57,17 +50,14 @@ func (a *app) initCommand() *cobra.Command {
 	})
 }
 
-func (a *app) withUnconfined(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVar(&a.unconfined, "unconfined", false, "run servers with no sandbox, as macOS and Windows must")
-	return cmd
-}
-
 func (a *app) initialise(ctx context.Context) (err error) {
 	path, err := settings.Path(a.configFlag)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(path); err == nil {
+	if _, err := os.Lstat(path); err == nil && a.unconfined {
+		return a.unconfine(path)
+	} else if err == nil {
 		return fmt.Errorf("%s exists, and is left as it is; edit it, or remove it to start again", path)
 	}
 	where, err := a.place()
@@ -126,7 +116,7 @@ func (c *chooser) chooseSandbox(ctx context.Context) error {
 			return err
 		}
 		c.runs, c.text = true, c.text+unconfinedTable
-		c.finding(terminal.Yellow, "added", "sandbox", "none, as you chose: "+probe.GivenUp)
+		c.sayUnconfined()
 		return c.probe.UseSandbox(chosen)
 	}
 	_, err := c.probe.Sandbox(ctx, lspfleet.SandboxConfig{})

@@ -56,7 +56,7 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 	}
 	changes, err := setup.Plan(o)
 	if _, absent := os.Lstat(source.Path); err == nil && !printOnly && !o.Remove {
-		if errors.Is(absent, fs.ErrNotExist) && !source.Joined {
+		if !source.Joined && (a.unconfined || errors.Is(absent, fs.ErrNotExist)) {
 			if err = a.initialise(ctx); err != nil {
 				a.note(o.Agent.Name + " was not set up; mend that, and run this again")
 				return err
@@ -64,7 +64,7 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 			// That took a while.
 			changes, err = setup.Plan(o)
 		} else if a.unconfined {
-			err = fmt.Errorf("--unconfined is for a new configuration; leave it out, and choose the backend in %s or on the workers", source.Path)
+			err = errors.New("--unconfined does not reach a cluster; leave it out, and choose the backend on the workers")
 		} else {
 			_, err = a.source()
 		}

@@ -150,8 +150,37 @@ func TestWhereNoSandboxWorksUnconfinedIsOfferedAndNotChosen(t *testing.T) {
 	}
 	kit.Contains(t, run(2, "check", "main.go"), "sandbox")
 
-	kit.Check(t, os.Remove(u.home+"/.config/lspfleet/config.toml"))
-	kit.Contains(t, run(0, "init", "--unconfined"), "sandbox: none, as you chose", "added   gopls")
+	kit.Contains(t, run(0, "init", "--unconfined"), "sandbox: none, as you chose")
 	u.write("cart/cart.go", cartWithTax)
 	kit.Contains(t, run(1, "check", "main.go"), "main.go:5:37: error: ")
+}
+
+func TestUnconfinedJoinsAConfigurationThatExists(t *testing.T) {
+	t.Parallel()
+	const saved = "\ufeff# mine\r\n[[lsp_servers]]\r\npreset = \"gopls\""
+	u := shopper(t, saved)
+	config := func() string {
+		text, err := os.ReadFile(u.home + "/.config/lspfleet/config.toml")
+		kit.Check(t, err)
+		return string(text)
+	}
+	for _, agent := range []string{"claude", "gemini"} {
+		kit.Equal(t, "setup's status", u.run("", "setup", agent, "--unconfined").code, 0)
+		added, kept := strings.CutPrefix(config(), saved)
+		if !kept || strings.Count(added, "\r\nbackend = \"unconfined\"\r\n") != 1 {
+			t.Fatalf("the configuration is %q", config())
+		}
+	}
+
+	for text, want := range map[string]string{
+		"[sandbox]\nbackend = \"landlock\"\n" + goplsTable: `set backend = "unconfined" there`,
+		goplsTable + "run_workspace_code = true\n":          "workspace-code",
+		"[[lsp_servers]\n":                                  "cannot be edited",
+	} {
+		u.configure(text)
+		o := u.run("", "init", "--unconfined")
+		kit.Equal(t, "init's status", o.code, 2)
+		kit.Contains(t, o.stderr, want)
+		kit.Equal(t, "the configuration", config(), text)
+	}
 }

@@ -49,19 +49,31 @@ func Plan(o Options) (changes []Change, err error) {
 		return nil, err
 	}
 	for _, t := range o.targets(home) {
-		c := Change{Path: t.path}
-		if c.Before, err = read(t.path); err == nil {
-			c.After, err = keepingForm(c.Before, t.edit)
-		}
+		c, err := Edit(t.path, t.edit)
 		if err != nil {
-			return nil, fmt.Errorf("%s cannot be edited (%w), so nothing was changed; mend it, and run this again", t.path, err)
+			return nil, err
 		}
-		if !bytes.Equal(c.Before, c.After) {
+		if c.Differs() {
 			changes = append(changes, c)
 		}
 	}
 	return changes, nil
 }
+
+// Edit reads a file, and returns what an edit makes of it. It writes nothing.
+func Edit(path string, edit func(text []byte) ([]byte, error)) (c Change, err error) {
+	c.Path = path
+	if c.Before, err = read(path); err == nil {
+		c.After, err = keepingForm(c.Before, edit)
+	}
+	if err != nil {
+		return c, fmt.Errorf("%s cannot be edited (%w), so nothing was changed; mend it, and run this again", path, err)
+	}
+	return c, nil
+}
+
+// Differs reports whether there is anything to write.
+func (c Change) Differs() bool { return !bytes.Equal(c.Before, c.After) }
 
 func read(path string) ([]byte, error) {
 	switch info, err := os.Stat(path); {
