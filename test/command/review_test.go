@@ -4,6 +4,8 @@ package command_test
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -31,6 +33,15 @@ func TestTheEndOfATurnSendsTheAgentBackOnce(t *testing.T) {
 	kit.Equal(t, "after a stash", a.stop("Stop", false), stopReply{})
 	a.shell("git stash pop")
 	kit.Contains(t, a.stop("Stop", false).Reason, "not enough arguments")
+
+	// The user interrupts it there, so that turn has no second end.
+	a.stop("UserPromptSubmit", false)
+	a.edit("new.go", "package main\n\nvar fresh = absent\n")
+	kit.Contains(t, a.stop("Stop", false).Reason, "absent")
+	// Some agents announce a send-back as a turn.
+	a.stop("UserPromptSubmit", false)
+	a.edit("new.go", "package main\n\nvar fresh = other\n")
+	kit.Equal(t, "after a send-back", a.stop("Stop", true), stopReply{})
 	a.end()
 	u.awaitNothingLeft()
 }
@@ -69,4 +80,34 @@ func TestALongReportFitsTheAgent(t *testing.T) {
 		kit.Contains(t, told, "long.go:2:", " of 20")
 		kit.Equal(t, "it is within 10,000 characters", len(told) < 10_000, true)
 	}
+}
+
+// opencodeTurns plays opencode to the plugin. Each turn makes a new error, and one
+// that follows a send-back stands for the prompt that the plugin sent.
+const opencodeTurns = `
+import { writeFileSync } from "node:fs";
+const sessionID = "one", call = { tool: "write", sessionID, args: { filePath: process.cwd() + "/new.go" } };
+let turn = 0;
+const plugin = await Lspfleet({ directory: process.cwd(), client: { session: { promptAsync: async () => console.log(turn) } } });
+for (const ends of [["idle"], ["idle"], ["idle"], ["error", "idle"], ["idle"]]) {
+  await plugin["chat.message"]({ sessionID });
+  await plugin["tool.execute.before"](call, call);
+  writeFileSync("new.go", "package main\n\nvar v = absent" + ++turn + "\n");
+  await plugin["tool.execute.after"](call, { output: "" });
+  for (const end of ends) await plugin.event({ event: { type: "session." + end, properties: { sessionID } } });
+}
+await plugin.dispose();
+`
+
+func TestOpencodeIsSentBackOnceInATurn(t *testing.T) {
+	t.Parallel()
+	u := shopper(t, patient+goplsTable)
+	kit.Equal(t, "setup's status", u.run("", "setup", "opencode").code, 0)
+	plugin, err := os.ReadFile(u.home + "/.config/opencode/plugins/lspfleet.js")
+	kit.Check(t, err)
+	node := exec.Command(kit.Program(t, "node"), "--input-type=module", "--eval", string(plugin)+opencodeTurns)
+	node.Dir, node.Env = u.workspace, u.env
+	out, _ := node.CombinedOutput()
+	kit.Equal(t, "the turns that were sent back", string(out), "1\n3\n5\n")
+	u.awaitNothingLeft()
 }

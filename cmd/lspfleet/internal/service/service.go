@@ -151,6 +151,7 @@ func (s *Service) run(ctx context.Context, engine Engine, r Request) (reply Repl
 		}
 		reply.Report, err = m.CheckSince(ctx, r.Revision)
 	case BeforeTurn:
+		s.allowSendBack(f, r.Agent)
 		err = s.beforeTurn(ctx, m)
 	case BeforeWrite:
 		err = m.BeforeWrite(ctx, r.Paths...)

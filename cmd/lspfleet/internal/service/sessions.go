@@ -43,7 +43,7 @@ type member struct {
 	watched atomic.Bool
 	rescans shared
 	// returned are the errors that the agent has been sent back to, and sentBack
-	// says that the last review did so. The service's lock guards both.
+	// says that this turn's last review did so. The service's lock guards both.
 	returned map[errorKey]bool
 	sentBack bool
 }

@@ -94,6 +94,18 @@ func (s *Service) sendBack(m *member, review messages.Report, already bool) bool
 	return m.sentBack
 }
 
+// allowSendBack is for the start of a turn. The last one may have been interrupted after
+// its review. Agents that announce a send-back as a turn say so when they stop again.
+func (s *Service) allowSendBack(f *family, agent string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, m := range f.members {
+		if key.agent == agent {
+			m.sentBack = false
+		}
+	}
+}
+
 func rebase(r *messages.Report, root string) {
 	for i := range r.Diagnostics {
 		r.Diagnostics[i].Path = filepath.Join(root, r.Diagnostics[i].Path)

@@ -11,6 +11,7 @@ export const Lspfleet = async ({ client, directory }) => {
   const top = (id) => (parents.has(id) ? top(parents.get(id)) : id);
   const open = new Set();
   const interrupted = new Set();
+  const sentBack = new Set();
 
   // send never fails: a hook that is missing or broken must not stop a tool.
   const send = (name, id, fields) =>
@@ -51,10 +52,12 @@ export const Lspfleet = async ({ client, directory }) => {
       if (type === "session.created" && properties.info.parentID) parents.set(id, properties.info.parentID);
       if (type === "session.error") interrupted.add(id);
       if (type === "session.deleted" && open.delete(id)) await send("SessionEnd", id);
-      if (type === "session.idle" && open.has(id) && !interrupted.has(id)) {
-        const { reason } = await send("Stop", id);
-        if (reason) await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: reason }] } }).catch(() => {});
-      }
+      if (type !== "session.idle") return;
+      const stop_hook_active = sentBack.delete(id);
+      const { reason } = open.has(id) && !interrupted.has(id) ? await send("Stop", id, { stop_hook_active }) : {};
+      if (!reason) return;
+      sentBack.add(id);
+      await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: reason }] } }).catch(() => sentBack.delete(id));
     },
     dispose: async () => {
       await Promise.all([...open].map((id) => send("SessionEnd", id)));
