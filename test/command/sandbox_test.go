@@ -174,8 +174,8 @@ func TestUnconfinedJoinsAConfigurationThatExists(t *testing.T) {
 
 	for text, want := range map[string]string{
 		"[sandbox]\nbackend = \"landlock\"\n" + goplsTable: `set backend = "unconfined" there`,
-		goplsTable + "run_workspace_code = true\n":          "workspace-code",
-		"[[lsp_servers]\n":                                  "cannot be edited",
+		goplsTable + "run_workspace_code = true\n":         "workspace-code",
+		"[[lsp_servers]\n": "cannot be edited",
 	} {
 		u.configure(text)
 		o := u.run("", "init", "--unconfined")
