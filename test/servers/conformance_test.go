@@ -178,6 +178,9 @@ func severalFiles(p *project) {
 
 func openDependency(p *project) {
 	user, library := p.file("opened"), p.file("libopened")
+	// What remains of an earlier write's check would find the drift before the query does.
+	_, err := p.session.Review(p.t.Context())
+	kit.Check(p.t, err)
 	p.wantProblems(p.problems(library))
 	p.wantProblems(p.problems(user), p.oldError("opened"))
 	p.put(widened("opened"))
