@@ -153,6 +153,10 @@ func TestWhereNoSandboxWorksUnconfinedIsOfferedAndNotChosen(t *testing.T) {
 	kit.Contains(t, run(0, "init", "--unconfined"), "sandbox: none, as you chose")
 	u.write("cart/cart.go", cartWithTax)
 	kit.Contains(t, run(1, "check", "main.go"), "main.go:5:37: error: ")
+
+	kit.Check(t, os.Remove(u.home+"/.config/lspfleet/config.toml"))
+	kit.Contains(t, run(0, "init", "--unconfined"), "sandbox: none, as you chose", "added   gopls")
+	kit.Contains(t, run(1, "check", "main.go"), "main.go:5:37: error: ")
 }
 
 func TestUnconfinedJoinsAConfigurationThatExists(t *testing.T) {
