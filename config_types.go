@@ -26,6 +26,10 @@ import "github.com/lspfleet/lspfleet/internal/config"
 //
 //	// Servers are the [[lsp_servers]] tables.
 //	Servers []ServerConfig
+//	// Checkers are the [[checkers]] tables. A server's preset brings its language's
+//	// checkers without one.
+//	Checkers []CheckerConfig
+//
 //	Limits  Limits
 //	Fleet   FleetConfig
 //	Sandbox SandboxConfig
@@ -123,8 +127,9 @@ type Config = config.Config
 //	// OtherFiles names how the files that were not written are checked: "open",
 //	// "closed" or "package".
 //	OtherFiles string
-//	// Checker is "server", or "cargo" to have cargo check find the problems of a
-//	// write when RunWorkspaceCode allows it.
+//	// Checker is "project" to bring the checkers of the preset's language, or "server"
+//	// to bring none. "cargo" also has cargo check find the problems of each write,
+//	// when RunWorkspaceCode allows it.
 //	Checker string
 //	// ProjectFiles are names or globs of the files that configure a project.
 //	ProjectFiles []string
@@ -171,6 +176,50 @@ type Config = config.Config
 //	MemoryLimitMB  int
 type ServerConfig = config.Server
 
+// CheckerConfig describes a command that judges a project, and ends. Preset alone is
+// enough. With no preset, it needs a command, files to judge, and a way to read
+// what it prints.
+//
+// Its fields are:
+//
+//	// Name defaults to Preset.
+//	Name   string
+//	Preset string
+//	// Disabled is enabled = false.
+//	Disabled bool
+//
+//	// Command is a name on PATH or an absolute path. For a preset, it takes the place
+//	// of both the project's program and the one on PATH.
+//	Command string
+//	// Args are its arguments, which a preset adds to its own. In these and in Env,
+//	// ${scratch} and ${root} stand for places.
+//	Args []string
+//	// Env is added to the few variables that every program gets.
+//	Env map[string]string
+//	// ReadPaths are further files and folders that it may read.
+//	ReadPaths []string
+//	// RunWorkspaceCode lets it be the project's own program, and load the project's
+//	// plugins and build scripts, inside the sandbox.
+//	RunWorkspaceCode bool
+//
+//	// Extensions and Files name the files that it judges, as for a server.
+//	Extensions []string
+//	Files      []string
+//	// Markers are names or globs of files. It runs in each folder that has one, and
+//	// by default in the root.
+//	Markers []string
+//
+//	// Pattern is a regular expression for a line of its output, with the groups path
+//	// and message, and any of line, column, severity and code.
+//	Pattern string
+//	// Format is "sarif", in place of a pattern.
+//	Format string
+//
+//	// TimeoutSeconds and MemoryLimitMB override those of Limits.
+//	TimeoutSeconds int
+//	MemoryLimitMB  int
+type CheckerConfig = config.Checker
+
 // Limits bound a session and each of its servers. A zero field means its default.
 // docs/limits.md gives the defaults, the ranges, and what happens beyond each.
 //
@@ -190,6 +239,9 @@ type ServerConfig = config.Server
 //	SlotWaitSeconds     int
 //	StartTimeoutSeconds int
 //	QueryTimeoutSeconds int
+//	// CheckerTimeoutSeconds bounds one run of a checker. Its default is TimeoutSeconds,
+//	// if that is set.
+//	CheckerTimeoutSeconds int
 //	// WriteWaitSeconds is how long a write waits before its report says pending.
 //	WriteWaitSeconds float64
 //	// GracefulStopMillis is how long a server has to exit before it is killed.
@@ -256,6 +308,9 @@ type Limits = config.Limits
 //	ScratchDir string
 //	// CacheDir, if set, keeps warm templates between runs.
 //	CacheDir string
+//	// UserCaches lets checkers start from the user's build caches outside the
+//	// workspace, which hold other projects' work. The command's default is true.
+//	UserCaches *bool
 type FleetConfig = config.Fleet
 
 // SandboxConfig chooses a built-in sandbox.

@@ -19,20 +19,20 @@ var update = flag.Bool("update", false, "write config_types.go anew")
 // quotes its struct.
 func TestGoDocShowsTheFields(t *testing.T) {
 	var source []byte
-	for _, file := range []string{"config.go", "limits.go"} {
+	for _, file := range []string{"config.go", "checker.go", "limits.go"} {
 		text, err := os.ReadFile("internal/config/" + file)
 		kit.Check(t, err)
 		source = append(source, text...)
 	}
 	out := "// Code generated from internal/config by go generate. DO NOT EDIT.\n\npackage lspfleet\n\n" +
 		"import \"github.com/lspfleet/lspfleet/internal/config\"\n"
-	for _, name := range []string{"Config", "Server", "Limits", "Fleet", "Sandbox"} {
+	for _, name := range []string{"Config", "Server", "Checker", "Limits", "Fleet", "Sandbox"} {
 		parts := regexp.MustCompile(`((?://.*\n)+)type ` + name + ` struct \{\n((?s:.*?))\n\}\n`).FindSubmatch(source)
 		if parts == nil {
 			t.Fatalf("internal/config has no struct %s with a comment", name)
 		}
 		fields := regexp.MustCompile(" +`.*`").ReplaceAllString(string(parts[2]), "")
-		fields = regexp.MustCompile(`(?m)^\t\w+ +(\[\])?(Server|Fleet|Sandbox)$`).ReplaceAllString(fields, "${0}Config")
+		fields = regexp.MustCompile(`(?m)^\t\w+ +(\[\])?(Server|Checker|Fleet|Sandbox)$`).ReplaceAllString(fields, "${0}Config")
 		public := name
 		if name != "Config" && name != "Limits" {
 			public += "Config"

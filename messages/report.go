@@ -2,9 +2,8 @@ package messages
 
 import "cmp"
 
-// A Report says what writes have caused. It is complete when Status is [Checked]
-// and nothing is truncated, remaining, unresolved, unproven or lost. Only then does
-// an empty Diagnostics mean "nothing new", and with no Standing errors, "clean".
+// A Report says what writes have caused. Only if it is [Report.Complete] does an empty
+// Diagnostics mean "nothing new", and with no Standing errors, "clean".
 type Report struct {
 	// Status is the least certain status among the files that have a server,
 	// or [Skipped] when none has.
@@ -15,6 +14,11 @@ type Report struct {
 	// Diagnostics holds the new problems, errors first, in the written files
 	// and in their dependents.
 	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Gaps are all the reasons why the report is not complete. Unresolved, Unproven,
+	// Lost, Stale, Truncated and the like are their detail.
+	Gaps []Gap `json:"gaps,omitempty"`
+	// Verdicts has an entry for each run of a checker that the report rests on, or waits for.
+	Verdicts []Verdict `json:"verdicts,omitempty"`
 	// Unchanged and Resolved count the earlier problems that remain and that
 	// are gone.
 	Unchanged int `json:"unchanged"`

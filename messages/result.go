@@ -95,7 +95,7 @@ type Symbol struct {
 	LastLine  int    `json:"last_line,omitempty"`
 }
 
-// A Diagnostic is a problem that a server found.
+// A Diagnostic is a problem that a server or a checker found.
 type Diagnostic struct {
 	Path string `json:"path"`
 	Range
@@ -103,6 +103,10 @@ type Diagnostic struct {
 	Message  string   `json:"message"`
 	Source   string   `json:"source,omitempty"`
 	Code     string   `json:"code,omitempty"`
+	// Confirmed says that the project's own checker found it.
+	Confirmed bool `json:"confirmed,omitempty"`
+	// MayBeOld says that the state before the change is out of reach, and may have had it too.
+	MayBeOld bool `json:"may_be_old,omitempty"`
 }
 
 // Severity ranks a [Diagnostic].

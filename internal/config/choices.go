@@ -74,9 +74,12 @@ const (
 	OtherFilesClosed  = "closed"
 	OtherFilesPackage = "package"
 
-	// CheckerServer takes a write's problems from the language server.
-	CheckerServer = "server"
-	// CheckerCargo takes them from cargo check, if the workspace's code may run.
+	// CheckerProject brings the checkers of a preset's language. CheckerServer brings
+	// none, and so leaves the server to judge.
+	CheckerProject = "project"
+	CheckerServer  = "server"
+	// CheckerCargo also takes a write's problems from cargo check, if the workspace's
+	// code may run.
 	CheckerCargo = "cargo"
 
 	// NoPreset keeps a preset from being inferred from the command.
@@ -99,7 +102,7 @@ func Strategies(s *Server) []Choice {
 		{"ready", &s.Ready, []string{ReadyProgress, ReadyIndexing, ReadyServerStatus, ReadyFirstAnswer, ReadyNone}},
 		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadSources, ReloadNotify}},
 		{"other_files", &s.OtherFiles, []string{OtherFilesOpen, OtherFilesClosed, OtherFilesPackage}},
-		{"checker", &s.Checker, []string{CheckerServer, CheckerCargo}},
+		{"checker", &s.Checker, []string{CheckerProject, CheckerServer, CheckerCargo}},
 		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust, ImportsJava}},
 	}
 }

@@ -33,9 +33,13 @@ type Config struct {
 
 	// Servers are the [[lsp_servers]] tables.
 	Servers []Server `toml:"-"`
-	Limits  Limits   `toml:"limits"`
-	Fleet   Fleet    `toml:"fleet"`
-	Sandbox Sandbox  `toml:"sandbox"`
+	// Checkers are the [[checkers]] tables. A server's preset brings its language's
+	// checkers without one.
+	Checkers []Checker `toml:"-"`
+
+	Limits  Limits  `toml:"limits"`
+	Fleet   Fleet   `toml:"fleet"`
+	Sandbox Sandbox `toml:"sandbox"`
 
 	// Warnings say what was ignored in the files that were read.
 	Warnings []string `toml:"-"`
@@ -128,8 +132,9 @@ type Server struct {
 	// OtherFiles names how the files that were not written are checked: "open",
 	// "closed" or "package".
 	OtherFiles string `toml:"other_files"`
-	// Checker is "server", or "cargo" to have cargo check find the problems of a
-	// write when RunWorkspaceCode allows it.
+	// Checker is "project" to bring the checkers of the preset's language, or "server"
+	// to bring none. "cargo" also has cargo check find the problems of each write,
+	// when RunWorkspaceCode allows it.
 	Checker string `toml:"checker"`
 	// ProjectFiles are names or globs of the files that configure a project.
 	ProjectFiles []string `toml:"project_files"`
@@ -193,6 +198,9 @@ type Fleet struct {
 	ScratchDir string `toml:"scratch_dir"`
 	// CacheDir, if set, keeps warm templates between runs.
 	CacheDir string `toml:"cache_dir"`
+	// UserCaches lets checkers start from the user's build caches outside the
+	// workspace, which hold other projects' work. The command's default is true.
+	UserCaches *bool `toml:"user_caches"`
 }
 
 // Sandbox chooses a built-in sandbox.

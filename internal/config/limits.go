@@ -23,6 +23,9 @@ type Limits struct {
 	SlotWaitSeconds     int `toml:"slot_wait_seconds"`
 	StartTimeoutSeconds int `toml:"start_timeout_seconds"`
 	QueryTimeoutSeconds int `toml:"query_timeout_seconds"`
+	// CheckerTimeoutSeconds bounds one run of a checker. Its default is TimeoutSeconds,
+	// if that is set.
+	CheckerTimeoutSeconds int `toml:"checker_timeout_seconds"`
 	// WriteWaitSeconds is how long a write waits before its report says pending.
 	WriteWaitSeconds float64 `toml:"write_wait_seconds"`
 	// GracefulStopMillis is how long a server has to exit before it is killed.
@@ -78,8 +81,10 @@ const (
 	// MaxFileBytes bounds any configuration file.
 	MaxFileBytes = mib
 
-	// MaxTimeoutSeconds bounds every time-out.
+	// MaxTimeoutSeconds bounds every time-out but a checker's, which may have a whole
+	// project to build.
 	MaxTimeoutSeconds = 300
+	maxCheckerSeconds = 3600
 
 	defaultReasks = 10
 )
@@ -93,6 +98,7 @@ type bound[T int | float64] struct {
 
 func (l *Limits) counts() []bound[int] {
 	timeout := cmp.Or(l.TimeoutSeconds, 30)
+	checkerTimeout := cmp.Or(l.TimeoutSeconds, 600)
 	return []bound[int]{
 		{"max_frame_bytes", &l.MaxFrameBytes, 16 * mib, kib, gib},
 		{"max_header_bytes", &l.MaxHeaderBytes, 8 * kib, 128, mib},
@@ -102,6 +108,7 @@ func (l *Limits) counts() []bound[int] {
 		timeoutBound("slot_wait_seconds", &l.SlotWaitSeconds, timeout),
 		timeoutBound("start_timeout_seconds", &l.StartTimeoutSeconds, timeout),
 		timeoutBound("query_timeout_seconds", &l.QueryTimeoutSeconds, timeout),
+		checkerTimeoutBound("checker_timeout_seconds", &l.CheckerTimeoutSeconds, checkerTimeout),
 		{"graceful_stop_ms", &l.GracefulStopMillis, 500, 1, 10_000},
 		{"max_diagnostics", &l.MaxDiagnostics, 20, 1, 1_000_000},
 		{"max_dependents", &l.MaxDependents, 20_000, 1, 1_000_000},
@@ -148,6 +155,10 @@ func (f *Fleet) waits() []bound[float64] {
 
 func timeoutBound(key string, value *int, fallback int) bound[int] {
 	return bound[int]{key, value, fallback, 1, MaxTimeoutSeconds}
+}
+
+func checkerTimeoutBound(key string, value *int, fallback int) bound[int] {
+	return bound[int]{key, value, fallback, 1, maxCheckerSeconds}
 }
 
 func memoryBound(value *int, fallback int) bound[int] {
@@ -206,6 +217,7 @@ func Lower(base, layer Limits) (Limits, []string) {
 	base.SlotWaitSeconds = min(base.SlotWaitSeconds, cmp.Or(layer.SlotWaitSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	base.StartTimeoutSeconds = min(base.StartTimeoutSeconds, cmp.Or(layer.StartTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	base.QueryTimeoutSeconds = min(base.QueryTimeoutSeconds, cmp.Or(layer.QueryTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
+	base.CheckerTimeoutSeconds = min(base.CheckerTimeoutSeconds, cmp.Or(layer.CheckerTimeoutSeconds, layer.TimeoutSeconds, maxCheckerSeconds))
 	base.MaxOutlineBytes = min(base.MaxOutlineBytes, cmp.Or(layer.MaxOutlineBytes, layer.MaxOutputBytes, gib))
 	if layer.MaxReasks != nil && *layer.MaxReasks > *base.MaxReasks {
 		raised = append(raised, "max_reasks")

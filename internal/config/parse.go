@@ -14,7 +14,8 @@ import (
 // file is a configuration file, in both of its spellings.
 type file struct {
 	Config
-	List         []serverTable `toml:"lsp_servers"`
+	List         []serverTable  `toml:"lsp_servers"`
+	CheckerList  []checkerTable `toml:"checkers"`
 	Capabilities struct {
 		LSP struct {
 			Enabled        *bool                  `toml:"enabled"`
@@ -91,7 +92,12 @@ func Parse(data []byte) (Config, error) {
 			return Config{}, err
 		}
 	}
-	if lsp.Enabled != nil && *lsp.Enabled && len(f.Servers) == 0 {
+	for _, table := range f.CheckerList {
+		if err := f.addChecker(table); err != nil {
+			return Config{}, err
+		}
+	}
+	if lsp.Enabled != nil && *lsp.Enabled && len(f.Servers)+len(f.Checkers) == 0 {
 		f.warn("capabilities.lsp is enabled, but no server is configured; add [capabilities.lsp.servers.NAME] or [[lsp_servers]]")
 	}
 	return f.Config, nil
@@ -169,7 +175,7 @@ func (f *file) checkKeys() error {
 		table := strings.ToLower(key[0])
 		switch {
 		case table == "capabilities" && !under(key, "capabilities", "lsp"), isFreeForm(key):
-		case slices.Contains([]string{"capabilities", "lsp_servers", "limits", "fleet", "sandbox"}, table):
+		case slices.Contains([]string{"capabilities", "lsp_servers", "checkers", "limits", "fleet", "sandbox"}, table):
 			return fmt.Errorf("unknown key %.200s; check its spelling and its table against docs/configuration.md, or remove it", key)
 		case len(key) == 1 && lookalike(table) != "":
 			f.warn("the top-level key %s is ignored; did you mean %s?", key, lookalike(table))
@@ -185,7 +191,7 @@ func lookalike(key string) string { return lookalikes[letters(key)] }
 var lookalikes = func() map[string]string {
 	byLetters := map[string]string{}
 	for _, ours := range strings.Fields(`safety extra_actions report_hints library_locations allow_hardlinks
-		lsp_servers lsp_servers.run_workspace_code limits fleet
+		lsp_servers lsp_servers.run_workspace_code checkers limits fleet fleet.user_caches
 		fleet.scratch_dir fleet.cache_dir fleet.max_servers limits.memory_limit_mb sandbox.accept_gaps`) {
 		byLetters[letters(ours[strings.Index(ours, ".")+1:])] = ours
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // Restrict adds a project's own, untrusted, configuration. That can lower
-// limits, switch off one server (a table with its name and enabled = false) or
+// limits, switch off one server or checker (a table with its name and enabled = false) or
 // switch off all (enabled = false under [capabilities.lsp]). Anything else is
 // dropped with a warning. After an error c is unchanged.
 func (c *Config) Restrict(project []byte) error {
@@ -37,6 +37,7 @@ func (c *Config) Restrict(project []byte) error {
 		}
 	}
 	c.restrictServers(layer)
+	c.restrictCheckers(layer)
 	return nil
 }
 
@@ -70,6 +71,31 @@ func (c *Config) restrictServers(layer *file) {
 			s.TimeoutSeconds = min(s.TimeoutSeconds, cmp.Or(timeout, s.TimeoutSeconds))
 		}
 		s.MemoryLimitMB = min(s.MemoryLimitMB, cmp.Or(l.MemoryLimitMB, s.MemoryLimitMB))
+	}
+}
+
+// restrictCheckers also takes the name of a preset that a server brings, for which the
+// operator has no table.
+func (c *Config) restrictCheckers(layer *file) {
+	c.Checkers = slices.Clone(c.Checkers)
+	for _, table := range layer.CheckerList {
+		name := CheckerName(table.Checker)
+		i := slices.IndexFunc(c.Checkers, func(own Checker) bool { return CheckerName(own) == name })
+		switch {
+		case !table.off():
+			c.warn("project configuration: its checker %.64q is dropped, since only the operator can configure one", name)
+		case i >= 0:
+			c.Checkers[i].Disabled = true
+		default:
+			c.Checkers = append(c.Checkers, Checker{Name: name, Disabled: true})
+		}
+	}
+	l := layer.Limits
+	for i := range c.Checkers {
+		own := &c.Checkers[i]
+		own.Disabled = own.Disabled || layer.switchedOff()
+		own.TimeoutSeconds = min(own.TimeoutSeconds, cmp.Or(l.CheckerTimeoutSeconds, l.TimeoutSeconds, own.TimeoutSeconds))
+		own.MemoryLimitMB = min(own.MemoryLimitMB, cmp.Or(l.MemoryLimitMB, own.MemoryLimitMB))
 	}
 }
 

@@ -101,9 +101,7 @@ type search struct {
 // inherited are the only variables of the host that every server sees.
 var inherited = []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT"}
 
-// Find resolves server. It runs nothing but the operator's own toolchain, to
-// ask where that is installed.
-func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (Install, error) {
+func (f *Finder) newSearch(server config.Server, place Place) *search {
 	s := &search{Place: place, finder: f, server: server, view: &projects.View{Root: place.Root}, env: map[string]string{
 		"HOME":           place.Scratch,
 		"TMPDIR":         filepath.Join(place.Scratch, "tmp"),
@@ -113,6 +111,26 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	}}
 	s.StandIns.dir = filepath.Join(filepath.Dir(place.Scratch), "stand-ins")
 	s.inherit(inherited...)
+	return s
+}
+
+// complete lays the operator's variables and read paths over those that were found.
+func (s *search) complete(server config.Server) {
+	s.env["PATH"] = strings.Join(append(s.path, s.useSystem()...), string(filepath.ListSeparator))
+	maps.Copy(s.env, server.Env)
+	for _, name := range slices.Sorted(maps.Keys(s.env)) {
+		s.Env = append(s.Env, name+"="+s.env[name])
+	}
+	s.ReadPaths = append(s.ReadPaths, server.ReadPaths...)
+	if s.StandIns.files != nil {
+		s.ReadPaths = append(s.ReadPaths, s.StandIns.dir)
+	}
+}
+
+// Find resolves server. It runs nothing but the operator's own toolchain, to
+// ask where that is installed.
+func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (Install, error) {
+	s := f.newSearch(server, place)
 	var err error
 	if s.Program, err = s.use(server.Command); err != nil {
 		return Install{}, err
@@ -135,14 +153,7 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	if s.TSC, s.TSCArgs, err = s.command(s.TSC, nil); err != nil {
 		return Install{}, err
 	}
-	s.env["PATH"] = strings.Join(append(s.path, s.useSystem()...), string(filepath.ListSeparator))
-	maps.Copy(s.env, server.Env)
-	for _, name := range slices.Sorted(maps.Keys(s.env)) {
-		s.Env = append(s.Env, name+"="+s.env[name])
-	}
-	if s.ReadPaths = append(s.ReadPaths, server.ReadPaths...); s.StandIns.files != nil {
-		s.ReadPaths = append(s.ReadPaths, s.StandIns.dir)
-	}
+	s.complete(server)
 	s.Options = preset.Merge(s.Options, server.InitializationOptions)
 	s.Settings = preset.Merge(s.Settings, server.Settings)
 	for i := range s.Folders {

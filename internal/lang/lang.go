@@ -1,0 +1,28 @@
+// Package lang is the table of languages. Each folder below it holds what is known of one
+// language's checkers: how to find its projects, run the checker, and read its output.
+package lang
+
+import (
+	"github.com/lspfleet/lspfleet/internal/lang/c"
+	"github.com/lspfleet/lspfleet/internal/lang/golang"
+	"github.com/lspfleet/lspfleet/internal/lang/python"
+	"github.com/lspfleet/lspfleet/internal/lang/rust"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript"
+	"github.com/lspfleet/lspfleet/internal/verdict"
+)
+
+var languages = []verdict.Language{
+	golang.Language,
+	typescript.Language,
+	python.Language,
+	c.Language,
+	rust.Language,
+}
+
+// Checkers lists the presets of all checkers.
+func Checkers() (presets []verdict.Preset) {
+	for _, language := range languages {
+		presets = append(presets, language.Presets...)
+	}
+	return presets
+}

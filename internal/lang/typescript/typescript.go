@@ -1,0 +1,7 @@
+// Package typescript knows the checkers of TypeScript.
+package typescript
+
+import "github.com/lspfleet/lspfleet/internal/verdict"
+
+// Language has the presets.
+var Language = verdict.Language{}

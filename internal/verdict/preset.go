@@ -1,0 +1,161 @@
+// Package verdict runs a project's own checker, and finds which of its errors are new.
+//
+// A checker's [Preset] plans one [Job] for each project. A job that can see one of the
+// session's changes is run on the workspace as it is. If that has errors, it is run on
+// the origin too: the same workspace with the session's changes undone. What only the
+// first run has is the session's.
+//
+// Whatever keeps a job from saying that with certainty is a gap. So nothing is called
+// clean because a checker was silent.
+package verdict
+
+import (
+	"context"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// A Language has the presets of its checkers.
+type Language struct {
+	Presets []Preset
+}
+
+// A Preset is what is known of one checker.
+type Preset struct {
+	Name string
+	// Servers are the presets of the servers that bring it.
+	Servers []string
+	// Extensions are those of the files that it judges, in lower case and with no dot.
+	Extensions []string
+	// UsesWorkspaceCode says that run_workspace_code can change what it finds.
+	UsesWorkspaceCode bool
+	// Plan lists a job for each project. It runs nothing of the workspace's. It is called
+	// only when something has changed, but that may be a file of any language, so it
+	// must be quick where there is no project.
+	Plan func(ctx context.Context, p Planning) ([]Job, error)
+	// Trusts reports whether a server's error counts in a file that the checker leaves
+	// out, where the server has had to guess the settings. Nil trusts every error.
+	Trusts func(messages.Diagnostic) bool
+}
+
+// Planning is what a preset plans from.
+type Planning struct {
+	// Checker has the operator's keys.
+	Checker config.Checker
+	State   *State
+	// Changed are the paths that the session has written, created or deleted, in order.
+	// Jobs that see none of them are dropped, so a preset need not make those.
+	Changed []string
+	// Server is the server that brought the checker, with its preset's name in Preset.
+	// It is nil if the checker has a table of its own.
+	Server *config.Server
+	// Enabled finds the keys of another checker by its preset, if it is enabled.
+	Enabled func(preset string) (config.Checker, bool)
+	// NewKit starts the install of one job.
+	NewKit func() *toolchain.Kit
+}
+
+// A Job is one checker's work on one project.
+type Job struct {
+	// Project names the project in reports, by its folder or its project file. It is
+	// relative to the root, and the same in every state that has the project.
+	Project string
+	// Sees reports whether a change to a path, which is relative to the root and need not
+	// exist, may change the answer. When in doubt, it does. It reads no file.
+	Sees func(path string) bool
+	// Dependencies are the files that say which packages are installed for it. If one has
+	// changed since a commit, that commit's packages are out of reach.
+	Dependencies []Dependency
+
+	// Gaps are known before it runs. With no Run, they are all that there is to say.
+	Gaps []messages.Gap
+	// Install has the main program and its arguments, which are what an approver is
+	// shown, and the variables and read paths of all its commands.
+	Install           toolchain.Install
+	RunsWorkspaceCode bool
+	Caches            []Cache
+	// Run runs the checker on one state. An error, which may come from [Unreadable] or
+	// [Runner.Exec], makes a gap.
+	Run func(ctx context.Context, r Runner) (Answer, error)
+}
+
+// A Dependency is a manifest or a lock file.
+type Dependency struct {
+	Path string
+	// Part picks what counts of its text. With nil, all does.
+	Part func(text string) string
+}
+
+// A Cache is a folder that a checker reads and writes. It starts from what the user has
+// there, and what it writes is kept for the session's later runs, and for them alone.
+type Cache struct {
+	// Path is absolute, and need not exist.
+	Path string
+	// Shared says that its entries are keyed by content, and so suit every state.
+	Shared bool
+}
+
+// A Runner runs a job's commands in a copy-on-write view of one state.
+type Runner interface {
+	// Exec returns an error if the command did not come to an end of its own: it could
+	// not start, was killed, or passed a limit. It may be called side by side if the job
+	// has no caches. What a command writes outside its caches and its scratch is lost.
+	Exec(ctx context.Context, c Command) (Output, error)
+}
+
+// A Command is one process of a job. Its paths are the workspace's real ones.
+type Command struct {
+	Program string
+	Args    []string
+	// Dir is the working folder, relative to the root.
+	Dir string
+}
+
+// Output is what a command printed, with the workspace's real paths and no carriage
+// returns at the ends of lines.
+type Output struct {
+	Stdout, Stderr string
+	ExitCode       int
+}
+
+// An Answer is what a checker found in one state.
+type Answer struct {
+	Version string
+	// Problems are its errors and warnings. A path is absolute, or relative to the root.
+	// An error that has no place goes on the first line of the project file. Columns count
+	// from 1, in the checker's own unit, and an end may be left out.
+	Problems []messages.Diagnostic
+	Columns  ColumnUnit
+	// Covers says how far it got with a file of its language, which is relative to the
+	// root. It reads no file. Nil stands for [Judged], for all that the job sees.
+	Covers func(path string) Coverage
+	// Hides says that errors kept it from some of the files.
+	Hides bool
+	// Gaps are other reasons why the answer may not be the project's own.
+	Gaps []messages.Gap
+}
+
+// A ColumnUnit is what a checker's columns count.
+type ColumnUnit int
+
+// The units. Reports count UTF-16 code units.
+const (
+	UTF16Units ColumnUnit = iota
+	Characters
+	Bytes
+)
+
+// Coverage is how far a checker got with a file.
+type Coverage int
+
+// The coverages, from least to most.
+const (
+	// LeftOut is a file that is no part of the project, as it is configured.
+	LeftOut Coverage = iota
+	// Hidden is a file in which it may have missed errors, because others stopped it.
+	Hidden
+	// Judged is a file whose errors it has all found.
+	Judged
+)

@@ -1,0 +1,86 @@
+package verdict
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/workspace"
+)
+
+// A State is the workspace as a checker is to see it: as it is, or with earlier texts in
+// place of some files. Its paths are relative to the root, and have forward slashes.
+type State struct {
+	Workspace *workspace.Workspace
+	files     []string
+	// layer has the texts that differ from the disk's. A nil one hides a file.
+	layer map[string]*string
+}
+
+// NewState makes the present state, of which files are those that are not ignored.
+func NewState(w *workspace.Workspace, files []string) *State {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return w.Protects(w.Abs(file)) })
+	slices.Sort(files)
+	return &State{Workspace: w, files: slices.Compact(files)}
+}
+
+// with lays texts over the present state.
+func (s *State) with(layer map[string]*string) *State {
+	files := slices.AppendSeq(slices.Clone(s.files), maps.Keys(layer))
+	files = slices.DeleteFunc(files, func(file string) bool {
+		text, layered := layer[file]
+		return layered && text == nil
+	})
+	slices.Sort(files)
+	return &State{Workspace: s.Workspace, files: slices.Compact(files), layer: layer}
+}
+
+// Files lists, in order, the files that are neither ignored nor protected. The list must
+// not be changed.
+func (s *State) Files() []string { return s.files }
+
+// Named lists those of the files that have some name, in any folder.
+func (s *State) Named(name string) (files []string) {
+	for _, file := range s.files {
+		if path.Base(file) == name {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// Exists reports whether a file or folder is there, be it ignored or not.
+func (s *State) Exists(file string) bool {
+	if text, layered := s.layer[file]; layered {
+		return text != nil
+	}
+	_, err := os.Stat(s.Workspace.Abs(file))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Text is the text of a file, be it ignored or not, with no byte-order mark. It is empty
+// for one that is missing, protected or outside the workspace.
+func (s *State) Text(file string) string {
+	if text, layered := s.layer[file]; layered && text != nil {
+		return *text
+	} else if layered {
+		return ""
+	}
+	f, err := s.Workspace.Load(file)
+	if err != nil {
+		return ""
+	}
+	return f.Text
+}
+
+// Abs makes a path absolute.
+func (s *State) Abs(file string) string { return s.Workspace.Abs(file) }
+
+// Within reports whether a path is a folder, or lies below it. The root is ".".
+func Within(dir, file string) bool {
+	return dir == "." || dir == file || strings.HasPrefix(file, dir+"/")
+}
