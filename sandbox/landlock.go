@@ -55,7 +55,7 @@ func (l Landlock) start(ctx context.Context, spec Spec, abi int) (*process, erro
 		return nil, err
 	}
 	for _, p := range v.readable {
-		if within(p.path, v.scratch.path) {
+		if within(p.path, v.scratch.path) && p.path != v.program.path {
 			return nil, fmt.Errorf("%s lies in the scratch, where Landlock cannot make it read-only; move one of them", p.path)
 		}
 	}

@@ -35,23 +35,34 @@ type layout struct {
 	mounted map[string]int
 }
 
-func newLayout(v *view, scratchKind confine.MountKind) *layout {
-	type wish struct {
-		place
-		kind confine.MountKind
+// A wish is a mount that is wanted at a place. The mount has no path yet.
+type wish struct {
+	place
+	mount confine.Mount
+}
+
+func newLayout(v *view, scratch confine.Mount) *layout {
+	wishes := []wish{{v.scratch, scratch}}
+	want := func(p place, kind confine.MountKind) { wishes = append(wishes, wish{p, confine.Mount{Kind: kind}}) }
+	want(place{path: "/proc", isFolder: true}, confine.MountProc)
+	for _, o := range v.overlays {
+		wishes = append(wishes, wish{o.place, o.mount})
 	}
-	wishes := []wish{{v.scratch, scratchKind}, {place{path: "/proc", isFolder: true}, confine.MountProc}}
 	for _, p := range v.readable {
-		wishes = append(wishes, wish{p, confine.MountReadOnly})
+		// An overlay shows what is in it. Only the way there is still needed.
+		if i := slices.IndexFunc(v.overlays, func(o overlay) bool { return within(p.path, o.path) }); i >= 0 {
+			p.path = v.overlays[i].path
+		}
+		want(p, confine.MountReadOnly)
 	}
 	for _, path := range devices {
-		wishes = append(wishes, wish{place{path: path}, confine.MountDevice})
+		want(place{path: path}, confine.MountDevice)
 	}
 	for _, path := range maskedInProc {
-		wishes = append(wishes, wish{place{path: path}, confine.MountMask})
+		want(place{path: path}, confine.MountMask)
 	}
 	for _, s := range v.secrets {
-		wishes = append(wishes, wish{place{path: s.Path}, confine.MountMask})
+		want(place{path: s.Path}, confine.MountMask)
 	}
 	// Folders sort before their contents. At one path, the first wish above wins.
 	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(a.path, b.path) })
@@ -60,7 +71,7 @@ func newLayout(v *view, scratchKind confine.MountKind) *layout {
 	l.create(confine.Node{Kind: confine.NodeFile, Path: confine.EmptyFile})
 	l.create(confine.Node{Kind: confine.NodeFolder, Path: confine.EmptyFolder})
 	for _, w := range wishes {
-		l.mount(w.place, w.kind)
+		l.mount(w.place, w.mount)
 	}
 	for _, w := range wishes {
 		l.lay(w.route)
@@ -79,12 +90,12 @@ func (l *layout) enclosing(path string) *confine.Mount {
 	return nil
 }
 
-func (l *layout) mount(p place, kind confine.MountKind) {
-	outer := l.enclosing(p.path)
-	if outer != nil && (outer.Path == p.path || outer.Kind == kind) {
+func (l *layout) mount(p place, m confine.Mount) {
+	kind, outer := m.Kind, l.enclosing(p.path)
+	if outer != nil && (outer.Path == p.path || outer.Kind == kind && kind != confine.MountOverlay) {
 		return
 	}
-	m := confine.Mount{Kind: kind, Path: p.path}
+	m.Path = p.path
 	switch {
 	case kind == confine.MountMask && outer == nil:
 		return // It is not in the new root to begin with.

@@ -18,9 +18,9 @@ import (
 
 // Start implements [Backend]. It needs Linux 5.12 and user namespaces.
 func (n Namespaces) Start(ctx context.Context, spec Spec) (Process, error) {
-	p, err := n.start(ctx, spec, false)
+	p, err := n.start(ctx, spec, nil, false)
 	if failed, ok := errors.AsType[*stepError](err); ok && failed.Step == confine.FailedOverlay {
-		p, err = n.start(ctx, spec, true)
+		p, err = n.start(ctx, spec, nil, true)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
@@ -28,7 +28,20 @@ func (n Namespaces) Start(ctx context.Context, spec Spec) (Process, error) {
 	return p, nil
 }
 
-func (n Namespaces) start(ctx context.Context, spec Spec, mustCopy bool) (*process, error) {
+// StartWithOverlays is for the engine's own use. It is Start with some folders made
+// copy-on-write. Where they cannot be, its error wraps [errors.ErrUnsupported].
+func (n Namespaces) StartWithOverlays(ctx context.Context, spec Spec, overlays []confine.Overlay) (Process, error) {
+	p, err := n.start(ctx, spec, overlays, false)
+	if failed, ok := errors.AsType[*stepError](err); ok && failed.Step == confine.FailedOverlay {
+		err = fmt.Errorf("%w: %w", errors.ErrUnsupported, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	return p, nil
+}
+
+func (n Namespaces) start(ctx context.Context, spec Spec, overlays []confine.Overlay, mustCopy bool) (*process, error) {
 	if err := checkSpec(spec); err != nil {
 		return nil, err
 	}
@@ -37,11 +50,10 @@ func (n Namespaces) start(ctx context.Context, spec Spec, mustCopy bool) (*proce
 		return nil, err
 	}
 	// The helper's runtime starts up meanwhile.
-	plan, err := planNamespaces(ctx, spec, mustCopy)
+	plan, err := p.planNamespaces(ctx, spec, overlays, mustCopy)
 	if err != nil {
 		return nil, p.abandon(err)
 	}
-	p.overlayWork = plan.Work
 	if p.cgroups.with(pidsController) == nil && countsProcessesByNamespace() {
 		plan.ProcessLimit = spec.ProcessLimit
 	}
@@ -77,10 +89,17 @@ func namespaceAttributes() syscall.SysProcAttr {
 	}
 }
 
-func planNamespaces(ctx context.Context, spec Spec, mustCopy bool) (*confine.Plan, error) {
+func (p *process) planNamespaces(ctx context.Context, spec Spec, overlays []confine.Overlay, mustCopy bool) (*confine.Plan, error) {
 	v, err := newView(spec)
 	if err != nil {
 		return nil, err
+	}
+	for _, wanted := range overlays {
+		o, err := p.planOverlay(v, wanted)
+		if err != nil {
+			return nil, err
+		}
+		v.overlays = append(v.overlays, o)
 	}
 	filter, err := namespacesFilter()
 	if err != nil {
@@ -88,19 +107,18 @@ func planNamespaces(ctx context.Context, spec Spec, mustCopy bool) (*confine.Pla
 	}
 	plan := newPlan(spec, v, filter)
 	plan.UID, plan.GID = os.Geteuid(), os.Getegid()
-	scratchKind := confine.MountWritable
+	scratch := confine.Mount{Kind: confine.MountWritable}
 	switch {
 	case v.template == "" || templateCopied(v.scratch.path):
 	case mustCopy || !keepsAttributes(v.scratch.path):
 		err = copyTemplate(ctx, v.template, v.scratch.path)
 	default:
-		scratchKind, plan.Template = confine.MountOverlay, v.template
-		plan.Work, err = newOverlayWork(v.scratch.path)
+		scratch, err = p.overlayMount([]string{v.template}, v.scratch.path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	l := newLayout(v, scratchKind)
+	l := newLayout(v, scratch)
 	plan.Nodes, plan.Mounts = l.nodes, l.mounts
 	aliasCache(plan, spec.Scratch)
 	return plan, nil

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/internal/confine"
 )
 
 // keepsAttributes reports whether a folder's file system has users' extended attributes.
@@ -19,13 +21,57 @@ func keepsAttributes(dir string) bool {
 	return !errors.Is(err, unix.ENOTSUP)
 }
 
-// newOverlayWork returns a new folder: a volatile overlay refuses one that was used.
-func newOverlayWork(scratch string) (string, error) {
-	work, err := os.MkdirTemp(filepath.Dir(scratch), filepath.Base(scratch)+".work")
-	if err != nil {
-		return "", fmt.Errorf("cannot create a work folder beside the scratch: %w", err)
+// An overlay is a [confine.Overlay] with its paths resolved.
+type overlay struct {
+	place
+	mount confine.Mount
+}
+
+// planOverlay refuses an overlay that would mount, and then fail the program's writes.
+func (p *process) planOverlay(v *view, wanted confine.Overlay) (overlay, error) {
+	at, err := v.paths.resolve(wanted.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR) {
+		return overlay{}, fmt.Errorf("%w: %w", errors.ErrUnsupported, err)
 	}
-	return work, nil
+	at.isFolder = true
+	upper, err := v.folder("upper layer", wanted.Upper)
+	if err != nil {
+		return overlay{}, err
+	}
+	if !keepsAttributes(upper.path) {
+		return overlay{}, fmt.Errorf("%w: %s has no extended attributes", errors.ErrUnsupported, upper.path)
+	}
+	var lower []string
+	for _, path := range wanted.Lower {
+		layer, err := v.folder("lower layer", path)
+		if err != nil {
+			return overlay{}, err
+		}
+		if !isOwn(layer.path) {
+			return overlay{}, fmt.Errorf("%w: %s has another owner or group", errors.ErrUnsupported, layer.path)
+		}
+		lower = append(lower, layer.path)
+	}
+	mount, err := p.overlayMount(lower, upper.path)
+	return overlay{at, mount}, err
+}
+
+// isOwn reports whether a file has the only user and group that a sandbox knows. An
+// overlay cannot copy up any other.
+func isOwn(path string) bool {
+	var stat unix.Stat_t
+	err := unix.Stat(path, &stat)
+	return err == nil && int(stat.Uid) == os.Geteuid() && int(stat.Gid) == os.Getegid()
+}
+
+// overlayMount makes a new work folder: a volatile overlay refuses one that was used.
+func (p *process) overlayMount(lower []string, upper string) (confine.Mount, error) {
+	work, err := os.MkdirTemp(filepath.Dir(upper), filepath.Base(upper)+".work")
+	if err != nil {
+		return confine.Mount{}, fmt.Errorf("cannot create a work folder beside the scratch: %w", err)
+	}
+	p.overlayWork = append(p.overlayWork, work)
+	return confine.Mount{Kind: confine.MountOverlay, Lower: lower, Upper: upper, Work: work}, nil
 }
 
 // removeOverlayWork copes with an init that was killed before it could open up

@@ -30,8 +30,8 @@ type process struct {
 	// memoryLimit and processLimit are the spec's, for errors.
 	memoryLimit  int64
 	processLimit int
-	// overlayWork is a folder to remove afterwards, if any.
-	overlayWork string
+	// overlayWork are folders to remove afterwards.
+	overlayWork []string
 	// split are the folders whose entries Landlock admits one by one.
 	split []*splitFolder
 
@@ -97,10 +97,14 @@ func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
 }
 
 func newPlan(spec Spec, v *view, filter string) *confine.Plan {
-	return &confine.Plan{
-		Program: spec.Program, Args: spec.Args, Env: spec.Env, Dir: spec.Workspace,
+	plan := &confine.Plan{
+		Program: spec.Program, Args: spec.Args, Env: spec.Env, Dir: spec.workingDir(),
 		Scratch: v.scratch.path, FileLimitBytes: spec.FileLimitBytes, Filter: filter,
 	}
+	if spec.LowPriority {
+		plan.Nice = lowNice
+	}
+	return plan
 }
 
 // begin returns once the program runs, or else once no process is left.
@@ -182,9 +186,9 @@ func (p *process) wait() error {
 	release(p.control)
 	release(p.pidfd)
 	p.cgroups.remove()
-	if p.overlayWork != "" {
+	for _, work := range p.overlayWork {
 		// A leftover is removed with the scratch's parent.
-		_ = removeOverlayWork(p.overlayWork)
+		_ = removeOverlayWork(work)
 	}
 	switch {
 	case outOfMemory:
@@ -193,13 +197,24 @@ func (p *process) wait() error {
 		return fmt.Errorf("%w: the kernel allowed the server no more than %d processes and threads", ErrProcessLimit, p.processLimit)
 	case err != nil:
 		return fmt.Errorf("cannot wait for the sandbox: %w", err)
-	case status.Signaled():
-		return fmt.Errorf("signal: %v", status.Signal())
 	case status.ExitStatus() != 0:
-		return fmt.Errorf("exit status %d", status.ExitStatus())
+		return exitError{status}
 	}
 	return nil
 }
+
+// An exitError is the end of a program by a signal, or with a status other than 0.
+type exitError struct{ status syscall.WaitStatus }
+
+func (e exitError) Error() string {
+	if e.status.Signaled() {
+		return fmt.Sprintf("signal: %v", e.status.Signal())
+	}
+	return fmt.Sprintf("exit status %d", e.status.ExitStatus())
+}
+
+// ExitCode is -1 for a signal.
+func (e exitError) ExitCode() int { return e.status.ExitStatus() }
 
 func (p *process) reap() (status syscall.WaitStatus, err error) {
 	conn, err := p.pidfd.SyscallConn()

@@ -29,6 +29,9 @@ type Backend interface {
 //
 // It may also have a method OutOfProcesses() bool, which reports that the tree has
 // been refused a process or thread. The engine then trusts none of its answers.
+//
+// It may also have a method Hurry(), which undoes [Spec.LowPriority] as far as the
+// system allows.
 type Process interface {
 	// PID is the host's id for the process at the top of the tree.
 	PID() int
@@ -38,7 +41,8 @@ type Process interface {
 	// Wait returns when the program has exited and the rest of its tree has
 	// been ended and reaped. The error describes an exit status other than 0,
 	// and wraps [ErrMemoryLimit] if the kernel ended the tree for its size, or
-	// [ErrProcessLimit] if it refused the tree a process.
+	// [ErrProcessLimit] if it refused the tree a process. For an exit status or
+	// a signal it has a method ExitCode() int, which gives -1 for a signal.
 	// The engine calls Wait exactly once.
 	Wait() error
 	// MemoryBytes measures the memory that the tree holds now.
@@ -57,8 +61,10 @@ type Spec struct {
 	// inherits. The caller closes its copies after Start.
 	Stdin, Stdout, Stderr *os.File
 
-	// Workspace is the working directory, and is read-only.
+	// Workspace is read-only.
 	Workspace string
+	// Dir is the working directory. Empty means Workspace.
+	Dir string
 	// ReadPaths are files and folders that are readable beside the workspace
 	// and the system's folders. They may be or pass through symbolic links.
 	// One that does not exist is skipped.
@@ -77,6 +83,8 @@ type Spec struct {
 
 	// RunsWorkspaceCode says that the program is meant to run code from the workspace.
 	RunsWorkspaceCode bool
+	// LowPriority has the tree give way to whatever else needs a processor.
+	LowPriority bool
 
 	// MemoryLimitBytes bounds the tree and FileLimitBytes bounds each file
 	// that it writes, where the kernel can enforce that. Zero is no bound.

@@ -1,12 +1,19 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 )
+
+// lowNice is the nice value of [Spec.LowPriority]. It is not the lowest priority,
+// since an ordinary user can never take it back.
+const lowNice = 10
+
+func (s Spec) workingDir() string { return cmp.Or(s.Dir, s.Workspace) }
 
 func checkSpec(spec Spec) error {
 	if spec.Stdin == nil || spec.Stdout == nil || spec.Stderr == nil {
@@ -15,7 +22,7 @@ func checkSpec(spec Spec) error {
 	if spec.MemoryLimitBytes < 0 || spec.FileLimitBytes < 0 || spec.ProcessLimit < 0 || spec.CPULimitPercent < 0 {
 		return errors.New("the spec has a negative limit; use 0 for none")
 	}
-	paths := append([]string{spec.Program, spec.Workspace, spec.Scratch}, spec.ReadPaths...)
+	paths := append([]string{spec.Program, spec.Workspace, spec.workingDir(), spec.Scratch}, spec.ReadPaths...)
 	if spec.Template != "" {
 		paths = append(paths, spec.Template)
 	}

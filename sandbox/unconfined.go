@@ -61,7 +61,7 @@ func (u Unconfined) start(ctx context.Context, spec Spec) (*loose, error) {
 	words := slices.Concat(wrap(u.Wrapper, spec), []string{spec.Program}, spec.Args)
 	cmd := &exec.Cmd{
 		// A nil environment would be the host's.
-		Path: words[0], Args: words, Env: append([]string{}, spec.Env...), Dir: spec.Workspace,
+		Path: words[0], Args: words, Env: append([]string{}, spec.Env...), Dir: spec.workingDir(),
 		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr,
 	}
 	p, started := &loose{processLimit: spec.ProcessLimit, done: make(chan struct{})}, make(chan error)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+
+	"github.com/lspfleet/lspfleet/internal/confine"
 )
 
 // Start refuses: this backend needs Linux on amd64 or arm64.
@@ -14,6 +16,11 @@ func (Namespaces) Start(context.Context, Spec) (Process, error) { return nil, un
 
 // Start refuses: this backend needs Linux on amd64 or arm64.
 func (Landlock) Start(context.Context, Spec) (Process, error) { return nil, unsupported() }
+
+// StartWithOverlays refuses as Start does.
+func (Namespaces) StartWithOverlays(context.Context, Spec, []confine.Overlay) (Process, error) {
+	return nil, unsupported()
+}
 
 func unsupported() error {
 	return fmt.Errorf("sandbox: %w: this backend needs Linux on amd64 or arm64, and this is %s/%s; "+

@@ -27,6 +27,9 @@ var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/d
 type view struct {
 	workspace, scratch place
 	template           string
+	program            place
+	// overlays are writable, and take the place of whatever is readable in them.
+	overlays []overlay
 	// readable has the workspace in it, and nothing that lies in a secret.
 	readable []place
 	// secrets are resolved up to their last element, which is never followed.
@@ -60,6 +63,7 @@ func newView(spec Spec) (*view, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the program %s: %w; install it or correct the server's command", spec.Program, err)
 	}
+	v.program = program
 
 	secret := make(map[string]bool, len(spec.Secrets))
 	for _, s := range spec.Secrets {

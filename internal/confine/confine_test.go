@@ -28,7 +28,7 @@ func TestPlanSurvivesEncoding(t *testing.T) {
 	sent := Plan{
 		Program: "/p", Args: []string{"", "\xff"}, Env: []string{"A=b"}, Dir: "/d", Scratch: "/s",
 		FileLimitBytes: 1 << 40, Filter: "\x00\x01", Cgroups: 2, ProcessLimit: 7, HasOutOfMemory: true, UID: 1<<32 - 2, GID: 2,
-		Nodes: []Node{{NodeLink, "/l", "t"}}, Mounts: []Mount{{MountMask, "/m", "/c"}}, Template: "/t", Work: "/w",
+		Nodes: []Node{{NodeLink, "/l", "t"}}, Mounts: []Mount{{MountOverlay, "/m", "/c", []string{"/a", "/b"}, "/u", "/w"}}, Nice: 10,
 	}
 	message := sent.Encode()
 	var got Plan

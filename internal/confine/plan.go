@@ -10,7 +10,7 @@ const Name = "lspfleet-sandbox"
 // RoleVariable selects a role when it is in a process's environment. Its name
 // changes with the encoding, so that a helper built from another version of
 // this package does not misread a plan.
-const RoleVariable = "LSPFLEET_SANDBOX_ROLE_2"
+const RoleVariable = "LSPFLEET_SANDBOX_ROLE_3"
 
 // The values of [RoleVariable].
 const (
@@ -54,6 +54,8 @@ type Plan struct {
 	// Cgroups and HasOutOfMemory say which descriptors of those names are open.
 	Cgroups        int
 	HasOutOfMemory bool
+	// Nice, if set, is the program's nice value.
+	Nice int
 
 	// The rest is for [RoleInit].
 
@@ -63,8 +65,6 @@ type Plan struct {
 	// Nodes are created on the empty root in order, and then Mounts are made in order.
 	Nodes  []Node
 	Mounts []Mount
-	// Template and Work are the lower layer and work folder of a [MountOverlay].
-	Template, Work string
 }
 
 // A Node is an entry of the new root's own file system.
@@ -98,6 +98,9 @@ type Mount struct {
 	Path string
 	// Cover is the node that a mask shows if Path is a folder.
 	Cover string
+	// Lower, Upper and Work are the folders of a [MountOverlay].
+	Lower       []string
+	Upper, Work string
 }
 
 // A MountKind says what a [Mount] shows.

@@ -25,6 +25,10 @@ func restrict(p *Plan) *Report {
 			return failure(FailedSetup, "limit processes", err)
 		}
 	}
+	if p.Nice > 0 {
+		// This is refused where the host runs at a lower priority still.
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, 0, p.Nice)
+	}
 	const setNoNewPrivs = 38
 	if err := prctl(setNoNewPrivs, 1); err != nil {
 		return failure(FailedSetup, "set no_new_privs", err)

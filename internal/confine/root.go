@@ -25,7 +25,7 @@ func enterRoot(p *Plan) *Report {
 	}
 	defer release(root)
 	for _, m := range p.Mounts {
-		if failed := mount(root, p, m); failed != nil {
+		if failed := mount(root, m); failed != nil {
 			return failed
 		}
 	}
@@ -82,18 +82,21 @@ func create(root int, n Node) error {
 
 // mount follows no symbolic link on either side. The host resolved them all,
 // so one that is met here was swapped in since.
-func mount(root int, p *Plan, m Mount) *Report {
+func mount(root int, m Mount) *Report {
 	target, err := locate(root, m.Path, syscall.O_NOFOLLOW, resolveInRoot|resolveNoSymlinks)
 	if m.Kind == MountMask && (err == syscall.ENOENT || err == syscall.ENOTDIR || err == syscall.EACCES) {
 		return nil // What is out of the init's reach is out of the program's.
 	}
+	step := FailedPath
+	if m.Kind == MountOverlay {
+		step = FailedOverlay
+	}
 	if err != nil {
-		return failure(FailedPath, "reach "+m.Path, err)
+		return failure(step, "reach "+m.Path, err)
 	}
 	defer release(target)
 
 	var tree int
-	step := FailedPath
 	switch m.Kind {
 	case MountReadOnly:
 		tree, err = bind(m.Path, attrReadOnly|attrNoSetUID|attrNoDevices)
@@ -103,8 +106,7 @@ func mount(root int, p *Plan, m Mount) *Report {
 		// Read-only stops chmod on the host's node, and not writes to the device.
 		tree, err = bind(m.Path, attrReadOnly|attrNoSetUID|attrNoExec)
 	case MountOverlay:
-		step = FailedOverlay
-		tree, err = overlay(p.Template, m.Path, p.Work)
+		tree, err = overlay(m)
 	case MountProc:
 		step = FailedProc
 		tree, err = proc()
@@ -118,17 +120,17 @@ func mount(root int, p *Plan, m Mount) *Report {
 	err = attach(tree, target)
 	if m.Kind == MountMask && err == syscall.ENOENT {
 		// Deleted since it was located. Whatever replaced it needs the mask.
-		return maskAgain(root, p, m, target)
+		return maskAgain(root, m, target)
 	}
 	return failure(step, "mount "+m.Path, err)
 }
 
-func maskAgain(root int, p *Plan, m Mount, deleted int) *Report {
+func maskAgain(root int, m Mount, deleted int) *Report {
 	var stat syscall.Stat_t
 	if err := syscall.Fstat(deleted, &stat); err != nil || stat.Nlink > 0 {
 		return failure(FailedPath, "mask "+m.Path, syscall.ENOENT)
 	}
-	return mount(root, p, m)
+	return mount(root, m)
 }
 
 func bind(path string, attributes uint64) (int, error) {
@@ -167,25 +169,30 @@ func proc() (tree int, err error) {
 	return tree, err
 }
 
-func overlay(lower, upper, work string) (int, error) {
-	// Without "volatile", every unmount would flush the whole upper file system.
-	options := []option{{key: "userxattr"}, {key: "volatile"}}
-	for _, layer := range [...]option{{"lowerdir", lower}, {"upperdir", upper}, {"workdir", work}} {
-		// By descriptor, since these options give commas and colons a meaning.
-		fd, err := locate(atCWD, layer.value, syscall.O_DIRECTORY, resolveNoSymlinks)
+func overlay(m Mount) (int, error) {
+	// Folders go by descriptor, since the options give commas and colons a meaning.
+	var names []string
+	for _, folder := range append([]string{m.Upper, m.Work}, m.Lower...) {
+		fd, err := locate(atCWD, folder, syscall.O_DIRECTORY, resolveNoSymlinks)
 		if err != nil {
 			return -1, err
 		}
 		defer release(fd)
-		options = append(options, option{layer.key, pathOf(fd)})
+		names = append(names, pathOf(fd))
 	}
+	lower := names[2]
+	for _, name := range names[3:] {
+		lower += ":" + name
+	}
+	// Without "volatile", every unmount would flush the whole upper file system.
+	options := []option{{key: "userxattr"}, {key: "volatile"}, {"lowerdir", lower}, {"upperdir", names[0]}, {"workdir", names[1]}}
 	tree, err := newFileSystem("overlay", attrNoSetUID|attrNoDevices, options...)
 	if err != nil {
 		return -1, err
 	}
 	// The kernel makes these with mode 0. Whoever clears up after a killed host must get in.
 	for _, name := range [...]string{"/work", "/work/incompat", "/work/incompat/volatile"} {
-		_ = syscall.Chmod(work+name, 0o700)
+		_ = syscall.Chmod(m.Work+name, 0o700)
 	}
 	// An overlay that cannot use its work folder mounts all the same, read-only.
 	var stat syscall.Statfs_t

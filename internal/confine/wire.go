@@ -34,6 +34,7 @@ func (p *Plan) code(c *codec) {
 	c.text(&p.Filter)
 	number(c, &p.Cgroups)
 	c.flag(&p.HasOutOfMemory)
+	number(c, &p.Nice)
 	number(c, &p.UID)
 	number(c, &p.GID)
 	number(c, &p.ProcessLimit)
@@ -46,9 +47,10 @@ func (p *Plan) code(c *codec) {
 		number(c, &m.Kind)
 		c.text(&m.Path)
 		c.text(&m.Cover)
+		list(c, &m.Lower, c.text)
+		c.text(&m.Upper)
+		c.text(&m.Work)
 	})
-	c.text(&p.Template)
-	c.text(&p.Work)
 }
 
 func (r *Report) code(c *codec) {

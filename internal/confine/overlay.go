@@ -1,0 +1,13 @@
+package confine
+
+// An Overlay shows folders, one over another, at a path where the program may then
+// write. All paths are absolute.
+type Overlay struct {
+	// Path need not exist on the host, unless it lies in a folder that is readable.
+	Path string
+	// Lower are the folders that are shown, the top one first. There is at least one.
+	Lower []string
+	// Upper is the folder that takes the writes. It serves one process at a time, and
+	// the backend keeps a folder of its own beside it.
+	Upper string
+}
