@@ -1,13 +1,13 @@
-// Replay measures whether reports agree with a language's own checker.
+// Replay measures whether the end of a turn agrees with a project's own check.
 //
-// It takes the commits of a Git checkout that changed several source files. In a
-// copy, at each such commit, it puts one file at a time back to its earlier text:
-// a real edit, left half done. It compares what a session reports with what the
-// checker finds new, and times both. docs/replay.md has the method.
+// It plays an agent in a Git checkout. Each turn makes a change that is taken from
+// the project's history, and sends Claude Code's events to a built lspfleet command.
+// Then the project's check command says what the answer should have been.
+// docs/replay.md has the method.
 //
-//	go run ./test/replay -checkout ~/src/cobra -preset gopls -prepare 'go mod download'
+//	go run ./test/replay -checkout ~/src/cobra -check 'go build ./... && go vet ./...'
 //
-// It exits with 1 if they disagree anywhere, and with 2 if it could not run.
+// It exits with 1 if a turn was missed or false, and with 2 if it could not run.
 package main
 
 import (
@@ -21,41 +21,41 @@ import (
 
 // options are the command's flags.
 type options struct {
-	checkout, from, only       string
-	preset, server, checker    string
-	prepare                    string
-	edits, reaching, perCommit int
-	thorough, verbose          bool
+	checkout, check, paths string
+	program, initFlags     string
+	seed                   uint64
+	turns, only, handed    int
+	forward, list, verbose bool
 }
 
 func main() {
 	var o options
-	flag.StringVar(&o.checkout, "checkout", ".", "the Git checkout, with its packages installed; it is only read")
-	flag.StringVar(&o.from, "from", "HEAD", "the newest commit to take")
-	flag.StringVar(&o.only, "only", "", "replay just these edits, each a `commit:path`, with white space between")
-	flag.StringVar(&o.preset, "preset", "", "the server's preset: one of "+presetNames())
-	flag.StringVar(&o.server, "server", "", "the server's program, if not the one that .ci/install pins")
-	flag.StringVar(&o.checker, "checker", "", "the checker's program, if not the one that comes with the server")
-	flag.StringVar(&o.prepare, "prepare", "", "a shell command that readies the copy, after each commit is checked out")
-	flag.IntVar(&o.edits, "edits", 40, "how many edits to replay")
-	flag.IntVar(&o.reaching, "reaching", 0, "how many of them must break another file, as the checker sees it")
-	flag.BoolVar(&o.thorough, "thorough", false, "look for those among all edits, not only where a name changed in two files")
-	flag.IntVar(&o.perCommit, "per-commit", 4, "the most edits to take from one commit")
-	flag.BoolVar(&o.verbose, "v", false, "print every report")
+	flag.StringVar(&o.checkout, "checkout", ".", "a clean Git checkout, with its packages installed; it is edited, and then restored")
+	flag.StringVar(&o.check, "check", "", "the project's own check, as a shell `command` that fails if there are errors")
+	flag.StringVar(&o.paths, "paths", "", "change only the files that match these Git `pathspecs`, with spaces between")
+	flag.StringVar(&o.program, "program", "lspfleet", "the built command")
+	flag.StringVar(&o.initFlags, "init", "", "`flags` for lspfleet init, such as --unconfined")
+	flag.Uint64Var(&o.seed, "seed", 1, "chooses the changes and the tools")
+	flag.IntVar(&o.turns, "turns", 20, "how many turns to plan")
+	flag.IntVar(&o.only, "only", 0, "play just this `turn`")
+	flag.IntVar(&o.handed, "handed", 0, "with -only, start from the state that this `turn` leaves")
+	flag.BoolVar(&o.forward, "forward", false, "play the last merged commits, each as a turn")
+	flag.BoolVar(&o.list, "list", false, "print the turns, and play none")
+	flag.BoolVar(&o.verbose, "v", false, "print all that lspfleet and the check say")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	outcomes, err := replay(ctx, o, os.Stdout)
+	outcomes, err := run(ctx, o, os.Stdout)
 	stop()
 	sum := summarize(outcomes)
-	if sum.edits > 0 {
+	if len(outcomes) > 0 {
 		fmt.Print(sum)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "replay:", err)
 		os.Exit(2)
 	}
-	if !sum.agrees() {
+	if sum.missed+sum.falselySent > 0 {
 		os.Exit(1)
 	}
 }

@@ -1,261 +1,237 @@
+// All turns belong to one session, so that its servers start once. Between turns the
+// replay acts as the user, who restores the checkout or leaves it broken. The check
+// runs once for each state, and only after lspfleet has answered, so that it does
+// not warm a cache for it.
+
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/lspfleet/lspfleet"
-	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A run is one replay. The session and the checker have a copy each, so that
-// neither sees what the other leaves on disk.
-type run struct {
-	options
-	language
-	log          io.Writer
-	engine       *lspfleet.Engine
-	ours, theirs tree
-	warmed       bool
-	outcomes     []outcome
+// An outcome is one turn as it was played.
+type outcome struct {
+	turn turn
+	// handed is the number of the turn whose errors were there at the start, or 0.
+	handed int
+	answer answer
+	truth  truth
+	// fresh has the truth's new errors.
+	fresh  []problem
+	result result
+	// unnamed has the files with a new error that the agent was not told of.
+	unnamed []string
+	// unshared has the errors of the write's report that the truth lacks.
+	unshared []place
 }
 
-// replay returns the outcomes so far even when it fails.
-func replay(ctx context.Context, o options, log io.Writer) (_ []outcome, err error) {
-	r := &run{options: o, log: log}
-	if r.language, err = languageOf(o.preset); err != nil {
+// A state is HEAD with the edits of a turn, and the errors that it then has.
+type state struct {
+	turn     turn
+	problems []problem
+}
+
+type replay struct {
+	options  options
+	out      io.Writer
+	checkout *checkout
+	agent    *agent
+	outcomes []outcome
+}
+
+func (o options) validate() error {
+	switch {
+	case o.check == "":
+		return errors.New("give the project's own check with -check")
+	case o.turns < 1 || min(o.only, o.handed) < 0 || max(o.only, o.handed) > o.turns:
+		return errors.New("-only and -handed must be among the -turns, of which there must be some")
+	case o.handed > 0 && (o.only == 0 || o.forward):
+		return errors.New("-handed goes with -only, and not with -forward")
+	}
+	return nil
+}
+
+// run plays the turns, and prints each as it ends.
+func run(ctx context.Context, o options, out io.Writer) (outcomes []outcome, err error) {
+	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "replay-")
+	c, err := openCheckout(o.checkout)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := r.start(ctx, dir); err != nil {
+	var turns []turn
+	var rewind []edit
+	if o.forward {
+		turns, rewind, err = planForward(c, o)
+	} else {
+		turns, err = planTurns(c, o)
+	}
+	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, r.engine.Close()) }()
-	err = r.walk(ctx)
+	r := &replay{options: o, out: out, checkout: c}
+	if o.list {
+		for _, t := range turns {
+			r.printf("%3d %s\n", t.number, t)
+		}
+		return nil, nil
+	}
+
+	r.agent, err = newAgent(c, o.program)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, r.agent.end(), c.restore()) }()
+	if o.handed > 0 {
+		rewind = turns[o.handed-1].edits
+	}
+	if o.only > 0 {
+		turns = turns[o.only-1 : o.only]
+	}
+	first, err := r.start(ctx, rewind)
+	if err != nil {
+		return nil, err
+	}
+	if o.forward || o.only > 0 {
+		err = r.playOnward(ctx, turns, first)
+	} else {
+		err = r.playFromHead(ctx, turns, first)
+	}
 	return r.outcomes, err
 }
 
-// configuration lifts the limits that could cut a report or end a slow check. The
-// write's wait stays as users have it.
-const configuration = `
-[[lsp_servers]]
-preset = %q
-command = %q
-%s
-[limits]
-timeout_seconds = 300
-max_diagnostics = 1_000_000
-max_output_bytes = 1_000_000_000
-`
+func (r *replay) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.out, format, args...) }
 
-func (r *run) start(ctx context.Context, dir string) error {
-	dir, err := filepath.EvalSymlinks(dir)
+// start makes the first state and opens the session. The check comes first here: it
+// leaves the caches as warm as those of a user who has worked in the project.
+func (r *replay) start(ctx context.Context, edits []edit) (state, error) {
+	if err := r.checkout.apply(edits...); err != nil {
+		return state{}, err
+	}
+	first, err := r.checkout.runCheck(ctx, r.options.check)
 	if err != nil {
-		return err
+		return state{}, err
 	}
-	if r.ours, err = copyCheckout(ctx, r.checkout, filepath.Join(dir, "session")); err != nil {
-		return err
+	if r.options.handed == 0 && slices.Contains(first.problems, unreadable) {
+		return state{}, fmt.Errorf("the check fails before any turn, and names no line:\n%s", first.output)
 	}
-	if r.theirs, err = copyCheckout(ctx, r.checkout, filepath.Join(dir, "checker")); err != nil {
-		return err
+	r.printf("At the start the check finds %d errors, in %.1f s.\n", len(first.problems), first.took.Seconds())
+	said, err := r.agent.start(ctx, r.options.initFlags)
+	if r.options.verbose {
+		r.printf("%s%s", quote("check", first.output, allLines), quote("init", said, allLines))
 	}
-	cfg, err := lspfleet.ParseConfig(fmt.Appendf(nil, configuration, r.preset, cmp.Or(r.server, pinnedServer(r.preset)), r.settings))
-	if err == nil {
-		r.engine, err = lspfleet.New(cfg)
-	}
-	return err
+	return state{turn{number: r.options.handed}, first.problems}, err
 }
 
-// walk goes back through the history until it has enough edits.
-func (r *run) walk(ctx context.Context) error {
-	history, err := commits(ctx, r.checkout, r.from)
-	if err != nil {
-		return err
-	}
-	only := strings.Fields(r.only)
-	if len(only) > 0 {
-		history, r.edits, r.reaching, r.perCommit = nil, len(only), 0, len(only)
-		for _, name := range only {
-			if commit, _, _ := strings.Cut(name, ":"); !slices.Contains(history, commit) {
-				history = append(history, commit)
-			}
-		}
-	}
-	for _, commit := range history {
-		edits, err := editsOf(ctx, r.checkout, commit, r.extensions)
+// playOnward starts each turn where the last one ended.
+func (r *replay) playOnward(ctx context.Context, turns []turn, from state) error {
+	for _, t := range turns {
+		o, err := r.play(ctx, t, from)
 		if err != nil {
 			return err
 		}
-		edits = slices.DeleteFunc(edits, func(e edit) bool { return len(only) > 0 && !slices.Contains(only, e.String()) || !r.tries(e) })
-		if len(edits) == 0 {
-			continue
-		}
-		if err := r.replayCommit(ctx, edits); err != nil {
-			return fmt.Errorf("at commit %s: %w", commit, err)
-		}
-		if len(r.outcomes) >= r.edits {
-			return nil
-		}
+		from = state{problems: o.truth.problems}
 	}
-	return fmt.Errorf("the history has only %d of the %d edits; fetch more of it, or ask for others", len(r.outcomes), r.edits)
+	return nil
 }
 
-// takesAny reports whether there is room for an edit that breaks no other file.
-func (r *run) takesAny() bool {
-	return len(r.outcomes)-summarize(r.outcomes).reaching < r.edits-r.reaching
-}
-
-// tries reports whether an edit is worth a run of the checker.
-func (r *run) tries(e edit) bool {
-	return len(r.outcomes) < r.edits && (e.linked || r.thorough || r.takesAny())
-}
-
-func (r *run) replayCommit(ctx context.Context, edits []edit) error {
-	for _, t := range []tree{r.ours, r.theirs} {
-		if err := t.moveTo(ctx, edits[0].commit, r.prepare); err != nil {
+// playFromHead starts each turn at HEAD, but every fourth at a state with errors.
+func (r *replay) playFromHead(ctx context.Context, turns []turn, head state) error {
+	for _, t := range turns {
+		from := head
+		if broken, found := r.brokenStateFor(t); found && t.number%4 == 0 {
+			from = broken
+		}
+		if err := r.reset(from.turn.edits); err != nil {
 			return err
 		}
-	}
-	check, err := r.newChecker(ctx, r.theirs, cmp.Or(r.checker, r.program))
-	if err != nil {
-		return err
-	}
-	before, err := check(ctx, "")
-	if err != nil {
-		return err
-	}
-	var session *lspfleet.Session
-	// A session that is not closed here ends with the engine, which reports any failure.
-	discard := func() {
-		if session != nil {
-			_ = session.Close()
-			session = nil
-		}
-	}
-	defer discard()
-	limit := len(r.outcomes) + r.perCommit
-	for _, e := range edits {
-		if len(r.outcomes) == limit || !r.tries(e) {
-			continue
-		}
-		if !r.ours.holds(e.path, e.later) || e.later != nil && !before.judged[e.path] {
-			r.printf("%s left out: the checker does not read it, or -prepare changed it\n", e)
-			continue
-		}
-		after, took, err := r.judge(ctx, check, e)
-		if err != nil {
+		if _, err := r.play(ctx, t, from); err != nil {
 			return err
-		}
-		if e.later == nil && !after.judged[e.path] {
-			r.printf("%s left out: the checker does not read it\n", e)
-			continue
-		}
-		o := outcome{edit: e, checkerTime: took, comparison: newProblems(before.problems, after.problems, e)}
-		if o.elsewhere() == 0 && !r.takesAny() {
-			continue
-		}
-		if session == nil {
-			if session, err = r.open(ctx, edits, before); err != nil {
-				return err
-			}
-		}
-		if o.back, err = r.write(ctx, session, e.path, e.earlier); err != nil {
-			return err
-		}
-		if o.forward, err = r.write(ctx, session, e.path, e.later); err != nil {
-			return err
-		}
-		o.compare(after.judged, o.back.first, o.back.complete)
-		r.record(o)
-		if !o.mended() {
-			// What is left would be counted against each later edit.
-			discard()
 		}
 	}
 	return nil
 }
 
-// judge times the checker on an edit, and leaves it as it was before.
-func (r *run) judge(ctx context.Context, check checker, e edit) (after verdict, took time.Duration, err error) {
-	if err := r.theirs.put(e.path, e.earlier); err != nil {
-		return after, 0, err
+func (r *replay) reset(edits []edit) error {
+	if err := r.checkout.restore(); err != nil {
+		return err
 	}
-	began := time.Now()
-	after, err = check(ctx, e.path)
-	took = time.Since(began)
-	if err = errors.Join(err, r.theirs.put(e.path, e.later)); err == nil && r.incremental {
-		_, err = check(ctx, "")
-	}
-	return after, took, err
+	return r.checkout.apply(edits...)
 }
 
-// open starts a session, and warms its server as the checker has been warmed: on
-// the commit's own texts, never on those of an edit. For that it adds a declaration
-// to one file, and takes it out again.
-func (r *run) open(ctx context.Context, edits []edit, before verdict) (*lspfleet.Session, error) {
-	if r.warms && !r.warmed {
-		if err := r.engine.Warm(ctx, string(r.ours)); err != nil {
-			return nil, err
+// brokenStateFor finds an earlier turn that caused errors, and touched other files.
+// Its truth is known, so it costs no run of the check. The last turn will not do:
+// the session has not seen its errors go, so they are still the agent's.
+func (r *replay) brokenStateFor(t turn) (state, bool) {
+	earlier := r.outcomes[:max(0, len(r.outcomes)-1)]
+	for _, o := range slices.Backward(earlier) {
+		overlaps := slices.ContainsFunc(o.turn.paths(), func(path string) bool { return slices.Contains(t.paths(), path) })
+		if o.handed == 0 && len(o.fresh) > 0 && !slices.Contains(o.fresh, unreadable) && !overlaps {
+			return state{o.turn, o.truth.problems}, true
 		}
-		r.warmed = true
 	}
-	session, err := r.engine.NewSession(string(r.ours))
+	return state{}, false
+}
+
+// play plays one turn from the state that the checkout is in.
+func (r *replay) play(ctx context.Context, t turn, from state) (o outcome, err error) {
+	o = outcome{turn: t, handed: from.turn.number}
+	o.answer, err = r.agent.play(ctx, t)
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	i := slices.IndexFunc(edits, func(e edit) bool { return before.judged[e.path] && r.ours.holds(e.path, e.later) })
-	if i < 0 {
-		return session, session.Start(ctx, r.preset)
+	o.truth, err = r.checkout.runCheck(ctx, r.options.check)
+	if err != nil {
+		return o, err
 	}
-	for _, text := range [][]byte{fmt.Appendf(nil, "%s\n%s\n", edits[i].later, r.declaration), edits[i].later} {
-		if _, err := r.write(ctx, session, edits[i].path, text); err != nil {
-			return nil, err
+	o.fresh = newProblems(from.problems, o.truth.problems, t.edits)
+	o.unshared = unshared(o.answer.report, o.truth.problems)
+	o.result, o.unnamed = judge(o.answer, o.fresh, r.lastSent())
+	switch {
+	case r.options.forward && len(o.fresh) > 0:
+		o.result, o.unnamed = unfit, nil
+	case o.result == falselySent && o.handed > 0:
+		o.result, err = r.judgeAlone(ctx, o)
+	}
+	if err != nil {
+		return o, err
+	}
+	r.outcomes = append(r.outcomes, o)
+	r.printf("%s", o.describe(r.options))
+	return o, nil
+}
+
+func (r *replay) lastSent() []problem {
+	if len(r.outcomes) == 0 {
+		return nil
+	}
+	last := r.outcomes[len(r.outcomes)-1]
+	if !last.answer.sentBack {
+		return nil
+	}
+	return last.fresh
+}
+
+// judgeAlone is for a turn that was handed errors and was sent back, though the check
+// finds nothing new. Many checks stop at the first errors, so it looks again without
+// those: the answer was right if it named a file that the turn breaks by itself.
+func (r *replay) judgeAlone(ctx context.Context, o outcome) (result, error) {
+	if err := r.reset(o.turn.edits); err != nil {
+		return "", err
+	}
+	alone, err := r.checkout.runCheck(ctx, r.options.check)
+	if err != nil {
+		return "", err
+	}
+	for _, p := range newProblems(o.truth.problems, alone.problems, nil) {
+		if p.path == "" || names(o.answer.text, p.path) {
+			return hidden, nil
 		}
 	}
-	return session, nil
+	return falselySent, nil
 }
-
-// An answer is what a session says of one write, and how long after the write began.
-type answer struct {
-	first, complete         messages.Report
-	firstTime, completeTime time.Duration
-}
-
-func (r *run) write(ctx context.Context, session *lspfleet.Session, file string, text []byte) (a answer, err error) {
-	began := time.Now()
-	if err := errors.Join(session.BeforeWrite(ctx, file), r.ours.put(file, text)); err != nil {
-		return a, err
-	}
-	if a.first, err = session.AfterWrite(ctx, file); err != nil {
-		return a, err
-	}
-	a.firstTime = time.Since(began)
-	a.complete, err = session.Review(ctx)
-	a.completeTime = time.Since(began)
-	return a, err
-}
-
-func (r *run) record(o outcome) {
-	r.outcomes = append(r.outcomes, o)
-	r.printf("%s\n", o)
-	if faults := o.faults(); faults != "" {
-		r.printf("%s  to repeat it, add: -v -only %s\n", faults, o.edit)
-	}
-	if r.verbose {
-		r.printf("-- AfterWrite\n%s\n-- Review\n%s\n-- forward, AfterWrite\n%s\n-- forward, Review\n%s\n", o.back.first, o.back.complete, o.forward.first, o.forward.complete)
-	}
-}
-
-func (r *run) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.log, format, args...) }

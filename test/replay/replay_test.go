@@ -1,63 +1,142 @@
+//go:build linux
+
 package main
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
-	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// shopHistory makes a module that imports nothing, so that it is checked quickly.
+// After the first, each commit renames a function and its use, or moves, adds or
+// deletes a file.
+const shopHistory = `
+git init -q
+commit() { git add -A; git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -q -m "$1"; }
+printf 'module shop\n\ngo 1.21\n' >go.mod
+for p in cart tax mail; do
+	mkdir -p $p cmd/$p
+	printf 'package %s\n\nfunc OldName() int { return 1 }\n' $p >$p/$p.go
+	printf 'package main\n\nimport "shop/%s"\n\nfunc main() { println(%s.OldName()) }\n' $p $p >cmd/$p/main.go
+done
+printf 'package cart\n\nvar Spare = OldName()\n' >cart/spare.go
+commit start
+rm cart/spare.go; commit delete
+for p in cart tax mail; do sed -i s/OldName/NewName/ $p/$p.go cmd/$p/main.go; commit rename; done
+sed -i s/1.21/1.22/ go.mod; commit upgrade
+mv mail/mail.go mail/send.go; commit move
+echo Shop >README; commit describe
+printf 'package tax\n\nconst Rate = 7\n' >tax/rate.go; commit add
+`
 
-func at(path string, line int, message string, related ...place) problem {
-	return problem{place{path, line}, message, related}
+func shop(t *testing.T) options {
+	t.Helper()
+	o := options{checkout: t.TempDir(), check: "go vet ./...", seed: 5}
+	script := exec.Command("sh", "-ec", shopHistory)
+	script.Dir = o.checkout
+	if out, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return o
 }
 
-func reportOf(problems ...problem) messages.Report {
-	report := messages.Report{Status: messages.Checked}
-	for _, p := range problems {
-		d := messages.Diagnostic{Path: p.path, Severity: messages.SeverityError, Message: p.message}
-		d.Line = p.line
-		report.Diagnostics = append(report.Diagnostics, d)
+// results plays a replay, and sees that it restores the checkout.
+func results(t *testing.T, o options) (list []string, output string) {
+	t.Helper()
+	var out strings.Builder
+	outcomes, err := run(t.Context(), o, &out)
+	t.Log(out.String())
+	kit.Check(t, err)
+	_, err = openCheckout(o.checkout)
+	kit.Check(t, err)
+	for _, played := range outcomes {
+		list = append(list, string(played.result))
 	}
-	return report
+	return list, out.String() + summarize(outcomes).String()
 }
 
-func TestCompare(t *testing.T) {
-	// The edit adds a first line, and rewrites the last.
-	e := edit{path: "a", later: []byte("one\ntwo\nthree"), earlier: []byte("zero\none\ntwo\n3")}
-	type list = []problem
-	for name, c := range map[string]struct {
-		before, after, first, complete list
-		// want has the lines that are missed, false, not judged and open.
-		want string
-	}{
-		"found in other words":        {after: list{at("b", 2, "x")}, complete: list{at("b", 2, "y")}, want: "[] [] [] []"},
-		"a line away":                 {after: list{at("b", 2, "x")}, complete: list{at("b", 3, "x")}, want: "[2] [3] [] []"},
-		"only in the first report":    {after: list{at("b", 2, "x")}, first: list{at("b", 2, "x"), at("b", 5, "x")}, want: "[2] [5] [] []"},
-		"an old one told as new":      {before: list{at("b", 2, "x")}, after: list{at("b", 2, "x")}, complete: list{at("b", 2, "x")}, want: "[] [2] [] []"},
-		"beside an old one":           {before: list{at("b", 2, "x")}, after: list{at("b", 2, "x"), at("b", 2, "y")}, want: "[2] [] [] []"},
-		"pushed down":                 {before: list{at("a", 2, "x")}, after: list{at("a", 3, "x")}, complete: list{at("a", 3, "x")}, want: "[] [3] [] []"},
-		"where an old one stood":      {before: list{at("a", 2, "x")}, after: list{at("a", 2, "x"), at("a", 3, "x")}, want: "[2] [] [] []"},
-		"on a rewritten line":         {before: list{at("a", 3, "x")}, after: list{at("a", 4, "x")}, want: "[] [] [] [4]"},
-		"also at a related place":     {after: list{at("b", 2, "x", place{"b", 1})}, complete: list{at("b", 1, "x"), at("b", 2, "x")}, want: "[] [] [] []"},
-		"only at a related place":     {after: list{at("b", 2, "x", place{"b", 1})}, complete: list{at("b", 1, "x")}, want: "[2] [] [] []"},
-		"where the checker never got": {complete: list{at("c", 7, "x")}, want: "[] [] [7] []"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			got := newProblems(c.before, c.after, e)
-			got.compare(map[string]bool{"a": true, "b": true}, reportOf(c.first...), reportOf(c.complete...))
-			kit.Equal(t, "lines", fmt.Sprint(lines(got.missed), lines(got.invented), lines(got.beyond), lines(got.open)), c.want)
-		})
+func TestReplayOfTheCommand(t *testing.T) {
+	o := shop(t)
+	o.program = filepath.Join(t.TempDir(), "lspfleet")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", o.program, "../../cmd/lspfleet").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
 	}
+	// With no other server on PATH, init has only one to try.
+	bin := t.TempDir()
+	for _, name := range []string{"go", "gopls", "git", "sh"} {
+		kit.Check(t, os.Symlink(kit.Program(t, name), filepath.Join(bin, name)))
+	}
+	if kit.Unconfined() {
+		o.initFlags = "--unconfined"
+	} else {
+		kit.Check(t, os.Symlink(kit.Program(t, "bwrap"), filepath.Join(bin, "bwrap")))
+	}
+	t.Setenv("PATH", bin)
+
+	o.turns = 4
+	got, output := results(t, o)
+	kit.Equal(t, "half-done turns", fmt.Sprint(got), "[caught caught sound caught]")
+	kit.Contains(t, output, "1 were handed some", "Missed 0, false 0, gaps 0")
+
+	o.forward = true
+	got, _ = results(t, o)
+	kit.Equal(t, "merged commits", fmt.Sprint(got), "[sound sound sound sound]")
 }
 
-func lines(problems []problem) (list []int) {
-	for _, p := range problems {
-		list = append(list, p.line)
+// A replay that could not fail would prove nothing.
+func TestReplayCatchesACommandThatIsWrong(t *testing.T) {
+	o := shop(t)
+	o.program = filepath.Join(t.TempDir(), "wrong")
+	answerStop := func(reply string) {
+		script := fmt.Sprintf("#!/bin/sh\n[ $1 != status ] || exit 2\nif grep -q '\"Stop\"'; then echo '%s'; fi\n", reply)
+		kit.Check(t, os.WriteFile(o.program, []byte(script), 0o755))
 	}
-	return list
+
+	answerStop(`{"systemMessage":"NOT fully checked"}`)
+	o.turns, o.only, o.handed = 4, 4, 1
+	_, output := results(t, o)
+	kit.Contains(t, output, "Missed 1, false 0, gaps 1", "-seed 5 -turns 4 -only 4 -handed 1")
+
+	answerStop(`{"decision":"block","reason":"cart/cart.go:1:1: error: none"}`)
+	o.forward, o.only, o.handed = true, 3, 0
+	_, output = results(t, o)
+	kit.Contains(t, output, "Missed 0, false 1, gaps 0", "-seed 5 -turns 4 -only 3 -forward")
+}
+
+func TestEveryKindOfTurnIsPlannedAndUndone(t *testing.T) {
+	o := shop(t)
+	kit.Write(t, o.checkout, "tax/rates.csv", "7\n")
+	kit.Write(t, o.checkout, "tax/table.go", "package tax\n\nimport _ \"embed\"\n\n//go:embed rates.csv\nvar table string\n")
+	_, err := openCheckout(o.checkout)
+	kit.Contains(t, fmt.Sprint(err), "has changes", "rates.csv")
+	for _, args := range []string{"add -A", "-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -m embed"} {
+		_, err = (&checkout{root: o.checkout}).git(strings.Fields(args)...)
+		kit.Check(t, err)
+	}
+	c, err := openCheckout(o.checkout)
+	kit.Check(t, err)
+
+	o.turns = 9
+	turns, err := planTurns(c, o)
+	kit.Check(t, err)
+	var plan string
+	for _, planned := range turns {
+		plan += planned.String() + "\n"
+		kit.Check(t, c.apply(planned.edits...))
+		_, err = openCheckout(o.checkout)
+		kit.Contains(t, fmt.Sprint(err), "has changes")
+		kit.Check(t, c.restore())
+		_, err = openCheckout(o.checkout)
+		kit.Check(t, err)
+	}
+	for _, k := range kinds {
+		kit.Contains(t, plan, k.name)
+	}
+	kit.Contains(t, plan, "go.mod", "mail/send.go -> mail/mail.go", "tax/rates.csv", "cart/spare.go")
 }

@@ -1,3 +1,6 @@
+// The output has a line for each turn, the evidence under each that needs a look,
+// and the totals.
+
 package main
 
 import (
@@ -5,132 +8,134 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-// An outcome is all that one edit showed.
-type outcome struct {
-	edit
-	comparison
-	// back answers the edit, and forward the write that undoes it.
-	back, forward answer
-	checkerTime   time.Duration
-}
+func (o outcome) hasGap() bool { return saysGap.MatchString(o.answer.text) }
 
-// elsewhere counts the new errors that are not in the edited file.
-func (o outcome) elsewhere() int {
-	return len(slices.DeleteFunc(slices.Clone(o.expected), func(p problem) bool { return p.path == o.path }))
-}
-
-// incomplete reports whether the complete answer does not claim to be that.
-func (o outcome) incomplete() bool { return gap(o.back.complete) != "" }
-
-// earlyClean reports whether the first report called a breaking edit clean.
-func (o outcome) earlyClean() bool {
-	return len(o.expected) > 0 && errorsOf(o.back.first) == nil && gap(o.back.first) == ""
-}
-
-// mended reports whether the session was clean once the edit was undone.
-func (o outcome) mended() bool {
-	return errorsOf(o.forward.complete) == nil && o.forward.complete.Standing == 0 && gap(o.forward.complete) == ""
-}
-
-func (o outcome) String() string {
-	return fmt.Sprintf("%s: %d new errors, %d in other files; first report %d ms, complete %d ms, checker %d ms",
-		o.edit, len(o.expected), o.elsewhere(), o.back.firstTime.Milliseconds(), o.back.completeTime.Milliseconds(), o.checkerTime.Milliseconds())
-}
-
-// maxListed bounds the errors of one kind that are printed for an edit.
-const maxListed = 10
-
-// faults has a line for each disagreement, and for each error that cannot be judged.
-func (o outcome) faults() string {
-	var text strings.Builder
-	list := func(kind string, problems []problem) {
-		for _, p := range problems[:min(len(problems), maxListed)] {
-			fmt.Fprintf(&text, "  %s %s\n", kind, p)
-		}
-		if len(problems) > maxListed {
-			fmt.Fprintf(&text, "  %s and %d more\n", kind, len(problems)-maxListed)
-		}
+func (o outcome) describe(flags options) string {
+	var remarks []string
+	if o.handed > 0 {
+		remarks = append(remarks, fmt.Sprintf("handed %d", o.handed))
 	}
-	list("MISSED", o.missed)
-	list("FALSE", o.invented)
-	list("not judged", o.beyond)
-	if o.incomplete() {
-		fmt.Fprintf(&text, "  INCOMPLETE (%s) %.600q\n", gap(o.back.complete), o.back.complete)
+	if o.hasGap() {
+		remarks = append(remarks, "GAP")
 	}
-	if o.earlyClean() {
-		fmt.Fprintf(&text, "  CLEAN AT FIRST %.600q\n", o.back.first)
+	if o.answer.late {
+		remarks = append(remarks, "late")
 	}
-	if !o.mended() {
-		fmt.Fprintf(&text, "  NOT CLEAN AFTER UNDOING %.600q\n", o.forward.complete)
+	if o.result == unfit && o.answer.sentBack {
+		remarks = append(remarks, "sent back")
 	}
-	return text.String()
+	if len(o.unshared) > 0 {
+		remarks = append(remarks, fmt.Sprintf("%d only in the write's report, as %s", len(o.unshared), o.unshared[0]))
+	}
+	text := fmt.Sprintf("%3d %-8s %3d new  stop %5.1f s  check %5.1f s  %s",
+		o.turn.number, o.result, len(o.fresh), o.answer.took.Seconds(), o.truth.took.Seconds(), o.turn)
+	if len(remarks) > 0 {
+		text += " [" + strings.Join(remarks, "; ") + "]"
+	}
+	text += "\n"
+
+	agrees := o.result == sound || o.result == caught
+	switch {
+	case flags.verbose:
+		text += quote("write", o.answer.report, allLines) + quote("stop", o.answer.text, allLines) + quote("check", o.truth.output, allLines)
+	case !agrees || o.hasGap():
+		text += quote("stop", o.answer.text, fewLines) + quote("check", o.newErrors(), fewLines)
+	}
+	if !agrees || o.hasGap() {
+		text += quote("unnamed", strings.Join(o.unnamed, "\n"), fewLines) + quote("repeat", o.repeatFlags(flags), 1)
+	}
+	return text
 }
 
-// A summary adds up outcomes.
+func (o outcome) newErrors() string {
+	if slices.Contains(o.fresh, unreadable) {
+		return o.truth.output
+	}
+	var b strings.Builder
+	for _, p := range o.fresh {
+		fmt.Fprintf(&b, "%s: %s\n", p.place, p.message)
+	}
+	return b.String()
+}
+
+// repeatFlags play this turn alone, when they are added to those that name the project.
+func (o outcome) repeatFlags(flags options) string {
+	text := fmt.Sprintf("-seed %d -turns %d -only %d", flags.seed, flags.turns, o.turn.number)
+	if o.handed > 0 {
+		text += fmt.Sprintf(" -handed %d", o.handed)
+	}
+	if flags.forward {
+		text += " -forward"
+	}
+	return text
+}
+
+const (
+	fewLines = 6
+	allLines = 1 << 20
+)
+
+// quote indents the first lines of a text under a label.
+func quote(label, text string, most int) string {
+	var b strings.Builder
+	lines := slices.Collect(strings.Lines(text))
+	for _, line := range lines[:min(len(lines), most)] {
+		fmt.Fprintf(&b, "      %-7s| %.240s\n", label, strings.TrimRight(line, "\r\n"))
+	}
+	if len(lines) > most {
+		fmt.Fprintf(&b, "      %-7s| (and %d more lines)\n", label, len(lines)-most)
+	}
+	return b.String()
+}
+
 type summary struct {
-	// These count edits.
-	edits, breaking, reaching        int
-	incomplete, earlyClean, unmended int
-	// These count lines with errors.
-	expected, elsewhere, missed, invented, beyond, open int
-	// all has the times of every edit, and harmless of those with no new error.
-	all, harmless times
+	turns, breaking, handed           int
+	missed, falselySent, gaps, late   int
+	repeated, hidden, unfit, unshared int
+	stops, checks                     []time.Duration
 }
 
-type times struct{ first, complete, checker []time.Duration }
-
-func (t *times) add(o outcome) {
-	t.first, t.complete, t.checker = append(t.first, o.back.firstTime), append(t.complete, o.back.completeTime), append(t.checker, o.checkerTime)
-}
-
-func (t times) String() string {
-	if t.checker == nil {
-		return "none"
-	}
-	complete, checker := kit.MedianMillis(t.complete), kit.MedianMillis(t.checker)
-	return fmt.Sprintf("first report %.0f, complete answer %.0f, checker %.0f; ratio %.2f", kit.MedianMillis(t.first), complete, checker, complete/checker)
-}
-
-func summarize(outcomes []outcome) summary {
-	s := summary{edits: len(outcomes)}
-	count := func(n *int, holds bool) {
+func summarize(outcomes []outcome) (s summary) {
+	count := func(total *int, holds bool) {
 		if holds {
-			*n++
+			*total++
 		}
 	}
 	for _, o := range outcomes {
-		count(&s.breaking, len(o.expected) > 0)
-		count(&s.reaching, o.elsewhere() > 0)
-		count(&s.incomplete, o.incomplete())
-		count(&s.earlyClean, o.earlyClean())
-		count(&s.unmended, !o.mended())
-		s.expected += len(o.expected)
-		s.elsewhere += o.elsewhere()
-		s.missed += len(o.missed)
-		s.invented += len(o.invented)
-		s.beyond += len(o.beyond)
-		s.open += len(o.open)
-		if s.all.add(o); len(o.expected) == 0 {
-			s.harmless.add(o)
-		}
+		s.turns++
+		count(&s.breaking, len(o.fresh) > 0)
+		count(&s.handed, o.handed > 0)
+		count(&s.missed, o.result == missed)
+		count(&s.falselySent, o.result == falselySent)
+		count(&s.gaps, o.hasGap())
+		count(&s.late, o.answer.late)
+		count(&s.repeated, o.result == repeated)
+		count(&s.hidden, o.result == hidden)
+		count(&s.unfit, o.result == unfit)
+		s.unshared += len(o.unshared)
+		s.stops = append(s.stops, o.answer.took)
+		s.checks = append(s.checks, o.truth.took)
 	}
 	return s
 }
 
-func (s summary) agrees() bool { return s.missed+s.invented+s.incomplete+s.earlyClean+s.unmended == 0 }
-
 func (s summary) String() string {
-	return fmt.Sprintf(`
-edits: %d, of which %d cause errors, %d in other files
-lines with new errors: %d, of which %d in other files
-missed: %d; false: %d; not judged by the checker: %d; perhaps only moved: %d
-incomplete answers: %d; clean at first: %d; not clean after undoing: %d
-median ms, all edits: %s
-median ms, edits with no new error: %s
-`, s.edits, s.breaking, s.reaching, s.expected, s.elsewhere, s.missed, s.invented, s.beyond, s.open,
-		s.incomplete, s.earlyClean, s.unmended, s.all, s.harmless)
+	return fmt.Sprintf("\n%d turns: %d caused errors, %d were handed some.\n", s.turns, s.breaking, s.handed) +
+		fmt.Sprintf("Missed %d, false %d, gaps %d, late %d.\n", s.missed, s.falselySent, s.gaps, s.late) +
+		fmt.Sprintf("Apart: repeated %d, hidden %d, unfit %d.\n", s.repeated, s.hidden, s.unfit) +
+		fmt.Sprintf("Errors only in a write's report: %d.\n", s.unshared) +
+		fmt.Sprintf("Stop:  %s.\nCheck: %s.\n", spread(s.stops), spread(s.checks))
+}
+
+// spread describes a list of times, which must not be empty.
+func spread(times []time.Duration) string {
+	sorted := slices.Sorted(slices.Values(times))
+	var total time.Duration
+	for _, t := range sorted {
+		total += t
+	}
+	median, longest := sorted[len(sorted)/2], sorted[len(sorted)-1]
+	return fmt.Sprintf("median %.2f s, longest %.2f s, in all %.1f s", median.Seconds(), longest.Seconds(), total.Seconds())
 }
