@@ -74,6 +74,15 @@ func NewC(view *View) C {
 	return c
 }
 
+// CompilationDatabases lists the compile_commands.json files below a root, nearest first.
+func CompilationDatabases(root string) (files []string) {
+	view := View{Root: root}
+	for _, dir := range view.with(databases[0]) {
+		files = append(files, filepath.Join(dir, databases[0]))
+	}
+	return files
+}
+
 // projectOf returns the outermost folder above dir with the best kind of build
 // file that any has, or else the root.
 func (c C) projectOf(dir string) (home string) {

@@ -135,19 +135,29 @@ func (s *search) cargoEnv() map[string]string {
 		// dependencies offline, and go on with std cut off from core.
 		"CARGO_UNSTABLE_ALLOW_FEATURES": "lockfile-path unstable-options json-target-spec",
 	}
-	home := s.homeDir("CARGO_HOME", ".cargo")
-	if home == "" {
-		return env
-	}
-	// Its settings name the mirror that the downloads are filed under.
-	for _, settings := range []string{filepath.Join(home, "config"), filepath.Join(home, "config.toml")} {
-		if data, ok := workspace.ReadSmall(settings); ok && !cargoCredential.Match(data) {
-			s.ReadPaths = append(s.ReadPaths, settings)
-		}
-	}
-	s.ReadPaths = append(s.ReadPaths, filepath.Join(home, "registry"), filepath.Join(home, "git", "checkouts"), filepath.Join(home, "git", "db"))
-	if exists(filepath.Join(home, "registry")) || exists(filepath.Join(home, "git")) {
+	if home, _ := s.useCargoHome(); home != "" {
 		env["CARGO_HOME"] = home
 	}
 	return env
+}
+
+// useCargoHome makes Cargo's downloads readable, and its settings unless they may hold a
+// secret. It returns that home, if it has either, and the text of those settings.
+func (s *search) useCargoHome() (home, settings string) {
+	home = s.homeDir("CARGO_HOME", ".cargo")
+	if home == "" {
+		return "", ""
+	}
+	// Its settings name the mirror that the downloads are filed under.
+	for _, file := range []string{filepath.Join(home, "config"), filepath.Join(home, "config.toml")} {
+		if data, ok := workspace.ReadSmall(file); ok && !cargoCredential.Match(data) {
+			s.ReadPaths = append(s.ReadPaths, file)
+			settings = cmp.Or(settings, string(data))
+		}
+	}
+	s.ReadPaths = append(s.ReadPaths, filepath.Join(home, "registry"), filepath.Join(home, "git", "checkouts"), filepath.Join(home, "git", "db"))
+	if settings == "" && !exists(filepath.Join(home, "registry")) && !exists(filepath.Join(home, "git")) {
+		return "", ""
+	}
+	return home, settings
 }
