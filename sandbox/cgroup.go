@@ -46,7 +46,8 @@ func limitOf(spec Spec, c controller) int64 {
 func newCgroups(spec Spec) (all cgroups) {
 	wanted := map[hierarchy][]controller{}
 	for _, c := range controllers {
-		if h, ok := hostHierarchies()[c]; ok && limitOf(spec, c) > 0 {
+		needed := limitOf(spec, c) > 0 || c == cpuController && spec.LowPriority
+		if h, ok := hostHierarchies()[c]; ok && needed {
 			wanted[h] = append(wanted[h], c)
 		}
 	}
@@ -126,6 +127,9 @@ func (c *cgroup) limitProcesses(count string) (err error) {
 // limitCPU may fail: a kernel can lack quotas, and version 1 refuses one above the
 // host's own. The cgroup still gives the tree one share, however many its threads.
 func (c *cgroup) limitCPU(percent int64) {
+	if percent == 0 {
+		return
+	}
 	const periodMicros = 100_000 // the kernel's default
 	name := "cpu.cfs_quota_us"
 	if c.unified {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -34,6 +35,9 @@ type process struct {
 	overlayWork []string
 	// split are the folders whose entries Landlock admits one by one.
 	split []*splitFolder
+
+	// low says that the tree runs at low priority.
+	low atomic.Bool
 
 	// mu is held to use pid, which may name another process once reaped is set.
 	mu     sync.RWMutex
@@ -102,7 +106,7 @@ func newPlan(spec Spec, v *view, filter string) *confine.Plan {
 		Scratch: v.scratch.path, FileLimitBytes: spec.FileLimitBytes, Filter: filter,
 	}
 	if spec.LowPriority {
-		plan.Nice = lowNice
+		plan.Nice = max(hostNice(), lowNice)
 	}
 	return plan
 }
@@ -122,6 +126,9 @@ func (p *process) begin(ctx context.Context, plan *confine.Plan) error {
 		return silentHelperError(p.helper, p.Wait())
 	case report.Step != confine.Started:
 		return p.abandon(&stepError{Report: report, program: plan.Program})
+	}
+	if plan.Nice > 0 {
+		p.lowerPriority()
 	}
 	return nil
 }

@@ -9,10 +9,6 @@ import (
 	"strings"
 )
 
-// lowNice is the nice value of [Spec.LowPriority]. It is not the lowest priority,
-// since an ordinary user can never take it back.
-const lowNice = 10
-
 func (s Spec) workingDir() string { return cmp.Or(s.Dir, s.Workspace) }
 
 func checkSpec(spec Spec) error {

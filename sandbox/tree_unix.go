@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -53,6 +54,30 @@ func startTree(cmd *exec.Cmd) (t *tree, err error) {
 func (t *tree) group() int { return t.guard.Process.Pid }
 
 func (t *tree) kill() { _ = syscall.Kill(-t.group(), syscall.SIGKILL) }
+
+// lowNice is the nice value of [Spec.LowPriority]. It is not the lowest priority,
+// since an ordinary user can never take it back.
+const lowNice = 10
+
+// setPriority lowers the group's priority, or raises it to the host's if the system allows.
+func (t *tree) setPriority(low bool) {
+	nice := hostNice()
+	if low {
+		nice = max(nice, lowNice)
+	}
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, t.group(), nice)
+}
+
+func hostNice() int {
+	priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, 0)
+	if err != nil {
+		return 0
+	}
+	if runtime.GOOS == "linux" {
+		return 20 - priority // The system call avoids negative results.
+	}
+	return priority
+}
 
 // end kills what is left, and returns when all of that is gone or a zombie.
 func (t *tree) end() {

@@ -94,6 +94,21 @@ func closeHandle(h windows.Handle) { _ = windows.CloseHandle(h) }
 
 func (t *tree) kill() { _ = windows.TerminateJobObject(t.job, 1) }
 
+// setPriority sets the class of each process. Those that start later inherit a low one.
+func (t *tree) setPriority(low bool) {
+	class := uint32(windows.NORMAL_PRIORITY_CLASS)
+	if low {
+		class = windows.BELOW_NORMAL_PRIORITY_CLASS
+	}
+	pids, _ := t.members()
+	for _, pid := range pids {
+		if process, err := windows.OpenProcess(windows.PROCESS_SET_INFORMATION, false, uint32(pid)); err == nil {
+			_ = windows.SetPriorityClass(process, class)
+			closeHandle(process)
+		}
+	}
+}
+
 // end kills what is left, and returns when that is gone.
 func (t *tree) end() {
 	t.kill()

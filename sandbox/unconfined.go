@@ -64,7 +64,7 @@ func (u Unconfined) start(ctx context.Context, spec Spec) (*loose, error) {
 		Path: words[0], Args: words, Env: append([]string{}, spec.Env...), Dir: spec.workingDir(),
 		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr,
 	}
-	p, started := &loose{processLimit: spec.ProcessLimit, done: make(chan struct{})}, make(chan error)
+	p, started := &loose{processLimit: spec.ProcessLimit, low: spec.LowPriority, done: make(chan struct{})}, make(chan error)
 	go func() {
 		// A wrapper may have asked to die with its parent, which is then this thread.
 		runtime.LockOSThread()
@@ -75,6 +75,9 @@ func (u Unconfined) start(ctx context.Context, spec Spec) (*loose, error) {
 			return
 		}
 		p.pid = cmd.Process.Pid
+		if spec.LowPriority {
+			p.tree.setPriority(true)
+		}
 		started <- nil
 		p.exit = cmd.Wait()
 		p.mu.Lock()
@@ -92,6 +95,7 @@ func (u Unconfined) start(ctx context.Context, spec Spec) (*loose, error) {
 // A loose process is one of [Unconfined].
 type loose struct {
 	pid, processLimit int
+	low               bool
 	done              chan struct{}
 	exit              error
 
@@ -116,6 +120,15 @@ func (p *loose) Kill() {
 		if !p.ended {
 			p.tree.kill()
 		}
+	}
+}
+
+// Hurry is described at [Process].
+func (p *loose) Hurry() {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	if p.low && !p.ended {
+		p.tree.setPriority(false)
 	}
 }
 

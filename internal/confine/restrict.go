@@ -26,8 +26,7 @@ func restrict(p *Plan) *Report {
 		}
 	}
 	if p.Nice > 0 {
-		// This is refused where the host runs at a lower priority still.
-		_ = syscall.Setpriority(syscall.PRIO_PROCESS, 0, p.Nice)
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, 0, p.Nice) // The program can do without.
 	}
 	const setNoNewPrivs = 38
 	if err := prctl(setNoNewPrivs, 1); err != nil {
