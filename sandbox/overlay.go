@@ -29,7 +29,7 @@ type overlay struct {
 
 // planOverlay refuses an overlay that would mount, and then fail the program's writes.
 func (p *process) planOverlay(v *view, wanted confine.Overlay) (overlay, error) {
-	at, err := v.paths.resolve(wanted.Path)
+	at, err := v.resolveOutside(wanted.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR) {
 		return overlay{}, fmt.Errorf("%w: %w", errors.ErrUnsupported, err)
 	}
@@ -43,9 +43,9 @@ func (p *process) planOverlay(v *view, wanted confine.Overlay) (overlay, error) 
 	}
 	var lower []string
 	for _, path := range wanted.Lower {
-		layer, err := v.folder("lower layer", path)
+		layer, err := v.resolveOutside(path)
 		if err != nil {
-			return overlay{}, err
+			return overlay{}, fmt.Errorf("cannot find %s: %w", path, err)
 		}
 		if !isOwn(layer.path) {
 			return overlay{}, fmt.Errorf("%w: %s has another owner or group", errors.ErrUnsupported, layer.path)
@@ -54,6 +54,15 @@ func (p *process) planOverlay(v *view, wanted confine.Overlay) (overlay, error) 
 	}
 	mount, err := p.overlayMount(lower, upper.path)
 	return overlay{at, mount}, err
+}
+
+// resolveOutside leaves a path in the workspace as it is. A link there is the repository's,
+// and must not choose what an overlay shows or hides. The helper refuses one.
+func (v *view) resolveOutside(path string) (place, error) {
+	if within(path, v.workspace.path) {
+		return place{path: path}, nil
+	}
+	return v.paths.resolve(path)
 }
 
 // isOwn reports whether a file has the only user and group that a sandbox knows. An

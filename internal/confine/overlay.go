@@ -1,7 +1,7 @@
 package confine
 
 // An Overlay shows folders, one over another, at a path where the program may then
-// write. All paths are absolute.
+// write. All paths are absolute, and one in the workspace has no symbolic link in it.
 type Overlay struct {
 	// Path need not exist on the host, unless it lies in a folder that is readable.
 	Path string

@@ -14,44 +14,57 @@ import (
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
-// usableCaches returns the caches to keep. None lies in another, one in the workspace
-// has no link above it, and one that has nothing to show is marked as empty.
-func usableCaches(spec Spec) ([]Cache, error) {
-	var all []Cache
-	for _, cache := range spec.Caches {
-		cache.Path = filepath.Clean(cache.Path)
-		if !filepath.IsAbs(cache.Path) || workspace.Within(cache.Path, spec.Workspace.Root) {
-			return nil, fmt.Errorf("the cache %s must be an absolute path, and must not hold the workspace", cache.Path)
+// A cache is a [Cache] that has been looked at. It is empty if it has nothing that may be shown.
+type cache struct {
+	Cache
+	// name is set for one in the workspace. It is relative to the root, with no link above it.
+	name string
+}
+
+// usableCaches leaves out any cache that lies in another.
+func usableCaches(spec Spec) ([]cache, error) {
+	var all []cache
+	for _, given := range spec.Caches {
+		given.Path = filepath.Clean(given.Path)
+		if !filepath.IsAbs(given.Path) || workspace.Within(given.Path, spec.Workspace.Root) {
+			return nil, fmt.Errorf("the cache %s must be an absolute path, and must not hold the workspace", given.Path)
 		}
-		describe := os.Stat
-		if workspace.Within(spec.Workspace.Root, cache.Path) {
-			parent, err := spec.Workspace.Target(filepath.Dir(cache.Path))
-			if err != nil || !workspace.Within(spec.Workspace.Root, parent) {
-				continue
-			}
-			cache.Path = filepath.Join(parent, filepath.Base(cache.Path))
-			describe = os.Lstat
-		}
-		if spec.hides(cache.Path) {
-			continue
-		}
-		info, err := describe(cache.Path)
-		cache.Empty = cache.Empty || err != nil || !info.IsDir()
-		all = append(all, cache)
+		all = append(all, examine(spec, given))
 	}
-	slices.SortStableFunc(all, func(a, b Cache) int { return cmp.Compare(a.Path, b.Path) })
-	var outermost []Cache
-	for _, cache := range all {
-		if !slices.ContainsFunc(outermost, func(outer Cache) bool { return workspace.Within(outer.Path, cache.Path) }) {
-			outermost = append(outermost, cache)
+	slices.SortStableFunc(all, func(a, b cache) int { return cmp.Compare(a.Path, b.Path) })
+	var outermost []cache
+	for _, c := range all {
+		if !slices.ContainsFunc(outermost, func(outer cache) bool { return workspace.Within(outer.Path, c.Path) }) {
+			outermost = append(outermost, c)
 		}
 	}
 	return outermost, nil
 }
 
+func examine(spec Spec, given Cache) cache {
+	c, w := cache{Cache: given}, spec.Workspace
+	// shown is the folder whose contents would appear, or "" if none may.
+	var shown string
+	if workspace.Within(w.Root, c.Path) {
+		parent, err := w.Target(filepath.Dir(c.Path))
+		if err == nil && workspace.Within(w.Root, parent) {
+			c.Path = filepath.Join(parent, filepath.Base(c.Path))
+			c.name, _ = w.Rel(c.Path)
+			shown = c.Path
+		}
+	} else {
+		shown, _ = filepath.EvalSymlinks(c.Path)
+	}
+	info, err := os.Lstat(shown)
+	if err != nil || !info.IsDir() || spec.hides(shown) {
+		c.Empty = true
+	}
+	return c
+}
+
 // folder names the place of a cache's writes. They are of no use over another start, as
 // when the user has removed their own cache since.
-func (c Cache) folder(state State) string {
+func (c cache) folder(state State) string {
 	if c.Shared {
 		state = "shared"
 	}

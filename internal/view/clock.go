@@ -26,10 +26,11 @@ const (
 type clock struct {
 	// now is when the open view began, and tick is the second that it may give out.
 	now, tick time.Time
+	// lastGiven is the latest tick that a file of the disk has had.
+	lastGiven time.Time
 	// horizon is no earlier than any cache that was kept, or any time that one has seen
 	// on a file of the disk.
-	horizon  time.Time
-	tickUsed bool
+	horizon time.Time
 	// shown has the files that have changed, or have been in a layer.
 	shown map[string]showing
 }
@@ -45,15 +46,9 @@ func newClock() *clock { return &clock{shown: map[string]showing{}} }
 func (c *clock) begin() {
 	c.now = time.Now()
 	c.tick = later(c.now, c.tick).Truncate(time.Second).Add(time.Second)
-	c.tickUsed = false
 }
 
-func (c *clock) end() {
-	c.horizon = later(c.horizon, time.Now())
-	if c.tickUsed {
-		c.horizon = later(c.horizon, c.tick)
-	}
-}
+func (c *clock) end() { c.horizon = later(time.Now(), c.lastGiven) }
 
 // replace notes that the layer stands in for a path, and returns the time for its text.
 func (c *clock) replace(path string) time.Time {
@@ -73,7 +68,7 @@ func (c *clock) timeOf(path string, info fs.FileInfo, moved bool) time.Time {
 	mayBeInCache := shown.time.Unix() <= c.horizon.Unix()
 	if mayChangeUnseen || mayBeInCache || moved || wasMoved(info) {
 		shown.time = c.tick
-		c.tickUsed = true
+		c.lastGiven = c.tick
 	}
 	if stamp.SettledAt(c.now) {
 		shown.stamp = stamp

@@ -5,6 +5,7 @@ package view
 // In it the workspace is copied (tree.go), and other readable folders are links.
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -70,8 +71,8 @@ func (c *copies) shown(abs string) string { return filepath.Join(c.home, c.mirro
 
 // placeCache returns the folder that stands for a cache. Only one that is keyed by content
 // starts from the user's: any other may record paths, and so vouch for the wrong files.
-func (c *copies) placeCache(ctx context.Context, home *os.Root, cache Cache, seeded map[string]seedRecord) (string, error) {
-	if !cache.Shared && workspace.Within(c.spec.Workspace.Root, cache.Path) {
+func (c *copies) placeCache(ctx context.Context, home *os.Root, cache cache, seeded map[string]seedRecord) (string, error) {
+	if !cache.Shared && cache.name != "" {
 		return c.shown(cache.Path), nil
 	}
 	cache.Empty = cache.Empty || !cache.Shared
@@ -179,6 +180,12 @@ func (c *copies) enterDirFirst(spec sandbox.Spec) sandbox.Spec {
 		spec.ReadPaths = append(spec.ReadPaths, spec.Program)
 	}
 	spec.Args = slices.Concat([]string{"-c", `cd "$0" && exec "$@"`, spec.Dir, spec.Program}, spec.Args)
-	spec.Program = "/bin/sh"
+	spec.Program = systemShell()
 	return spec
+}
+
+// systemShell avoids /bin where that is a link, on which a wrapper may refuse to mount.
+func systemShell() string {
+	bin, _ := filepath.EvalSymlinks("/bin")
+	return filepath.Join(cmp.Or(bin, "/bin"), "sh")
 }

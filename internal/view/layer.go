@@ -32,8 +32,14 @@ type layerFile struct {
 	time     time.Time
 }
 
-func newLayer(spec Spec, caches []Cache, clock *clock) (*layer, error) {
+func newLayer(spec Spec, caches []cache, clock *clock) (*layer, error) {
 	l := &layer{spec: spec, files: map[string]layerFile{}, hidden: map[string]bool{}, folders: map[string][]string{}}
+	for _, cache := range caches {
+		if cache.name != "" {
+			l.require(cache.name)
+			l.folders[cache.name] = nil
+		}
+	}
 	given := map[string]bool{}
 	var absent []string
 	for _, file := range spec.Layer {
@@ -52,12 +58,6 @@ func newLayer(spec Spec, caches []Cache, clock *clock) (*layer, error) {
 		if !given[name] && isLocal(name) {
 			given[name] = true
 			l.retime(name, clock)
-		}
-	}
-	for _, cache := range caches {
-		if name, inside := spec.Workspace.Rel(cache.Path); inside {
-			l.require(name)
-			l.folders[name] = nil
 		}
 	}
 	l.hide(absent)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/lspfleet/lspfleet/internal/confine"
+	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
@@ -39,6 +40,14 @@ func newMounts(v *View, backend sandbox.Namespaces) (*mounts, error) {
 		}
 		if cache.Empty {
 			overlay.Lower = []string{empty}
+		}
+		if cache.name == "" && workspace.Within(v.spec.Workspace.Root, cache.Path) {
+			// A link above it leads out, and the sandbox follows none in the workspace.
+			target, err := v.spec.Workspace.Target(cache.Path)
+			if err != nil || workspace.Within(v.spec.Workspace.Root, target) {
+				continue
+			}
+			overlay.Path = target
 		}
 		if err := os.MkdirAll(overlay.Upper, 0o700); err != nil {
 			return nil, err

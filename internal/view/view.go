@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/sandbox"
@@ -38,7 +39,8 @@ type File struct {
 	Absent bool
 }
 
-// A Cache is a folder in which a program's writes are kept for later views.
+// A Cache is a folder in which a program's writes are kept for later views. It must hold
+// nothing that a program cannot make again: it may start empty, and no layer applies in it.
 type Cache struct {
 	// Path is absolute, in or outside the workspace, and need not exist.
 	Path string
@@ -93,13 +95,13 @@ func (s *Store) Home() string { return filepath.Join(s.dir, "home") }
 type View struct {
 	store  *Store
 	spec   Spec
-	caches []Cache
+	caches []cache
 	layer  *layer
 
-	// mu guards the change from mounts to copies. Exactly one of them is set.
-	mu     sync.Mutex
-	mounts *mounts
-	copies *copies
+	// mounts serves until copies is set. copying is held to set it.
+	mounts  *mounts
+	copies  atomic.Pointer[copies]
+	copying sync.Mutex
 }
 
 // Open makes a view. The caller must close it.
@@ -150,12 +152,17 @@ func (s *Store) prepareHome() error {
 }
 
 func (v *View) useCopies(ctx context.Context) error {
+	v.copying.Lock()
+	defer v.copying.Unlock()
+	if v.copies.Load() != nil {
+		return nil
+	}
 	copies, err := newCopies(ctx, v)
 	if err != nil {
 		return err
 	}
 	v.store.cannotMount = true
-	v.mounts, v.copies = nil, copies
+	v.copies.Store(copies)
 	return nil
 }
 
@@ -169,9 +176,7 @@ func (v *View) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Process, e
 	spec.Scratch = v.store.Home()
 	spec.Secrets = v.spec.Secrets
 
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.mounts != nil {
+	if v.copies.Load() == nil {
 		process, err := v.mounts.start(ctx, spec)
 		if !errors.Is(err, errors.ErrUnsupported) {
 			return process, err
@@ -180,14 +185,12 @@ func (v *View) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Process, e
 			return nil, fmt.Errorf("cannot make a view of the workspace: %w", err)
 		}
 	}
-	return v.copies.start(ctx, spec)
+	return v.copies.Load().start(ctx, spec)
 }
 
 // Original turns the view's paths in a program's output back into the real ones.
 func (v *View) Original(text string) string {
-	v.mu.Lock()
-	copies := v.copies
-	v.mu.Unlock()
+	copies := v.copies.Load()
 	if copies == nil {
 		return text
 	}
