@@ -69,13 +69,13 @@ const maxPythonFolders = 64
 func NewPython(view *View, chosen, host string) *Python {
 	p := &Python{View: view, Folders: []*PythonFolder{{Dir: view.Root}}}
 	for dir, files := range view.folders() {
-		if containsAny(files, pythonMarkers) || ownVirtualenv(dir) != "" {
+		if containsAny(files, pythonMarkers) || OwnVirtualenv(dir) != "" {
 			p.dirs = append(p.dirs, dir)
 		}
 	}
 	for _, dir := range p.dirs {
 		enclosed := slices.ContainsFunc(p.dirs, func(outer string) bool { return outer != dir && workspace.Within(outer, dir) })
-		apart := ownVirtualenv(dir) != "" || configuresChecker(dir) || !enclosed && has(dir, packageMarkers...)
+		apart := OwnVirtualenv(dir) != "" || configuresChecker(dir) || !enclosed && has(dir, packageMarkers...)
 		if dir != p.Root && apart && len(p.Folders) < maxPythonFolders {
 			p.Folders = append(p.Folders, &PythonFolder{Dir: dir})
 		} else if f := p.FolderOf(dir); f.Dir != dir {
@@ -85,11 +85,11 @@ func NewPython(view *View, chosen, host string) *Python {
 	for _, f := range p.Folders {
 		candidates := []string{chosen}
 		for dir := range view.upward(f.Dir) {
-			candidates = append(candidates, ownVirtualenv(dir))
+			candidates = append(candidates, OwnVirtualenv(dir))
 		}
 		for _, dir := range append(candidates, host) {
 			if f.Virtualenvs == nil && filepath.IsAbs(dir) && has(dir, "pyvenv.cfg") {
-				f.Virtualenvs = []Virtualenv{readVirtualenv(dir)}
+				f.Virtualenvs = []Virtualenv{ReadVirtualenv(dir)}
 			}
 		}
 	}
@@ -167,7 +167,8 @@ func (*Python) SearchPath(f *PythonFolder) (paths []string) {
 	return paths
 }
 
-func ownVirtualenv(dir string) string {
+// OwnVirtualenv finds the virtualenv that lies in a folder, or returns "".
+func OwnVirtualenv(dir string) string {
 	for _, name := range virtualenvNames {
 		if has(dir, name+"/pyvenv.cfg") {
 			return filepath.Join(dir, name)
@@ -193,7 +194,8 @@ func sourceLayout(dir string) []string {
 	return nil
 }
 
-func readVirtualenv(dir string) Virtualenv {
+// ReadVirtualenv reads the files of a virtualenv, and runs none of them.
+func ReadVirtualenv(dir string) Virtualenv {
 	v := Virtualenv{Dir: dir, Sites: slices.Concat(glob(dir, "lib/python*/site-packages"), glob(dir, "Lib/site-packages"))}
 	settings := map[string]string{}
 	for line := range strings.Lines(read(dir, "pyvenv.cfg")) {
@@ -206,14 +208,7 @@ func readVirtualenv(dir string) Virtualenv {
 	v.Version = pythonVersion.FindString(cmp.Or(settings["version_info"], settings["version"]))
 	for _, site := range v.Sites {
 		v.Version = cmp.Or(v.Version, pythonVersion.FindString(filepath.Base(filepath.Dir(site))))
-		for _, file := range glob(site, "*.pth") {
-			for line := range strings.Lines(read(file)) {
-				// Python would run a line that starts with "import". It names no folder.
-				if line = strings.TrimSpace(line); line != "" && has(from(site, line), ".") {
-					v.Editable = append(v.Editable, from(site, line))
-				}
-			}
-		}
+		v.Editable = append(v.Editable, EditableIn(site)...)
 	}
 	if v.Home != "" && strings.EqualFold(settings["include-system-site-packages"], "true") {
 		for _, pattern := range []string{"lib/python" + v.Version + "/site-packages", "local/lib/python" + v.Version + "/dist-packages", "lib/python3/dist-packages"} {
@@ -221,6 +216,20 @@ func readVirtualenv(dir string) Virtualenv {
 		}
 	}
 	return v
+}
+
+// EditableIn lists the folders that the .pth files among some packages add to the search path.
+func EditableIn(site string) (dirs []string) {
+	for _, file := range glob(site, "*.pth") {
+		for line := range strings.Lines(read(file)) {
+			// Python would run a line that starts with "import". It names no folder.
+			line = strings.TrimSpace(line)
+			if line != "" && has(from(site, line), ".") {
+				dirs = append(dirs, from(site, line))
+			}
+		}
+	}
+	return dirs
 }
 
 // Caveats implements [Environment].
@@ -255,7 +264,7 @@ func (p *Python) Projects() (list []Project) {
 	misplaced := p.misplaced()
 	for _, dir := range p.dirs {
 		f := p.FolderOf(dir)
-		if f.Dir != dir && ownVirtualenv(dir) == "" && !has(dir, packageMarkers...) {
+		if f.Dir != dir && OwnVirtualenv(dir) == "" && !has(dir, packageMarkers...) {
 			continue // a list of requirements, as for the docs
 		}
 		project := Project{Dir: dir, Summary: "no virtualenv, so the packages of the python3 on PATH"}

@@ -18,11 +18,14 @@ import (
 // A python is the operator's own, as it describes itself.
 type python struct {
 	Executable string
+	// Version is as in 3.12.
+	Version string
 	// Library is the search path of its standard library, and Sites that of its packages.
 	Library, Sites []string
 }
 
-const describePython = "import json, site, sys; print(json.dumps(dict(executable=sys.executable, library=sys.path, sites=site.getsitepackages())))"
+const describePython = "import json, site, sys; print(json.dumps(dict(" +
+	"executable=sys.executable, version='%d.%d' % sys.version_info[:2], library=sys.path, sites=site.getsitepackages())))"
 
 // earlyTy matches the versions before 0.0.33.
 var earlyTy = regexp.MustCompile(`^ty 0\.0\.(?:[12]?\d|3[0-2])\b`)
@@ -36,21 +39,9 @@ func pythonToolchain(ctx context.Context, s *search) error {
 	}
 	// A type checker runs Python in the workspace, to ask for its search path.
 	s.env["PYTHONSAFEPATH"] = "1"
-	var own python
-	name := "python3"
-	if onWindows {
-		name = "python" // the other is most often only a link to the Store
-	}
-	if program, err := s.lookPath(name); err == nil {
-		answer, err := s.ask(ctx, nil, program, "-I", "-S", "-c", describePython)
-		if err != nil {
-			return err
-		}
-		// The python3 on PATH may be a version manager's shim.
-		if err := json.Unmarshal(answer, &own); err != nil {
-			return fmt.Errorf("%s did not say where it is (%w); repair that toolchain", program, err)
-		}
-		s.allowFirst(own.Executable)
+	own, err := s.useOwnPython(ctx)
+	if err != nil {
+		return err
 	}
 
 	found := projects.NewPython(s.view, s.server.Env["VIRTUAL_ENV"], os.Getenv("VIRTUAL_ENV"))
@@ -65,7 +56,7 @@ func pythonToolchain(ctx context.Context, s *search) error {
 	}
 	for i, folder := range found.Folders {
 		for _, v := range folder.Virtualenvs {
-			s.allowVirtualenv(v)
+			s.allowVirtualenv(v, own)
 		}
 		settings := s.pythonSettings(own, folder, found.SearchPath(folder))
 		if i > 0 {
@@ -79,13 +70,33 @@ func pythonToolchain(ctx context.Context, s *search) error {
 	return nil
 }
 
-func (s *search) allowVirtualenv(v projects.Virtualenv) {
+// useOwnPython makes the Python on the operator's PATH runnable. There may be none.
+func (s *search) useOwnPython(ctx context.Context) (own python, _ error) {
+	name := "python3"
+	if onWindows {
+		name = "python" // the other is most often only a link to the Store
+	}
+	if program, err := s.lookPath(name); err == nil {
+		answer, err := s.ask(ctx, nil, program, "-I", "-S", "-c", describePython)
+		if err != nil {
+			return own, err
+		}
+		// The python3 on PATH may be a version manager's shim.
+		if err := json.Unmarshal(answer, &own); err != nil {
+			return own, fmt.Errorf("%s did not say where it is (%w); repair that toolchain", program, err)
+		}
+		s.allowFirst(own.Executable)
+	}
+	return own, nil
+}
+
+func (s *search) allowVirtualenv(v projects.Virtualenv, own python) {
 	// A repository must not choose what else becomes readable.
 	operators := !s.untrusted(v.Dir)
 	if operators {
 		s.ReadPaths = append(s.ReadPaths, v.Dir)
 	}
-	if v.Home != "" && (operators || s.isManagedPython(v.Home)) {
+	if v.Home != "" && (operators || s.isManagedPython(v.Home) || s.isPythonOnPath(v.Home, own)) {
 		s.ReadPaths = append(append(s.ReadPaths, v.Home), installation(filepath.Join(v.Home, "python3"))...)
 	}
 }
@@ -134,9 +145,31 @@ func (s *search) canRead(dir string) bool {
 	return exists(dir) && view.Hidden(dir) == ""
 }
 
-// isManagedPython reports whether dir is the bin folder of a Python that uv or
-// pyenv installed.
+// isManagedPython reports whether dir is the bin folder of a Python that uv, pyenv
+// or conda installed.
 func (s *search) isManagedPython(dir string) bool {
-	stores := []string{s.homeDir("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"), filepath.Join(s.homeDir("PYENV_ROOT", ".pyenv"), "versions")}
-	return filepath.Base(dir) == "bin" && slices.Contains(stores, filepath.Dir(filepath.Dir(dir)))
+	stores := []string{
+		s.homeDir("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
+		filepath.Join(s.homeDir("PYENV_ROOT", ".pyenv"), "versions"),
+	}
+	condas := []string{s.homeDir("MAMBA_ROOT_PREFIX", "micromamba"), "/opt/conda"}
+	for _, name := range []string{".conda", "anaconda3", "miniconda3", "miniforge3", ".local/share/mamba"} {
+		condas = append(condas, s.homeDir("", name))
+	}
+	for _, conda := range condas {
+		stores = append(stores, filepath.Join(conda, "envs"))
+	}
+	prefix := filepath.Dir(dir)
+	return filepath.Base(dir) == "bin" && (slices.Contains(stores, filepath.Dir(prefix)) || slices.Contains(condas, prefix))
+}
+
+// isPythonOnPath reports whether dir has a Python, and the operator's PATH leads there.
+func (s *search) isPythonOnPath(dir string, own python) bool {
+	program, _ := filepath.EvalSymlinks(filepath.Join(dir, "python3"))
+	if program == "" {
+		return false
+	}
+	// The folder must be the operator's too: a repository can make a link to any program.
+	target, _ := filepath.EvalSymlinks(own.Executable)
+	return dir == filepath.Dir(target) || slices.Contains(s.trustedPath(), dir)
 }
