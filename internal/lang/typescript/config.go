@@ -57,12 +57,13 @@ type configFile struct {
 }
 
 // decode gives what it can of JSON that may have comments.
-func decode[T configFile | manifest](text string) (value T) {
+func decode[T configFile | manifest](text string) *T {
+	value := new(T)
 	data := []byte(strings.TrimPrefix(text, "\ufeff") + "\n")
 	if !json.Valid(data) {
 		data, _ = hujson.Standardize(data)
 	}
-	_ = json.Unmarshal(data, &value)
+	_ = json.Unmarshal(data, value)
 	return value
 }
 
@@ -85,7 +86,7 @@ func (l *layout) project(file string) *project {
 
 func (l *layout) config(file string) *configFile {
 	if l.configs[file] == nil {
-		l.configs[file] = new(decode[configFile](l.text(file)))
+		l.configs[file] = configMemo.read(l, file, decode[configFile])
 	}
 	return l.configs[file]
 }

@@ -4,16 +4,9 @@ package typescript
 // words counts, even in a comment, since one import too many only costs a run.
 
 import (
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
 type imports struct {
@@ -55,57 +48,18 @@ func scanImports(file, text string) imports {
 	return found
 }
 
-// scans remembers the imports of files on disk, so that a plan reads only those that changed.
-var scans struct {
-	sync.Mutex
-	byFile map[rootedFile]scan
-}
-
-type rootedFile struct{ root, file string }
-
-type scan struct {
-	stamp workspace.Stamp
-	imports
-}
-
-// maxScans bounds what is remembered, for all workspaces together.
-const maxScans = 50_000
-
-// readImports gives the imports of a source. A symbolic link imports its target.
+// readImports gives the imports of a source. A symbolic link, which may be to a folder, imports
+// its target as well.
 func (l *layout) readImports(file string) imports {
-	if _, changed := slices.BinarySearch(l.changed, file); changed && isSource(file) {
-		return scanImports(file, l.Text(file)) // the disk may have another state's text
-	}
-	now := time.Now()
-	info, err := os.Lstat(l.Abs(file))
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		target, _ := filepath.EvalSymlinks(l.Abs(file))
-		return imports{places: []string{relative(l.Workspace.Root, target)}}
-	}
-	if err != nil || !isSource(file) {
-		return imports{}
-	}
-	key, stamp := rootedFile{l.Workspace.Root, file}, workspace.StampOf(info)
-	scans.Lock()
-	known, ok := scans.byFile[key]
-	scans.Unlock()
-	if ok && known.stamp == stamp {
-		return known.imports
-	}
-	found := scanImports(file, l.Text(file))
-	if stamp.SettledAt(now) {
-		remember(key, scan{stamp, found})
-	}
-	return found
-}
-
-func remember(key rootedFile, s scan) {
-	scans.Lock()
-	defer scans.Unlock()
-	if scans.byFile == nil || len(scans.byFile) >= maxScans {
-		scans.byFile = map[rootedFile]scan{}
-	}
-	scans.byFile[key] = s
+	return importsMemo.read(l, file, func(text string) (found imports) {
+		if isSource(file) {
+			found = scanImports(file, text)
+		}
+		if target := l.linkTarget(file); target != "" {
+			found.places = append(found.places, target)
+		}
+		return found
+	})
 }
 
 // importsAt gathers the imports that lead out of a stem's files.

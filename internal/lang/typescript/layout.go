@@ -158,6 +158,15 @@ func relative(root, abs string) string {
 	return abs
 }
 
+// linkTarget is where a symbolic link leads, or "" for any other file.
+func (l *layout) linkTarget(file string) string {
+	target, err := os.Readlink(l.Abs(file))
+	if err != nil {
+		return ""
+	}
+	return l.join(path.Dir(file), target)
+}
+
 // installed finds the folder of a package as Node would from dir, or returns "".
 func (l *layout) installed(dir, name string) string {
 	for at := l.Abs(dir); at != filepath.Dir(at); at = filepath.Dir(at) {

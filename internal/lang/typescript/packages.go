@@ -30,7 +30,7 @@ type requirements struct {
 
 func (l *layout) manifest(dir string) *manifest {
 	if l.manifests[dir] == nil {
-		l.manifests[dir] = new(decode[manifest](l.text(path.Join(dir, "package.json"))))
+		l.manifests[dir] = manifestMemo.read(l, path.Join(dir, "package.json"), decode[manifest])
 	}
 	return l.manifests[dir]
 }
@@ -45,11 +45,15 @@ func (m *manifest) configEntry(subpath string) string {
 	return cmp.Or(exports["./"+subpath], subpath)
 }
 
-// packageOf is the nearest folder with a package.json, or the root.
-func (l *layout) packageOf(place string) string {
+func (l *layout) packageOf(place string) string { return l.nearest(place, "package.json") }
+
+// nearest is the first folder, from a place upward, that has one of some files, or else the root.
+func (l *layout) nearest(place string, names ...string) string {
 	for dir := range upward(place) {
-		if _, found := slices.BinarySearch(l.Files(), path.Join(dir, "package.json")); found {
-			return dir
+		for _, name := range names {
+			if _, found := slices.BinarySearch(l.Files(), path.Join(dir, name)); found {
+				return dir
+			}
 		}
 	}
 	return "."

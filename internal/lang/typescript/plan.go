@@ -3,8 +3,10 @@ package typescript
 // This file decides which projects a change concerns, and which checker judges each.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -33,7 +35,7 @@ func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict
 			}
 		}
 	}
-	if len(changed) == 0 || c.framework != "" && !slices.ContainsFunc(pl.components, c.judges) {
+	if len(changed) == 0 || c.framework != "" && !pl.mayBeChosen() {
 		return nil, nil
 	}
 
@@ -49,7 +51,7 @@ func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict
 		holds := slices.ContainsFunc(changed, func(file string) bool { return p.lists(file) || file == p.file })
 		t.cure = pl.whyUnready(t, holds)
 		switch {
-		case t.cure != "":
+		case t.cure != nil:
 			unready = append(unready, t)
 		case holds:
 			holders = append(holders, pl.job(ctx, t))
@@ -58,6 +60,16 @@ func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict
 		}
 	}
 	return slices.Concat(holders, dependents, unreadyJobs(unready)), nil
+}
+
+// mayBeChosen tells, with no project read, whether a framework's checker may judge any.
+func (pl *planner) mayBeChosen() bool {
+	c := pl.checker
+	if !slices.ContainsFunc(pl.components, c.judges) {
+		return false
+	}
+	has := func(file string) bool { return pl.installed(path.Dir(file), c.pkg) != "" }
+	return pl.whyNot(c, has(".") || slices.ContainsFunc(pl.Named("package.json"), has)) == nil
 }
 
 // judges reports whether a file is one of the checker's components.
@@ -116,26 +128,31 @@ func (pl *planner) onPath(command string) bool {
 
 // whyUnready gives the cure for a project whose errors would say more of its environment than of
 // the change. One that holds a changed file is worth a run even if it lacks packages.
-func (pl *planner) whyUnready(t *task, holds bool) string {
+func (pl *planner) whyUnready(t *task, holds bool) func() string {
 	p := t.project
+	known := func(cure string) func() string { return func() string { return cure } }
 	if p.missingBase != "" {
 		if cure := t.packages.Cure(pl.Abs(p.file), p.missingBase); cure != "" {
-			return cure
+			return known(cure)
 		}
 		edited := slices.ContainsFunc(pl.changed, func(file string) bool { return slices.Contains(p.chain, file) })
 		if !edited && pl.checker.framework != "astro" {
-			return fmt.Sprintf("generate or restore %q, which %s extends", p.missingBase, p.file)
+			return known(fmt.Sprintf("generate or restore %q, which %s extends", p.missingBase, p.file))
 		}
 	}
 	for _, file := range p.chain {
 		if !filepath.IsLocal(file) && !inFolder(file, "node_modules") && t.packages.Hidden(pl.Abs(file)) != "" {
-			return p.file + " extends a file outside the workspace: the operator can add that to the checker's read_paths"
+			return known(p.file + " extends a file outside the workspace: the operator can add that to the checker's read_paths")
 		}
 	}
 	if holds {
-		return ""
+		return nil
 	}
-	return t.packages.Cure(pl.Abs(p.file), pl.uninstalled(pl.packageOf(p.dir)))
+	missing := pl.uninstalled(pl.packageOf(p.dir))
+	if missing == "" {
+		return nil
+	}
+	return func() string { return cmp.Or(t.packages.Cure(pl.Abs(p.file), missing), "install its packages") }
 }
 
 // unreadyJobs makes one gap of all the projects that are not set up.
@@ -153,7 +170,7 @@ func unreadyJobs(tasks []*task) []verdict.Job {
 		Sees: func(file string) bool {
 			return slices.ContainsFunc(tasks, func(t *task) bool { return t.reach.sees(file) })
 		},
-		Gaps: []messages.Gap{{Code: messages.GapUnresolved, Text: text, Cure: first.cure}},
+		Gaps: []messages.Gap{{Code: messages.GapUnresolved, Text: text, Cure: first.cure()}},
 	}}
 }
 
@@ -164,7 +181,9 @@ func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 	if err == nil && c.framework == "vue" {
 		t.node, err = t.kit.UseNode(ctx)
 	}
-	t.kit.Setenv("ASTRO_TELEMETRY_DISABLED", "1")
+	if c.framework == "astro" {
+		t.kit.Setenv("ASTRO_TELEMETRY_DISABLED", "1")
+	}
 	args := c.args(t)
 	if err == nil {
 		job.Install, err = t.kit.InstallNodeProgram(ctx, choice.program, args...)

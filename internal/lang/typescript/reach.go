@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
 // A reach is a set of stems. Like an import, the stem "lib/a" stands for a file of that name
@@ -50,6 +52,8 @@ type tracer struct {
 	reach
 	// builds are a project and those that it references. Any one's settings may resolve an import.
 	builds []*project
+	// installRoot is the folder of the project's lock file.
+	installRoot string
 	// names are the imports that have been followed.
 	names map[string]bool
 	// pending are the stems whose imports have not.
@@ -57,7 +61,7 @@ type tracer struct {
 }
 
 func (l *layout) reachOf(p *project) *reach {
-	t := &tracer{layout: l, builds: l.withReferences(p), names: map[string]bool{}}
+	t := &tracer{layout: l, builds: l.withReferences(p), installRoot: l.nearest(p.dir, lockFiles...), names: map[string]bool{}}
 	t.reach = reach{stems: map[string]bool{}, above: map[string]bool{}}
 	if p.isSolution() {
 		for _, file := range slices.Concat(p.chain, p.references) {
@@ -173,8 +177,11 @@ func (t *tracer) addName(name string) {
 	types := "@types/" + strings.Replace(strings.TrimPrefix(pkg, "@"), "/", "__", 1)
 	folders := t.packageFolders()
 	for _, dir := range slices.Concat(folders[pkg], folders[types]) {
-		t.add(dir)
-		t.addRequirements(dir)
+		// A project with a lock file of its own gets a package of that name from the registry.
+		if verdict.Within(t.installRoot, dir) || t.installed(t.builds[0].dir, pkg) == dir {
+			t.add(dir)
+			t.addRequirements(dir)
+		}
 	}
 }
 

@@ -25,8 +25,8 @@ type task struct {
 	reach    *reach
 	kit      *toolchain.Kit
 	packages projects.Node
-	// cure is set if the project is not set up, and so is not run.
-	cure string
+	// cure is set if the project is not set up, and so is not run. Only one project's is asked for.
+	cure func() string
 	// componentGaps are about the project's components that its checker cannot read.
 	componentGaps []messages.Gap
 
