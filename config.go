@@ -51,7 +51,7 @@ func parse(where string, data []byte) (Config, error) {
 func resolve(cfg Config) (*catalog.Catalog, job.Host, error) {
 	servers, badServers := catalog.Build(cfg)
 	budget, badFleet := catalog.Fleet(cfg.Fleet)
-	backend, badSandbox := catalog.Backend(cfg.Sandbox, cfg.Servers)
+	backend, badSandbox := catalog.Backend(cfg)
 	return servers, job.Host{Budget: budget, Backend: backend}, cmp.Or(badServers, badFleet, badSandbox)
 }
 

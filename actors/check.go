@@ -19,9 +19,6 @@ import (
 
 // check finds the problems of a few files, as they are or as they were.
 func (t *task) check(c *job.Check) (answer account.Answer, err error) {
-	if t.runsCargo() {
-		return t.checkWithCargo(c)
-	}
 	var past rewind
 	if c.Rewind {
 		if !t.syncs() {
@@ -134,9 +131,6 @@ func (t *task) progress() {
 
 // listDiagnostics answers the diagnostics action.
 func (t *task) listDiagnostics(f *workspace.File) (result messages.Result, v view, err error) {
-	if t.runsCargo() {
-		return t.listWithCargo(f)
-	}
 	out, v, err := t.examine([]*workspace.File{f})
 	if err != nil {
 		return result, v, err

@@ -18,7 +18,6 @@ import (
 
 	"github.com/lspfleet/lspfleet/framing"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
-	"github.com/lspfleet/lspfleet/internal/cargo"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/job"
@@ -97,8 +96,6 @@ type shared struct {
 	exit    error
 	meter   meter
 	startup startup
-	// cargo serves a server whose checker that is.
-	cargo cargo.Checker
 	// primed is set once the server has answered a question about one file.
 	primed atomic.Bool
 	// overlaps lasts as long as the server, which a changed project file ends.

@@ -99,6 +99,11 @@ func (s *session) Review(ctx context.Context) (messages.Report, error) {
 	return s.report(ctx, request{Op: opReview})
 }
 
+var lostGap = messages.Gap{
+	Code: messages.GapLost, Text: "the account of earlier writes was lost with its worker",
+	Cure: "compare with a commit (CheckSince, or lspfleet check --base)",
+}
+
 // report makes a call on the session's account. Trouble with the cluster is a status
 // in the report, as trouble with a server is.
 func (s *session) report(ctx context.Context, r request) (messages.Report, error) {
@@ -111,6 +116,7 @@ func (s *session) report(ctx context.Context, r request) (messages.Report, error
 	case err != nil:
 		return messages.Report{
 			Status: messages.Unavailable, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Review: r.Op == opReview, Lost: true,
+			Gaps: []messages.Gap{{Code: messages.GapUnavailable, Text: "a check failed", Cure: "call again once a worker can be reached"}, lostGap},
 			Note: "NOT checked: " + fail.From(err, messages.CodeUnavailable).Message,
 		}, nil
 	}
@@ -119,6 +125,9 @@ func (s *session) report(ctx context.Context, r request) (messages.Report, error
 	defer s.mu.Unlock()
 	// A review is of all that the session has written, so none is whole again.
 	report.Lost = s.lost || s.forgot && r.Op == opReview
+	if report.Lost {
+		report.Gaps = append(report.Gaps, lostGap)
+	}
 	if s.late != nil && r.Op != opReview {
 		report.Caveats = append(report.Caveats, "an earlier report came after its call had ended")
 		report.Note = strings.TrimSpace(report.Note + "\nan earlier report came after its call had ended:\n" + strings.Join(s.late, "\n"))

@@ -13,6 +13,8 @@ type Event struct {
 	// CallID is the call that led to the event, if one did.
 	CallID uint64 `json:"call_id,omitempty"`
 	Server string `json:"server,omitempty"`
+	// Checker says that Server names a checker.
+	Checker bool `json:"checker,omitempty"`
 	// PID is the top of the server's process tree.
 	PID int `json:"pid,omitempty"`
 	// Unconfined says that the session's servers run with no sandbox, but for any wrapper.
@@ -59,6 +61,10 @@ const (
 	CauseProjectChanged Cause = "project_changed"
 	CauseLifetime       Cause = "lifetime"
 	CauseClosed         Cause = "closed"
+	// CauseFinished is a checker that has done its work, and CauseOvertaken one whose
+	// files changed while it ran.
+	CauseFinished  Cause = "finished"
+	CauseOvertaken Cause = "overtaken"
 )
 
 // The causes of an eviction.
@@ -67,10 +73,12 @@ const (
 	CauseIdle   Cause = "idle"
 )
 
-// An Approval asks the host whether a server may start.
+// An Approval asks the host whether a server or a checker may start.
 type Approval struct {
 	SessionID string `json:"session_id"`
 	Server    string `json:"server"`
+	// Checker says that Server names a checker. Program and Args are then its main command.
+	Checker bool `json:"checker,omitempty"`
 	// Program is the resolved, absolute path.
 	Program string   `json:"program"`
 	Args    []string `json:"args"`

@@ -1,6 +1,6 @@
 package messages
 
-import "cmp"
+import "slices"
 
 // A Report says what writes have caused. Only if it is [Report.Complete] does an empty
 // Diagnostics mean "nothing new", and with no Standing errors, "clean".
@@ -28,6 +28,9 @@ type Report struct {
 	Standing int `json:"standing,omitempty"`
 	// Mended is set once, when the last such error is gone.
 	Mended bool `json:"mended,omitempty"`
+	// Overruled counts the errors of earlier reports that the project's own checker does
+	// not share. They no longer count. Note names them.
+	Overruled int `json:"overruled,omitempty"`
 	// Review marks a report that also lists the problems that were told before.
 	Review bool `json:"review,omitempty"`
 	// Caveats hold for a whole language or project. Note has each of them only
@@ -56,12 +59,20 @@ type Report struct {
 	Note  string `json:"note,omitempty"`
 }
 
+// Complete reports whether the report has no gap. A complete review has exactly the errors
+// that the project's own checker finds, less those that the session was handed. The zero
+// Report is not complete.
+func (r Report) Complete() bool {
+	return len(r.Gaps) == 0 && (r.Status == Checked || r.Status == Skipped)
+}
+
 // Quiet reports whether an agent loses nothing by not reading the report: it has
-// no problem, no news, and no caveat that has not been explained before.
+// no problem, no news, and no gap or caveat that has not been explained before.
 func (r Report) Quiet() bool {
-	d := cmp.Or(r.Dependents, new(Dependents))
-	explains := r.Note != "" && (d.Truncated || len(r.Unresolved)+len(r.Caveats) > 0)
-	return (r.Status == Checked || r.Status == Skipped) && r.Total+len(r.Diagnostics)+r.Standing+d.Remaining == 0 && !r.Mended && !r.Stale && !r.Lost && !explains
+	hasNews := r.Total+len(r.Diagnostics)+r.Standing+r.Overruled > 0 || r.Mended
+	explains := r.Note != "" && len(r.Gaps)+len(r.Caveats) > 0
+	r.Gaps = slices.DeleteFunc(slices.Clone(r.Gaps), func(gap Gap) bool { return gap.Repeated })
+	return r.Complete() && !hasNews && !explains
 }
 
 // A FileStatus is the outcome for one file on one server.

@@ -1,7 +1,6 @@
 package messages
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +23,7 @@ func (r Report) String() string {
 		out.add("(truncated)")
 	}
 	out.files(r.Files)
+	out.checkerGaps(r.Gaps)
 	out.caveats(r.Stale, r.Drifted[:min(len(r.Drifted), maxNames)], r.Note)
 	return out.String()
 }
@@ -42,10 +42,10 @@ func (r Report) headline() string {
 		says = append(says, "1 error from an earlier write still stands")
 	case r.Standing > 1 && !r.Review:
 		says = append(says, fmt.Sprintf("%d errors from earlier writes still stand", r.Standing))
-	case says == nil && r.Status == Checked && missing == nil:
+	case says == nil && r.Status == Checked && r.Complete():
 		says = append(says, "checked: no new problems")
-	case says == nil && r.Status != Checked && !r.Lost && slices.ContainsFunc(r.Files, FileStatus.troubled):
-		return "" // the lines about those files say it better
+	case says == nil && r.filesSayItAll():
+		return ""
 	}
 	if missing != nil {
 		says = append(says, "not fully checked: "+strings.Join(missing, ", "))
@@ -62,33 +62,42 @@ func (r Report) headline() string {
 	return strings.Join(says, "; ") + r.tally()
 }
 
-// missing lists why the report may lack an error.
+// filesSayItAll reports whether the lines about files that were not checked are all that
+// there is to say, and say it better than a headline.
+func (r Report) filesSayItAll() bool {
+	isAboutMore := func(gap Gap) bool { return gap.Code == GapLost || gap.Checker != "" }
+	return r.Status != Checked && slices.ContainsFunc(r.Files, FileStatus.troubled) && !slices.ContainsFunc(r.Gaps, isAboutMore)
+}
+
+// maxReasons bounds the gaps that the first line names.
+const maxReasons = 4
+
+// missing has the first line of each gap.
 func (r Report) missing() (reasons []string) {
-	d := cmp.Or(r.Dependents, new(Dependents))
-	switch {
-	case r.Status == Unavailable:
-		reasons = append(reasons, "a check failed")
-	case d.Remaining > 0:
-		reasons = append(reasons, count(d.Remaining, "file")+" still to check")
-	case r.Status == Pending:
-		reasons = append(reasons, "the check goes on")
+	for _, gap := range r.Gaps {
+		reason, _, _ := strings.Cut(gap.Text, "\n")
+		reasons = append(reasons, reason)
 	}
-	if d.Truncated {
-		reasons = append(reasons, "more may be affected")
-	}
-	if len(r.Unresolved) > 0 {
-		reasons = append(reasons, "cannot resolve "+names(r.Unresolved))
-	}
-	if r.Unproven {
-		reasons = append(reasons, "a server is unproven")
-	}
-	if r.Lost {
-		reasons = append(reasons, "the account of earlier writes was lost with its worker")
-	}
-	if r.Stale {
-		reasons = append(reasons, "files kept changing")
+	if len(reasons) > maxReasons {
+		return append(reasons[:maxReasons], fmt.Sprintf("and %d more", len(reasons)-maxReasons))
 	}
 	return reasons
+}
+
+// checkerGaps adds the details and cures of a verdict's gaps. Those of the others are in
+// the lines about files, and in the note.
+func (l *lines) checkerGaps(gaps []Gap) {
+	var shown lines
+	for _, gap := range gaps {
+		if gap.Checker == "" || gap.Repeated || gap.Code == GapPending || len(shown) == maxReasons {
+			continue
+		}
+		_, details, _ := strings.Cut(gap.Text, "\n")
+		if line := gap.Checker + ": " + indent(strings.TrimSpace(details+"\nto close the gap: "+gap.Cure)); !slices.Contains(shown, line) {
+			shown = append(shown, line)
+		}
+	}
+	*l = append(*l, shown...)
 }
 
 func (r Report) tally() string {

@@ -31,7 +31,9 @@ type Stats struct {
 
 // A LiveServer is one slot in use.
 type LiveServer struct {
-	Name      string `json:"name"`
+	Name string `json:"name"`
+	// Checker says that the slot is a checker's.
+	Checker   bool   `json:"checker,omitempty"`
 	SessionID string `json:"session_id"`
 	Root      string `json:"root"`
 	// PID is 0 while the server starts.

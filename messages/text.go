@@ -13,6 +13,9 @@ func (d Diagnostic) String() string {
 	if origin := strings.TrimSpace(d.Source + " " + d.Code); origin != "" {
 		text += " [" + origin + "]"
 	}
+	if d.MayBeOld {
+		text += " (may be old)"
+	}
 	return text
 }
 

@@ -19,11 +19,24 @@ const (
 	turnFactor = 4
 )
 
-// A ticket is one server's claim on a slot, from its request until its process
+// A claimant is a server or a checker, as the budget knows it.
+type claimant struct {
+	name string
+	// index is its place among the session's programs.
+	index         int
+	memoryLimitMB int
+	isChecker     bool
+}
+
+func claimantOf(server *catalog.Server) claimant {
+	return claimant{name: server.Name, index: server.Index, memoryLimitMB: server.Limits.MemoryLimitMB}
+}
+
+// A ticket is one program's claim on a slot, from its request until its process
 // tree is gone. Only the fleet actor touches the fields after the first two.
 type ticket struct {
 	session *Session
-	server  *catalog.Server
+	claimant
 
 	past *past
 	// queued, live and idle are its places in the budget's lists.
@@ -33,7 +46,9 @@ type ticket struct {
 	// of its first call.
 	idleSince, turnEnds       time.Time
 	starting, evicted, ending bool
-	pid                       int
+	// isSpare says that any other ticket may take its slot.
+	isSpare bool
+	pid     int
 	size
 }
 
@@ -88,6 +103,11 @@ func (b *budget) handle(m slotMessage, now time.Time) {
 		t.past = b.pastOf(t)
 		t.past.kind.pauses.Resume(&t.past.calls, now)
 		b.queue.push(t)
+	case m.kind == slotSpareWanted:
+		t.past = b.pastOf(t)
+		b.grantSpare(t)
+	case m.kind == slotNeeded:
+		t.isSpare = false
 	case m.kind == slotFree:
 		b.release(t, m.cause)
 	case t.live != nil:
@@ -101,7 +121,10 @@ func (b *budget) handle(m slotMessage, now time.Time) {
 }
 
 func (b *budget) pastOf(t *ticket) *past {
-	name, index := t.server.Name, t.server.Index
+	name, index := t.name, t.index
+	if t.isChecker {
+		name = "checker " + name // it may have the name of its server
+	}
 	if b.kinds[name] == nil {
 		b.kinds[name] = new(kind)
 	}
@@ -188,6 +211,7 @@ func (b *budget) schedule() {
 	for !b.closed && b.queue.size > 0 && b.starting < b.limits.MaxStarting && b.live.Len() < b.limits.MaxServers && b.memoryFits() {
 		b.grant(b.queue.pop())
 	}
+	b.recallSpares()
 	if b.due = (time.Time{}); b.idle.Len() == 0 {
 		return
 	}
@@ -205,6 +229,29 @@ func (b *budget) schedule() {
 			return
 		}
 		b.evict(t, messages.CauseIdle)
+	}
+}
+
+// grantSpare grants a slot only if nobody waits for one, and no server has to go for it.
+func (b *budget) grantSpare(t *ticket) {
+	hasMemory := b.live.Len() == 0 || b.reserved+t.expected(t.past.peak) <= int64(b.limits.MaxMemoryMB)<<20
+	if b.closed || b.queue.size > 0 || b.live.Len() >= b.limits.MaxServers || !hasMemory {
+		b.tell(t, slotRefused{t})
+		return
+	}
+	t.isSpare = true
+	b.grant(t)
+}
+
+// recallSpares takes back spare slots before any server is evicted.
+func (b *budget) recallSpares() {
+	needed := b.shortfall(false)
+	for e := b.live.Front(); e != nil && needed > 0; e = e.Next() {
+		if t := e.Value.(*ticket); t.isSpare && !t.ending {
+			t.ending = true
+			b.evict(t, messages.CauseBudget)
+			needed--
+		}
 	}
 }
 
@@ -283,7 +330,7 @@ func (b *budget) stats(sessions int) messages.Stats {
 		memory := cmp.Or(t.memory, t.reserved)
 		stats.MemoryBytes += memory
 		stats.Servers = append(stats.Servers, messages.LiveServer{
-			Name: t.server.Name, SessionID: t.session.id, Root: t.session.root(),
+			Name: t.name, Checker: t.isChecker, SessionID: t.session.id, Root: t.session.root(),
 			PID: t.pid, Busy: t.idleSince.IsZero(), MemoryBytes: memory,
 		})
 	}

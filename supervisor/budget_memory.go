@@ -46,7 +46,7 @@ func (r *recentSizes) largest() int64 { return cmp.Or(slices.Max(r.peaks[:]), fi
 // expected is the size that a server is likely to reach: that of the last one in
 // its session, or else the largest of its kind of late.
 func (t *ticket) expected(earlier int64) int64 {
-	return min(cmp.Or(earlier, t.past.kind.sizes.largest()), int64(t.server.Limits.MemoryLimitMB)<<20)
+	return min(cmp.Or(earlier, t.past.kind.sizes.largest()), int64(t.memoryLimitMB)<<20)
 }
 
 func (b *budget) measured(t *ticket, memory int64) {

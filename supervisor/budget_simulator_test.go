@@ -122,7 +122,7 @@ func (s *simulator) ask(p *player, answered func()) {
 }
 
 func (s *simulator) want(p *player) {
-	p.ticket = &ticket{session: p.Session, server: s.server}
+	p.ticket = &ticket{session: p.Session, claimant: claimantOf(s.server)}
 	s.say(p, slotWanted)
 }
 

@@ -114,7 +114,7 @@ func (a *sessionActor) onExpired(c *call) {
 	case in.phase == ending:
 		a.answer(c, job.Done{Err: in.err})
 	default:
-		a.discard(in, verdict{cause: messages.CauseTimeout, culprit: c, err: fail.New(messages.CodeTimeout,
+		a.discard(in, discarding{cause: messages.CauseTimeout, culprit: c, err: fail.New(messages.CodeTimeout,
 			"%s gave no answer within %d s, and was discarded; nothing was checked. Fall back to search, or raise timeout_seconds", server.Name, server.Limits.QueryTimeoutSeconds)})
 	}
 }
@@ -138,9 +138,9 @@ func (a *sessionActor) abandon(c *call, err *messages.Error) {
 	case in == nil || in.phase == ending:
 		a.answer(c, job.Done{Err: err})
 	case timedOut:
-		a.discard(in, verdict{cause: messages.CauseTimeout, culprit: c, err: err})
+		a.discard(in, discarding{cause: messages.CauseTimeout, culprit: c, err: err})
 	default:
-		a.discard(in, verdict{cause: messages.CauseCancelled, culprit: c, err: err})
+		a.discard(in, discarding{cause: messages.CauseCancelled, culprit: c, err: err})
 	}
 }
 

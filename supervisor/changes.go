@@ -26,8 +26,11 @@ func (a *sessionActor) onChanged(m changed, own bool) {
 		case !inside:
 		case a.spec.Workspace.Protects(c.Abs):
 			a.hide(c.Abs)
+			a.hideFromCheckers()
+			a.outdateVerdicts(c, path, own)
 		case !nested:
 			changes = append(changes, job.Change{Path: path, Type: c.Type, Own: own})
+			a.outdateVerdicts(c, path, own)
 			if a.outdate(path); !own && a.account != nil {
 				a.account.ForeignWrite(account.Write{Path: path, Text: c.text})
 			}
@@ -47,6 +50,7 @@ func (a *sessionActor) outdate(path string) {
 
 // onUnreported takes a change that a server's task has come upon.
 func (a *sessionActor) onUnreported(path string) {
+	a.outdateVerdicts(change{}, path, false)
 	if a.outdate(path); a.account != nil {
 		a.account.Foreign(path)
 	}
@@ -56,8 +60,16 @@ func (a *sessionActor) onUnreported(path string) {
 func (a *sessionActor) hide(abs string) {
 	for i := range a.lanes {
 		if in := a.lanes[i].instance; in != nil && (in.guard == nil || !in.guard.Covers(abs)) {
-			a.discard(in, verdict{cause: messages.CauseSecretChanged})
+			a.discard(in, discarding{cause: messages.CauseSecretChanged})
 		}
+	}
+}
+
+// hideFromCheckers ends the runs that began before a secret was written.
+func (a *sessionActor) hideFromCheckers() {
+	for _, l := range a.checkerLanes() {
+		a.changes++ // a survey that is under way may lack it too
+		a.overtake(l.run)
 	}
 }
 
@@ -83,6 +95,7 @@ func (a *sessionActor) announce(l *lane, changes []job.Change) {
 }
 
 func (a *sessionActor) onUnwatched() {
+	a.forgetVerdicts()
 	if a.changes, a.graph = a.changes+1, nil; a.account != nil {
 		a.account.Anything()
 	}

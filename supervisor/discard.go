@@ -14,8 +14,8 @@ import (
 // explainWait bounds how long a caller waits for a failed server's last words.
 const explainWait = time.Second
 
-// A verdict says why a server ends.
-type verdict struct {
+// A discarding says why a server ends.
+type discarding struct {
 	cause messages.Cause
 	// err goes to the culprit, or with no culprit to every call. The other
 	// calls are told only that the server was discarded.
@@ -31,12 +31,12 @@ type verdict struct {
 
 // retire ends a server that has done nothing wrong.
 func (a *sessionActor) retire(in *instance, cause messages.Cause, callID uint64) {
-	a.discard(in, verdict{cause: cause, graceful: true, callID: callID})
+	a.discard(in, discarding{cause: cause, graceful: true, callID: callID})
 }
 
 // discard stops an instance's actor and its process tree, and forgets it. Its
 // slot stays taken until the tree is gone. in may be nil, or have no server yet.
-func (a *sessionActor) discard(in *instance, v verdict) {
+func (a *sessionActor) discard(in *instance, v discarding) {
 	if in == nil || in.server == nil {
 		return
 	}
@@ -81,7 +81,7 @@ func (a *sessionActor) onFailure(in *instance, m *job.Failure) {
 		// A server that answers with an error is alive and well enough.
 		in.crashed = m.Call == nil && m.Cause != messages.CauseInvalidated && m.Err.Code != messages.CodeUnavailable
 	}
-	a.discard(in, verdict{cause: m.Cause, err: m.Err, culprit: in.running(m.Call), explain: true})
+	a.discard(in, discarding{cause: m.Cause, err: m.Err, culprit: in.running(m.Call), explain: true})
 }
 
 // maxBreaches keeps a secret that is rewritten without end from starting
@@ -96,7 +96,7 @@ func (a *sessionActor) onBreach(in *instance, m job.Breach) {
 		in.calls = slices.DeleteFunc(in.calls, func(other *call) bool { return other == c })
 		a.enqueue(c)
 	}
-	v := verdict{cause: messages.CauseSecretChanged, callID: m.Call.ID}
+	v := discarding{cause: messages.CauseSecretChanged, callID: m.Call.ID}
 	if in.guard.IsEnvironment(m.Path) {
 		v.cause = messages.CauseProjectChanged
 		a.onUnwatched()
@@ -106,7 +106,7 @@ func (a *sessionActor) onBreach(in *instance, m job.Breach) {
 
 func (a *sessionActor) onGone(in *instance, m job.Gone) {
 	l := in.lane
-	a.discard(in, verdict{cause: messages.CauseClosed}) // in case the engine's own end killed it
+	a.discard(in, discarding{cause: messages.CauseClosed}) // in case the engine's own end killed it
 	if in.err != nil {
 		a.explain(in, m)
 		l.lastError = in.err.Error()

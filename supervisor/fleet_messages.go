@@ -36,6 +36,9 @@ type slotNews int
 const (
 	slotTimer slotNews = iota
 	slotWanted
+	// slotSpareWanted asks for a slot that anybody may take, until slotNeeded.
+	slotSpareWanted
+	slotNeeded
 	slotStarted
 	slotBusy
 	// slotUsed is the end of a call, with others still running.

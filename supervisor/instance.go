@@ -145,33 +145,40 @@ func (a *sessionActor) prepare(l *lane) {
 
 // find finds a server's program, and all that it needs.
 func (s *Session) find(ctx context.Context, server *catalog.Server, place toolchain.Place) (toolchain.Install, error) {
-	for ancestor := s; ancestor != nil; ancestor = ancestor.parent {
-		place.Untrusted = append(place.Untrusted, ancestor.root())
-	}
+	place.Untrusted = s.roots()
 	return s.fleet.finder.Find(ctx, server.Server, place)
 }
 
 // clear finds a server's program, and gets leave to run it.
 func (s *Session) clear(ctx context.Context, server *catalog.Server, place toolchain.Place) (install toolchain.Install, refusal *messages.Error) {
 	install, err := s.find(ctx, server, place)
-	switch approver := s.fleet.host.Approver; {
+	switch {
 	case errors.Is(err, toolchain.ErrNotFound) && server.Install != "":
 		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it (%s), or give its absolute path as command", server.Name, err, server.Install)
 	case errors.Is(err, toolchain.ErrNotFound):
 		return install, fail.New(messages.CodeUnavailable, "%s: %w. Fall back to search; the operator can install it, or give its absolute path as command", server.Name, err)
 	case err != nil:
 		return install, fail.New(messages.CodeUnavailable, "%s: %w", server.Name, err)
-	case !s.spec.Catalog.Strict:
-		return install, nil
-	case approver == nil:
-		return install, fail.New(messages.CodeDenied, `%s may not start: safety is "strict" and the host has set no approver. Fall back to search; the host can pass one, or the operator can choose "standard"`, server.Name)
-	default:
-		err = approver(ctx, messages.Approval{SessionID: s.id, Server: server.Name, Program: install.Program, Args: slices.Clone(install.Args), Root: s.root(), Unconfined: s.fleet.host.Unconfined()})
 	}
-	if err != nil {
-		return install, fail.New(messages.CodeDenied, "the host did not approve the start of %s (%w); fall back to search", server.Name, err)
+	return install, s.approve(ctx, messages.Approval{Server: server.Name, Program: install.Program, Args: install.Args})
+}
+
+// approve gets leave to run a program, where the safety is strict.
+func (s *Session) approve(ctx context.Context, start messages.Approval) *messages.Error {
+	approver := s.fleet.host.Approver
+	if !s.spec.Catalog.Strict {
+		return nil
 	}
-	return install, nil
+	if approver == nil {
+		return fail.New(messages.CodeDenied, `%s may not start: safety is "strict" and the host has set no approver. `+
+			`Fall back to search; the host can pass one, or the operator can choose "standard"`, start.Server)
+	}
+	start.SessionID, start.Root, start.Unconfined = s.id, s.root(), s.fleet.host.Unconfined()
+	start.Args = slices.Clone(start.Args)
+	if err := approver(ctx, start); err != nil {
+		return fail.New(messages.CodeDenied, "the host did not approve the start of %s (%w); fall back to search", start.Server, err)
+	}
+	return nil
 }
 
 func (a *sessionActor) onPrepared(m prepared) {
@@ -185,12 +192,15 @@ func (a *sessionActor) onPrepared(m prepared) {
 		return
 	}
 	l.build = buildOf(m.install)
-	in.phase, in.install, in.ticket = queued, m.install, &ticket{session: a.Session, server: l.server}
+	in.phase, in.install, in.ticket = queued, m.install, &ticket{session: a.Session, claimant: claimantOf(l.server)}
 	a.fleet.send(slotMessage{kind: slotWanted, ticket: in.ticket})
 }
 
 func (a *sessionActor) holder(t *ticket) *instance {
-	if in := a.lanes[t.server.Index].instance; in != nil && in.ticket == t {
+	if t.isChecker {
+		return nil
+	}
+	if in := a.lanes[t.index].instance; in != nil && in.ticket == t {
 		return in
 	}
 	return nil
@@ -200,6 +210,9 @@ func (a *sessionActor) holder(t *ticket) *instance {
 const wipeAfter = 2
 
 func (a *sessionActor) onSlotGranted(m slotGranted) {
+	if run := a.runOf(m.ticket); run != nil {
+		a.onCheckerSlotGranted(run)
+	}
 	in := a.holder(m.ticket)
 	if in == nil {
 		return
@@ -220,12 +233,19 @@ func (a *sessionActor) onSlotGranted(m slotGranted) {
 }
 
 func (a *sessionActor) onSlotRefused(m slotRefused) {
+	if run := a.runOf(m.ticket); run != nil {
+		a.onCheckerSlotRefused(run)
+	}
 	if in := a.holder(m.ticket); in != nil {
 		a.refuseWaiting(in.lane, fail.New(messages.CodeOverloaded, "the queue for servers is full (fleet.max_queued); fall back to search, or try later"))
 	}
 }
 
 func (a *sessionActor) onSlotRecalled(m slotRecalled) {
+	if run := a.runOf(m.ticket); run != nil {
+		run.lane.lostSlot = true
+		a.endRun(run, m.cause)
+	}
 	if in := a.holder(m.ticket); in != nil && (in.drain == "" || in.checks) {
 		in.drain = m.cause
 	}
@@ -233,7 +253,7 @@ func (a *sessionActor) onSlotRecalled(m slotRecalled) {
 
 func (a *sessionActor) onStartExpired(in *instance) {
 	if server := in.lane.server; in.phase == starting {
-		a.discard(in, verdict{cause: messages.CauseTimeout, explain: true, err: fail.New(messages.CodeTimeout,
+		a.discard(in, discarding{cause: messages.CauseTimeout, explain: true, err: fail.New(messages.CodeTimeout,
 			"%s did not start within %d s (timeout_seconds)", server.Name, server.Limits.StartTimeoutSeconds)})
 	}
 }

@@ -25,7 +25,7 @@ func (s *Session) Projects(ctx context.Context) (list []messages.Project, err er
 		return nil, err
 	}
 	for _, server := range s.spec.Catalog.Servers {
-		files := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !slices.Contains(s.spec.Catalog.Checkers(path), server) })
+		files := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !slices.Contains(s.spec.Catalog.ServersFor(path), server) })
 		if len(files) == 0 {
 			continue
 		}
@@ -41,9 +41,7 @@ func (s *Session) Projects(ctx context.Context) (list []messages.Project, err er
 func (s *Session) projectsOf(ctx context.Context, server *catalog.Server, files []string) (list []messages.Project, _ error) {
 	ws := s.spec.Workspace
 	place := toolchain.Place{Root: ws.Root, Scratch: s.fleet.host.Store.NewDir().Path()}
-	for ancestor := s; ancestor != nil; ancestor = ancestor.parent {
-		place.Untrusted = append(place.Untrusted, ancestor.root())
-	}
+	place.Untrusted = s.roots()
 	install, err := s.fleet.finder.Find(ctx, server.Server, place)
 	if err != nil {
 		return nil, fail.New(messages.CodeUnavailable, "%s: %w", server.Name, err)

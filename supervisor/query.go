@@ -74,7 +74,7 @@ func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.S
 		if err != nil {
 			return nil, err
 		}
-		if m.servers = s.spec.Catalog.Checkers(resolved); m.servers == nil {
+		if m.servers = s.spec.Catalog.ServersFor(resolved); m.servers == nil {
 			return nil, s.noServer(path)
 		}
 	}
@@ -93,6 +93,10 @@ func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.S
 
 // query routes a query to its servers, and cuts a page of what they find.
 func (s *Session) query(ctx context.Context, t *trace, q messages.Query) (result messages.Result, err error) {
+	if path, ok := s.isForCheckers(q); ok {
+		result, err = s.askCheckers(ctx, t, path)
+		return s.page(q, result), err
+	}
 	var found messages.Result
 	if folder, ok := s.folderOf(q); ok && q.Action == messages.Search {
 		result, err = s.everywhere(ctx, t, folder, q)
@@ -150,12 +154,12 @@ func (s *Session) callsFor(q messages.Query) (calls []*call, err error) {
 	case c.LibraryLocations && server != nil && (navigate.IsPositional(q.Action) || q.Action == messages.Symbols) && w.MayBeInLibrary(q.Path):
 		// Only a server that has been resolved knows its libraries.
 		return []*call{{server: server, Call: job.Call{Query: &job.Query{Query: q}}}}, nil
-	case errors.Is(err, fs.ErrNotExist) && c.Checkers(q.Path) == nil:
+	case errors.Is(err, fs.ErrNotExist) && c.ServersFor(q.Path) == nil:
 		return nil, s.noServer(q.Path)
 	default:
 		return nil, err
 	}
-	servers := c.Checkers(f.Path)
+	servers := c.ServersFor(f.Path)
 	switch {
 	case servers == nil:
 		return nil, s.noServer(q.Path)

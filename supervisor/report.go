@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/messages"
@@ -14,25 +15,45 @@ import (
 // maxNotedFiles bounds the files that a note names one by one.
 const maxNotedFiles = 5
 
-// finishReport adds to the account's report the written files that no server has
-// taken up, and cuts it to the limits.
-func finishReport(r *messages.Report, c *catalog.Catalog, w *waiter) {
+// finishReport adds to the account's report what the checkers have done, and the written
+// files that nothing has taken up. It cuts the report to the limits, and lists its gaps.
+func (a *sessionActor) finishReport(r *messages.Report, w *waiter) {
+	c := a.spec.Catalog
+	r.Files = append(r.Files, w.refused...)
+	if slices.ContainsFunc(w.refused, func(f messages.FileStatus) bool { return f.Status == messages.Unavailable }) {
+		r.Status = messages.Unavailable
+	}
+	r.Gaps = serverGaps(*r)
+	a.addVerdicts(r, w)
+	addSkipped(r, c, w)
+	cut(r, c.Limits)
+	a.finishGaps(r)
+}
+
+// finishAbandoned is for the report that comes with an error.
+func (a *sessionActor) finishAbandoned(r *messages.Report, w *waiter) {
+	a.addVerdicts(r, w)
+	if !slices.ContainsFunc(r.Gaps, func(gap messages.Gap) bool { return gap.Code == messages.GapPending }) {
+		r.Gaps = append(serverGaps(*r), r.Gaps...)
+	}
+	cut(r, a.spec.Catalog.Limits)
+}
+
+func addSkipped(r *messages.Report, c *catalog.Catalog, w *waiter) {
 	listed := map[string]bool{}
 	for _, f := range r.Files {
 		listed[f.Path] = true
 	}
-	others := slices.Clone(w.refused)
+	var others []messages.FileStatus
 	for _, path := range w.paths {
 		if !listed[path] {
 			others = append(others, messages.FileStatus{Path: path, Status: messages.Skipped})
 		}
 	}
 	var notes []string
-	for _, f := range others {
+	for _, f := range slices.Concat(w.refused, others) {
 		switch {
-		case f.Status == messages.Unavailable:
-			r.Status = f.Status
-		case len(c.Servers) == 0 || len(notes) == maxNotedFiles:
+		case f.Status == messages.Unavailable || c.IsEmpty() || len(notes) == maxNotedFiles:
 		case f.Error != nil:
 			notes = append(notes, fmt.Sprintf("%s was not checked: it is not a file that servers may read", plain.Path(f.Path)))
 		default:
@@ -41,11 +62,13 @@ func finishReport(r *messages.Report, c *catalog.Catalog, w *waiter) {
 	}
 	r.Files, r.Note = append(r.Files, others...), render.Notes(append(notes, r.Note)...)
 	slices.SortStableFunc(r.Files, func(x, y messages.FileStatus) int { return strings.Compare(x.Path, y.Path) })
+}
 
-	if r.Truncated = r.Total > c.Limits.MaxDiagnostics; r.Truncated {
-		r.Diagnostics = slices.Clone(r.Diagnostics[:c.Limits.MaxDiagnostics])
+func cut(r *messages.Report, limits config.Limits) {
+	if r.Truncated = r.Total > limits.MaxDiagnostics; r.Truncated {
+		r.Diagnostics = slices.Clone(r.Diagnostics[:limits.MaxDiagnostics])
 	}
-	render.FitReport(r, c.Limits.MaxOutputBytes)
+	render.FitReport(r, limits.MaxOutputBytes)
 }
 
 func union(a, b []string) []string {

@@ -34,8 +34,9 @@ type Session struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 	routines actorkit.Group
-	// scratches has one entry for each server. The supervisor fills them in.
+	// scratches has one entry for each server and checker. The supervisor fills them in.
 	scratches []*scratch.Dir
+	follower  follower
 }
 
 // ID is unique to the session.
@@ -55,12 +56,13 @@ func (s *Session) Close() error {
 
 func (s *Session) start(fleet actor.Context) {
 	s.ctx, s.cancel = context.WithCancel(s.fleet.ctx)
-	s.scratches = make([]*scratch.Dir, len(s.spec.Catalog.Servers))
+	s.scratches = make([]*scratch.Dir, len(s.spec.Catalog.Servers)+len(s.spec.Catalog.Checkers))
 	s.pid = fleet.Spawn(actorkit.Props(newSessionActor(s)))
 }
 
 func (s *Session) cleanUp() {
 	s.routines.Close()
+	s.follower.close()
 	for _, dir := range s.scratches {
 		if dir != nil {
 			_ = dir.Remove() // what is left goes with the engine's folder, which reports it
@@ -71,6 +73,14 @@ func (s *Session) cleanUp() {
 func (s *Session) send(m sessionMessage) { s.fleet.system.Root.Send(s.pid, m) }
 
 func (s *Session) root() string { return s.spec.Workspace.Root }
+
+// roots are the folders that no program may come from: its own, and its ancestors'.
+func (s *Session) roots() (roots []string) {
+	for ; s != nil; s = s.parent {
+		roots = append(roots, s.root())
+	}
+	return roots
+}
 
 func (s *Session) top() *Session {
 	for s.parent != nil {

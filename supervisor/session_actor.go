@@ -48,6 +48,10 @@ type sessionActor struct {
 	// account and graph are nil until they are needed, so that an idle session is small.
 	account *account.Account
 	graph   *imports.Graph
+	// verdicts is nil until it is needed too, and in a session with no checker.
+	verdicts *verdicts
+	// explained are the lasting gaps that a report has had.
+	explained []messages.Gap
 	// changes counts the known changes on disk.
 	changes int
 
@@ -94,7 +98,7 @@ func (a *sessionActor) handle(message sessionMessage) {
 	case wrote:
 		a.onWrote(m)
 	case askSeen:
-		m.reply <- a.openAccount().Seen(m.kind)
+		m.reply <- seen{a.openAccount().Seen(m.kind), a.restsOnResults(m.kind)}
 	case *waiter:
 		a.onWaiter(m)
 	case waitOver:
@@ -122,6 +126,21 @@ func (a *sessionActor) handle(message sessionMessage) {
 	case notice:
 		a.onNotice(m)
 
+	case commands:
+		a.onCommands(m)
+	case paused:
+		a.onPaused()
+	case askOwnChanges:
+		m.reply <- a.ownChanges()
+	case surveyed:
+		a.onSurveyed(m)
+	case planned:
+		a.onPlanned(m)
+	case runExpired:
+		a.onRunExpired(m.run)
+	case checkerNotice:
+		a.onCheckerNotice(m)
+
 	case askStatus:
 		m.reply <- a.status()
 	case stop:
@@ -132,7 +151,7 @@ func (a *sessionActor) handle(message sessionMessage) {
 }
 
 // HandleFailure is the strategy of stop and discard, for a panic in a server
-// actor or in one of its children.
+// actor or in one of its children, or in a checker actor.
 func (a *sessionActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
 	self.StopChildren(child)
 	for i := range a.lanes {
@@ -143,10 +162,20 @@ func (a *sessionActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor
 			}})
 		}
 	}
+	for _, l := range a.checkerLanes() {
+		if run := l.run; run != nil && run.actor != nil && run.actor.Is(child) {
+			a.send(checkerNotice{run, &job.Failure{
+				Cause: messages.CausePanic,
+				Err:   fail.New(messages.CodeServerFailed, "it was discarded after a panic in lspfleet: %v", reason),
+			}})
+		}
+	}
 }
 
 // advance takes whatever steps the last message has made possible.
 func (a *sessionActor) advance() {
+	isJudging := a.advanceCheckers()
+	a.involveServers()
 	running, tracing := false, false
 	for i := range a.lanes {
 		l := &a.lanes[i]
@@ -157,7 +186,7 @@ func (a *sessionActor) advance() {
 	if !running && !tracing {
 		a.graph = nil // no rescan can keep it true
 	}
-	if interested := running || a.account != nil && !a.account.Empty(); interested != a.subscribed {
+	if interested := running || a.verdicts != nil || a.account != nil && !a.account.Empty(); interested != a.subscribed {
 		a.subscribed = interested
 		a.fleet.subscribers.set(a.Session, interested)
 	}
@@ -169,7 +198,7 @@ func (a *sessionActor) advance() {
 		}
 		return gone
 	})
-	if a.closing && !running {
+	if a.closing && !running && !isJudging {
 		a.context.Stop(a.context.Self())
 	}
 }
@@ -203,5 +232,8 @@ func (a *sessionActor) onClose() {
 		l := &a.lanes[i]
 		a.refuseWaiting(l, fail.Closed())
 		a.retire(l.instance, messages.CauseClosed, 0)
+	}
+	for _, l := range a.checkerLanes() {
+		a.endRun(l.run, messages.CauseClosed)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -33,7 +34,7 @@ type (
 	// askSeen asks for the texts that the next report would rest on.
 	askSeen struct {
 		kind  account.Kind
-		reply actorkit.Reply[[]*workspace.File]
+		reply actorkit.Reply[seen]
 	}
 	// waitOver says that a waiter's time has run out, or with an error, that its
 	// context has ended.
@@ -59,7 +60,15 @@ type (
 	// unwatched says that files may have changed while no server was there to be told.
 	unwatched  struct{}
 	invalidate struct{}
+	// commands says that the session's commands begin, or are over for this turn.
+	commands struct{ begin bool }
 )
+
+// seen is what the next report would rest on: some texts, and perhaps a verdict.
+type seen struct {
+	files   []*workspace.File
+	verdict bool
+}
 
 // These come from the fleet and from other sessions, through the inbox.
 type (
@@ -109,6 +118,29 @@ type (
 	startExpired struct{ instance *instance }
 )
 
+// These come from the session's checkers, and from what prepares their runs.
+type (
+	paused        struct{}
+	askOwnChanges struct{ reply actorkit.Reply[ownChanges] }
+	// surveyed holds unless the count of changes has grown since.
+	surveyed struct {
+		count  int
+		survey *survey
+	}
+	// planned has a run's jobs, and the results of those that cannot run.
+	planned struct {
+		run     *checkerRun
+		jobs    []verdict.Job
+		results []*verdict.Result
+		err     error
+	}
+	runExpired    struct{ run *checkerRun }
+	checkerNotice struct {
+		run  *checkerRun
+		news job.Notice
+	}
+)
+
 func (*call) forSession()           {}
 func (*waiter) forSession()         {}
 func (expect) forSession()          {}
@@ -131,3 +163,10 @@ func (notice) forSession()          {}
 func (traced) forSession()          {}
 func (expired) forSession()         {}
 func (startExpired) forSession()    {}
+func (commands) forSession()        {}
+func (paused) forSession()          {}
+func (askOwnChanges) forSession()   {}
+func (surveyed) forSession()        {}
+func (planned) forSession()         {}
+func (runExpired) forSession()      {}
+func (checkerNotice) forSession()   {}

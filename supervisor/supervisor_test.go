@@ -60,7 +60,7 @@ func onBench(t *testing.T, test func(b *bench)) {
 
 // claim asks for a slot, for a session whose inbox nobody but the test reads.
 func (b *bench) claim() *ticket {
-	t := &ticket{session: &Session{spec: b.spec, fleet: b.Fleet}, server: b.spec.Catalog.Servers[0]}
+	t := &ticket{session: &Session{spec: b.spec, fleet: b.Fleet}, claimant: claimantOf(b.spec.Catalog.Servers[0])}
 	t.session.routines.Close()
 	b.send(slotMessage{kind: slotWanted, ticket: t})
 	return t

@@ -40,10 +40,7 @@ func (a *sessionActor) openAccount() *account.Account {
 		servers[i] = account.Server{
 			Name: server.Name, Role: func(path string) account.Role { return role(c, server, path) },
 			Batch: min(checkBatch, server.Limits.MaxOpenDocuments), OthersBatch: othersBatch(server), MaxDependents: server.Limits.MaxDependents,
-			ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure,
-		}
-		if server.RunsCargo() { // one run answers for every file, and the first of the origin is a cold build
-			servers[i].Batch, servers[i].LazyOrigin = server.Limits.MaxDependents, true
+			ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsLinter: server.Companion(),
 		}
 	}
 	a.account = account.New(servers, c.Limits.MaxBaselineBytes)
@@ -52,7 +49,9 @@ func (a *sessionActor) openAccount() *account.Account {
 
 func role(c *catalog.Catalog, server *catalog.Server, path string) account.Role {
 	switch {
-	case server.Handles(path) && slices.Contains(c.Checkers(path), server):
+	case !server.ChecksWrites():
+		return account.Unrelated
+	case server.Handles(path) && slices.Contains(c.ServersFor(path), server):
 		return account.Source
 	case server.IsProjectFile(path):
 		return account.Project
@@ -60,7 +59,7 @@ func role(c *catalog.Catalog, server *catalog.Server, path string) account.Role 
 		return account.Unrelated
 	case imports.IsInput(imports.Language(server.Imports), path), importsOthersSource(server, path):
 		return account.Input
-	case !slices.ContainsFunc(c.Checkers(path), func(other *catalog.Server) bool { return other.Imports != config.ImportsNone }):
+	case !slices.ContainsFunc(c.ServersFor(path), func(other *catalog.Server) bool { return other.Imports != config.ImportsNone }):
 		// Data stays an input when a server checks its syntax.
 		return account.MaybeInput
 	}
@@ -116,9 +115,6 @@ func (s *Session) runTrace(l *lane, t *account.Trace, graph *imports.Graph, buil
 		language = imports.All // only the server knows which files it configures
 	}
 	edits := t.Edits
-	if server.RunsCargo() {
-		edits = withoutEarlierTexts(edits)
-	}
 	if m.reach.Spreads = slices.ContainsFunc(edits, func(e imports.Edit) bool { return !imports.Contained(language, e) }); !m.reach.Spreads {
 		return m
 	}
@@ -129,22 +125,7 @@ func (s *Session) runTrace(l *lane, t *account.Trace, graph *imports.Graph, buil
 	}
 	handles := func(path string) bool { return role(c, server, path) == account.Source }
 	m.reach.Reach, m.reach.Err = graph.Reach(s.ctx, imports.Server{Language: language, Handles: handles, Build: *m.build}, edits)
-	if server.RunsCargo() { // that it skips some of them is then no gap in the report
-		m.reach.Likely, m.reach.Rest = nil, slices.Concat(m.reach.Likely, m.reach.Rest)
-	}
 	return m
-}
-
-// withoutEarlierTexts has edits to sources reach all that can see their files. To a
-// compiler even one in a body matters: an error there hides others, crates away.
-func withoutEarlierTexts(edits []imports.Edit) []imports.Edit {
-	edits = slices.Clone(edits)
-	for i, e := range edits {
-		if strings.HasSuffix(e.Path, ".rs") {
-			edits[i].Before = imports.Unknown()
-		}
-	}
-	return edits
 }
 
 func buildOf(install toolchain.Install) *imports.Build {

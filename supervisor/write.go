@@ -3,7 +3,6 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"slices"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/sweep"
-	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -26,7 +24,7 @@ func (s *Session) BeforeWrite(ctx context.Context, paths ...string) (err error) 
 		return err
 	}
 	for _, path := range paths {
-		err = cmp.Or(err, s.remember(path, s.spec.Workspace.Load))
+		err = cmp.Or(err, s.remember(path, s.spec.Workspace.Bytes))
 	}
 	return err
 }
@@ -36,35 +34,58 @@ func (s *Session) Remember(path string, text []byte) error {
 	if s.ctx.Err() != nil {
 		return fail.Closed()
 	}
-	return s.remember(path, func(path string) (*workspace.File, error) {
+	return s.remember(path, func(string) (string, error) {
 		if text == nil {
-			return nil, fs.ErrNotExist
+			return "", fs.ErrNotExist
 		}
-		return s.spec.Workspace.Decode(path, string(text))
+		return string(text), nil
 	})
 }
 
-func (s *Session) remember(written string, read func(path string) (*workspace.File, error)) error {
-	if len(s.spec.Catalog.Servers) == 0 {
+func (s *Session) remember(written string, read func(path string) (string, error)) error {
+	if s.spec.Catalog.IsEmpty() {
 		return nil
 	}
 	path, err := s.spec.Workspace.Resolve(written)
 	if err != nil || !s.matters(path) {
 		return err
 	}
-	f, err := read(path)
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		s.send(expect{path, imports.TextOf(f, err)})
-	} else if s.spec.Catalog.Checkers(path) != nil {
+	data, err := read(path)
+	text, err := s.decode(path, data, err)
+	if text.IsKnown() {
+		s.send(expect{path, text})
+	} else if s.spec.Catalog.ServersFor(path) != nil {
 		return err
 	}
 	return nil
 }
 
-// matters reports whether a file can mean anything to any server.
+// textOf reads a file for the account.
+func (s *Session) textOf(path string) imports.Text {
+	data, err := s.spec.Workspace.Bytes(path)
+	text, _ := s.decode(path, data, err) // the file's check says why it is unknown
+	return text
+}
+
+// decode takes the outcome of reading a file. What is no text is kept as it is, if no server
+// is to be shown it: a build may embed any file.
+func (s *Session) decode(path, data string, unread error) (imports.Text, error) {
+	if unread != nil {
+		return imports.TextOf(nil, unread), unread
+	}
+	c := s.spec.Catalog
+	f, err := s.spec.Workspace.Decode(path, data)
+	if err != nil && len(c.Checkers) > 0 && c.ServersFor(path) == nil && len(data) <= c.Limits.MaxDocumentBytes {
+		return imports.Known(data), nil
+	}
+	return imports.TextOf(f, err), err
+}
+
+// matters reports whether a file can mean anything to a server. To a checker, any can.
 func (s *Session) matters(path string) bool {
 	c := s.spec.Catalog
-	return slices.ContainsFunc(c.Servers, func(server *catalog.Server) bool { return role(c, server, path) != account.Unrelated })
+	isRelated := func(server *catalog.Server) bool { return role(c, server, path) != account.Unrelated }
+	return len(c.Checkers) > 0 || slices.ContainsFunc(c.Servers, isRelated)
 }
 
 // AfterWrite has written files checked, and waits a while for the answer.
@@ -93,7 +114,8 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 	return s.finish(ctx, "flush", account.Flush)
 }
 
-// Review finishes every check that is owed, and lists all that stands.
+// Review has the checkers judge the session's changes, finishes the servers' checks where
+// those are still needed, and lists all that stands.
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	return s.finish(ctx, "review", account.Review)
 }
@@ -147,7 +169,7 @@ func (s *Session) readWrites(paths []string, w *waiter) (m wrote) {
 		case seen[path]:
 		default:
 			if seen[path], w.paths = true, append(w.paths, path); s.matters(path) {
-				text = imports.TextOf(ws.Read(path))
+				text = s.textOf(path)
 				m.writes = append(m.writes, account.Write{Path: path, Text: text})
 			}
 		}
@@ -162,7 +184,7 @@ func (s *Session) readWrites(paths []string, w *waiter) (m wrote) {
 }
 
 func (s *Session) refuse(path string, err *messages.Error) (statuses []messages.FileStatus) {
-	for _, server := range s.spec.Catalog.Checkers(path) {
+	for _, server := range s.spec.Catalog.ServersFor(path) {
 		statuses = append(statuses, messages.FileStatus{Path: path, Server: server.Name, Status: messages.Unavailable, Error: err})
 	}
 	if statuses == nil {
@@ -174,18 +196,27 @@ func (s *Session) refuse(path string, err *messages.Error) (statuses []messages.
 // wait sends the message that begins a waiter's wait, and returns its report. It
 // first looks whether the texts that earlier answers are about are still on disk.
 func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (messages.Report, error) {
-	m := askSeen{w.kind, actorkit.NewReply[[]*workspace.File]()}
+	m := askSeen{w.kind, actorkit.NewReply[seen]()}
 	seen, err := ask(s, m, m.reply)
 	if err != nil {
 		return messages.Report{}, err
 	}
 	var found []sweep.Change
-	for _, f := range seen {
+	for _, f := range seen.files {
 		if !slices.Contains(w.paths, f.Path) && s.spec.Workspace.Changed(f) {
 			found = append(found, s.fleet.trees.Note(f.Abs))
 		}
 	}
 	s.publishFound(found)
+	// A verdict is about every file.
+	if (seen.verdict || w.kind == account.Review || w.isQuery) && s.follower.isFollowing() {
+		if _, err := s.lookAgain(ctx); err != nil {
+			s.send(unwatched{})
+		}
+	}
+	if w.kind == account.Review {
+		s.EndCommands()
+	}
 
 	s.send(begin)
 	d, err := await(ctx, s, w.reply, func() sessionMessage { return waitOver{w, fail.Context(ctx)} })

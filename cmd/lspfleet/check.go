@@ -192,7 +192,7 @@ func (c *checker) since(ctx context.Context, session *client.Client, p place) er
 		return err
 	}
 	r := reply.Report
-	if c.found = (findings.Findings{Problems: r.Diagnostics, Gaps: gaps(p, r)}); r.Note != "" {
+	if c.found = (findings.Findings{Problems: r.Diagnostics, Gaps: gaps(r)}); r.Note != "" {
 		c.found.Notes = []string{r.Note}
 	}
 	switch c.format {
@@ -210,23 +210,10 @@ func (c *checker) since(ctx context.Context, session *client.Client, p place) er
 	return nil
 }
 
-// gaps says what a report lacks.
-func gaps(p place, r messages.Report) (gaps []string) {
-	add := func(is bool, format string, operands ...any) {
-		if is {
-			gaps = append(gaps, fmt.Sprintf(format, operands...))
-		}
+// gaps says what a report lacks, and what to do about each.
+func gaps(r messages.Report) (texts []string) {
+	for _, gap := range r.Gaps {
+		texts = append(texts, gap.Text+"\n"+gap.Cure)
 	}
-	for _, f := range r.Files {
-		if f.Status == messages.Unavailable && f.Error != nil {
-			add(true, "%q was not checked by %s: %s", p.forShell(f.Path), f.Server, f.Error.Message)
-		}
-		add(f.Unproven, "%q may not be checked by %s, which missed a fault that was planted in it", p.forShell(f.Path), f.Server)
-		add(f.NoBaseline, "%q has no known earlier text, so its problems may be old, and its users were not checked", p.forShell(f.Path))
-	}
-	add(gaps == nil && (r.Status == messages.Unavailable || r.Status == messages.Pending), "some files were not checked")
-	add(r.Dependents != nil && (r.Dependents.Truncated || r.Dependents.Remaining > 0), "not every file that a change reaches was checked")
-	add(len(r.Unresolved) > 0, "the uses of these imports were not checked, as they cannot be resolved: %s", strings.Join(r.Unresolved, ", "))
-	add(r.Stale, "files changed during the check; run it again")
-	return gaps
+	return texts
 }

@@ -82,7 +82,7 @@ func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Dur
 	}
 	if path, cfg.Engine, err = a.config(); err != nil {
 		return err
-	} else if settings.Enabled(cfg.Engine) == nil {
+	} else if settings.IsOff(cfg.Engine) {
 		return settings.NoServer(path)
 	}
 	worker, err := cluster.StartWorker(join, cfg)

@@ -140,7 +140,7 @@ func (d *doctor) project(p messages.Project) {
 // usable refuses a valid configuration under which the command can do nothing.
 func usable(path string, cfg lspfleet.Config) error {
 	switch {
-	case settings.Enabled(cfg) == nil:
+	case settings.IsOff(cfg):
 		return settings.NoServer(path)
 	case strings.EqualFold(cfg.Safety, "strict"):
 		return fmt.Errorf(`%s has safety = "strict", and the command has no one to approve a start; remove that line`, path)

@@ -40,8 +40,8 @@ type Server struct {
 	// Batch bounds the written files of one check, OthersBatch the files of any
 	// other, and MaxDependents those of one trace.
 	Batch, OthersBatch, MaxDependents int
-	// LazyOrigin asks for the origin only once there is a problem to explain.
-	LazyOrigin bool
+	// IsLinter is set for a server that is its own judge, whatever a checker finds.
+	IsLinter bool
 	// ImportOf names the import that a problem says cannot be resolved, if it is
 	// of that kind. Cure says what to do about such an import.
 	ImportOf func(messages.Diagnostic) string
@@ -77,6 +77,11 @@ type Account struct {
 	recent       list.List
 	bytes, limit int
 
+	// lost has the files whose text in the origin is not at hand: it is unknown, or absent.
+	lost map[string]imports.Text
+	// confirmed are the problems of the checkers' last verdicts.
+	confirmed []*problem
+
 	// said are the caveats that have been explained.
 	said map[string]bool
 	// errorsTold is set from a report that tells of an error until one says that
@@ -87,6 +92,7 @@ type Account struct {
 // New returns an empty account, which keeps about limit bytes of texts.
 func New(servers []Server, limit int) *Account {
 	a := &Account{limit: limit, records: map[string]*record{}, changed: map[string]*record{}, said: map[string]bool{}}
+	a.lost = map[string]imports.Text{}
 	for i, s := range servers {
 		a.books = append(a.books, &book{Server: s, account: a, index: i, active: map[string]*file{}})
 	}
@@ -128,6 +134,7 @@ func (a *Account) Wrote(writes []Write) {
 		}
 		if !r.Start.IsKnown() {
 			r.Start = w.Text
+			a.lose(w.Path, imports.Unknown())
 		}
 		r.Latest, r.Expected = w.Text, false
 		a.update(r)
@@ -189,4 +196,4 @@ func (a *Account) Busy() bool {
 }
 
 // Empty reports whether the account holds nothing that a change could outdate.
-func (a *Account) Empty() bool { return len(a.records) == 0 }
+func (a *Account) Empty() bool { return len(a.records)+len(a.lost) == 0 }

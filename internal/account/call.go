@@ -1,6 +1,7 @@
 package account
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -25,6 +26,7 @@ type Call struct {
 	wrote map[string]bool
 	// awaits says of each server whether the call waits for it.
 	awaits []bool
+	ruling Ruling
 }
 
 // Awaits reports whether the call waits for a server.
@@ -33,12 +35,23 @@ func (c *Call) Awaits(server int) bool { return c.awaits[server] }
 // Open begins a call, which lets the work that is owed go ahead. paths are the
 // writes that it reports. It must end in [Account.Deliver] or [Account.Abandon].
 func (a *Account) Open(kind Kind, paths []string) *Call {
+	c := a.OpenAlone(kind, paths)
+	for server := range a.books {
+		a.Involve(c, server)
+	}
+	return c
+}
+
+// Involve lets one server's work go ahead, and has a call wait for it if there is reason to.
+func (a *Account) Involve(c *Call, server int) {
+	c.awaits[server] = a.books[server].open(c, slices.Collect(maps.Keys(c.wrote)))
+}
+
+// OpenAlone is [Account.Open] with no server involved yet.
+func (a *Account) OpenAlone(kind Kind, paths []string) *Call {
 	c := &Call{kind: kind, wrote: map[string]bool{}, awaits: make([]bool, len(a.books))}
 	for _, path := range paths {
 		c.wrote[path] = true
-	}
-	for i, b := range a.books {
-		c.awaits[i] = b.open(c, paths)
 	}
 	if kind == Review {
 		for _, r := range a.changed {

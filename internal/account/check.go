@@ -109,7 +109,7 @@ func (b *book) batch(r rank) int {
 }
 
 func (b *book) lacksOrigin(f *file) bool {
-	return !b.LazyOrigin && f.origin == nil && !f.judged && f.doubt != doubtText && f.from.Start.Exists() && f.from.Start != f.from.Latest
+	return f.origin == nil && !f.judged && f.doubt != doubtText && f.from.Start.Exists() && f.from.Start != f.from.Latest
 }
 
 // first lists the first owed files of a rank that pass a test, up to a batch.

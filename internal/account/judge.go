@@ -19,6 +19,9 @@ type problem struct {
 	own, unsure bool
 	told        bool
 	hidden      bool
+	// overruled marks a server's error that the project's checker does not share. shared
+	// marks a checker's error that a server has too.
+	overruled, shared bool
 }
 
 func (p problem) isError() bool      { return p.Severity == messages.SeverityError }
@@ -141,6 +144,8 @@ func (b *book) judge(f *file, untouched bool) bool {
 		switch {
 		case partner == delta.Unpaired:
 			fresh = append(fresh, i)
+		case earlier[partner].overruled:
+			now[i].overruled = true
 		case earlier[partner].own:
 			now[i].own, now[i].unsure, now[i].told = true, earlier[partner].unsure, earlier[partner].told
 		default:

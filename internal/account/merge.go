@@ -53,6 +53,10 @@ func merge(entries []entry) (merged []entry) {
 			first[at], merged = len(merged), append(merged, e)
 		}
 	}
+	return inOrder(merged)
+}
+
+func inOrder(entries []entry) []entry {
 	// A problem that may be old must not push out one that is surely new.
 	weight := func(e entry) int {
 		switch {
@@ -63,10 +67,10 @@ func merge(entries []entry) (merged []entry) {
 		}
 		return 2
 	}
-	slices.SortStableFunc(merged, func(x, y entry) int {
+	slices.SortStableFunc(entries, func(x, y entry) int {
 		return cmp.Or(weight(x)-weight(y), render.CompareDiagnostics(x.Diagnostic, y.Diagnostic))
 	})
-	return merged
+	return entries
 }
 
 func both(a, separator, b string) string {

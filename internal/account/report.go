@@ -16,7 +16,8 @@ import (
 func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Report {
 	a.close(c)
 	d := a.draft(c)
-	entries := merge(d.own)
+	entries := d.applyRuling(d.own)
+	d.keepRuling()
 	var standing []messages.Diagnostic
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
 		if e.told() {
@@ -32,7 +33,8 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 		d.Diagnostics = append(d.Diagnostics, e.Diagnostic)
 	}
 	d.Total, d.Standing = len(entries), len(standing)
-	if d.Mended = a.errorsTold && !a.mayHoldErrors(); d.Mended {
+	if a.errorsTold && !a.mayHoldErrors() {
+		d.Mended = d.Overruled == 0
 		a.errorsTold = false
 	}
 	d.finishNotes(standing)
@@ -52,28 +54,30 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 	return d.Report
 }
 
-// Abandon ends a call whose caller may never read the answer. The report gives
-// only the state of the written files, and nothing counts as told.
+// Abandon ends a call whose caller may never read the answer, so nothing counts as told.
+// The report gives the state of the written files. That of a review also has the
+// problems that are known by now.
 func (a *Account) Abandon(c *Call) messages.Report {
 	a.close(c)
 	d := a.draft(c)
-	r := messages.Report{Status: d.Status, Files: d.Files, Diagnostics: d.Diagnostics}
+	r := messages.Report{Status: d.Status, Files: d.Files, Diagnostics: d.Diagnostics, Review: d.Review}
 	for i := range r.Files {
-		r.Files[i].Status = leastCertain(r.Files[i].Status, messages.Pending)
+		r.Files[i].Status = LeastCertain(r.Files[i].Status, messages.Pending)
 	}
-	r.Status = leastCertain(r.Status, messages.Pending)
+	r.Status = LeastCertain(r.Status, messages.Pending)
+	if c.kind == Review {
+		for _, e := range d.applyRuling(d.own) {
+			r.Diagnostics = append(r.Diagnostics, e.Diagnostic)
+		}
+		r.Total = len(r.Diagnostics)
+	}
 	return r
 }
 
+// mayHoldErrors counts a checker's error until the next verdict, unless a server can say
+// that it is gone.
 func (a *Account) mayHoldErrors() bool {
-	for _, b := range a.books {
-		for _, f := range b.active {
-			if slices.ContainsFunc(f.problems, func(p problem) bool { return p.own && p.isError() && !p.unsure }) {
-				return true
-			}
-		}
-	}
-	return false
+	return a.HasErrors() || slices.ContainsFunc(a.confirmed, func(p *problem) bool { return p.isError() && !p.unsure && !p.shared })
 }
 
 // A draft is a report in the making.
@@ -86,6 +90,8 @@ type draft struct {
 	own   []entry
 	notes []string
 	gaps  []string
+	// confirmed are the checkers' problems, and overruled the servers' errors that stop counting.
+	confirmed, overruled []*problem
 }
 
 func (a *Account) draft(c *Call) *draft {
@@ -107,7 +113,8 @@ func (a *Account) draft(c *Call) *draft {
 
 var certainty = []messages.CheckStatus{messages.Skipped, messages.Checked, messages.Pending, messages.Unavailable}
 
-func leastCertain(a, b messages.CheckStatus) messages.CheckStatus {
+// LeastCertain is the less certain of two statuses.
+func LeastCertain(a, b messages.CheckStatus) messages.CheckStatus {
 	return certainty[max(slices.Index(certainty, a), slices.Index(certainty, b))]
 }
 
@@ -124,10 +131,11 @@ func (d *draft) status(b *book) messages.CheckStatus {
 
 func (d *draft) addBook(b *book) {
 	status, review, listed := d.books[b], d.call.kind == Review, len(d.Files)
+	covered := slices.Contains(d.call.ruling.Covered, b.index)
 	var dependents messages.Dependents
 	for _, f := range b.sorted() {
 		claimed := d.account.claimed(d.call, f)
-		if !claimed || review {
+		if !covered && (!claimed || review) {
 			d.addStatus(b, f, status)
 		}
 		if f.stage != settled && f.stage != failed && !f.unreported {
@@ -139,7 +147,7 @@ func (d *draft) addBook(b *book) {
 		for i := range f.problems {
 			if p := &f.problems[i]; p.own && !p.hidden && (p.told || !claimed || review) {
 				d.own = append(d.own, entry{Diagnostic: p.Diagnostic, parts: []*problem{p}, server: b.index, claimed: claimed, written: f.unreported})
-			} else if !p.own && !p.hidden && f.fresh && !claimed {
+			} else if !p.own && !p.hidden && !p.overruled && f.fresh && !claimed {
 				d.Unchanged++
 			}
 		}
@@ -148,18 +156,21 @@ func (d *draft) addBook(b *book) {
 				dependents.Checked++
 			}
 		}
-		if (f.fresh || review) && f.unresolved != nil {
+		if !covered && (f.fresh || review) && f.unresolved != nil {
 			d.Unresolved = union(d.Unresolved, f.unresolved)
 			if len(b.caveats) == 0 {
 				d.Caveats = union(d.Caveats, []string{b.Cure})
 			}
 		}
 	}
+	if covered {
+		return
+	}
 	if len(d.Files) == listed && dependents == (messages.Dependents{}) && b.failure == nil && (!review || !b.used) {
 		return // it has had nothing to do
 	}
 
-	d.Status, d.Stale = leastCertain(d.Status, status), d.Stale || b.overtaken() && !b.tracing()
+	d.Status, d.Stale = LeastCertain(d.Status, status), d.Stale || b.overtaken() && !b.tracing()
 	if b.failure != nil && len(d.Files) == listed {
 		d.notes = append(d.notes, b.Name+" did not finish: "+b.failure.Error())
 	}
@@ -192,14 +203,14 @@ func (d *draft) addStatus(b *book, f *file, status messages.CheckStatus) {
 	case f.stage == failed || f.stage == settled && f.err != nil:
 		s.Status, s.Error = messages.Unavailable, f.err
 	case !b.current(f):
-		s.Status = leastCertain(s.Status, messages.Pending)
+		s.Status = LeastCertain(s.Status, messages.Pending)
 	case f.noBaseline && f.Latest == imports.Absent():
 		d.notes = append(d.notes, plain.Path(f.Path)+" does not exist, and was taken as deleted")
 	default:
 		s.Freshness, s.NoBaseline = f.freshness, f.noBaseline || unsure
 		s.Unproven, d.Unproven = f.unproven, d.Unproven || f.unproven
 	}
-	d.Files, d.Status = append(d.Files, s), leastCertain(d.Status, s.Status)
+	d.Files, d.Status = append(d.Files, s), LeastCertain(d.Status, s.Status)
 }
 
 // maxNamed bounds the items of one kind that a note names.
@@ -211,9 +222,9 @@ func (d *draft) finishNotes(standing []messages.Diagnostic) {
 		places = append(places, fmt.Sprintf("%s:%d", plain.Path(s.Path), s.Line))
 	}
 	if places = slices.Compact(places); places != nil && !d.Review {
-		d.notes = append(d.notes, "still broken: "+strings.Join(some(places), ", "))
+		d.notes = append(d.notes, "still broken: "+strings.Join(Some(places), ", "))
 	}
-	d.notes = append(some(d.notes), some(d.gaps)...)
+	d.notes = append(Some(d.notes), Some(d.gaps)...)
 	d.Caveats = slices.DeleteFunc(d.Caveats, func(caveat string) bool { return caveat == "" })
 	for _, caveat := range d.Caveats {
 		if said := d.account.said; !said[caveat] {
@@ -225,7 +236,8 @@ func (d *draft) finishNotes(standing []messages.Diagnostic) {
 	d.Note = strings.Join(d.notes, "; ")
 }
 
-func some(items []string) []string {
+// Some shortens a list of names that is to be read.
+func Some(items []string) []string {
 	if len(items) <= maxNamed {
 		return items
 	}

@@ -133,6 +133,9 @@ func (a *Account) forget(r *record) {
 			delete(a.books[i].active, r.Path)
 		}
 	}
+	if r.Start != r.Latest {
+		a.lose(r.Path, r.Start)
+	}
 	r.Change = Change{Path: r.Path}
 	if a.update(r); !keep {
 		a.bytes -= r.bytes

@@ -9,6 +9,7 @@ type Actor string
 const (
 	Supervisor  Actor = "supervisor"
 	Server      Actor = "server"
+	Checker     Actor = "checker"
 	Documents   Actor = "documents"
 	Diagnostics Actor = "diagnostics"
 )

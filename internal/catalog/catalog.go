@@ -1,5 +1,5 @@
 // Package catalog turns a configuration into what a session works from: its
-// enabled servers with their presets and limits filled in, and the routes from
+// enabled servers and checkers with their presets and limits filled in, and the routes from
 // files to them. A catalog never changes once it is built.
 package catalog
 
@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -28,6 +29,7 @@ var (
 // A Catalog is the fixed part of a session.
 type Catalog struct {
 	Servers          []*Server
+	Checkers         []*verdict.Checker
 	Limits           config.Limits
 	Actions          []messages.Action
 	Strict           bool
@@ -70,6 +72,9 @@ func Build(cfg config.Config) (*Catalog, error) {
 			return nil, fmt.Errorf("server %q: %w", config.Name(written), err)
 		}
 	}
+	if err := c.addCheckers(cfg.Checkers); err != nil {
+		return nil, err
+	}
 	return c, nil
 }
 
@@ -109,7 +114,7 @@ func (c *Catalog) Narrow(parent *Catalog) error {
 	c.LibraryLocations = c.LibraryLocations && parent.LibraryLocations
 	c.Actions = slices.DeleteFunc(c.Actions, func(a messages.Action) bool { return !slices.Contains(parent.Actions, a) })
 	c.AllowHardlinks = slices.DeleteFunc(c.AllowHardlinks, func(g string) bool { return !slices.Contains(parent.AllowHardlinks, g) })
-	return nil
+	return c.narrowCheckers(parent)
 }
 
 // Named finds an enabled server, or returns nil.
@@ -131,9 +136,9 @@ func (c *Catalog) Navigator(path string) (best *Server) {
 	return best
 }
 
-// Checkers are the servers that report on a file: its navigator, then its
+// ServersFor lists the servers that report on a file: its navigator, then its
 // companions.
-func (c *Catalog) Checkers(path string) (servers []*Server) {
+func (c *Catalog) ServersFor(path string) (servers []*Server) {
 	if s := c.Navigator(path); s != nil {
 		servers = append(servers, s)
 	}

@@ -41,7 +41,7 @@ func TestRoutesAndLanguages(t *testing.T) {
 		if s := c.Navigator(path); s != nil {
 			got = append(got, s.Language(path))
 		}
-		for _, s := range c.Checkers(path) {
+		for _, s := range c.ServersFor(path) {
 			got = append(got, s.Name)
 		}
 		if strings.Join(got, " ") != want {
@@ -123,11 +123,11 @@ func TestMachineTables(t *testing.T) {
 	if err != nil || f.MaxServers != 10 || f.MaxStarting < 2 || f.CacheDir != "/home/u/c" {
 		t.Errorf("%+v, %v", f, err)
 	}
-	backend, err := Backend(config.Sandbox{Backend: "Landlock", AcceptGaps: sandbox.Gaps()}, nil)
+	backend, err := Backend(config.Config{Sandbox: config.Sandbox{Backend: "Landlock", AcceptGaps: sandbox.Gaps()}})
 	if landlock, ok := backend.(sandbox.Landlock); err != nil || !ok || !slices.Equal(landlock.AcceptGaps, sandbox.Gaps()) {
 		t.Errorf("%+v, %v", backend, err)
 	}
-	if _, err := Backend(config.Sandbox{AcceptGaps: sandbox.Gaps()}, nil); err == nil {
+	if _, err := Backend(config.Config{Sandbox: config.Sandbox{AcceptGaps: sandbox.Gaps()}}); err == nil {
 		t.Error("gaps are accepted for a backend that has none")
 	}
 }

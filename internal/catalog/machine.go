@@ -25,9 +25,9 @@ func Fleet(f config.Fleet) (config.Fleet, error) {
 	return f, cmp.Or(err, optionalPath("fleet.scratch_dir", &f.ScratchDir), optionalPath("fleet.cache_dir", &f.CacheDir))
 }
 
-// Backend checks the sandbox's table and returns the backend that it chooses. servers
-// are those that it is to run.
-func Backend(s config.Sandbox, servers []config.Server) (sandbox.Backend, error) {
+// Backend checks the sandbox's table and returns the backend that it chooses.
+func Backend(cfg config.Config) (sandbox.Backend, error) {
+	s := cfg.Sandbox
 	if err := cmp.Or(
 		Choose("sandbox.backend", &s.Backend, config.BackendNamespaces, config.BackendLandlock, config.BackendUnconfined),
 		optionalPath("sandbox.helper", &s.Helper)); err != nil {
@@ -44,7 +44,7 @@ func Backend(s config.Sandbox, servers []config.Server) (sandbox.Backend, error)
 	}
 	switch {
 	case s.Backend == config.BackendUnconfined:
-		return unconfined(s, servers)
+		return unconfined(s, runsWorkspaceCode(cfg))
 	case len(s.Wrapper) > 0:
 		return nil, errors.New(`sandbox.wrapper is for backend = "unconfined"; remove it, or choose that backend`)
 	case s.Backend == config.BackendLandlock:
@@ -55,7 +55,12 @@ func Backend(s config.Sandbox, servers []config.Server) (sandbox.Backend, error)
 	return sandbox.Namespaces{Helper: s.Helper}, nil
 }
 
-func unconfined(s config.Sandbox, servers []config.Server) (sandbox.Backend, error) {
+func runsWorkspaceCode(cfg config.Config) bool {
+	return slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return s.RunWorkspaceCode && !s.Disabled }) ||
+		slices.ContainsFunc(cfg.Checkers, func(c config.Checker) bool { return c.RunWorkspaceCode && !c.Disabled })
+}
+
+func unconfined(s config.Sandbox, workspaceCode bool) (sandbox.Backend, error) {
 	backend := sandbox.Unconfined{Wrapper: slices.Clone(s.Wrapper), AcceptGaps: slices.Clone(s.AcceptGaps)}
 	if s.Helper != "" {
 		return nil, errors.New(`backend = "unconfined" has no helper; remove sandbox.helper`)
@@ -65,7 +70,7 @@ func unconfined(s config.Sandbox, servers []config.Server) (sandbox.Backend, err
 			return nil, err
 		}
 	}
-	return backend, backend.Check(slices.ContainsFunc(servers, func(s config.Server) bool { return s.RunWorkspaceCode && !s.Disabled }))
+	return backend, backend.Check(workspaceCode)
 }
 
 func optionalPath(key string, path *string) (err error) {

@@ -42,13 +42,12 @@ type Server struct {
 
 	// namedLanguages are the keys of language_ids that are globs, in order.
 	namedLanguages []string
+	// leavesWrites says that a checker finds the problems of its writes.
+	leavesWrites bool
 }
 
 // Companion reports whether s gives diagnostics only.
 func (s *Server) Companion() bool { return *s.DiagnosticsOnly }
-
-// RunsCargo reports whether the problems of a write come from cargo check.
-func (s *Server) RunsCargo() bool { return s.RunWorkspaceCode && s.Checker == config.CheckerCargo }
 
 // identity is all that a child session may not change.
 func (s *Server) identity() config.Server {
@@ -78,7 +77,8 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	for _, c := range config.Strategies(&s.Server) {
 		err = cmp.Or(err, Choose(c.Key, c.Value, c.Names...))
 	}
-	if err = cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...)); err == nil && s.RunsCargo() && s.Toolchain != "rust" {
+	err = cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...))
+	if err == nil && s.Checker == config.CheckerCargo && s.RunWorkspaceCode && s.Toolchain != "rust" {
 		err = errors.New(`checker = "cargo" needs toolchain = "rust"; set that, or checker = "server"`)
 	}
 	return s, cmp.Or(err, s.checkWaits(written))

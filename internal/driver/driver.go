@@ -18,6 +18,8 @@ type Choices struct {
 	Labels    map[string]string
 	// Catalog is nil unless the session is to have servers of its own.
 	Catalog *config.Config
+	// SinceCommit is for the child in which CheckSince works.
+	SinceCommit bool
 }
 
 // A Tool is what a model is told of the lsp tool, and the bound on its calls.

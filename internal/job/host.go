@@ -31,9 +31,14 @@ func (h Host) Unconfined() bool {
 	return false
 }
 
+// UserCaches reports whether checkers may start from the user's caches outside a workspace.
+func (h Host) UserCaches() bool { return h.Budget.UserCaches != nil && *h.Budget.UserCaches }
+
 // A Session is what is fixed for the life of one session.
 type Session struct {
 	Workspace *workspace.Workspace
 	Catalog   *catalog.Catalog
 	Labels    map[string]string
+	// SinceCommit is set for a session whose writes are all that differs from a commit.
+	SinceCommit bool
 }

@@ -26,7 +26,7 @@ func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 	}
 	slices.Sort(files)
 	return slices.DeleteFunc(files, func(path string) bool {
-		return dir != "." && !strings.HasPrefix(path, dir+"/") || s.spec.Catalog.Checkers(path) == nil || ws.Protects(ws.Abs(path))
+		return dir != "." && !strings.HasPrefix(path, dir+"/") || !s.spec.Catalog.Checks(path) || ws.Protects(ws.Abs(path))
 	}), nil
 }
 
@@ -38,7 +38,7 @@ func (s *Session) CheckSince(ctx context.Context, revision string) (_ messages.R
 	}
 	uncut := s.spec.Catalog.Patient()
 	uncut.Limits.MaxDiagnostics, uncut.Limits.MaxOutputBytes, uncut.Limits.MaxBaselineBytes = math.MaxInt32, math.MaxInt32, math.MaxInt32
-	child, err := s.child(driver.Choices{Root: s.Root()}, uncut)
+	child, err := s.child(driver.Choices{Root: s.Root(), SinceCommit: true}, uncut)
 	if err != nil {
 		return messages.Report{}, err
 	}

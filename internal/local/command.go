@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/snapshot"
+	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -39,21 +41,22 @@ func (s *Session) watch() *snapshot.Watch {
 
 // BeforeCommand notes the state of the workspace.
 func (s *Session) BeforeCommand(ctx context.Context) error {
-	if len(s.spec.Catalog.Servers) == 0 {
+	if s.spec.Catalog.IsEmpty() {
 		return nil
 	}
-	return s.watch().Begin(ctx)
+	return cmp.Or(s.watch().Begin(ctx), s.Session.BeforeCommand(ctx))
 }
 
 // AfterCommand reports on what has changed since then.
 func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
-	if len(s.spec.Catalog.Servers) == 0 {
+	if s.spec.Catalog.IsEmpty() {
 		return s.Flush(ctx)
 	}
 	s.commands.rescanOwed.Store(true)
 	changes, err := s.watch().End(ctx, s.matters)
 	if errors.Is(err, snapshot.ErrNoStart) {
-		return unchecked(messages.Unavailable, "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"), nil
+		gap := messages.Gap{Code: messages.GapNoBaseline, Text: "a check failed", Cure: "call BeforeCommand before each command"}
+		return unchecked(messages.Unavailable, gap, "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"), nil
 	} else if err != nil {
 		return messages.Report{}, err
 	}
@@ -67,8 +70,8 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 	return s.report(ctx, paths)
 }
 
-func unchecked(status messages.CheckStatus, why string) messages.Report {
-	return messages.Report{Status: status, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Note: why}
+func unchecked(status messages.CheckStatus, gap messages.Gap, why string) messages.Report {
+	return messages.Report{Status: status, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Gaps: []messages.Gap{gap}, Note: why}
 }
 
 // lateWait bounds how long a command that changed nothing waits for a check that
@@ -80,16 +83,17 @@ func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 	defer cancel()
 	report, err := s.Session.Flush(brief)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return unchecked(messages.Pending, "an earlier check has not finished; its answer comes with a later report"), nil
+		gap := messages.Gap{Code: messages.GapPending, Text: "the check goes on", Cure: "its answer comes with a later report"}
+		return unchecked(messages.Pending, gap, "an earlier check has not finished; its answer comes with a later report"), nil
 	}
 	return report, err
 }
 
-// matters reports whether a file is a server's to check, or configures a project.
+// matters reports whether a file is a server's or a checker's to check, or configures a project.
 func (s *Session) matters(path string) bool {
-	return slices.ContainsFunc(s.spec.Catalog.Servers, func(server *catalog.Server) bool {
-		return server.Handles(path) || server.IsProjectFile(path)
-	})
+	c := s.spec.Catalog
+	return slices.ContainsFunc(c.Servers, func(server *catalog.Server) bool { return server.Handles(path) || server.IsProjectFile(path) }) ||
+		slices.ContainsFunc(c.Checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
 }
 
 // remember passes on the earlier texts, and returns the paths that the session

@@ -47,7 +47,7 @@ func Spec(choices driver.Choices, c *catalog.Catalog) (job.Session, error) {
 	w, err := workspace.Open(choices.Root, workspace.Policy{
 		Protected: choices.Protected, AllowHardlinks: c.AllowHardlinks, MaxFileBytes: c.Limits.MaxDocumentBytes,
 	})
-	return job.Session{Workspace: w, Catalog: c, Labels: choices.Labels}, err
+	return job.Session{Workspace: w, Catalog: c, Labels: choices.Labels, SinceCommit: choices.SinceCommit}, err
 }
 
 // Open opens a top-level session.

@@ -9,14 +9,15 @@ const mainShare = 0.1
 // BeforeTurn takes the disk as it is, and returns the servers of the main languages.
 func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
 	c := s.spec.Catalog
-	if len(c.Servers) == 0 {
+	if c.IsEmpty() {
 		return nil, nil
 	}
 	s.commands.rescanOwed.Store(true)
 	s.watch().Reset()
+	s.EndCommands()
 	total, counts := 0, make([]int, len(c.Servers))
 	err = s.watch().Look(ctx, func(path string) {
-		checkers := c.Checkers(path)
+		checkers := c.ServersFor(path)
 		total += min(len(checkers), 1)
 		for _, server := range checkers {
 			counts[server.Index]++

@@ -139,9 +139,10 @@ func (s *Session) qualify(r messages.Report, checked []messages.Written) message
 	for _, w := range s.awaited.list() {
 		err := fail.New(messages.CodeUnavailable, "the disk here does not have what was written to %q; it is checked once it does, or write it again", w.Path)
 		r.Status = messages.Unavailable
+		r.Gaps = append(r.Gaps, messages.Gap{Code: messages.GapUnavailable, Text: "a check failed\n" + err.Message, Cure: "write the file again"})
 		r.Files = slices.DeleteFunc(r.Files, func(f messages.FileStatus) bool { return f.Path == w.Path })
 		for _, server := range s.spec.Catalog.Servers {
-			if server.IsProjectFile(w.Path) || slices.Contains(s.spec.Catalog.Checkers(w.Path), server) {
+			if server.IsProjectFile(w.Path) || slices.Contains(s.spec.Catalog.ServersFor(w.Path), server) {
 				r.Files = append(r.Files, messages.FileStatus{Path: w.Path, Server: server.Name, Status: messages.Unavailable, Error: err})
 			}
 		}

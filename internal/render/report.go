@@ -7,12 +7,13 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// FitReport shortens a report until its JSON, apart from its files, is at most
-// limit bytes. A host needs every file's status, and the text sums them up.
+// FitReport shortens a report until its JSON, apart from its files, gaps and verdicts, is
+// at most limit bytes. A host needs all of those, and the text sums them up.
 func FitReport(r *messages.Report, limit int) {
-	files := r.Files
-	defer func() { r.Files = files }()
-	if r.Files = nil; fits(r, limit) {
+	files, gaps, verdicts := r.Files, r.Gaps, r.Verdicts
+	defer func() { r.Files, r.Gaps, r.Verdicts = files, gaps, verdicts }()
+	r.Files, r.Gaps, r.Verdicts = nil, nil, nil
+	if fits(r, limit) {
 		return
 	}
 	// Without its total, a report whose problems are cut would read as whole.

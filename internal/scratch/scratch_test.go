@@ -116,12 +116,7 @@ func TestScratchOutlivesAStartButItsTmpDoesNot(t *testing.T) {
 	if d.Exceeds(1<<20) || !d.Exceeds(2*entryBytes) {
 		t.Error("empty files must count towards the size")
 	}
-	second, err := d.Second()
-	must(t, err)
-	if write(t, second+"/large", string(make([]byte, 1<<20))); !d.Exceeds(1 << 20) {
-		t.Error("the second scratch must count too")
-	}
-	if must(t, d.Remove()); exists(d.Path()) || exists(second) {
+	if must(t, d.Remove()); exists(d.Path()) {
 		t.Error("it is still there")
 	}
 }

@@ -92,11 +92,8 @@ func (s *Store) NewDir() *Dir { return &Dir{store: s, parent: s.newPath()} }
 // Path is the folder that the server sees.
 func (d *Dir) Path() string { return filepath.Join(d.parent, "home") }
 
-// Second makes a further scratch, for a program that runs beside the server. It
-// counts towards the size of the first and goes with it, but is in no template.
-func (d *Dir) Second() (string, error) { return d.second(), os.MkdirAll(d.second(), 0o700) }
-
-func (d *Dir) second() string { return filepath.Join(d.parent, "second", "home") }
+// Parent holds the scratch, and what is kept beside it.
+func (d *Dir) Parent() string { return d.parent }
 
 // Prepare makes the scratch ready for a start, and returns the template to lay
 // under it, if any. With flat set, it copies the template in instead, so that
@@ -122,7 +119,10 @@ func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 const entryBytes = 4096
 
 // Exceeds reports whether the scratch holds more than limit bytes.
-func (d *Dir) Exceeds(limit int64) bool {
+func (d *Dir) Exceeds(limit int64) bool { return Exceeds(d.Path(), limit) }
+
+// Exceeds reports whether a folder holds more than limit bytes.
+func Exceeds(dir string, limit int64) bool {
 	count := func(_ string, e fs.DirEntry, err error) error {
 		if err != nil {
 			return nil
@@ -135,7 +135,7 @@ func (d *Dir) Exceeds(limit int64) bool {
 		}
 		return nil
 	}
-	_, _ = filepath.WalkDir(d.Path(), count), filepath.WalkDir(d.second(), count)
+	_ = filepath.WalkDir(dir, count)
 	return limit < 0
 }
 

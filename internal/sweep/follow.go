@@ -83,7 +83,7 @@ func (r *rescan) follows(e *entry, s scope) bool {
 	return false
 }
 
-// maxPackageChanges bounds the changes to packages that one rescan reports. Their
+// maxPackageChanges bounds the changes of one kind to packages that one rescan reports. Their
 // readers are stale anyway, and an install changes files by the thousand.
 const maxPackageChanges = 64
 
@@ -96,11 +96,12 @@ func (r *rescan) report(e *entry, s scope, kind lsp.FileEventType) {
 				f.stale.Store(&abs)
 			}
 		}
-		if r.packageChanges++; r.packageChanges > maxPackageChanges {
+		r.packageChanges[kind]++
+		if r.packageChanges[kind] > maxPackageChanges {
 			return
 		}
 	}
-	r.changes = append(r.changes, Change{abs, kind})
+	r.changes = append(r.changes, Change{Abs: abs, Type: kind, Ignored: !r.sparing && s.ignores(e), Installed: s.packages})
 }
 
 // maxStoreEntries is the size up to which a store of packages is looked through

@@ -60,7 +60,7 @@ func (r *Registry) Find(root string) *Tree {
 // Note records a write that a host reported, so that no rescan need report it
 // again, and says what kind of change it was.
 func (r *Registry) Note(abs string) Change {
-	change := Change{abs, lsp.Changed}
+	change := Change{Abs: abs, Type: lsp.Changed}
 	info, err := os.Lstat(abs)
 	if err != nil {
 		change.Type = lsp.Deleted

@@ -60,7 +60,7 @@ type rescan struct {
 	changes []Change
 	// following are the followers when it began.
 	following      []*follower
-	packageChanges int
+	packageChanges [lsp.Deleted + 1]int
 }
 
 // A scope is what a folder inherits from those above it.

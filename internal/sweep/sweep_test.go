@@ -156,7 +156,7 @@ func TestFileTooNewToTrustIsReportedAgain(t *testing.T) {
 	before := time.Now()
 	write(t, root, "b")
 	changes, err := tree.changes(t.Context(), plenty, before)
-	if err != nil || !slices.Equal(changes, []Change{{root + "/b", lsp.Created}}) {
+	if err != nil || !slices.Equal(changes, []Change{{Abs: root + "/b", Type: lsp.Created}}) {
 		t.Fatal(changes, err)
 	}
 	expect(t, tree, "~b")
@@ -171,7 +171,7 @@ func TestWalkThatIsCutShortLosesNothing(t *testing.T) {
 	if e, ok := errors.AsType[*messages.Error](err); !ok || e.Code != messages.CodeLimitExceeded || len(published) != 1 {
 		t.Fatal(published, err)
 	}
-	if rest := later(t, tree); !slices.Contains(rest, Change{root + "/b/2", lsp.Created}) {
+	if rest := later(t, tree); !slices.Contains(rest, Change{Abs: root + "/b/2", Type: lsp.Created}) {
 		t.Error(rest)
 	}
 	if _, _, err := Scan(t.Context(), root, 6); err != nil {

@@ -25,6 +25,9 @@ import (
 type Change struct {
 	Abs  string
 	Type lsp.FileEventType
+	// Ignored is set for an ignored file that a rescan has found changed, and Installed if
+	// that is one of an installed package.
+	Ignored, Installed bool
 }
 
 // A Tree is what is known of a root's files. It is safe for concurrent use.
@@ -127,6 +130,24 @@ func Scan(ctx context.Context, root string, limit int) (*Tree, []string, error) 
 	}
 	err := walk(t.top, "")
 	return t, secrets, err
+}
+
+// Secrets is as for [Scan], as of the last rescan.
+func (t *Tree) Secrets() (secrets []string) {
+	var walk func(f *folder, prefix string)
+	walk = func(f *folder, prefix string) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		for _, e := range f.entries {
+			if e.secret {
+				secrets = append(secrets, t.abs(prefix+e.name))
+			} else if e.folder != nil {
+				walk(e.folder, prefix+e.name+"/")
+			}
+		}
+	}
+	walk(t.top, "")
+	return secrets
 }
 
 func (t *Tree) abs(path string) string {

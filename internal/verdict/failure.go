@@ -7,19 +7,36 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// An unreadable is the failure of a command whose output explains nothing that we can read.
-type unreadable struct{ output Output }
-
 // Unreadable is the error for a command that failed with no finding that can be read, or
 // whose output is not what its checker prints. The gap quotes that output.
-func Unreadable(output Output) error { return unreadable{output} }
-
-func (u unreadable) Error() string {
-	printed := strings.TrimSpace(u.output.Stdout + "\n" + u.output.Stderr)
-	if printed == "" {
-		return fmt.Sprintf("it exited with status %d, and printed nothing", u.output.ExitCode)
+func Unreadable(output Output) error {
+	if output.printed() == "" {
+		return fmt.Errorf("it exited with status %d, and printed nothing", output.ExitCode)
 	}
-	return fmt.Sprintf("it exited with status %d, and no finding can be read in what it printed:\n%s", u.output.ExitCode, printed)
+	return Quoting(fmt.Errorf("it exited with status %d, and no finding can be read in its output", output.ExitCode), output)
+}
+
+// Quoting adds what a command printed to the error that it ended with.
+func Quoting(err error, output Output) error {
+	if output.printed() == "" {
+		return err
+	}
+	return fmt.Errorf("%w; it printed:\n%s", err, ends(output.printed()))
+}
+
+func (o Output) printed() string { return strings.TrimSpace(o.Stdout + "\n" + o.Stderr) }
+
+// maxQuotedBytes bounds what a gap quotes.
+const maxQuotedBytes = 1000
+
+// ends keeps the start and the end of a long text. No line loses its start, where the path
+// is that says whether it may be shown.
+func ends(text string) string {
+	if len(text) <= maxQuotedBytes {
+		return text
+	}
+	_, tail, _ := strings.Cut(text[len(text)-maxQuotedBytes/2:], "\n")
+	return text[:maxQuotedBytes/2] + "…\n" + tail
 }
 
 // WorkspaceCodeGap is the gap of something of the project's that may not run, such as

@@ -48,6 +48,10 @@ type Planning struct {
 	// Changed are the paths that the session has written, created or deleted, in order.
 	// Jobs that see none of them are dropped, so a preset need not make those.
 	Changed []string
+	// Suspects is nil for the present state. For the origin, it has the files in which the
+	// present state has errors. A job need only find the errors that those had, under
+	// these names or under those of the changed files.
+	Suspects []string
 	// Server is the server that brought the checker, with its preset's name in Preset.
 	// It is nil if the checker has a table of its own.
 	Server *config.Server

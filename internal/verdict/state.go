@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,6 +43,12 @@ func (s *State) with(layer map[string]*string) *State {
 // Files lists, in order, the files that are neither ignored nor protected. The list must
 // not be changed.
 func (s *State) Files() []string { return s.files }
+
+// Lists reports whether a path is among the files.
+func (s *State) Lists(file string) bool {
+	_, found := slices.BinarySearch(s.files, file)
+	return found
+}
 
 // Named lists those of the files that have some name, in any folder.
 func (s *State) Named(name string) (files []string) {
@@ -83,4 +90,13 @@ func (s *State) Abs(file string) string { return s.Workspace.Abs(file) }
 // Within reports whether a path is a folder, or lies below it. The root is ".".
 func Within(dir, file string) bool {
 	return dir == "." || dir == file || strings.HasPrefix(file, dir+"/")
+}
+
+// PathFrom takes a path that a program printed in a folder. One that is not absolute
+// becomes relative to the root.
+func PathFrom(dir, printed string) string {
+	if filepath.IsAbs(printed) {
+		return printed
+	}
+	return path.Join(dir, filepath.ToSlash(printed))
 }

@@ -82,24 +82,11 @@ func (f *File) current() bool {
 // error wraps [fs.ErrNotExist].
 func (w *Workspace) Read(path string) (*File, error) {
 	began := time.Now()
-	file, info, err := w.open(path)
+	data, info, err := w.read(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-
-	limit := int64(w.policy.MaxFileBytes)
-	var data strings.Builder
-	if info.Size() <= limit {
-		data.Grow(int(info.Size()))
-		_, err = io.CopyBuffer(&data, io.LimitReader(file, limit+1), make([]byte, min(info.Size()+1, 64<<10)))
-	}
-	if err != nil {
-		return nil, unreadable(path, err)
-	} else if info.Size() > limit {
-		return nil, w.tooLarge(path)
-	}
-	f, err := w.Decode(path, data.String())
+	f, err := w.Decode(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +96,30 @@ func (w *Workspace) Read(path string) (*File, error) {
 		w.last.Store(new(weak.Make(f)))
 	}
 	return f, nil
+}
+
+// Bytes is [Workspace.Read] for a file that need not be text.
+func (w *Workspace) Bytes(path string) (string, error) {
+	data, _, err := w.read(path)
+	return data, err
+}
+
+func (w *Workspace) read(path string) (string, fs.FileInfo, error) {
+	file, info, err := w.open(path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer func() { _ = file.Close() }()
+	limit := int64(w.policy.MaxFileBytes)
+	if info.Size() > limit {
+		return "", nil, w.tooLarge(path)
+	}
+	var data strings.Builder
+	data.Grow(int(info.Size()))
+	if _, err := io.CopyBuffer(&data, io.LimitReader(file, limit+1), make([]byte, min(info.Size()+1, 64<<10))); err != nil {
+		return "", nil, unreadable(path, err)
+	}
+	return data.String(), info, nil
 }
 
 // SHA256 hashes the bytes at a resolved path. It fails as [Workspace.Read] does.

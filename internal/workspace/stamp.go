@@ -18,6 +18,9 @@ const (
 	coarseTick = 2 * time.Second
 )
 
+// SettlingTime is how long it takes, on most file systems, until a change is settled.
+const SettlingTime = fineTick + time.Millisecond
+
 // SettledAt reports whether the file was last changed clearly before t. Only
 // then is a change after t sure to give another stamp.
 func (s Stamp) SettledAt(t time.Time) bool {

@@ -5,7 +5,7 @@ import "encoding/binary"
 // Protocol changes with anything that a client and a worker say to each other. The
 // subjects, a frame's header, and the protocol and name in an offer keep their form,
 // so that peers of two versions can tell so.
-const Protocol = 1
+const Protocol = 2
 
 // A Kind is what a frame says.
 type Kind uint8

@@ -13,7 +13,7 @@ import (
 )
 
 // protocol is the version of all that follows the greeting.
-const protocol = 2
+const protocol = 3
 
 // A greeting keeps this form in every version.
 type greeting struct {

@@ -115,7 +115,7 @@ func TestWireFormat(t *testing.T) {
 		lines := bufio.NewReader(conn)
 		hello, _ := lines.ReadString('\n')
 		answer, _ := lines.ReadString('\n')
-		if hello != fmt.Sprintf("{\"protocol\":2,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
+		if hello != fmt.Sprintf("{\"protocol\":3,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
 			t.Errorf("%s: got %q and %q", request, hello, answer)
 		}
 		kit.Check(t, conn.Close())

@@ -91,6 +91,9 @@ func handle(ctx context.Context, o Options, r service.Request, dir string) (mess
 		return message{}, err
 	case err != nil:
 		return trouble(r, err), err
+	case r.Op == service.BeforeTurn && reply.Report.Total > 0:
+		// The last turn ended before its verdict.
+		return tell(r, reply, pending{}, dir), nil
 	case r.Op != service.AfterWrite && r.Op != service.AfterCommand && r.Op != service.Review:
 		return message{}, nil
 	}
@@ -152,10 +155,10 @@ func writeWait(source settings.Source) (time.Duration, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case len(cfg.Servers) == 0:
+	case len(cfg.Servers)+len(cfg.Checkers) == 0:
 		// Unlike servers that are switched off, this is a slip, such as [[servers]].
 		return 0, settings.NoServer(source.Path)
-	case settings.Enabled(cfg) == nil:
+	case settings.IsOff(cfg):
 		return 0, errOff
 	}
 	return cmp.Or(time.Duration(cfg.Limits.WriteWaitSeconds*float64(time.Second)), defaultWriteWait), nil

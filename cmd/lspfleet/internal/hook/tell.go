@@ -49,15 +49,20 @@ func tell(r service.Request, reply service.Reply, promised pending, dir string) 
 		before = prefix + cut(lost, maxTextBytes/4) + before
 		return strings.TrimSpace(before + fit(reply.Report, maxTextBytes-len(before)-len(where)-len(after)) + where + after)
 	}
-	switch status := reply.Report.Status; {
+	switch {
 	case reply.SendBack:
-		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nMend them, or tell the user why they stay.")}
-	case r.Op == service.Review && (lost != "" || reply.Report.Lost || status == messages.Pending || status == messages.Unavailable):
+		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nFix them, or tell the user why they stay.")}
+	case r.Op == service.Review && (lost != "" || len(reply.Report.Gaps) > 0 && !isOnlyCut(reply.Report)):
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
 	case r.Op != service.Review && (lost != "" || isNews(r.Op, reply, promised)):
 		return message{context: text("", "")}
 	}
 	return message{}
+}
+
+// isOnlyCut tells a review that has checked all, and found more problems than it lists.
+func isOnlyCut(r messages.Report) bool {
+	return len(r.Gaps) == 1 && r.Gaps[0].Code == messages.GapTruncated
 }
 
 // isStillWaiting tells the report of a command that changed nothing while an earlier
@@ -69,8 +74,6 @@ func isNews(op service.Op, reply service.Reply, promised pending) bool {
 	r, owed := reply.Report, pendingIn(reply)
 	switch {
 	case r.Total > 0, r.Mended, r.Status == messages.Unavailable, promised.Account != "" && owed.Account == "":
-		return true
-	case slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.NoBaseline }):
 		return true
 	case op == service.AfterCommand && owed.Account == "" && !slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.Status != messages.Skipped }):
 		// The command changed no source file, so the model knows of the errors that stand.

@@ -53,6 +53,13 @@ func Open(source settings.Source) (Engine, error) {
 	return r.open()
 }
 
+// isOff is false in a cluster, whose workers do not start with nothing enabled.
+func (s *Service) isOff() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.recipe.join == nil && settings.IsOff(s.recipe.config)
+}
+
 func (s *Service) noServer() error {
 	if s.source.Joined {
 		return settings.NoServer("the worker's configuration")

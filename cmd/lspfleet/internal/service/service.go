@@ -146,13 +146,15 @@ func (s *Service) run(ctx context.Context, engine Engine, r Request) (reply Repl
 			reply.Files = append(reply.Files, files...)
 		}
 	case CheckSince:
-		if m.Tool() == nil {
+		if s.isOff() {
 			return reply, s.noServer()
 		}
 		reply.Report, err = m.CheckSince(ctx, r.Revision)
 	case BeforeTurn:
 		s.allowSendBack(f, r.Agent)
-		err = s.beforeTurn(ctx, m)
+		if err = s.beforeTurn(ctx, m); err == nil && m.owesVerdict.Swap(false) {
+			reply.Report = lateVerdict(ctx, m)
+		}
 	case BeforeWrite:
 		err = m.BeforeWrite(ctx, r.Paths...)
 	case AfterWrite:

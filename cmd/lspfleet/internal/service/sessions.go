@@ -42,6 +42,8 @@ type member struct {
 	// watched is set once hooks report all that changes, and no call need rescan.
 	watched atomic.Bool
 	rescans shared
+	// owesVerdict is set when a turn has ended before its verdict.
+	owesVerdict atomic.Bool
 	// returned are the errors that the agent has been sent back to, and sentBack
 	// says that this turn's last review did so. The service's lock guards both.
 	returned map[errorKey]bool

@@ -31,6 +31,20 @@ func (s *Service) beforeTurn(ctx context.Context, m *member) error {
 	}
 }
 
+// lateWait bounds the look for a verdict that the last turn could not wait for.
+const lateWait = time.Second
+
+// lateVerdict has what that verdict has found, if it has ended. If not, a later report does.
+func lateVerdict(ctx context.Context, m *member) messages.Report {
+	ctx, cancel := context.WithTimeout(ctx, lateWait)
+	defer cancel()
+	report, err := m.Flush(ctx)
+	if err != nil {
+		return messages.Report{}
+	}
+	return report
+}
+
 // ReviewWait is how long the end of a turn waits for the checks that are owed.
 const ReviewWait = 45 * time.Second
 
@@ -57,7 +71,8 @@ func (s *Service) review(ctx context.Context, f *family, r Request) (reply Reply
 		_ = m.Rescan(limited)
 		report, err := m.Review(limited)
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			report.Status = messages.Pending
+			m.owesVerdict.Store(true)
+			report = outOfTime(report)
 		} else if err != nil {
 			return reply, err
 		}
@@ -73,6 +88,16 @@ func (s *Service) review(ctx context.Context, f *family, r Request) (reply Reply
 	return reply, err
 }
 
+// outOfTime completes the report of a review that has not finished. It has the errors that
+// are known by now.
+func outOfTime(r messages.Report) messages.Report {
+	r.Status = messages.Pending
+	if r.Gaps == nil {
+		r.Gaps = []messages.Gap{{Code: messages.GapPending, Text: "the check has not finished", Cure: "its answer comes with a later report"}}
+	}
+	return r
+}
+
 // sendBack decides whether an agent returns to a review's errors. It does so once
 // for each, and never twice in a row, so that no turn can loop.
 func (s *Service) sendBack(m *member, review messages.Report, already bool) bool {
@@ -84,8 +109,8 @@ func (s *Service) sendBack(m *member, review messages.Report, already bool) bool
 	}
 	standing := map[errorKey]bool{}
 	for _, d := range review.Diagnostics {
-		// With no baseline, an error may be an old one.
-		unsure := slices.ContainsFunc(review.Files, func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path })
+		// With no baseline, a server's error may be an old one.
+		unsure := !d.Confirmed && slices.ContainsFunc(review.Files, func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path })
 		if key := (errorKey{d.Path, d.Message}); d.Severity == messages.SeverityError && !unsure {
 			standing[key], m.sentBack = true, m.sentBack || !m.returned[key]
 		}
@@ -122,6 +147,7 @@ func join(a, b messages.Report) messages.Report {
 		a, b = b, a
 	}
 	a.Files, a.Diagnostics, a.Total = append(a.Files, b.Files...), append(a.Diagnostics, b.Diagnostics...), a.Total+b.Total
+	a.Gaps, a.Verdicts = append(a.Gaps, b.Gaps...), append(a.Verdicts, b.Verdicts...)
 	a.Lost = a.Lost || b.Lost
 	return a
 }

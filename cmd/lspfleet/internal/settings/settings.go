@@ -2,11 +2,13 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
@@ -33,7 +35,7 @@ func CacheDir() (string, error) {
 	return filepath.Join(dir, "lspfleet"), nil
 }
 
-// Load reads a configuration, and gives it the command's default cache.
+// Load reads a configuration, and gives it the command's defaults for caches.
 func Load(path string) (lspfleet.Config, error) {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -43,6 +45,8 @@ func Load(path string) (lspfleet.Config, error) {
 		return lspfleet.Config{}, fmt.Errorf("the configuration %s is not a regular file; give the path of a TOML file", path)
 	}
 	cfg, err := lspfleet.LoadConfig(path)
+	// The command works for one user, whose caches hold only that user's projects.
+	cfg.Fleet.UserCaches = cmp.Or(cfg.Fleet.UserCaches, new(true))
 	if err != nil || cfg.Fleet.CacheDir != "" {
 		return cfg, err
 	}
@@ -59,6 +63,11 @@ func Enabled(cfg lspfleet.Config) (servers []lspfleet.ServerConfig) {
 		}
 	}
 	return servers
+}
+
+// IsOff reports whether no server and no checker is enabled.
+func IsOff(cfg lspfleet.Config) bool {
+	return Enabled(cfg) == nil && !slices.ContainsFunc(cfg.Checkers, func(c lspfleet.CheckerConfig) bool { return !c.Disabled })
 }
 
 // NoServer is the error for a configuration under which nothing can be checked.

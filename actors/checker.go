@@ -1,0 +1,142 @@
+package actors
+
+import (
+	"context"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/verdict/runner"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// A Checker is the supervisor's handle on a checker actor. Its methods do not block.
+//
+// The actor knows which processes are running, and how urgent they are. Its one goroutine
+// does all that waits: it runs the jobs in turn, and ends with the last or with ctx.
+type Checker struct {
+	job.Trial
+	ctx  context.Context
+	kill context.CancelFunc
+	root *actor.RootContext
+	pid  *actor.PID
+}
+
+// SpawnChecker starts a checker actor as a child of the current actor. However that ends,
+// the supervisor is sent [job.Gone] once no process is left.
+func SpawnChecker(ctx context.Context, parent actor.Context, trial job.Trial) *Checker {
+	c := &Checker{Trial: trial, root: parent.ActorSystem().Root}
+	c.ctx, c.kill = context.WithCancel(ctx)
+	c.pid = parent.Spawn(actorkit.Props(&checkerActor{
+		trial: trial, isUrgent: !trial.LowPriority, processes: map[sandbox.Process]bool{},
+	}))
+	if !trial.Routines.Go(c.run) {
+		trial.Notify(job.Gone{})
+	}
+	return c
+}
+
+// Is reports whether pid is this checker's actor.
+func (c *Checker) Is(pid *actor.PID) bool { return c.pid.Equal(pid) }
+
+// Hurry says that somebody now waits for the verdict.
+func (c *Checker) Hurry() { c.root.Send(c.pid, hurry{}) }
+
+// Kill ends the processes and stops the actor.
+func (c *Checker) Kill() {
+	c.kill()
+	c.root.Stop(c.pid)
+}
+
+// The messages of the checker actor, beside [job.Judged] and [job.Measured].
+type (
+	hurry          struct{}
+	askUrgent      struct{ reply actorkit.Reply[bool] }
+	processStarted struct{ process sandbox.Process }
+	processEnded   struct{ process sandbox.Process }
+)
+
+// An owner passes what the goroutine does on to the actor.
+type owner struct{ *Checker }
+
+func (o owner) Started(process sandbox.Process) { o.root.Send(o.pid, processStarted{process}) }
+func (o owner) Ended(process sandbox.Process)   { o.root.Send(o.pid, processEnded{process}) }
+func (o owner) Measured(memoryBytes int64) {
+	o.root.Send(o.pid, job.Measured{MemoryBytes: memoryBytes})
+}
+
+func (o owner) IsUrgent(ctx context.Context) (bool, error) {
+	m := askUrgent{actorkit.NewReply[bool]()}
+	o.root.Send(o.pid, m)
+	return m.reply.Wait(ctx)
+}
+
+type checkerActor struct {
+	trial     job.Trial
+	isUrgent  bool
+	processes map[sandbox.Process]bool
+	// hasStarted is set once the supervisor has heard of the first process.
+	hasStarted bool
+}
+
+func (a *checkerActor) Receive(c actor.Context) {
+	if !actorkit.Lifecycle(c) {
+		actorkit.FaultPoint(actorkit.Checker, a.trial.SessionID)
+	}
+	switch m := c.Message().(type) {
+	case askUrgent:
+		m.reply <- a.isUrgent
+	case processStarted:
+		a.onProcessStarted(m.process)
+	case processEnded:
+		delete(a.processes, m.process)
+	case hurry:
+		a.isUrgent = true
+		for process := range a.processes {
+			hurryUp(process)
+		}
+	case job.Measured:
+		a.trial.Notify(m)
+	}
+}
+
+func (a *checkerActor) onProcessStarted(process sandbox.Process) {
+	a.processes[process] = true
+	// The call may have come while it was starting.
+	if a.isUrgent && a.trial.LowPriority {
+		hurryUp(process)
+	}
+	if !a.hasStarted {
+		a.hasStarted = true
+		a.trial.Notify(job.Started{PID: process.PID()})
+	}
+}
+
+func hurryUp(process sandbox.Process) {
+	if p, ok := process.(interface{ Hurry() }); ok {
+		p.Hurry()
+	}
+}
+
+func (c *Checker) run() {
+	defer c.Notify(job.Gone{})
+	defer func() {
+		if reason := recover(); reason != nil {
+			err := fail.New(messages.CodeServerFailed, "it was discarded after a panic in lspfleet: %v", reason)
+			c.Notify(&job.Failure{Cause: messages.CausePanic, Err: err})
+		}
+	}()
+	for i, next := range c.Jobs {
+		result := c.Judge(c.ctx, next, c.Histories[i], runner.Runner{Trial: c.Trial, Owner: owner{c}}.Run)
+		if err := c.LookAgain(); err != nil {
+			result = c.Failed(next, err)
+		}
+		if c.ctx.Err() != nil {
+			return
+		}
+		c.Notify(job.Judged{Result: result})
+	}
+}

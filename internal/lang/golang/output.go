@@ -1,0 +1,73 @@
+package golang
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// This file reads what go build and go vet print.
+
+// A block is the errors of one package that does not compile or link. Those of vet's
+// analyzers are in a block with no name.
+type block struct {
+	name     string
+	problems []messages.Diagnostic
+	unplaced []string
+	// isCutShort says that the package has more errors than were printed, or may have.
+	isCutShort bool
+}
+
+var placed = regexp.MustCompile(`(?s)^((?:[A-Za-z]:)?[^:\n]+):(\d+)(?::(\d+))?: (.*)`)
+
+func readPlace(text string) (d messages.Diagnostic, isPlaced bool) {
+	match := placed.FindStringSubmatch(text)
+	if match == nil {
+		return d, false
+	}
+	d = messages.Diagnostic{Path: match[1], Severity: messages.SeverityError, Message: match[4]}
+	d.Line, _ = strconv.Atoi(match[2]) // one that is too large goes on the first line
+	d.Column, _ = strconv.Atoi(match[3])
+	return d, true
+}
+
+func readBlocks(text string) []block {
+	blocks := []block{{}}
+	for line := range strings.SplitSeq(text, "\n") {
+		b := &blocks[len(blocks)-1]
+		bare, isTypeChecker := strings.CutPrefix(line, "vet: ")
+		d, isPlaced := readPlace(bare)
+		switch {
+		case strings.HasPrefix(line, "# [") || strings.HasPrefix(line, "go: ") || strings.TrimSpace(line) == "":
+		case strings.HasPrefix(line, "# "):
+			name, _, _ := strings.Cut(line[len("# "):], " ")
+			blocks = append(blocks, block{name: name})
+		case (line[0] == '\t' || line[0] == ' ') && b.problems != nil:
+			b.problems[len(b.problems)-1].Message += "\n" + line
+		case !isPlaced:
+			b.unplaced = append(b.unplaced, line)
+		case d.Message == "too many errors":
+			b.isCutShort = true
+		case isCompilerRemark(d.Message):
+		case isTypeChecker:
+			// It stops at the first. What follows may be another package's analysis.
+			b.problems, b.isCutShort = append(b.problems, d), true
+			blocks = append(blocks, block{})
+		default:
+			b.problems = append(b.problems, d)
+		}
+	}
+	return blocks
+}
+
+// isCompilerRemark matches what the C compiler says beside its errors.
+func isCompilerRemark(message string) bool {
+	return strings.HasPrefix(message, "warning: ") || strings.HasPrefix(message, "note: ")
+}
+
+func isLinkError(line string) bool {
+	return strings.Contains(line, "is undeclared in the main package") || strings.Contains(line, "relocation target") ||
+		strings.Contains(line, "undefined reference to") || strings.Contains(line, "invalid reference to")
+}

@@ -1,0 +1,92 @@
+package verdict
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Case is what the checkers are to judge: a state, and what the session has done to it.
+// It never changes once it is made.
+type Case struct {
+	Present, Origin *State
+	// Changed are the session's changes, in order.
+	Changed []string
+	// Asked are files whose problems are wanted, though they may not have changed.
+	Asked []string
+	// Unknown are those of Changed whose earlier text is not known. The origin has them as
+	// they are now.
+	Unknown []string
+	// Doubts are all that the session has had, oldest first.
+	Doubts []Doubt
+	// SinceCommit says that the origin is a commit, which may have had other packages.
+	SinceCommit bool
+}
+
+// A Doubt is an ignored file that one of the session's commands has changed or removed.
+// No earlier text of it is kept, so no origin can undo that.
+type Doubt struct {
+	Path string
+	// Installed is set for a file of an installed package. Any other is generated.
+	Installed bool
+}
+
+// NewCase takes the earlier texts of the files that the session has changed. A nil one is
+// a file that did not exist.
+func NewCase(present *State, earlier map[string]*string, unknown []string) *Case {
+	changed := slices.AppendSeq(slices.Clone(unknown), maps.Keys(earlier))
+	slices.Sort(changed)
+	return &Case{Present: present, Origin: present.with(earlier), Changed: slices.Compact(changed), Unknown: unknown}
+}
+
+// concerns lists the paths that make a job run.
+func (c *Case) concerns() []string {
+	paths := slices.Concat(c.Changed, c.Asked)
+	for _, doubt := range c.Doubts {
+		if doubt.Installed {
+			paths = append(paths, doubt.Path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Layer has the texts that a state has in place of the disk's. A nil one hides a file.
+func (s *State) Layer() map[string]*string { return s.layer }
+
+// outOfReach says why the origin may not be the state that a job started from, or "".
+// doubts are those that no earlier verdict has dealt with.
+func (c *Case) outOfReach(job Job, answer Answer, doubts []Doubt) string {
+	if i := slices.IndexFunc(c.Unknown, job.Sees); i >= 0 {
+		return "the earlier text of " + c.Unknown[i] + " is not known"
+	}
+	for _, doubt := range doubts {
+		switch {
+		case !job.Sees(doubt.Path):
+		case doubt.Installed:
+			return "installed packages have changed"
+		case answer.coverage(doubt.Path) != LeftOut:
+			return "the ignored file " + doubt.Path + " has changed"
+		}
+	}
+	for _, d := range job.Dependencies {
+		if c.SinceCommit && slices.Contains(c.Changed, d.Path) && d.text(c.Present) != d.text(c.Origin) {
+			return d.Path + " has changed, and the packages that it named are not installed"
+		}
+	}
+	return ""
+}
+
+func (d Dependency) text(s *State) string {
+	text := withoutReturns(s.Text(d.Path))
+	if d.Part == nil {
+		return text
+	}
+	return d.Part(text)
+}
+
+func (a Answer) coverage(path string) Coverage {
+	if a.Covers == nil {
+		return Judged
+	}
+	return a.Covers(path)
+}

@@ -1,0 +1,129 @@
+package verdict
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/internal/position"
+	"github.com/lspfleet/lspfleet/internal/render"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// This file makes what a checker printed fit to be compared, and to be shown.
+
+// A Finding is one problem that a checker found.
+type Finding struct {
+	messages.Diagnostic
+	// Uncovered says that old errors hid its file in the origin, so that it may have been
+	// there all along. A server can often tell.
+	Uncovered bool
+
+	// line is the text that it points at.
+	line string
+	// withheld says that it lies outside the workspace, or is about a secret.
+	withheld bool
+}
+
+func (f Finding) isError() bool { return f.Severity == messages.SeverityError }
+
+// Bounds on a source or a code, and on the part of a line that tells errors apart.
+const (
+	nameChars = 200
+	lineChars = 400
+)
+
+// findings reads an answer against the state that it is about, in the order of a report.
+func (t *Trial) findings(job Job, state *State, answer Answer) []Finding {
+	lines := map[string]*position.Mapper{}
+	root := state.Workspace.Root + string(filepath.Separator)
+	var list []Finding
+	for _, d := range answer.Problems {
+		f := Finding{Diagnostic: d}
+		f.Confirmed = true
+		f.Source = cmp.Or(plain.Line(d.Source, nameChars), t.Checker.Name)
+		f.Code = plain.Line(d.Code, nameChars)
+		f.Message = plain.Text(strings.ReplaceAll(strings.TrimSpace(d.Message), root, ""))
+		f.Message, _ = plain.Cut(f.Message, t.Checker.Limits.MaxMessageChars)
+
+		file, err := state.Workspace.Resolve(cmp.Or(d.Path, job.Project))
+		if err != nil || t.namesSecret(f.Message) {
+			f.withheld = true
+			list = append(list, f)
+			continue
+		}
+		if lines[file] == nil {
+			lines[file] = position.NewMapper(state.Text(file))
+		}
+		f.Path = file
+		f.Range = inReportUnits(d.Range, answer.Columns, lines[file])
+		f.line, _ = plain.Cut(strings.TrimSpace(lines[file].Line(f.Line-1)), lineChars)
+		list = append(list, f)
+	}
+	slices.SortFunc(list, func(a, b Finding) int { return render.CompareDiagnostics(a.Diagnostic, b.Diagnostic) })
+	// A file that is built twice, as for tests, has its errors twice.
+	return slices.Compact(list)
+}
+
+func inReportUnits(r messages.Range, unit ColumnUnit, lines *position.Mapper) messages.Range {
+	column := func(line, n int) int {
+		text := lines.Line(line - 1)
+		before := max(n-1, 0)
+		switch unit {
+		case Bytes:
+			return len(utf16.Encode([]rune(text[:min(before, len(text))]))) + 1
+		case Characters:
+			characters := []rune(text)
+			return len(utf16.Encode(characters[:min(before, len(characters))])) + 1
+		}
+		return before + 1
+	}
+	out := messages.Range{Line: max(r.Line, 1)}
+	out.Column = column(out.Line, r.Column)
+	out.EndLine = max(r.EndLine, out.Line)
+	out.EndColumn = column(out.EndLine, r.EndColumn)
+	if out.EndLine == out.Line {
+		out.EndColumn = max(out.EndColumn, out.Column)
+	}
+	return out
+}
+
+// fileName matches a stretch of a message that could be a path.
+var fileName = regexp.MustCompile(`[\w.@+/-]+`)
+
+// namesSecret reports whether a text names one of the files that a checker sees empty.
+func (t *Trial) namesSecret(text string) bool {
+	for _, word := range fileName.FindAllString(filepath.ToSlash(text), -1) {
+		word = strings.TrimRight(word, ".")
+		for _, secret := range t.Secrets {
+			// A bare word, such as "config", is more often a name in the code.
+			isNamed := strings.HasSuffix(word, "/"+secret) || word == secret && strings.ContainsAny(word, "./")
+			if isNamed || strings.Contains(path.Base(secret), ".") && path.Base(word) == path.Base(secret) && strings.Contains(word, "/") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A mark tells an error from others, wherever its code has moved.
+type mark struct{ code, words, line string }
+
+// mark leaves out numbers of lines, and the order of words: a checker may list the members
+// of a type in the order in which it met them.
+func (f Finding) mark() mark {
+	message := placeInMessage.ReplaceAllString(f.Message, "")
+	words := strings.FieldsFunc(message, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	slices.Sort(words)
+	return mark{f.Code, strings.Join(words, " "), f.line}
+}
+
+var placeInMessage = regexp.MustCompile(`[\w./-]+\.\w+:\d+(:\d+)?|\bline \d+`)
+
+func withoutReturns(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -1,0 +1,99 @@
+package verdict
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Ledger keeps one checker's results for as long as they are about the workspace as it
+// is. It has no clock or disk. The zero value is empty, and has no plan.
+type Ledger struct {
+	results   map[string]*Result
+	histories map[string]projectHistory
+	// jobs are those of the last plan. isPlanned says that nothing has changed since.
+	jobs      []Job
+	isPlanned bool
+}
+
+type projectHistory struct {
+	History
+	sees func(path string) bool
+}
+
+// Changed drops the results that a change to a path may have outdated. byOthers says that
+// it is known to be somebody else's.
+func (l *Ledger) Changed(path string, byOthers bool) {
+	l.isPlanned = false
+	maps.DeleteFunc(l.results, func(_ string, r *Result) bool { return r.Sees(path) })
+	for project, h := range l.histories {
+		if byOthers && h.isKnown && h.sees(path) {
+			h.isKnown = false
+			l.histories[project] = h
+		}
+	}
+}
+
+// Replan is for a plan that must be made again, though nothing has changed on disk.
+func (l *Ledger) Replan() { l.isPlanned = false }
+
+// Forget drops every result, after a change of unknown extent.
+func (l *Ledger) Forget() {
+	l.isPlanned = false
+	l.results = nil
+}
+
+// Retry drops the results of jobs that came to no answer.
+func (l *Ledger) Retry() {
+	for project, r := range l.results {
+		if !r.Answered() {
+			delete(l.results, project)
+			l.isPlanned = false
+		}
+	}
+}
+
+// Plan takes the jobs of the present state, and returns those that have no result.
+func (l *Ledger) Plan(jobs []Job) []Job {
+	l.jobs = jobs
+	l.isPlanned = true
+	maps.DeleteFunc(l.results, func(project string, _ *Result) bool {
+		return !slices.ContainsFunc(jobs, func(job Job) bool { return job.Project == project })
+	})
+	return l.Open()
+}
+
+// Open lists the jobs of the last plan that have no result.
+func (l *Ledger) Open() []Job {
+	return slices.DeleteFunc(slices.Clone(l.jobs), func(job Job) bool { return l.results[job.Project] != nil })
+}
+
+// Record takes a result that no change has overtaken.
+func (l *Ledger) Record(r *Result) {
+	if l.results == nil {
+		l.results = map[string]*Result{}
+	}
+	if l.histories == nil {
+		l.histories = map[string]projectHistory{}
+	}
+	l.results[r.Verdict.Project] = r
+	if r.Answered() {
+		l.histories[r.Verdict.Project] = projectHistory{r.history, r.job.Sees}
+	}
+}
+
+// History is what earlier verdicts have settled for a job.
+func (l *Ledger) History(job Job) History { return l.histories[job.Project].History }
+
+// IsPlanned reports whether the last plan is of the present state.
+func (l *Ledger) IsPlanned() bool { return l.isPlanned }
+
+// IsSettled reports whether every job of the present state has its result.
+func (l *Ledger) IsSettled() bool { return l.isPlanned && len(l.results) == len(l.jobs) }
+
+// Sees reports whether a job of the last plan sees a path.
+func (l *Ledger) Sees(path string) bool {
+	return slices.ContainsFunc(l.jobs, func(job Job) bool { return job.Sees(path) })
+}
+
+// Results lists the results, by project.
+func (l *Ledger) Results() []*Result { return slices.SortedFunc(maps.Values(l.results), byProject) }

@@ -1,0 +1,230 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// This file finds the state that the checkers are to judge. It does all of that work which
+// needs the disk, on goroutines of the callers' and of the session's.
+
+// A survey is a case, with the secrets that its workspace has.
+type survey struct {
+	*verdict.Case
+	hidden  []sandbox.Secret
+	secrets []string
+	// err says why there is no case.
+	err error
+}
+
+// A follower keeps the root's tree for as long as the session lives, so that a rescan can
+// say whether a verdict is still about the workspace as it is.
+type follower struct {
+	mu      sync.Mutex
+	tree    *sweep.Tree
+	release func()
+	// hasRunCommand is what the supervisor was last told.
+	hasRunCommand bool
+}
+
+func (s *Session) follow(ctx context.Context) (*sweep.Tree, error) {
+	f, c := &s.follower, s.spec.Catalog
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.tree != nil {
+		return f.tree, nil
+	}
+	if err := s.usable(ctx); err != nil {
+		return nil, err
+	}
+	tree := s.fleet.trees.Find(s.root())
+	if tree == nil {
+		var err error
+		if tree, _, err = sweep.Scan(ctx, s.root(), c.Limits.MaxWorkspaceEntries); err != nil {
+			return nil, err
+		}
+	}
+	reader := sweep.Reader{Kind: "checkers", Reads: func(path string) bool {
+		return slices.ContainsFunc(c.Checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
+	}}
+	for _, checker := range c.Checkers {
+		reader.Kind += " " + checker.Name
+	}
+	_, f.release = s.fleet.trees.Follow(tree, reader)
+	f.tree = s.fleet.trees.Find(s.root())
+	return f.tree, nil
+}
+
+func (f *follower) isFollowing() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.tree != nil
+}
+
+// close comes after the session's context has ended, when no more can follow.
+func (f *follower) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.tree != nil {
+		f.release()
+		f.tree = nil
+	}
+}
+
+// lookAgain tells every session of the changes that none has reported, and counts them.
+func (s *Session) lookAgain(ctx context.Context) (found int, err error) {
+	tree, err := s.follow(ctx)
+	if err != nil {
+		return 0, err
+	}
+	err = tree.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, func(changes []sweep.Change) {
+		found = len(changes)
+		s.publishFound(changes)
+	})
+	return found, err
+}
+
+// BeforeCommand takes what has changed so far for other people's work. From now on, ignored
+// files that change are taken for the work of the session's commands.
+func (s *Session) BeforeCommand(ctx context.Context) error {
+	if len(s.spec.Catalog.Checkers) == 0 || s.follower.swapHasRunCommand(true) {
+		return nil
+	}
+	// Before the look, so that the supervisor hears what it finds.
+	s.send(commands{begin: false})
+	err := s.settle(ctx)
+	s.send(commands{begin: true})
+	return err
+}
+
+// EndCommands undoes [Session.BeforeCommand], at the start or the end of a turn.
+func (s *Session) EndCommands() {
+	if s.follower.swapHasRunCommand(false) {
+		s.send(commands{begin: false})
+	}
+}
+
+func (f *follower) swapHasRunCommand(value bool) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	was := f.hasRunCommand
+	f.hasRunCommand = value
+	return was
+}
+
+// settle looks until it finds nothing, but not for long. A file that had only just changed
+// is reported once more, and would else overtake the verdict that is about to begin.
+func (s *Session) settle(ctx context.Context) error {
+	found, err := s.lookAgain(ctx)
+	if err != nil || found == 0 {
+		return err
+	}
+	select {
+	case <-time.After(workspace.SettlingTime):
+	case <-ctx.Done():
+	}
+	_, err = s.lookAgain(ctx)
+	return err
+}
+
+// ownChanges is what a supervisor knows of the session's changes at one moment.
+type ownChanges struct {
+	// count is that of all known changes on disk.
+	count   int
+	changes []account.Change
+	doubts  []verdict.Doubt
+	asked   []string
+}
+
+func (a *sessionActor) ownChanges() ownChanges {
+	return ownChanges{a.changes, a.openAccount().Changes(), slices.Clip(a.verdicts.doubts), slices.Clone(a.verdicts.asked)}
+}
+
+func (a *sessionActor) startSurvey() {
+	s, v := a.Session, a.verdicts
+	v.surveys++
+	if own := a.ownChanges(); len(own.changes)+len(own.doubts)+len(own.asked) == 0 {
+		for _, l := range v.lanes {
+			l.ledger.Plan(nil)
+		}
+		return
+	}
+	v.isSurveying = true
+	s.routines.Go(func() { s.send(s.survey()) })
+}
+
+func (s *Session) survey() surveyed {
+	settleErr := s.settle(s.ctx)
+	m := askOwnChanges{actorkit.NewReply[ownChanges]()}
+	own, err := ask(s, m, m.reply)
+	if err == nil {
+		err = settleErr
+	}
+	var found *survey
+	if err == nil {
+		found, err = s.readCase(own)
+	}
+	if err != nil {
+		found = &survey{Case: verdict.NewCase(verdict.NewState(s.spec.Workspace, nil), nil, nil), err: err}
+	}
+	return surveyed{own.count, found}
+}
+
+func (s *Session) readCase(own ownChanges) (*survey, error) {
+	ws := s.spec.Workspace
+	files, err := sweep.Files(s.ctx, ws.Root, s.spec.Catalog.Limits.MaxWorkspaceEntries)
+	if err != nil {
+		return nil, err
+	}
+	earlier := map[string]*string{}
+	var unknown []string
+	for _, c := range own.changes {
+		present := s.textOf(c.Path)
+		if present.Exists() {
+			files = append(files, c.Path) // it may be ignored
+		}
+		origin := c.Origin(present)
+		text, existed := origin.Content()
+		switch {
+		case !origin.IsKnown():
+			unknown = append(unknown, c.Path)
+		case origin == present:
+		case existed:
+			earlier[c.Path] = &text
+		default:
+			earlier[c.Path] = nil
+		}
+	}
+	found := &survey{Case: verdict.NewCase(verdict.NewState(ws, files), earlier, unknown)}
+	found.Doubts, found.Asked, found.SinceCommit = own.doubts, own.asked, s.spec.SinceCommit
+
+	tree, err := s.follow(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	guard := ws.Guard(tree.Secrets())
+	guard.Close()
+	found.hidden = guard.Secrets
+	for _, secret := range guard.Secrets {
+		if path, inside := ws.Rel(secret.Path); inside {
+			found.secrets = append(found.secrets, path)
+		}
+	}
+	return found, nil
+}
+
+func (a *sessionActor) onSurveyed(m surveyed) {
+	a.verdicts.isSurveying = false
+	if m.count == a.changes {
+		a.verdicts.current = m.survey
+	}
+}
