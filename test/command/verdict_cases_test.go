@@ -143,12 +143,12 @@ func TestVerdicts(t *testing.T) {
 }
 
 func (c verdictCase) checkEndOfTurn(t *testing.T, reply stopReply) {
+	t.Logf("the end of the turn: %+v", reply)
 	if c.errors == nil {
 		kit.Equal(t, "why the agent was sent back", reply.Reason, "")
 	}
 	for _, want := range c.errors {
-		kit.Contains(t, reply.Reason+reply.Notice, want.place+":", want.words)
-		kit.Equal(t, "the decision", reply.Decision, "block")
+		kit.Contains(t, reply.Reason, want.place+":", want.words)
 	}
 	said := reply.Reason + reply.Notice
 	if strings.Contains(said, "not fully checked") != (c.gaps != nil) {

@@ -51,10 +51,12 @@ func readBlocks(text string) []block {
 		case d.Message == "too many errors":
 			b.isCutShort = true
 		case isCompilerRemark(d.Message):
+		case b.isCutShort:
+			// What follows the last of a package's errors is another package's analysis.
+			blocks = append(blocks, block{problems: []messages.Diagnostic{d}})
 		case isTypeChecker:
-			// It stops at the first. What follows may be another package's analysis.
+			// It stops at the first.
 			b.problems, b.isCutShort = append(b.problems, d), true
-			blocks = append(blocks, block{})
 		default:
 			b.problems = append(b.problems, d)
 		}
