@@ -46,7 +46,7 @@ func newLayout(v *view, scratch confine.Mount) *layout {
 	want := func(p place, kind confine.MountKind) { wishes = append(wishes, wish{p, confine.Mount{Kind: kind}}) }
 	want(place{path: "/proc", isFolder: true}, confine.MountProc)
 	for _, o := range v.overlays {
-		wishes = append(wishes, wish{o.place, o.mount})
+		wishes = append(wishes, wish(o))
 	}
 	for _, p := range v.readable {
 		// An overlay shows what is in it. Only the way there is still needed.

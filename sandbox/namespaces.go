@@ -94,14 +94,18 @@ func (p *process) planNamespaces(ctx context.Context, spec Spec, overlays []conf
 	if err != nil {
 		return nil, err
 	}
+	compileFilter := namespacesFilter
 	for _, wanted := range overlays {
+		if wanted.FixedTimes {
+			compileFilter = fixedTimesFilter
+		}
 		o, err := p.planOverlay(v, wanted)
 		if err != nil {
 			return nil, err
 		}
 		v.overlays = append(v.overlays, o)
 	}
-	filter, err := namespacesFilter()
+	filter, err := compileFilter()
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,12 @@ const lastKnownCall = unix.SYS_LISTNS
 
 var namespacesFilter = sync.OnceValues(func() (string, error) { return compile(commonRules()) })
 
+// fixedTimesFilter is namespacesFilter for an overlay with FixedTimes.
+var fixedTimesFilter = sync.OnceValues(func() (string, error) {
+	const success = 0 // Go's linker gives up on an error.
+	return compile(append(commonRules(), rule{unix.SYS_UTIMENSAT, refuse(success)}))
+})
+
 var landlockFilter = sync.OnceValues(func() (string, error) { return compile(slices.Concat(commonRules(), landlockRules())) })
 
 // landlockRules do the work of read-only mounts and of the PID and IPC namespaces.

@@ -10,4 +10,7 @@ type Overlay struct {
 	// Upper is the folder that takes the writes. It serves one process at a time, and
 	// the backend keeps a folder of its own beside it.
 	Upper string
+	// FixedTimes has the program's calls to set a time do nothing, on any file. To set
+	// that of a lower file, the kernel would first copy it whole.
+	FixedTimes bool
 }

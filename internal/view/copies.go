@@ -87,7 +87,11 @@ func (c *copies) placeCache(ctx context.Context, home *os.Root, cache cache, see
 		return place, nil
 	}
 	c.linked = append(c.linked, cache.Path)
-	return place, seeder{c.spec, seeded}.seed(ctx, folder, cache.Path)
+	err = seeder{c.spec, seeded}.seed(ctx, folder, cache.Path)
+	if err == nil && cache.isGos() {
+		err = postponeTrim(folder) // A sandbox refuses the marks on linked entries.
+	}
+	return place, err
 }
 
 // clearWay opens the workspace's copy, and removes all else from the mirror.

@@ -4,6 +4,7 @@ package view
 // layer and the folders that take the writes lie beside the home, out of the program's reach.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,36 +29,54 @@ type mounts struct {
 // newMounts fails with [errors.ErrUnsupported] if the store cannot hold a layer.
 func newMounts(v *View, backend sandbox.Namespaces) (*mounts, error) {
 	m := &mounts{backend: backend, dir: filepath.Join(v.store.dir, mountsFolder)}
-	empty := filepath.Join(m.dir, "empty")
-	if err := errors.Join(renew(v.store.dir, mountsFolder), os.Mkdir(empty, 0o700), os.Mkdir(m.layerDir(), 0o700)); err != nil {
+	store, err := os.OpenRoot(v.store.dir)
+	if err != nil {
 		return nil, err
 	}
-	for _, cache := range v.caches {
-		overlay := confine.Overlay{
-			Path:  cache.Path,
-			Lower: []string{cache.Path},
-			Upper: filepath.Join(v.store.dir, cache.folder(v.spec.State)),
-		}
-		if cache.Empty {
-			overlay.Lower = []string{empty}
-		}
-		if cache.name == "" && workspace.Within(v.spec.Workspace.Root, cache.Path) {
-			// A link above it leads out, and the sandbox follows none in the workspace.
-			target, err := v.spec.Workspace.Target(cache.Path)
-			if err != nil || workspace.Within(v.spec.Workspace.Root, target) {
-				continue
-			}
-			overlay.Path = target
-		}
-		if err := os.MkdirAll(overlay.Upper, 0o700); err != nil {
+	defer release(store)
+	if err := cmp.Or(renew(v.store.dir, mountsFolder), os.Mkdir(m.emptyDir(), 0o700), os.Mkdir(m.layerDir(), 0o700)); err != nil {
+		return nil, err
+	}
+	for _, c := range v.caches {
+		if err := m.addCache(store, v.spec, c); err != nil {
 			return nil, err
 		}
-		m.caches = append(m.caches, overlay)
 	}
 	return m, m.writeLayer(v.layer)
 }
 
 func (m *mounts) layerDir() string { return filepath.Join(m.dir, "layer") }
+
+func (m *mounts) emptyDir() string { return filepath.Join(m.dir, "empty") }
+
+func (m *mounts) addCache(store *os.Root, spec Spec, c cache) error {
+	upper, err := enter(store, c.folder(spec.State))
+	if err != nil {
+		return err
+	}
+	defer release(upper)
+	overlay := confine.Overlay{
+		Path:       c.Path,
+		Lower:      []string{c.Path},
+		Upper:      filepath.Join(store.Name(), c.folder(spec.State)),
+		FixedTimes: c.isGos(),
+	}
+	if c.Empty {
+		overlay.Lower = []string{m.emptyDir()}
+	}
+	if c.name == "" && workspace.Within(spec.Workspace.Root, c.Path) {
+		// A link above it leads out, and the sandbox follows none in the workspace.
+		overlay.Path, _ = spec.Workspace.Target(c.Path)
+		if overlay.Path == "" || workspace.Within(spec.Workspace.Root, overlay.Path) {
+			return nil // The path leads nowhere, or to a place that is writable already.
+		}
+	}
+	m.caches = append(m.caches, overlay)
+	if overlay.FixedTimes {
+		return postponeTrim(upper)
+	}
+	return nil
+}
 
 func (m *mounts) writeLayer(l *layer) error {
 	root, err := os.OpenRoot(m.layerDir())

@@ -112,7 +112,8 @@ func survivesWhatAProgramLeaves(f *fixture) {
 	f.shell(`rm -r src pipe main.txt "$2/tmp"; ln -s "$1" src; ln -s "$1/a" main.txt; ln -s "$1" "$2/tmp"; mkfifo pipe
 		mkdir -p made/deep; touch made/deep/a; chmod 0 made/deep made closed`, f.path("outside"), f.store.Home())
 	f.spec.Layer = []view.File{text("src/b", "layer\n")}
-	f.want("disk work/src/a layer work/pipe/a work/closed/a", `cat main.txt src/* pipe/a closed/a; ls "$1/tmp/"; test ! -e made`, f.store.Home())
+	const look = `cat main.txt src/* pipe/a closed/a; ls "$1/tmp/"; test ! -e made`
+	f.want("disk work/src/a layer work/pipe/a work/closed/a", look, f.store.Home())
 }
 
 func showsNoSecret(f *fixture) {
@@ -127,6 +128,7 @@ func showsNoSecret(f *fixture) {
 	f.spec.Layer = []view.File{text("src/a.key", "secret"), text("old.key", "secret"), text(".ssh/old", "secret")}
 	f.spec.Caches = []view.Cache{{Path: f.path("work/private"), Shared: true}}
 	f.want("", "cat .env src/a.key old.key alias .ssh/* private/* 2>/dev/null || true")
+	f.want("", "exec 2>/dev/null; set +e; ln .env linked; mv src moved; cat linked moved/a.key; true")
 	f.want("", `grep -rls secret "$1" || true`, f.store.Home())
 	if f.confines {
 		// The path is put together inside, where the view cannot translate it.
@@ -316,9 +318,10 @@ func (f *fixture) mount(kind, name, options string) {
 func TestOnlyWhatIsLargeAndForeignIsLinked(t *testing.T) {
 	f := newFixture(t, unconfined)
 	f.write("work/.gitignore", "/small\n/large\n/target\n")
-	for _, name := range []string{".git/HEAD", "env/pyvenv.cfg", "node_modules/p/a", "node_modules/@s/p/a", "small/a", "target/CACHEDIR.TAG"} {
+	for _, name := range []string{".git/HEAD", "env/pyvenv.cfg", "node_modules/p/a", "node_modules/@s/p/a", "small/a"} {
 		f.write("work/"+name, "")
 	}
+	f.write("work/target/CACHEDIR.TAG", "")
 	for _, name := range []string{"large/a", "target/a"} {
 		kit.Check(t, os.Truncate(f.write("work/"+name, ""), 1<<30))
 	}
