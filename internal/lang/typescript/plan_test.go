@@ -51,8 +51,8 @@ func folders(jobs []verdict.Job) string {
 
 const monorepo = `
 -- tsconfig.json --
-// The base of the others.
-{"compilerOptions": {"paths": {"~core/*": ["./core/src/*"], "~leaf/*": ["./leaf/*"]},},}
+// With no sources of its own, it is only a base.
+{"exclude": ["shared"], "compilerOptions": {"paths": {"~core/*": ["./core/src/*"], "~leaf/*": ["./leaf/*"]},},}
 -- package.json --
 {}
 -- core/tsconfig.json --
@@ -108,8 +108,6 @@ func TestPlanSees(t *testing.T) {
 	kit.Check(t, os.Symlink("../../settings", filepath.Join(root, "node_modules/@shop/settings")))
 	kit.Check(t, os.Symlink("../linked", filepath.Join(root, "leaf/link")))
 	kit.Write(t, root, "linked/data.json", "{}")
-	// With no sources of its own, the root is only a base.
-	kit.Write(t, root, "tsconfig.json", strings.Replace(read(t, root, "tsconfig.json"), `{"comp`, `{"exclude": ["shared", "hints"], "comp`, 1))
 	for changed, want := range map[string]string{
 		"leaf/main.ts":                  "leaf",
 		"leaf/test/fixtures/wrong/a.ts": "leaf",
@@ -137,13 +135,6 @@ func TestPlanSees(t *testing.T) {
 
 	kit.Write(t, root, "leaf/main.ts", `import "../shared/unused";`)
 	kit.Equal(t, "the projects after a new import", folders(plan(t, root, "shared/unused.ts")), "leaf")
-}
-
-func read(t *testing.T, root, file string) string {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(root, file))
-	kit.Check(t, err)
-	return string(data)
 }
 
 func TestProjectsThatAreNotSetUpMakeOneGap(t *testing.T) {

@@ -177,12 +177,20 @@ func (t *tracer) addName(name string) {
 	types := "@types/" + strings.Replace(strings.TrimPrefix(pkg, "@"), "/", "__", 1)
 	folders := t.packageFolders()
 	for _, dir := range slices.Concat(folders[pkg], folders[types]) {
-		// A project with a lock file of its own gets a package of that name from the registry.
-		if verdict.Within(t.installRoot, dir) || t.installed(t.builds[0].dir, pkg) == dir {
+		if t.mayLink(pkg, dir) {
 			t.add(dir)
 			t.addRequirements(dir)
 		}
 	}
+}
+
+// mayLink reports whether a name may lead to one of the workspace's packages. A project with a
+// lock file of its own gets a package of that name from the registry, unless it has linked this one.
+func (t *tracer) mayLink(pkg, dir string) bool {
+	if verdict.Within(t.installRoot, dir) {
+		return true
+	}
+	return t.Exists(path.Join(t.installRoot, "node_modules")) && t.installed(t.builds[0].dir, pkg) == dir
 }
 
 // quoted matches a string of JSON.

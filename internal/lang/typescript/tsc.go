@@ -176,7 +176,8 @@ var maybeSyntax = regexp.MustCompile(`^(?:[18]\d{3}|1[78]\d{3}|2(?:427|457|657|7
 // stoppedEarly reports whether tsc checked no types. It checks none after an error of syntax, of
 // the options, or of the program as a whole.
 func (t *task) stoppedEarly(ctx context.Context, r verdict.Runner, found compilation) (bool, error) {
-	problems := slices.DeleteFunc(slices.Clone(found.problems), func(d messages.Diagnostic) bool { return slices.Contains(harmless, d.Code) })
+	isHarmless := func(d messages.Diagnostic) bool { return slices.Contains(harmless, d.Code) }
+	problems := slices.DeleteFunc(slices.Clone(found.problems), isHarmless)
 	inSource := func(d messages.Diagnostic) bool { return isSource(d.Path) }
 	ofTypes := func(d messages.Diagnostic) bool { return inSource(d) && !maybeSyntax.MatchString(d.Code) }
 	switch {

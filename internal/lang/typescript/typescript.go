@@ -32,7 +32,10 @@ var tsc = checker{name: "tsc", command: "tsc", pkg: "typescript", args: (*task).
 // frameworks are in order of precedence: Astro's pages may hold the others' components.
 var frameworks = []checker{
 	{name: "astro-check", framework: "astro", command: "astro", pkg: "@astrojs/check", args: (*task).astroArgs, run: (*task).runAstro},
-	{name: "svelte-check", framework: "svelte", command: "svelte-check", pkg: "svelte-check", args: (*task).svelteArgs, run: (*task).runSvelte},
+	{
+		name: "svelte-check", framework: "svelte", command: "svelte-check", pkg: "svelte-check",
+		args: (*task).svelteArgs, run: (*task).runSvelte,
+	},
 	{name: "vue-tsc", framework: "vue", command: "vue-tsc", pkg: "vue-tsc", args: (*task).tscArgs, run: (*task).runVue},
 }
 
