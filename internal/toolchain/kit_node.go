@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/projects"
@@ -27,7 +28,7 @@ type NodeProgram struct {
 // It describes what can be read by now.
 func (k *Kit) NodePackages(ctx context.Context) projects.Node {
 	_ = nodeToolchain(ctx, k.s) // only a search that has a program can fail
-	return projects.Node{View: &projects.View{Root: k.s.Root, ReadPaths: k.s.ReadPaths}}
+	return projects.Node{View: &projects.View{Root: k.s.Root, ReadPaths: slices.Concat(k.s.ReadPaths, k.s.server.ReadPaths)}}
 }
 
 // UseNodeProgram finds one of the operator's commands, and makes it readable.

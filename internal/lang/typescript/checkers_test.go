@@ -11,6 +11,7 @@ import (
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
@@ -41,6 +42,9 @@ func tool(t *testing.T, name string) string {
 func (t *trial) start(backend string, checkers ...lspfleet.CheckerConfig) {
 	cfg := lspfleet.Config{Checkers: checkers, Limits: lspfleet.Limits{TimeoutSeconds: 300}}
 	cfg.Sandbox.Backend = backend
+	if backend == "unconfined" {
+		cfg.Sandbox.AcceptGaps = []sandbox.Gap{"workspace-code"}
+	}
 	t.session = kit.Session(t, kit.Engine(t, cfg), t.root)
 }
 
@@ -186,13 +190,16 @@ func TestStartsFromTheUsersBuildInfo(t *testing.T) {
 	t.Parallel()
 	s := newTrial(t, strings.Replace(shop, "export const old: string = 1;", "", 1)+"-- other.ts --\nexport const a: string = '';\n")
 	s.start(defaultBackend, s.operatorsTSC("frameworks"))
-	s.edit("other.ts", "''", "1")
+	kit.Check(t, s.session.BeforeWrite(t.Context(), "other.ts"))
+	kit.Write(t, s.root, "other.ts", "export const a: string = 1;\n")
 	err := exec.Command(tool(t, "frameworks/node_modules/.bin/tsc"), "--project", s.root, "--noEmit", "--incremental").Run()
 	if err == nil {
 		t.Fatal("tsc found no error")
 	}
 	info := read(t, s.root, "tsconfig.tsbuildinfo")
 	kit.Write(t, s.root, "tsconfig.tsbuildinfo", strings.Replace(info, "not assignable", "remembered", 1))
+	_, err = s.session.AfterWrite(t.Context(), "other.ts")
+	kit.Check(t, err)
 	kit.Contains(t, s.want("other.ts:1 2322").Diagnostics[0].Message, "remembered")
 }
 

@@ -18,7 +18,6 @@ import (
 // start with ".." if they lie outside it.
 type layout struct {
 	*verdict.State
-	changed   []string
 	projects  map[string]*project
 	configs   map[string]*configFile
 	manifests map[string]*manifest
@@ -27,10 +26,9 @@ type layout struct {
 	folders map[string][]string
 }
 
-func newLayout(state *verdict.State, changed []string) *layout {
+func newLayout(state *verdict.State) *layout {
 	return &layout{
 		State:     state,
-		changed:   changed,
 		projects:  map[string]*project{},
 		configs:   map[string]*configFile{},
 		manifests: map[string]*manifest{},

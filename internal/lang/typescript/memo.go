@@ -4,7 +4,6 @@ package typescript
 // have changed since an earlier one.
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -37,8 +36,8 @@ var (
 func (m *memo[T]) read(l *layout, file string, parse func(text string) T) T {
 	now := time.Now()
 	stamp, err := workspace.Lstamp(l.Abs(file))
-	if _, changed := slices.BinarySearch(l.changed, file); changed || err != nil {
-		return parse(l.text(file)) // the disk may have another state's text
+	if _, layered := l.Layer()[file]; layered || err != nil {
+		return parse(l.text(file))
 	}
 	key := rootedFile{l.Workspace.Root, file}
 	m.mutex.Lock()

@@ -51,7 +51,7 @@ func (l *layout) packageOf(place string) string { return l.nearest(place, "packa
 func (l *layout) nearest(place string, names ...string) string {
 	for dir := range upward(place) {
 		for _, name := range names {
-			if _, found := slices.BinarySearch(l.Files(), path.Join(dir, name)); found {
+			if l.Lists(path.Join(dir, name)) {
 				return dir
 			}
 		}

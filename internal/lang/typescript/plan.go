@@ -19,6 +19,8 @@ type planner struct {
 	verdict.Planning
 	*layout
 	checker checker
+	// changed are those of the changed paths that can matter.
+	changed []string
 	// components are those of the state, and those that the session has changed. So the first
 	// component of a project gives both states the same checker.
 	components []string
@@ -26,8 +28,7 @@ type planner struct {
 
 func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict.Job, error) {
 	changed := slices.DeleteFunc(slices.Clone(planning.Changed), func(file string) bool { return !isInput(file) })
-	slices.Sort(changed)
-	pl := &planner{Planning: planning, layout: newLayout(planning.State, changed), checker: c}
+	pl := &planner{Planning: planning, layout: newLayout(planning.State), checker: c, changed: changed}
 	for _, files := range [][]string{pl.Files(), changed} {
 		for _, file := range files {
 			if isComponent(file) {

@@ -86,9 +86,8 @@ func isUnbuilt(d messages.Diagnostic) bool { return d.Code == "6305" }
 // needsBuild reports whether a compilation has read or missed what a reference may have built.
 func (t *task) needsBuild(found compilation) bool {
 	for file := range found.files {
-		_, isListed := slices.BinarySearch(t.state.Files(), file)
 		if filepath.IsLocal(file) && !inFolder(file, "node_modules") && strings.Contains(path.Base(file), ".d.") {
-			if !isListed || !t.project.lists(file) {
+			if !t.state.Lists(file) || !t.project.lists(file) {
 				return true
 			}
 		}
