@@ -7,12 +7,21 @@ import (
 	"context"
 	"path"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+func equipAstro(kit *toolchain.Kit) {
+	kit.Setenv("ASTRO_TELEMETRY_DISABLED", "1")
+	if runtime.GOOS == "linux" {
+		kit.Read("/etc/hosts") // Vite looks up "localhost", though it serves nothing here
+	}
+}
 
 func (t *task) astroArgs() []string {
 	return []string{"check", "--tsconfig", "./" + path.Base(t.project.file), "--minimumSeverity", "error"}

@@ -183,7 +183,7 @@ func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 		t.node, err = t.kit.UseNode(ctx)
 	}
 	if c.framework == "astro" {
-		t.kit.Setenv("ASTRO_TELEMETRY_DISABLED", "1")
+		equipAstro(t.kit)
 	}
 	args := c.args(t)
 	if err == nil {
