@@ -84,7 +84,8 @@ func (k *Kit) UsePythonTool(ctx context.Context, command string) (string, error)
 		return "", err
 	}
 	if interpreter(s.Program) == "/bin/sh" {
-		script, _ := workspace.ReadSmall(s.Program)
+		target, _ := filepath.EvalSymlinks(s.Program)
+		script, _ := workspace.ReadSmall(target)
 		if match := pythonLauncher.FindSubmatch(script); match != nil {
 			s.allow(string(match[1]))
 		}

@@ -137,9 +137,6 @@ func (s *setup) job(ctx context.Context) (_ verdict.Job, err error) {
 		return verdict.Job{}, err
 	}
 	run := func(ctx context.Context, r verdict.Runner) (verdict.Answer, error) {
-		if err := install.StandIns.Write(); err != nil {
-			return verdict.Answer{}, err
-		}
 		answer, err := call.run(ctx, r, verdict.Command{Program: install.Program, Args: install.Args, Dir: s.dir})
 		if err != nil {
 			return verdict.Answer{}, err

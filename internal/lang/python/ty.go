@@ -26,7 +26,7 @@ var ty = &checker{
 }
 
 func prepareTy(s *setup) (invocation, error) {
-	s.kit.Setenv("TY_LOG", "warn,ty_project=debug")
+	s.kit.Setenv("TY_LOG", "warn,ty_project=debug,ty_python_semantic::types=debug")
 	// It only reads a virtualenv. Given by this variable, one that the settings name still wins.
 	if s.env.Dir != "" {
 		s.kit.Setenv("VIRTUAL_ENV", s.kit.VisibleVirtualenv(s.env))
