@@ -77,6 +77,7 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 	work := check{db: db, graph: graph, unaffected: map[string]bool{}}
 	compilers := newCompilers(p)
 	affected := graph.reaching(p.Changed)
+	job.Dependencies = db.settings(p.Changed)
 	for _, u := range db.units {
 		switch {
 		case !p.State.Exists(u.source):

@@ -84,7 +84,7 @@ func (c check) combine(results []result) verdict.Answer {
 		switch {
 		case hidden[file]:
 			return verdict.Hidden
-		case read[file] || c.unaffected[file] || c.db.isBuildFile(file):
+		case read[file] || c.unaffected[file] || c.db.isBuildFile(file) || file == c.db.file:
 			return verdict.Judged
 		}
 		return verdict.LeftOut

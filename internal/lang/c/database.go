@@ -1,23 +1,18 @@
 package c
 
-// This file reads a compilation database, and tells when it is out of date.
+// This file reads a compilation database.
 
 import (
 	"encoding/json"
-	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
-	"github.com/lspfleet/lspfleet/messages"
 )
-
-const regenerate = "have the build write compile_commands.json again, as with `cmake -B build` or `bear -- make`"
 
 type database struct {
 	state *verdict.State
@@ -153,87 +148,4 @@ func isEscaped(c, quote byte) bool {
 		return c == '"'
 	}
 	return quote == 0 || quote == '"' && strings.IndexByte("\"\\$`", c) >= 0
-}
-
-// isBuildFile reports whether a file may have a say in the database's commands.
-func (db *database) isBuildFile(file string) bool {
-	isAboveSources := db.folders[path.Dir(file)]
-	switch path.Base(file) {
-	case "CMakeLists.txt", "meson.build", "meson.options", "meson_options.txt":
-		return isAboveSources
-	case "Makefile", "makefile", "GNUmakefile", "Makefile.am":
-		return isAboveSources && db.isMadeByMake
-	}
-	return extension(file) == "cmake" && !db.isMadeByMake || extension(file) == "mk" && db.isMadeByMake
-}
-
-// staleGaps tells of a build file that was changed after the database was written.
-func (db *database) staleGaps(changed []string) []messages.Gap {
-	written, err := os.Stat(db.state.Abs(db.file))
-	if err != nil {
-		return nil
-	}
-	for _, file := range changed {
-		// What is ignored is the build's own output.
-		_, isListed := slices.BinarySearch(db.state.Files(), file)
-		if !isListed || !db.isBuildFile(file) {
-			continue
-		}
-		if info, err := os.Stat(db.state.Abs(file)); err == nil && info.ModTime().After(written.ModTime()) {
-			text := db.file + " is older than " + file + ", so its flags may be out of date"
-			return []messages.Gap{{Code: messages.GapNotJudged, Text: text, Cure: regenerate}}
-		}
-	}
-	return nil
-}
-
-var (
-	// ownFolder matches the ways in which a build file names the folder that it lies in.
-	ownFolder = regexp.MustCompile(`^\$[{(](CMAKE_CURRENT_(SOURCE|LIST)_DIR|PROJECT_SOURCE_DIR|srcdir)[})]/`)
-	buildWord = regexp.MustCompile(`(\$[{(]\w+[})]|[\w./+-])+`)
-)
-
-// stillNamed makes an error of each line of a build file that names one of some missing sources.
-func (db *database) stillNamed(missing []string) (problems []messages.Diagnostic) {
-	if len(missing) == 0 {
-		return nil
-	}
-	for _, file := range db.state.Files() {
-		if !db.isBuildFile(file) {
-			continue
-		}
-		for i, line := range strings.Split(db.state.Text(file), "\n") {
-			line, _, _ = strings.Cut(line, "#")
-			for _, word := range buildWord.FindAllString(line, -1) {
-				named := path.Join(path.Dir(file), ownFolder.ReplaceAllString(word, ""))
-				if source := db.missingSource(named, missing); source != "" {
-					problems = append(problems, messages.Diagnostic{
-						Path: file, Range: messages.Range{Line: i + 1, Column: 1}, Severity: messages.SeverityError,
-						Message: "the build names " + source + ", which does not exist",
-					})
-				}
-			}
-		}
-	}
-	return problems
-}
-
-// missingSource finds the missing source that a path stands for. A Makefile may name its object file.
-func (db *database) missingSource(named string, missing []string) (source string) {
-	if slices.Contains(missing, named) {
-		return named
-	}
-	stem, isObject := strings.CutSuffix(named, ".o")
-	if !isObject {
-		return ""
-	}
-	for _, ext := range sourceExtensions {
-		candidate := stem + "." + ext
-		if db.state.Exists(candidate) {
-			return ""
-		} else if slices.Contains(missing, candidate) {
-			source = candidate
-		}
-	}
-	return source
 }

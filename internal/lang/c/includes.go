@@ -138,7 +138,8 @@ func (g *graph) reaching(changed []string) func(*unit) bool {
 	isUnnamed := func(file string) bool {
 		return isHeader(file) && g.includers[nameOf(file)] == nil && slices.Contains(g.folders, path.Dir(file))
 	}
-	all := slices.Contains(changed, g.db.file) || slices.ContainsFunc(changed, isUnnamed)
+	mayHaveNewFlags := slices.Contains(changed, g.db.file) || slices.ContainsFunc(changed, g.db.isBuildFile)
+	all := mayHaveNewFlags || slices.ContainsFunc(changed, isUnnamed)
 	return func(u *unit) bool { return all || reached[u.source] }
 }
 
