@@ -28,7 +28,9 @@ type graph struct {
 	searched map[string]bool
 }
 
-func nameOf(file string) string { return strings.ToLower(path.Base(strings.ReplaceAll(file, `\`, "/"))) }
+func nameOf(file string) string {
+	return strings.ToLower(path.Base(strings.ReplaceAll(file, `\`, "/")))
+}
 
 func followIncludes(db *database) *graph {
 	g := &graph{
@@ -162,13 +164,14 @@ var (
 	includeLine = regexp.MustCompile(`^` + blanks + `#` + blanks + `(?:include|include_next|import|embed)\b` + blanks +
 		`(?:["<]([^">]+)|[A-Z_]|\w+\s*(?:$|[(/]))`)
 	includeTest = regexp.MustCompile(`__has_(?:include|include_next|embed)\s*\(\s*["<]([^">]+)`)
-	joinLines   = strings.NewReplacer("\\\r\n", "", "\\\n", "")
 )
 
 // includedBy lists the paths that a text includes, or tests for.
 func includedBy(text string) (paths []string) {
-	for line := range strings.Lines(joinLines.Replace(text)) {
-		if !strings.Contains(line, "#") {
+	text = strings.ReplaceAll(text, "\\\r\n", "")
+	text = strings.ReplaceAll(text, "\\\n", "")
+	for line := range strings.Lines(text) {
+		if !mayInclude(line) {
 			continue
 		}
 		if match := includeLine.FindStringSubmatch(line); match != nil && match[1] == "" {
@@ -182,4 +185,10 @@ func includedBy(text string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// mayInclude spares most lines the regular expressions, which are slow.
+func mayInclude(line string) bool {
+	_, directive, _ := strings.Cut(line, "#")
+	return strings.Contains(directive, "include") || strings.Contains(directive, "import") || strings.Contains(directive, "embed")
 }
