@@ -74,6 +74,17 @@ func (k *Kit) Cargo(ctx context.Context, command, channel string) (Cargo, error)
 	return Cargo{Program: cargo, Version: version, Settings: settings}, nil
 }
 
+// CargoNear is the command for Cargo: its name, unless PATH lacks it and it lies beside a server.
+func (k *Kit) CargoNear(server string) string {
+	_, missing := k.s.lookPath("cargo")
+	program, err := k.s.lookPath(server)
+	if missing == nil || err != nil {
+		return "cargo"
+	}
+	target, _ := filepath.EvalSymlinks(program)
+	return filepath.Join(filepath.Dir(target), "cargo")
+}
+
 // chooseSysroot finds the folder of rustc's toolchain, or of the installed one that a channel names.
 func (s *search) chooseSysroot(ctx context.Context, rustc, channel string) (string, error) {
 	channel = cmp.Or(s.getenv("RUSTUP_TOOLCHAIN"), channel)

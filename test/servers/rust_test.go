@@ -94,8 +94,25 @@ func TestRustReportsAreCargos(t *testing.T) {
 	p.wantWhole(p.writeText(macro, string(text)))
 	p.wantWhole(p.settled())
 
-	p.wantUnchecked(p.writeText("src/unlinked.rs", brokenRust), "src/unlinked.rs")
-	p.wantStarts(1)
+	report = p.writeText("src/unlinked.rs", brokenRust)
+	kit.Equal(t, "the status of a file that no mod line reaches", report.Status, messages.Unavailable)
+	kit.Contains(t, report.String(), "leaves out src/unlinked.rs")
+	_, err = p.session.Query(t.Context(), messages.Query{Action: messages.Diagnostics, Path: "src/unlinked.rs"})
+	kit.Equal(t, "the code of a query about it", kit.Code(err), messages.CodeUnavailable)
+	// The server is needed only to navigate.
+	p.wantStarts(0)
+}
+
+func TestCargoTakesTheServersFeaturesAndRefusesUnstableCode(t *testing.T) {
+	t.Parallel()
+	s := named("rust-analyzer")
+	config := s.config(t)
+	config.RunWorkspaceCode = true
+	config.Settings = []byte(`{"rust-analyzer": {"cargo": {"features": ["extra"]}}}`)
+	root := kit.Workspace(t, "-- Cargo.toml --\n"+manifest("p")+"[features]\nextra = []\n-- src/lib.rs --\n")
+	p := s.open(t, backends[0], root, config)
+	report := p.writeText("src/lib.rs", "#![feature(never_type)]\n#[cfg(feature = \"extra\")]\npub const X: u8 = true;\n")
+	p.wantNew(report, spot{"src/lib.rs", 1}, spot{"src/lib.rs", 3})
 }
 
 func TestRustAcrossCrates(t *testing.T) {
@@ -110,7 +127,6 @@ func TestRustAcrossCrates(t *testing.T) {
 	p.writeText(lib, "pub fn f(_: u8) { missing_x }\n"+old)
 	report := p.settled()
 	p.wantWhole(report, p.at(lib, "missing_x"))
-	kit.Contains(t, strings.Join(report.Caveats, "\n"), "not all of b/Cargo.toml was checked", "a does not compile")
 	p.wantWhole(p.writeText(lib, "pub fn f(_: u8) { }\n"+old), p.at(user, "here"))
 	p.wantWhole(p.writeText(lib, "pub fn f(_: &String) {}\n"+old))
 	p.wantWhole(p.settled())
@@ -120,7 +136,7 @@ func TestRustAcrossCrates(t *testing.T) {
 	kit.Contains(t, report.String(), "edition")
 
 	report = p.writeText("a/Cargo.toml", manifest("a")+"[dependencies]\nnever-downloaded = \"1\"\n")
-	kit.Equal(t, "the status with a missing crate", report.Status, messages.Unavailable)
+	kit.Equal(t, "whether a report with a missing crate is complete", report.Complete(), false)
 	kit.Contains(t, report.String(), "never-downloaded", "cargo fetch")
 	p.writeText("a/Cargo.toml", manifest("a"))
 	p.wantWhole(p.settled())

@@ -76,7 +76,7 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 
 	work := check{db: db, graph: graph, unaffected: map[string]bool{}}
 	compilers := newCompilers(p)
-	affected := graph.reaching(p.Changed)
+	affected := affectedUnits(p, graph)
 	job.Dependencies = db.settings(p.Changed)
 	for _, u := range db.units {
 		switch {
@@ -93,7 +93,11 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 			}
 		}
 	}
+	allRefused := work.commands == nil && job.Gaps != nil
 	job.Gaps = append(job.Gaps, db.staleGaps(p.Changed)...)
+	if allRefused {
+		return job, true
+	}
 	if work.commands == nil {
 		// What is left needs no process. An approver is still shown the project's compiler.
 		if _, gap := compilers.find(ctx, db.units[0]); gap != nil {
@@ -111,6 +115,18 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 	job.RunsWorkspaceCode = compilers.usedLeave
 	job.Run = work.run
 	return job, true
+}
+
+// affectedUnits tells which units are to be compiled. In the origin, an error of a file that has not
+// changed can only have been in that file. Any other may have moved there from one that has.
+func affectedUnits(p verdict.Planning, g *graph) func(*unit) bool {
+	seesChange := g.reaching(p.Changed)
+	hasChanged := func(file string) bool { return slices.Contains(p.Changed, file) }
+	if p.Suspects == nil || slices.ContainsFunc(p.Suspects, hasChanged) {
+		return seesChange
+	}
+	seesSuspect := g.reaching(p.Suspects)
+	return func(u *unit) bool { return seesChange(u) && seesSuspect(u) }
 }
 
 // maxGaps bounds the reasons that are given for units that cannot be compiled.

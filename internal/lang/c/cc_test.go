@@ -157,7 +157,8 @@ func TestErrorsInTemplatesAndMacrosAreAtTheirUses(t *testing.T) {
 func TestWarningsThatFailTheBuild(t *testing.T) {
 	withCompilers(t, func(t *testing.T, cc string) {
 		p := newProject(t, "-- a.c --\nint a;\n", cc+" -Wall -Werror -Wl,-z,now -g -O2 -c a.c")
-		p.want(p.write("a.c", "static void unused(void) {}\nint f(int x) { if (x) return 1; }\n"), "a.c:1", "a.c:2")
+		p.want(p.write("a.c", "static void unused(void) {}\n"), "a.c:1")
+		p.want(p.write("a.c", "int a;\nint f(int x) { if (x) return 1; }\n"), "a.c:2")
 	})
 }
 

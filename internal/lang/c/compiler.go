@@ -108,8 +108,8 @@ func (c *compilers) look(ctx context.Context, named string) (compiler, *messages
 type command struct {
 	verdict.Command
 	unit *unit
-	// hasLatePasses says that some of its errors are looked for only once it has no others.
-	hasLatePasses bool
+	// isStrict says that some warnings are errors.
+	isStrict, isClang bool
 }
 
 func (c *compilers) command(ctx context.Context, u *unit) (command, *messages.Gap) {
@@ -143,9 +143,9 @@ func (c *compilers) command(ctx context.Context, u *unit) (command, *messages.Ga
 	}
 
 	isStrict := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-Werror") })
-	cmd := command{unit: u, hasLatePasses: isStrict && !cc.isClang}
+	cmd := command{unit: u, isStrict: isStrict, isClang: cc.isClang}
 	cmd.Program = cc.program
-	cmd.Args = append(cc.checkArgs(args, cmd.hasLatePasses), c.State.Abs(u.source))
+	cmd.Args = append(cc.checkArgs(args, isStrict), c.State.Abs(u.source))
 	// A build outside the workspace, or one that was removed, mostly has absolute paths.
 	cmd.Dir, _ = c.State.Workspace.Resolve(u.dir)
 	if cmd.Dir == "" || !c.State.Exists(cmd.Dir) {
@@ -177,7 +177,7 @@ func (c *compilers) precompiledSource(u *unit) (forced []flag, lacking string) {
 }
 
 // checkArgs has a compiler print every error on one line, and the files that it read on its standard output.
-func (cc compiler) checkArgs(args []string, hasLatePasses bool) []string {
+func (cc compiler) checkArgs(args []string, isStrict bool) []string {
 	args = append(args, "-MD", "-MF", "-")
 	if cc.isClang {
 		return append(args, "-fsyntax-only", "-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments")
@@ -188,7 +188,7 @@ func (cc compiler) checkArgs(args []string, hasLatePasses bool) []string {
 	if cc.major >= firstGCCWithColumnUnits {
 		args = append(args, "-fdiagnostics-column-unit=byte")
 	}
-	if hasLatePasses {
+	if isStrict {
 		// With -fsyntax-only it would miss even an unused function, or a missing return.
 		return append(args, "-S", "-o", os.DevNull)
 	}

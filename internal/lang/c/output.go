@@ -128,8 +128,9 @@ func (r *reader) readProblem(match []string) {
 	f.Message = strings.ReplaceAll(text, r.db.state.Workspace.Root+string(filepath.Separator), "")
 	r.findings = append(r.findings, f)
 
-	stopsLatePasses := r.cmd.hasLatePasses && kind == "error" && !strings.HasPrefix(f.Code, "-W")
-	r.stopped = r.stopped || kind == "fatal error" || stopsLatePasses
+	// Some warnings are looked for only in a unit with no error. GCC does not count those that -Werror made.
+	hidesWarnings := kind == "error" && (r.cmd.isClang || !strings.HasPrefix(f.Code, "-W"))
+	r.stopped = r.stopped || kind == "fatal error" || r.cmd.isStrict && hidesWarnings
 }
 
 func (r *reader) readNote(at place, text string) {
@@ -155,7 +156,16 @@ func (r *reader) place(match []string) place {
 	}
 	line, _ := strconv.Atoi(match[2])
 	column, _ := strconv.Atoi(match[3])
+	if r.cmd.isClang && line == 1 && r.startsWithMark(file) {
+		column -= len("\ufeff")
+	}
 	return place{file, max(line, 1), max(column, 1)}
+}
+
+// startsWithMark reports whether a file has a byte-order mark, which Clang counts among the columns.
+func (r *reader) startsWithMark(file string) bool {
+	f, err := r.db.state.Workspace.Load(file)
+	return err == nil && f.BOM
 }
 
 func (r *reader) relative(file string) string {

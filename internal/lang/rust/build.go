@@ -5,6 +5,7 @@ package rust
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -24,6 +25,8 @@ type check struct {
 	target  string
 	install toolchain.Install
 	version string
+	// isOrigin says that the state is the one before the session's changes.
+	isOrigin bool
 }
 
 type event struct {
@@ -61,9 +64,10 @@ var firstLine = messages.Range{Line: 1, Column: 1}
 // A build is what one run has told. Its crates are named by their folders.
 type build struct {
 	check
-	answer   verdict.Answer
-	finished bool
-	crashed  bool
+	answer verdict.Answer
+	// stopped says that Cargo failed, and finished that it came to the end of its build all the same.
+	stopped, finished bool
+	crashed           bool
 	// failed has the crates with errors. Those in tested were compiled as tests, so
 	// everything that they depend on compiles.
 	failed, tested map[string]bool
@@ -82,6 +86,10 @@ func (c check) run(ctx context.Context, r verdict.Runner) (verdict.Answer, error
 	if err != nil {
 		return verdict.Answer{}, err
 	}
+	if c.isOrigin && b.answer.Gaps != nil {
+		// Its silence would make every old error look new.
+		return verdict.Answer{}, errors.New(b.answer.Gaps[0].Text)
+	}
 	sources, err := b.sourcesRead(ctx, r)
 	if err != nil {
 		return verdict.Answer{}, err
@@ -92,7 +100,8 @@ func (c check) run(ctx context.Context, r verdict.Runner) (verdict.Answer, error
 
 func (c check) read(output verdict.Output) (*build, error) {
 	b := &build{check: c, failed: map[string]bool{}, tested: map[string]bool{}, scripts: map[string]string{}}
-	b.answer = verdict.Answer{Version: c.version, Columns: verdict.Characters, Hides: output.ExitCode != 0}
+	b.answer = verdict.Answer{Version: c.version, Columns: verdict.Characters}
+	b.stopped = output.ExitCode != 0
 	for line := range strings.Lines(output.Stdout) {
 		var e event
 		if json.Unmarshal([]byte(line), &e) == nil { // a macro can print what it likes
@@ -107,6 +116,7 @@ func (c check) read(output verdict.Output) (*build, error) {
 		output.Stdout = "" // the events would bury the reason
 		return nil, verdict.Unreadable(output)
 	}
+	b.answer.Hides = b.stopped && b.answer.Gaps == nil // a gap says so in better words
 	return b, nil
 }
 
@@ -200,7 +210,7 @@ func (b *build) addGap(text, cure string) {
 
 func (b *build) coverage(file string, sources map[string]bool) verdict.Coverage {
 	crate := b.crateOf(file)
-	mayHaveStopped := b.answer.Hides && (b.failed[crate] || !b.tested[crate])
+	mayHaveStopped := b.stopped && (b.failed[crate] || !b.tested[crate])
 	switch {
 	case isProjectFile(file) && b.finished:
 		return verdict.Judged

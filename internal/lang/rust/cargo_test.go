@@ -193,6 +193,12 @@ func TestDependenciesThatAreOutOfReach(t *testing.T) {
 	}
 }
 
+func TestOldErrorBehindAMissingCrateMayBeOld(t *testing.T) {
+	p := newProject(t, one+"pub const OLD: u8 = true;\n")
+	kit.Write(t, p.root, "Cargo.toml", manifest("p")+"[dependencies]\nnever-downloaded = '1'\n")
+	p.want(p.write("Cargo.toml", manifest("p")), "src/lib.rs:1:21 E0308", "no_baseline")
+}
+
 func TestDependenciesOutsideTheRoot(t *testing.T) {
 	store := kit.Workspace(t, "-- registry/local/dep/Cargo.toml --\n"+manifest("dep")+"-- registry/local/dep/src/lib.rs --\npub const X: u8 = 1;\n"+
 		"-- registry/local/dep/.cargo-checksum.json --\n{\"files\":{}}\n"+

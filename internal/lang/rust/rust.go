@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -58,7 +57,7 @@ func newJob(ctx context.Context, p verdict.Planning, crates crates, root string,
 	}
 
 	kit := p.NewKit()
-	cargo, err := kit.Cargo(ctx, cargoCommand(p), channel(p.State, root))
+	cargo, err := kit.Cargo(ctx, cargoCommand(p, kit), channel(p.State, root))
 	if err != nil {
 		return unavailable(job, err)
 	}
@@ -76,7 +75,8 @@ func newJob(ctx context.Context, p verdict.Planning, crates crates, root string,
 	}
 	job.RunsWorkspaceCode = true
 	job.Caches = []verdict.Cache{{Path: target}}
-	job.Run = check{crates: crates, root: root, target: target, install: job.Install, version: cargo.Version}.run
+	work := check{crates: crates, root: root, target: target, install: job.Install, version: cargo.Version, isOrigin: p.Suspects != nil}
+	job.Run = work.run
 	return job
 }
 
@@ -89,13 +89,12 @@ func unavailable(job verdict.Job, err error) verdict.Job {
 	return job
 }
 
-// cargoCommand is the operator's choice, or the Cargo that came with a server given by its path, or that on PATH.
-func cargoCommand(p verdict.Planning) string {
-	beside := ""
-	if p.Server != nil && filepath.IsAbs(p.Server.Command) {
-		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(p.Server.Command), "cargo"))
+// cargoCommand is the operator's choice, or the Cargo on PATH, or else the one that came with the server.
+func cargoCommand(p verdict.Planning, kit *toolchain.Kit) string {
+	if p.Checker.Command != "" || p.Server == nil {
+		return cmp.Or(p.Checker.Command, "cargo")
 	}
-	return cmp.Or(p.Checker.Command, beside, "cargo")
+	return kit.CargoNear(p.Server.Command)
 }
 
 // options are those of rust-analyzer's that say how Cargo is run, so that both see the same build.
