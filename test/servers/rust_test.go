@@ -66,7 +66,8 @@ func (p *project) settled() messages.Report {
 // wantWhole is wantNew for a report that leaves nothing out.
 func (p *project) wantWhole(report messages.Report, want ...spot) {
 	p.t.Helper()
-	if p.wantNew(report, want...); report.Truncated || report.Dependents != nil && (report.Dependents.Truncated || report.Dependents.Remaining > 0) {
+	p.wantNew(report, want...)
+	if !report.Complete() {
 		p.t.Errorf("the report is not complete:\n%s", report)
 	}
 }
@@ -128,7 +129,7 @@ func TestRustAcrossCrates(t *testing.T) {
 	report := p.settled()
 	p.wantWhole(report, p.at(lib, "missing_x"))
 	p.wantWhole(p.writeText(lib, "pub fn f(_: u8) { }\n"+old), p.at(user, "here"))
-	p.wantWhole(p.writeText(lib, "pub fn f(_: &String) {}\n"+old))
+	p.wantWhole(p.writeText(lib, "pub fn f(_name: &String) {}\n"+old))
 	p.wantWhole(p.settled())
 
 	report = p.writeText("a/Cargo.toml", strings.Replace(manifest("a"), "edition = \"", "edition = \"9", 1))
