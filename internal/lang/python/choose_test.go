@@ -40,7 +40,9 @@ func planning(t *testing.T, server, archive string) verdict.Planning {
 }
 
 func TestEachProjectChoosesItsCheckers(t *testing.T) {
-	installed := func(name string) string { return "-- " + toolchain.VirtualenvProgram(projects.Virtualenv{Dir: ".venv"}, name) + " --\n" }
+	installed := func(name string) string {
+		return "-- " + toolchain.VirtualenvProgram(projects.Virtualenv{Dir: ".venv"}, name) + " --\n"
+	}
 	const source, virtualenv = "-- a.py --\n", "-- .venv/pyvenv.cfg --\n"
 	for _, c := range []struct{ name, server, files, want string }{
 		{"no sources", "ty", "-- pyproject.toml --\n", ""},

@@ -146,7 +146,8 @@ func (s *setup) job(ctx context.Context) (_ verdict.Job, err error) {
 		s.compareVersions(&answer)
 		return answer, nil
 	}
-	return verdict.Job{Gaps: s.gaps, Install: install, RunsWorkspaceCode: s.runsWorkspaceCode || s.isOwn, Caches: call.caches, Run: run}, nil
+	usesLeave := s.runsWorkspaceCode || s.isOwn
+	return verdict.Job{Gaps: s.gaps, Install: install, RunsWorkspaceCode: usesLeave, Caches: call.caches, Run: run}, nil
 }
 
 func (s *setup) install(args []string) (toolchain.Install, error) {

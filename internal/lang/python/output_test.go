@@ -44,7 +44,8 @@ var outputs = []struct {
 	want            string
 }{
 	{"mypy", "Success: no issues found in 1 source file\n", 0, ""},
-	{"mypy", "a b.py:4:24:4:26: error: Bad  [assignment]\na.py:5:1: note: x: error: y\nFound 1 error in 1 file (checked 2 source files)\n", 1,
+	{"mypy", "a b.py:4:24:4:26: error: Bad  [assignment]\na.py:5:1: note: x: error: y\n" +
+		"Found 1 error in 1 file (checked 2 source files)\n", 1,
 		"a b.py:4:24 error assignment Bad"},
 	{"mypy", "types.py: error: Shadows\nFound 1 error in 1 file (errors prevented further checking)\n", 2, "types.py:1:1 error  Shadows"},
 	{"mypy", "a.py:1: error: Bad\na.py:2: error: INTERNAL ERROR\n", 2, unreadable},
@@ -64,7 +65,8 @@ var outputs = []struct {
 		"/n.ipynb:5:1 error r Bad"},
 	{"pyrefly", `{"errors": []}`, 0, ""},
 	{"pyrefly", `{"errors": []}`, 1, unreadable},
-	{"pyrefly", `{"errors": [{"line": 2, "column": 3, "path": "a.py", "name": "bad", "concise_description": "Bad", "severity": "error"}]}`, 1,
+	{"pyrefly", `{"errors": [{"line": 2, "column": 3, "path": "a.py", "name": "bad",
+		"concise_description": "Bad", "severity": "error"}]}`, 1,
 		"a.py:2:3 error bad Bad"},
 }
 

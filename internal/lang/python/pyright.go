@@ -31,7 +31,8 @@ var (
 		name: "pyright", extensions: sources, configs: pyrightConfigs, imports: pyrightImports, prepare: preparePyright,
 	}
 	basedpyright = &checker{
-		name: "basedpyright", extensions: sourcesAndNotebooks, configs: basedpyrightConfigs, imports: pyrightImports, prepare: preparePyright,
+		name: "basedpyright", extensions: sourcesAndNotebooks, configs: basedpyrightConfigs,
+		imports: pyrightImports, prepare: preparePyright,
 	}
 )
 
