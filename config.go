@@ -11,6 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -67,16 +68,25 @@ type Preset struct {
 	// NeedsWorkspaceCode says that it starts, or that its reports are complete,
 	// only if the server's RunWorkspaceCode is set.
 	NeedsWorkspaceCode bool
+	// Checkers are the presets of the checkers that it brings.
+	Checkers []string
 }
 
 // Presets lists the presets. Of two for one language, the faster is first.
 func Presets() (all []Preset) {
 	for _, p := range preset.All() {
-		all = append(all, Preset{
+		public := Preset{
 			Name: p.Name, Command: p.Command, Extensions: slices.Clone(p.Extensions), Install: p.Install,
 			DiagnosticsOnly:    p.DiagnosticsOnly != nil && *p.DiagnosticsOnly,
-			NeedsWorkspaceCode: p.Checker == config.CheckerCargo || p.WorkspaceCodeOptions != nil || p.NeedsWorkspaceCode != nil && *p.NeedsWorkspaceCode,
-		})
+			NeedsWorkspaceCode: p.WorkspaceCodeOptions != nil || p.NeedsWorkspaceCode != nil && *p.NeedsWorkspaceCode,
+		}
+		for _, checker := range lang.Checkers() {
+			if slices.Contains(checker.Servers, p.Name) {
+				public.Checkers = append(public.Checkers, checker.Name)
+				public.NeedsWorkspaceCode = public.NeedsWorkspaceCode || checker.UsesWorkspaceCode
+			}
+		}
+		all = append(all, public)
 	}
 	return all
 }

@@ -67,3 +67,12 @@ type Verdict struct {
 	// Seconds is how long it ran, on the present state and on the origin together.
 	Seconds float64 `json:"seconds"`
 }
+
+// A PlannedVerdict says how a checker would judge a project.
+type PlannedVerdict struct {
+	Checker string `json:"checker"`
+	Project string `json:"project"`
+	// Program is empty if Gaps keep it from running.
+	Program string `json:"program,omitempty"`
+	Gaps    []Gap  `json:"gaps,omitempty"`
+}

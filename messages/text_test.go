@@ -27,15 +27,19 @@ func TestReportString(t *testing.T) {
 		{Report{Status: Checked, Total: 2, Truncated: true}, "2 new problems:\n(showing 0 of 2; the others come with later reports)"},
 		{Report{Status: Checked, Standing: 1, Unchanged: 1}, "1 error from an earlier write still stands"},
 		{Report{Status: Checked, Mended: true, Resolved: 1}, "checked: no new problems; the errors from earlier writes are mended (1 resolved)"},
-		{Report{Status: Checked, Unresolved: []string{"left-pad"}}, "not fully checked: cannot resolve left-pad"},
-		{Report{Status: Pending, Dependents: &Dependents{Remaining: 2}}, "not fully checked: 2 files still to check (0 other files checked)"},
+		{Report{Status: Checked, Gaps: []Gap{{Text: "cannot resolve left-pad"}}}, "not fully checked: cannot resolve left-pad"},
+		{Report{Status: Pending, Dependents: &Dependents{Remaining: 2}, Gaps: []Gap{{Text: "2 files still to check"}}}, "not fully checked: 2 files still to check (0 other files checked)"},
+		{
+			Report{Status: Unavailable, Gaps: []Gap{{Checker: "go", Text: "go: it failed\nfirst\nsecond", Cure: "run it"}}},
+			"not fully checked: go: it failed\ngo: first\n    second\n    to close the gap: run it",
+		},
 		{Report{Status: Checked, Review: true, Standing: 1, Diagnostics: []Diagnostic{problem}}, "1 problem from this session's changes:\n" + problemText},
 		{
 			Report{Status: Checked, Standing: 2, Unchanged: 2, Diagnostics: []Diagnostic{problem, problem, problem}},
 			"3 new problems; 2 errors from earlier writes still stand:\n" + problemText + "\n  also at a.go:3:2, a.go:3:2",
 		},
 		{
-			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{Checked: 3, Truncated: true}},
+			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{Checked: 3}, Gaps: []Gap{{Text: "more may be affected"}}},
 			"not fully checked: more may be affected (1 resolved; 2 older still there; 3 other files checked)",
 		},
 	} {
@@ -46,11 +50,14 @@ func TestReportString(t *testing.T) {
 }
 
 func TestQuiet(t *testing.T) {
-	partial := &Dependents{Truncated: true}
+	fresh, repeated := []Gap{{Code: GapReach}}, []Gap{{Code: GapReach, Repeated: true}}
+	if (Report{}).Complete() || (Report{Status: Checked, Gaps: repeated}).Complete() {
+		t.Error("a report with no status, or with a gap, is complete")
+	}
 	for i, r := range []Report{
 		{Status: Checked, Resolved: 1},
 		{Status: Skipped, Note: "no language server handles it"},
-		{Status: Checked, Dependents: partial, Caveats: []string{"explained before"}},
+		{Status: Checked, Gaps: repeated, Caveats: []string{"explained before"}},
 	} {
 		if !r.Quiet() {
 			t.Errorf("report %d is not quiet", i)
@@ -58,7 +65,7 @@ func TestQuiet(t *testing.T) {
 	}
 	for i, r := range []Report{
 		{Status: Pending}, {Status: Unavailable}, {Status: Checked, Total: 1}, {Status: Checked, Standing: 1}, {Status: Checked, Mended: true},
-		{Status: Checked, Stale: true}, {Status: Checked, Dependents: partial, Note: "why"}, {Status: Checked, Unresolved: []string{"m"}, Note: "the cure"},
+		{Status: Checked, Gaps: fresh}, {Status: Checked, Gaps: repeated, Note: "why"}, {Status: Checked, Overruled: 1},
 	} {
 		if r.Quiet() {
 			t.Errorf("report %d is quiet", i)

@@ -46,10 +46,7 @@ func (a *sessionActor) startRun(l *checkerLane) {
 		l.views = view.NewStore(a.scratches[l.index].Parent())
 	}
 	place := toolchain.Place{Root: a.root(), Untrusted: s.roots(), Workspace: a.spec.Workspace, Scratch: l.views.Home()}
-	trial := &verdict.Trial{
-		Case: found.Case, Checker: l.checker, Secrets: found.secrets, Enabled: a.spec.Catalog.EnabledChecker,
-		NewKit: func() *toolchain.Kit { return s.fleet.finder.NewKit(l.checker.Checker, place) },
-	}
+	trial := a.fleet.newTrial(a.spec, l.checker, place, found)
 	ctx, cancel := context.WithCancel(s.ctx)
 	run := &checkerRun{lane: l, survey: found, trial: trial, cancelPlan: cancel}
 	run.timer = s.after(seconds(l.checker.Limits.SlotWaitSeconds), runExpired{run})
@@ -59,6 +56,13 @@ func (a *sessionActor) startRun(l *checkerLane) {
 		defer cancel()
 		s.send(s.plan(ctx, run, judged))
 	})
+}
+
+func (f *Fleet) newTrial(spec job.Session, checker *verdict.Checker, place toolchain.Place, found *survey) *verdict.Trial {
+	return &verdict.Trial{
+		Case: found.Case, Checker: checker, Secrets: found.secrets, Enabled: spec.Catalog.EnabledChecker,
+		NewKit: func() *toolchain.Kit { return f.finder.NewKit(checker.Checker, place) },
+	}
 }
 
 // plan may use nothing of the run but its survey and its trial.

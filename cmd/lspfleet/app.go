@@ -25,7 +25,7 @@ import (
 // An app is what the commands share: their flags and their output.
 type app struct {
 	configFlag, joinFlag, workspaceFlag string
-	unconfined                          bool
+	unconfined, runWorkspaceCode        bool
 	json                                bool
 	// Answers go to out. All else goes to log, so that out can be piped.
 	out, log *terminal.Stream

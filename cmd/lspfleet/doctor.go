@@ -19,7 +19,7 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Try the configuration, the sandbox, each server and each project, and say what to fix",
+		Use: "doctor", Short: "Try the configuration, the sandbox, each server, and each project and its checker, and say what to fix",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error {
 			d := doctor{app: a}
@@ -108,6 +108,7 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 			d.project(project)
 		}
 	}
+	d.checkers(ctx, p)
 	// A server that is switched off is the operator's choice.
 	for _, preset := range p.Unserved(ctx, cfg.Servers) {
 		d.finding(terminal.Yellow, "note", "."+preset.Extensions[0]+" files", fmt.Sprintf("no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q", preset.Install, preset.Name))

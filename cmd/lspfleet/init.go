@@ -37,8 +37,8 @@ backend = "landlock"
 accept_gaps = ["secret-names"]
 `
 
-const workspaceCodeLines = `# It runs the workspace's build scripts, macros or plugins, inside the sandbox.
-# Without this, it cannot find all that the compiler does.
+const workspaceCodeLines = `# It and its checkers may run the workspace's own checker, plugins, build scripts and
+# macros. Without this, they cannot find all that the project's own check does.
 run_workspace_code = true
 `
 
@@ -54,6 +54,9 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	path, err := settings.Path(a.configFlag)
 	if err != nil {
 		return err
+	}
+	if a.runWorkspaceCode && !a.unconfined {
+		return errors.New("--run-workspace-code goes with --unconfined; leave it out, since with a sandbox that is the default")
 	}
 	if _, err := os.Lstat(path); err == nil && a.unconfined {
 		return a.unconfine(path)
@@ -112,10 +115,13 @@ type chooser struct {
 func (c *chooser) chooseSandbox(ctx context.Context) error {
 	if c.unconfined {
 		chosen := lspfleet.SandboxConfig{Backend: "unconfined"}
+		if c.runWorkspaceCode {
+			chosen.AcceptGaps = []sandbox.Gap{sandbox.GapWorkspaceCode}
+		}
 		if _, err := c.probe.Sandbox(ctx, chosen); err != nil {
 			return err
 		}
-		c.runs, c.text = true, c.text+unconfinedTable
+		c.runs, c.text = true, c.text+c.unconfinedTable()
 		c.sayUnconfined()
 		return c.probe.UseSandbox(chosen)
 	}
@@ -189,7 +195,7 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection st
 		return "", true
 	}
 	done := c.log.Progress("trying " + preset.Name)
-	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && !c.unconfined})
+	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && c.allowsWorkspaceCode()})
 	if done(); err != nil && ctx.Err() == nil {
 		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
 	}
@@ -207,14 +213,24 @@ func (c *chooser) add(preset lspfleet.Preset, why string) {
 	}
 	c.servers++
 	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)
-	if preset.NeedsWorkspaceCode && c.unconfined {
-		files += "\nwithout run_workspace_code, for want of a sandbox, so it cannot find all that the compiler does"
-	} else if preset.NeedsWorkspaceCode && c.runs {
+	if preset.Checkers != nil {
+		files += "\nturns are judged by the project's own " + strings.Join(preset.Checkers, ", ")
+	}
+	switch {
+	case !preset.NeedsWorkspaceCode || !c.runs:
+	case !c.allowsWorkspaceCode():
+		files += "\nwithout run_workspace_code, for want of a sandbox, so it cannot find all that the project's own check does"
+	case c.unconfined:
 		c.text += workspaceCodeLines
-		files += "\nwith run_workspace_code: it runs the workspace's build scripts, macros or plugins, inside the sandbox"
+		files += "\nwith run_workspace_code, as you chose: any repository can run its code as you"
+	default:
+		c.text += workspaceCodeLines
+		files += "\nwith run_workspace_code: it runs the workspace's own checker, plugins or build scripts, inside the sandbox"
 	}
 	c.finding(terminal.Green, "added", preset.Name, files)
 }
+
+func (c *chooser) allowsWorkspaceCode() bool { return !c.unconfined || c.runWorkspaceCode }
 
 func createConfig(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

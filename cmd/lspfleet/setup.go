@@ -56,7 +56,7 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 	}
 	changes, err := setup.Plan(o)
 	if _, absent := os.Lstat(source.Path); err == nil && !printOnly && !o.Remove {
-		if !source.Joined && (a.unconfined || errors.Is(absent, fs.ErrNotExist)) {
+		if !source.Joined && (a.unconfined || a.runWorkspaceCode || errors.Is(absent, fs.ErrNotExist)) {
 			if err = a.initialise(ctx); err != nil {
 				a.note(o.Agent.Name + " was not set up; mend that, and run this again")
 				return err

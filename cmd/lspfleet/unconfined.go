@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,17 +13,30 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/probe"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/setup"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-const unconfinedTable = `
+const sandboxTable = `
 [sandbox]
 # Chosen with --unconfined. Servers can read and change all of your files, and use the
 # network, unless a wrapper confines them.
 backend = "unconfined"
 `
 
+const workspaceCodeGap = `# Chosen with --run-workspace-code. Any repository can run its code as you.
+accept_gaps = ["workspace-code"]
+`
+
+func (a *app) unconfinedTable() string {
+	if a.runWorkspaceCode {
+		return sandboxTable + workspaceCodeGap
+	}
+	return sandboxTable
+}
+
 func (a *app) withUnconfined(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&a.unconfined, "unconfined", false, "run servers with no sandbox, as macOS and Windows must")
+	cmd.Flags().BoolVar(&a.runWorkspaceCode, "run-workspace-code", false, "with --unconfined, let a project's own checker, plugins and build scripts run as you")
 	return cmd
 }
 
@@ -33,7 +47,7 @@ func (a *app) sayUnconfined() {
 // unconfine carries out --unconfined on a configuration that exists, such as the one
 // that init wrote when it found no sandbox.
 func (a *app) unconfine(path string) error {
-	change, err := setup.Edit(path, withUnconfinedTable)
+	change, err := setup.Edit(path, a.withUnconfinedTable)
 	if err != nil {
 		return err
 	}
@@ -50,15 +64,28 @@ func (a *app) unconfine(path string) error {
 	return nil
 }
 
-func withUnconfinedTable(text []byte) ([]byte, error) {
+func (a *app) withUnconfinedTable(text []byte) ([]byte, error) {
 	cfg, err := lspfleet.ParseConfig(text)
+	isUnconfined := strings.EqualFold(cfg.Sandbox.Backend, "unconfined")
 	switch {
-	case err != nil || strings.EqualFold(cfg.Sandbox.Backend, "unconfined"):
+	case err != nil:
 		return text, err
+	case isUnconfined && a.runWorkspaceCode && !slices.Contains(cfg.Sandbox.AcceptGaps, sandbox.GapWorkspaceCode):
+		text = backendLine.ReplaceAll(text, []byte("${0}"+workspaceCodeGap))
+	case isUnconfined:
 	case !reflect.ValueOf(cfg.Sandbox).IsZero():
 		return nil, errors.New(`it has a [sandbox] table, which --unconfined does not replace; set backend = "unconfined" there`)
+	default:
+		text = slices.Concat(text, []byte(a.unconfinedTable()))
 	}
-	text = slices.Concat(text, []byte(unconfinedTable))
+	for _, server := range cfg.Servers {
+		if preset, _ := lspfleet.PresetOf(server); a.runWorkspaceCode && preset.NeedsWorkspaceCode && !server.RunWorkspaceCode {
+			presetLine := regexp.MustCompile(`(?m)^preset = "` + regexp.QuoteMeta(preset.Name) + `"\r?\n`)
+			text = presetLine.ReplaceAll(text, []byte("${0}"+workspaceCodeLines))
+		}
+	}
 	_, err = lspfleet.ParseConfig(text)
 	return text, err
 }
+
+var backendLine = regexp.MustCompile(`(?m)^backend = "unconfined"\r?\n`)

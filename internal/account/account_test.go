@@ -85,7 +85,11 @@ func (s *script) wantAsked(want string) {
 
 func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
 	s := newScript(t, world{"lib": "def f\ndef g\n", "u0": "use f here\n", "u1": "use f there\n", "u2": "def f2\nuse g x\n"})
-	s.want(s.report(s.write("lib", "def g\n")), "1 new problem; not fully checked: 1 file still to check (1 other file checked):\nu0:1:1: error: use f here")
+	first := s.report(s.write("lib", "def g\n"))
+	s.want(first, "1 new problem (1 other file checked):\nu0:1:1: error: use f here")
+	if first.Dependents.Remaining != 1 {
+		t.Errorf("%d files remain", first.Dependents.Remaining)
+	}
 	s.wantAsked("was lib, lib, u0, was u0")
 	s.want(s.report(s.Open(Flush, nil)), "1 new problem; 1 error from an earlier write still stands (1 other file checked):\nu1:1:1: error: use f there\nnote: still broken: u0:1")
 	s.wantAsked("u1, was u1")

@@ -180,6 +180,7 @@ func page(t *testing.T, name string) string {
 func TestManualGivesEveryLimit(t *testing.T) {
 	l, _ := FillLimits(Limits{})
 	l.MaxOutputBytes = 0 // set, it would be the default of max_outline_bytes
+	l.TimeoutSeconds = 0 // and this, of checker_timeout_seconds
 	var f Fleet
 	rows := slices.Concat(rowsOf(t, "limits", l.counts()), rowsOf(t, "limits", l.waits()), rowsOf(t, "limits", []bound[int]{l.reasks()}))
 	if fields := reflect.TypeFor[Limits]().NumField(); len(rows) != fields {
@@ -213,7 +214,7 @@ func rowsOf[T int | float64](t *testing.T, table string, bounds []bound[T]) (row
 
 func TestManualGivesEveryKey(t *testing.T) {
 	text := page(t, "configuration.md")
-	for _, table := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[serverTable](), reflect.TypeFor[Fleet](), reflect.TypeFor[Sandbox]()} {
+	for _, table := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[serverTable](), reflect.TypeFor[checkerTable](), reflect.TypeFor[Fleet](), reflect.TypeFor[Sandbox]()} {
 		for _, field := range reflect.VisibleFields(table) {
 			if key := field.Tag.Get("toml"); len(key) > 1 && !strings.Contains(text, "`"+key+"`") && !strings.Contains(text, "`["+key+"]`") {
 				t.Errorf("%s is not described", key)

@@ -61,7 +61,7 @@ func (t *Trial) NotRun(job Job) *Result {
 func (t *Trial) Failed(job Job, err error) *Result {
 	gap := messages.Gap{
 		Code: messages.GapCheckerFailed, Text: "it gave no verdict\n" + err.Error(),
-		Cure: "run the project's own check yourself; lspfleet doctor tries the checker",
+		Cure: "run the project's own check yourself; lspfleet doctor says which program is run",
 	}
 	return t.newResult(job, messages.Unavailable, append(slices.Clone(job.Gaps), gap))
 }

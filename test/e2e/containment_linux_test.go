@@ -126,3 +126,42 @@ func TestCacheHasOnePathInEverySession(t *testing.T) {
 	kit.Equal(t, "the scratch by its alias", r.Do("write ~/f mine & read /.scratch/f"), "ok mine")
 	kit.Contains(t, r.Beside("").Do("read /.scratch/f"), "no such file")
 }
+
+func TestContainmentOfCheckers(t *testing.T) {
+	home := kit.Workspace(t, "-- notes --\n"+secret)
+	t.Setenv("HOME", home)
+	t.Setenv("API_TOKEN", secret)
+	for backend, accepted := range map[string][]sandbox.Gap{"namespaces": nil, "landlock": {sandbox.GapSecretNames}} {
+		t.Run(backend, func(t *testing.T) {
+			library := kit.Workspace(t, "-- lib --\nlibrary")
+			files := "-- a.fk --\n-- .env --\n" + secret + "\n-- private/notes --\n" + secret + "\n"
+			r := fake.New(t, fake.Setup{
+				Files: files, HasChecker: true, Session: []lspfleet.SessionOption{lspfleet.WithProtectedPaths("private")},
+				Configure: func(c *lspfleet.Config) {
+					on(backend, accepted...)(c)
+					c.Servers, c.Checkers[0].ReadPaths = nil, []string{library}
+				},
+			})
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			kit.Check(t, err)
+			defer func() { _ = listener.Close() }()
+			try := func(command string) string { return r.Edit("a.fk", "judge "+command+"\n").String() }
+
+			other := r.Beside("-- b.fk --\n" + secret)
+			for _, command := range []string{"write " + library + "/lib x", "read " + home + "/notes", "read " + other.Abs("b.fk"), "dial tcp " + listener.Addr().String()} {
+				kit.Contains(t, try(command), "refused")
+			}
+			for _, command := range []string{"env", "read .env", "read " + r.Abs(".env"), "read private/notes", "read " + r.Abs("private/notes")} {
+				lacks(t, try(command), secret)
+			}
+			kit.Contains(t, try("read "+library+"/lib"), "ok library")
+			// By the workspace's real path too, a write does not reach the disk.
+			try("write " + r.Abs("made") + " x")
+			_, err = os.Stat(r.Abs("made"))
+			kit.Equal(t, "a file was made", err == nil, false)
+
+			r.Write("later/.env", secret)
+			lacks(t, try("read later/.env"), secret)
+		})
+	}
+}

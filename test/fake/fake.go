@@ -13,6 +13,12 @@
 //	symbols COMMAND     runs a command when the file's symbols are asked for
 //	do COMMAND          runs a command on any request about this line
 //
+// As a checker it finds the same errors, but for those that start with "false", and knows:
+//
+//	strict TEXT         an error
+//	embed PATH          an error unless that file exists
+//	judge COMMAND       runs a command, whose output is an error
+//
 // Like real servers, it reads closed files once, and again only when told that
 // they have changed. The commands are in server/commands.go.
 package fake
@@ -78,5 +84,14 @@ func Server(s script.Script) lspfleet.ServerConfig {
 		EmptyErrors: []string{"nothing here"},
 		// Tests count what the server is sent.
 		PlantedFault: new(""),
+	}
+}
+
+// Checker configures the fake as the checker of those files.
+func Checker(s script.Script) lspfleet.CheckerConfig {
+	server := Server(s)
+	return lspfleet.CheckerConfig{
+		Name: "judge", Command: server.Command, Args: append(server.Args, "check"), Extensions: server.Extensions,
+		Pattern: `^(?P<path>[^:]+):(?P<line>\d+): (?P<message>.*)`,
 	}
 }

@@ -22,6 +22,8 @@ type Setup struct {
 	// Files is a txtar archive of the workspace.
 	Files  string
 	Script script.Script
+	// HasChecker makes the fake the checker too.
+	HasChecker bool
 	// Configure may change the configuration, whose first server is the fake.
 	Configure func(*lspfleet.Config)
 	Options   []lspfleet.Option
@@ -56,6 +58,9 @@ func New(t testing.TB, setup Setup) *Rig {
 		Limits:  lspfleet.Limits{TimeoutSeconds: 60, WriteWaitSeconds: 60},
 		Fleet:   lspfleet.FleetConfig{ScratchDir: t.TempDir(), MaxServers: 16},
 		Sandbox: lspfleet.SandboxConfig{Backend: kit.Backends()[0]},
+	}
+	if setup.HasChecker {
+		r.Config.Checkers = []lspfleet.CheckerConfig{Checker(setup.Script)}
 	}
 	if setup.Configure != nil {
 		setup.Configure(&r.Config)
@@ -193,4 +198,10 @@ func (r *Rig) Reached(name string) {
 func (r *Rig) Open(gate string) {
 	r.T.Helper()
 	r.Write("gate-"+gate, "")
+}
+
+// OpenForChecker lets the checker through a gate that it has reached.
+func (r *Rig) OpenForChecker(gate string) {
+	r.T.Helper()
+	kit.Write(r.T, filepath.Dir(r.Scratches("mark-" + gate)[0]), "gate-"+gate, "")
 }

@@ -65,7 +65,9 @@ func main() {
 	s := &server{id: fmt.Sprintf("%016x", rand.Uint64()), open: map[string]*document{}, asked: map[string]chan *framing.Message{}, counts: map[string]int{}}
 	must(json.Unmarshal([]byte(os.Args[1]), &s.Script))
 	defer showLife(s.Tag)()
-	if len(os.Args) > 2 {
+	if len(os.Args) > 2 && os.Args[2] == "check" {
+		s.check()
+	} else if len(os.Args) > 2 {
 		sleepForever()
 	}
 	go sleepForever() // so that the runtime does not end a server that is deaf

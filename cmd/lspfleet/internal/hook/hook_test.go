@@ -26,6 +26,7 @@ func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
 	file := func(status messages.CheckStatus) []messages.FileStatus {
 		return []messages.FileStatus{{Path: "a.go", Status: status}}
 	}
+	gap := func(code messages.GapCode) []messages.Gap { return []messages.Gap{{Code: code, Text: "why"}} }
 	checked, waiting, promised := file(messages.Checked), file(messages.Pending), pending{"account", []string{"a.go"}}
 	for name, c := range map[string]struct {
 		op       service.Op
@@ -37,9 +38,9 @@ func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
 		"clean":               {write, report{Status: messages.Checked, Files: checked, Resolved: 1, Unchanged: 1}, pending{}, false},
 		"a clean command":     {command, report{Status: messages.Checked, Files: checked}, pending{}, false},
 		"a problem":           {write, report{Status: messages.Checked, Total: 1, Truncated: true}, pending{}, true},
-		"stale":               {write, report{Status: messages.Checked, Stale: true}, pending{}, true},
-		"cut short":           {command, report{Status: messages.Checked, Files: checked, Dependents: &messages.Dependents{Truncated: true}, Note: "why"}, pending{}, true},
-		"no baseline":         {write, report{Status: messages.Checked, Files: []messages.FileStatus{{Status: messages.Checked, NoBaseline: true}}}, pending{}, true},
+		"stale":               {write, report{Status: messages.Checked, Gaps: gap(messages.GapStale)}, pending{}, true},
+		"cut short":           {command, report{Status: messages.Checked, Files: checked, Gaps: gap(messages.GapReach)}, pending{}, true},
+		"no baseline":         {write, report{Status: messages.Checked, Files: checked, Gaps: gap(messages.GapNoBaseline)}, pending{}, true},
 		"unavailable":         {command, report{Status: messages.Unavailable}, pending{}, true},
 		"pending":             {command, report{Status: messages.Pending, Files: waiting}, pending{}, true},
 		"pending again":       {write, report{Status: messages.Pending, Files: waiting}, promised, true},
@@ -59,7 +60,7 @@ func TestTroubleAtTheEndOfATurnIsForTheUser(t *testing.T) {
 	review := service.Request{Op: service.Review}
 	for _, m := range []message{
 		trouble(review, errors.New("no daemon")),
-		tell(review, service.Reply{Report: messages.Report{Status: messages.Pending}}, pending{}, ""),
+		tell(review, service.Reply{Report: messages.Report{Status: messages.Checked, Gaps: []messages.Gap{{Code: messages.GapReach}}}}, pending{}, ""),
 		tell(review, service.Reply{}, pending{"earlier", []string{"a.go"}}, ""),
 	} {
 		kit.Contains(t, m.notice, "NOT")

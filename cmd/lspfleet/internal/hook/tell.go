@@ -51,7 +51,7 @@ func tell(r service.Request, reply service.Reply, promised pending, dir string) 
 	}
 	switch {
 	case reply.SendBack:
-		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nFix them, or tell the user why they stay.")}
+		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nMend them, or tell the user why they stay.")}
 	case r.Op == service.Review && (lost != "" || len(reply.Report.Gaps) > 0 && !isOnlyCut(reply.Report)):
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
 	case r.Op != service.Review && (lost != "" || isNews(r.Op, reply, promised)):

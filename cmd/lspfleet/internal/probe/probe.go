@@ -137,6 +137,14 @@ func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (langua
 	return languages, projects, err
 }
 
+// Checkers says which checkers judge the workspace's projects.
+func (p *Probe) Checkers(ctx context.Context) ([]messages.PlannedVerdict, error) {
+	if p.workspace == p.samples() {
+		return nil, nil
+	}
+	return p.engine.Checkers(ctx, p.workspace)
+}
+
 // Unserved lists a preset for each language that the workspace has files in, and
 // none of some servers handles.
 func (p *Probe) Unserved(ctx context.Context, servers []lspfleet.ServerConfig) (presets []lspfleet.Preset) {

@@ -1,0 +1,39 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// PlanVerdicts lists the jobs that the checkers would have if every source had changed.
+func (f *Fleet) PlanVerdicts(ctx context.Context, spec job.Session) (list []messages.PlannedVerdict, err error) {
+	ws := spec.Workspace
+	files, err := sweep.Files(ctx, ws.Root, spec.Catalog.Limits.MaxWorkspaceEntries)
+	if err != nil {
+		return nil, err
+	}
+	state := verdict.NewState(ws, files)
+	place := toolchain.Place{Root: ws.Root, Untrusted: []string{ws.Root}, Workspace: ws, Scratch: f.host.Store.NewDir().Path()}
+	for _, checker := range spec.Catalog.Checkers {
+		trial := f.newTrial(spec, checker, place, &survey{Case: verdict.NewCase(state, nil, nil)})
+		trial.Asked = slices.DeleteFunc(slices.Clone(state.Files()), func(file string) bool { return !checker.Handles(file) })
+		jobs, err := trial.Plan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, next := range jobs {
+			planned := messages.PlannedVerdict{Checker: checker.Name, Project: next.Project, Gaps: next.Gaps}
+			if next.Run != nil {
+				planned.Program = next.Install.Program
+			}
+			list = append(list, planned)
+		}
+	}
+	return list, nil
+}
