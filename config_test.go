@@ -88,6 +88,34 @@ func TestConfigErrorsNameTheFix(t *testing.T) {
 	}
 }
 
+func TestABadCheckerNamesItsKey(t *testing.T) {
+	const start, pattern = "[[checkers]]\nname = 'x'\ncommand = 'x'\n", "pattern = '(?P<path>.*): (?P<message>.*)'\n"
+	const routed = start + "extensions = ['x']\n"
+	for text, says := range map[string]string{
+		routed + pattern + "marker = 'a'":         "unknown key checkers.marker",
+		routed + pattern + "markers = ['../a']":   "markers has",
+		routed + pattern + "timeout_seconds = 0":  "timeout_seconds is 0",
+		routed + pattern + "memory_limit_mb = 1":  "memory_limit_mb is 1",
+		routed + pattern + "read_paths = ['a']":   "read_paths has the relative path",
+		routed + pattern + "env = ['A=1']":        "give a table of strings",
+		routed + pattern + "format = 'sarif'":     "both pattern and format",
+		routed + pattern + routed + pattern:       "two checkers have this name",
+		routed:                                    "it has no pattern",
+		routed + "format = 'json'":                `format is "json"`,
+		routed + "pattern = '('":                  "pattern is not a regular expression",
+		routed + "pattern = '(?P<path>.*)'":       "pattern needs the groups path and message",
+		routed + "pattern = '(?P<file>.*)'":       `pattern has the group "file"`,
+		start + pattern:                           "give extensions",
+		"[[checkers]]\nname = 'x'\n" + pattern:    "give command",
+		"[[checkers]]\npreset = 'gcc'":            `preset is "gcc"; choose from go`,
+		"[[checkers]]\npreset = 'go'\n" + pattern: "remove those keys, or the preset",
+	} {
+		if _, err := lspfleet.ParseConfig([]byte(text)); kit.Code(err) != messages.CodeInvalidArgument || !strings.Contains(err.Error(), says) {
+			t.Errorf("%q: got %v, want %q", text, err, says)
+		}
+	}
+}
+
 func TestLoadConfig(t *testing.T) {
 	dir := t.TempDir()
 	load := func(text string) (lspfleet.Config, error) {

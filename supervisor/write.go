@@ -210,7 +210,7 @@ func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (me
 	s.publishFound(found)
 	// A verdict is about every file.
 	if (seen.verdict || w.kind == account.Review || w.isQuery) && s.follower.isFollowing() {
-		if _, err := s.lookAgain(ctx); err != nil {
+		if err := s.settle(ctx); err != nil {
 			s.send(unwatched{})
 		}
 	}

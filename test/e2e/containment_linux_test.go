@@ -145,7 +145,10 @@ func TestContainmentOfCheckers(t *testing.T) {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			kit.Check(t, err)
 			defer func() { _ = listener.Close() }()
-			try := func(command string) string { return r.Edit("a.fk", "judge "+command+"\n").String() }
+			try := func(command string) string {
+				r.Edit("a.fk", "judge "+command+"\n")
+				return review(t, r).String()
+			}
 
 			other := r.Beside("-- b.fk --\n" + secret)
 			for _, command := range []string{"write " + library + "/lib x", "read " + home + "/notes", "read " + other.Abs("b.fk"), "dial tcp " + listener.Addr().String()} {

@@ -28,13 +28,6 @@ func judged(t *testing.T, files string, more ...func(*lspfleet.Config)) *fake.Ri
 
 func noServer(c *lspfleet.Config) { c.Servers = nil }
 
-func review(r *fake.Rig) messages.Report {
-	r.T.Helper()
-	report, err := r.Review(r.T.Context())
-	kit.Check(r.T, err)
-	return report
-}
-
 func gaps(t testing.TB, report messages.Report, want ...messages.GapCode) {
 	t.Helper()
 	var got []messages.GapCode
@@ -74,12 +67,12 @@ func awaitRun(r *fake.Rig, cause messages.Cause) {
 
 func TestTheCheckerHasTheLastWord(t *testing.T) {
 	r := judged(t, "-- a.fk --\nstrict old\n-- b.fk --\n")
-	gaps(t, review(r))
+	gaps(t, review(t, r))
 	kit.Equal(t, "runs with no change", len(runs(r)), 0)
 
 	reports(t, r.Edit("b.fk", "error false alarm\n"), messages.Checked, "b.fk:1 false alarm")
 	reports(t, r.Edit("a.fk", "\nstrict old\nstrict fresh\nerror both\n"), messages.Checked, "a.fk:4 both")
-	report := review(r)
+	report := review(t, r)
 	reports(t, report, messages.Checked, "a.fk:3 fresh", "a.fk:4 both")
 	gaps(t, report)
 	kit.Equal(t, "confirmed", report.Diagnostics[0].Confirmed && report.Diagnostics[1].Confirmed, true)
@@ -87,7 +80,7 @@ func TestTheCheckerHasTheLastWord(t *testing.T) {
 	kit.Equal(t, "the verdict", report.Verdicts[0], messages.Verdict{Checker: "judge", Project: ".", Status: messages.Checked})
 	kit.Equal(t, "overruled", report.Overruled, 1)
 	kit.Contains(t, report.String(), "no error to the project's own checker: b.fk:1")
-	kit.Equal(t, "overruled again", review(r).Overruled, 0)
+	kit.Equal(t, "overruled again", review(t, r).Overruled, 0)
 
 	// What was overruled stays so, and an error that only the checker sees is not called mended.
 	report = r.Edit("a.fk", "\nstrict old\nstrict fresh\n")
@@ -96,7 +89,7 @@ func TestTheCheckerHasTheLastWord(t *testing.T) {
 	reports(t, report, messages.Checked)
 	kit.Equal(t, "standing", report.Standing, 0)
 	r.Edit("a.fk", "strict old\n")
-	report = review(r)
+	report = review(t, r)
 	reports(t, report, messages.Checked)
 	kit.Equal(t, "mended in the end", report.Mended, true)
 }
@@ -104,7 +97,7 @@ func TestTheCheckerHasTheLastWord(t *testing.T) {
 func TestALinterIsItsOwnJudge(t *testing.T) {
 	r := judged(t, "-- a.fk --\n", func(c *lspfleet.Config) { c.Servers[0].DiagnosticsOnly = new(true) })
 	r.Edit("a.fk", "error false alarm\n")
-	reports(t, review(r), messages.Checked, "a.fk:1 false alarm")
+	reports(t, review(t, r), messages.Checked, "a.fk:1 false alarm")
 }
 
 func TestTheOriginIsARealTree(t *testing.T) {
@@ -115,7 +108,7 @@ func TestTheOriginIsARealTree(t *testing.T) {
 		r.Write("later.txt", "")
 		r.Write("z.fk", "strict twice\n")
 	})
-	report := review(r)
+	report := review(t, r)
 	reports(t, report, messages.Checked, "a.fk:1 no file logo.png", "z.fk:1 twice")
 	gaps(t, report)
 }
@@ -123,13 +116,13 @@ func TestTheOriginIsARealTree(t *testing.T) {
 func TestAnAnswerIsKeptForItsState(t *testing.T) {
 	r := judged(t, "-- .gitignore --\nbuild/\n-- a.fk --\n-- build/made.fk --\nfunc f 0 {\n}\n", noServer)
 	reports(t, r.Edit("a.fk", "call f 0\n"), messages.Checked)
-	reports(t, review(r), messages.Checked)
+	reports(t, review(t, r), messages.Checked)
 	awaitRun(r, messages.CauseFinished)
 	kit.Equal(t, "runs", len(r.Events.Of(messages.EventStarted)), 1)
 
 	// Nobody reports this change, and Git ignores the file.
 	r.Write("build/made.fk", "")
-	kit.Equal(t, "errors", len(review(r).Diagnostics), 1)
+	kit.Equal(t, "errors", len(review(t, r).Diagnostics), 1)
 }
 
 func TestAChangeOvertakesARun(t *testing.T) {
@@ -151,8 +144,8 @@ func TestTheCheckerRunsAheadOfTheEndOfTheTurn(t *testing.T) {
 	reports(t, r.Edit("a.fk", "strict fresh\n"), messages.Checked)
 	awaitRun(r, messages.CauseFinished)
 	reports(t, command(r, func() {}), messages.Checked, "a.fk:1 fresh")
-	reports(t, command(r, func() {}), messages.Checked)
-	reports(t, review(r), messages.Checked, "a.fk:1 fresh")
+	problems(t, command(r, func() {}).Diagnostics)
+	reports(t, review(t, r), messages.Checked, "a.fk:1 fresh")
 	kit.Equal(t, "runs", len(runs(r)), 1)
 }
 
@@ -165,7 +158,7 @@ func TestAnyCallMayTakeTheSlotOfARunAhead(t *testing.T) {
 	kit.Equal(t, "the server's starts", r.Status().Starts, 1)
 	kit.Equal(t, "the peak", r.Engine.Stats().PeakLive, 2)
 	r.OpenForChecker("g")
-	reports(t, review(r), messages.Checked, "a.fk:2 fresh")
+	reports(t, review(t, r), messages.Checked, "a.fk:2 fresh")
 }
 
 func TestALateVerdictGoesOn(t *testing.T) {
@@ -224,7 +217,7 @@ func TestACheckerThatFailsIsAGap(t *testing.T) {
 				}
 			})
 			r.Edit("a.fk", "judge "+commands+"\nerror false alarm\n")
-			report := review(r)
+			report := review(t, r)
 			// The server's errors count where no checker has judged.
 			reports(t, report, messages.Unavailable, "a.fk:2 false alarm")
 			gaps(t, report, messages.GapCheckerFailed)
@@ -232,7 +225,7 @@ func TestACheckerThatFailsIsAGap(t *testing.T) {
 			kit.Equal(t, "it is short", len(report.Gaps[0].Text) < 2000, true)
 
 			r.Edit("a.fk", "\n")
-			gaps(t, review(r))
+			gaps(t, review(t, r))
 		})
 	}
 }
@@ -242,14 +235,14 @@ func TestAMissingCheckerIsAGap(t *testing.T) {
 	report := r.Edit("a.fk", "text\n")
 	gaps(t, report, messages.GapCheckerMissing)
 	kit.Equal(t, "quiet", report.Quiet(), false)
-	gaps(t, review(r), messages.GapCheckerMissing)
+	gaps(t, review(t, r), messages.GapCheckerMissing)
 }
 
 func TestAnOriginOutOfReach(t *testing.T) {
 	const files = "-- .gitignore --\nnode_modules/\n-- a.fk --\ncall f 0\nstrict old\n-- node_modules/lib/lib.fk --\nfunc f 0 {\n}\n"
 	upgrade := func(r *fake.Rig) messages.Report {
 		command(r, func() { r.Write("node_modules/lib/lib.fk", "func f 1 {\n}\n") })
-		return review(r)
+		return review(t, r)
 	}
 	r := judged(t, files, noServer)
 	report := upgrade(r)
@@ -259,7 +252,7 @@ func TestAnOriginOutOfReach(t *testing.T) {
 	// A verdict from before the change settles it, and for good.
 	r = r.Beside(files)
 	r.Edit("b.fk", "text\n")
-	for _, report := range []messages.Report{upgrade(r), r.Edit("b.fk", "more\n"), review(r)} {
+	for _, report := range []messages.Report{upgrade(r), r.Edit("b.fk", "more\n"), review(t, r)} {
 		gaps(t, report)
 		kit.Equal(t, "errors", max(report.Standing, len(report.Diagnostics)), 1)
 	}
@@ -267,10 +260,10 @@ func TestAnOriginOutOfReach(t *testing.T) {
 	// Between two turns it is somebody else's doing.
 	r = r.Beside(files)
 	command(r, func() { r.Write("b.fk", "text\n") })
-	review(r)
+	review(t, r)
 	r.Write("node_modules/lib/lib.fk", "func f 1 {\n}\n")
 	command(r, func() { r.Write("b.fk", "more\n") })
-	reports(t, review(r), messages.Checked)
+	reports(t, review(t, r), messages.Checked)
 }
 
 func TestEachMarkedFolderIsAProject(t *testing.T) {
@@ -304,13 +297,13 @@ func TestACheckerIsApproved(t *testing.T) {
 func TestPathsInACheckersOutputLeakNothing(t *testing.T) {
 	r := judged(t, "-- a.fk --\n-- .env --\n"+secret+"\n", noServer)
 	r.Edit("a.fk", `judge print .env:1: `+secret+`\n../outside.fk:1: `+secret+`\n`+"\nstrict shown\n")
-	report := review(r)
+	report := review(t, r)
 	reports(t, report, messages.Checked, "a.fk:2 shown")
 	gaps(t, report, messages.GapWithheld)
 	lacks(t, report.String(), secret)
 
 	r.Edit("a.fk", `judge print in ./.env: `+secret+`\nother words & crash`+"\n")
-	report = review(r)
+	report = review(t, r)
 	kit.Contains(t, report.String(), "other words")
 	lacks(t, report.String(), secret)
 }

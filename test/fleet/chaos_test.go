@@ -83,7 +83,7 @@ func TestChaos(t *testing.T) {
 }
 
 func runChaos(t *testing.T, sessions, calls int) {
-	c := &chaos{t: t, fleet: newFleet(t)}
+	c := &chaos{t: t, fleet: newFleet(t, true)}
 	actorkit.SetFault(func(actor actorkit.Actor, session string) {
 		if _, ok := c.panics.LoadAndDelete(victim{actor, session}); ok {
 			panic("chaos")
@@ -129,8 +129,13 @@ func runChaos(t *testing.T, sessions, calls int) {
 func (c *chaos) step(a *agent) {
 	var err error
 	struck := a.random.IntN(9) == 0
-	if struck {
+	isVerdict := a.random.IntN(4) == 0
+	if struck && isVerdict {
+		err = c.strikeChecker(a)
+	} else if struck {
 		err = c.strike(a)
+	} else if isVerdict {
+		err = c.within(5*time.Minute, a.endTurn)
 	} else {
 		err = c.within(5*time.Minute, a.work)
 	}

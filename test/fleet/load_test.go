@@ -49,13 +49,17 @@ type fleet struct {
 	scratch string
 }
 
-func newFleet(t *testing.T) fleet {
+func newFleet(t *testing.T, hasChecker bool) fleet {
 	f := fleet{census: &fake.Census{Backend: sandbox.Namespaces{}}, scratch: t.TempDir()}
-	f.Engine = kit.Engine(t, lspfleet.Config{
+	cfg := lspfleet.Config{
 		Servers: []lspfleet.ServerConfig{fake.Server(script.Script{Tag: f.scratch})},
 		Limits:  lspfleet.Limits{TimeoutSeconds: 300, WriteWaitSeconds: 300},
 		Fleet:   lspfleet.FleetConfig{MaxServers: maxServers, ScratchDir: f.scratch},
-	}, lspfleet.WithBackend(f.census))
+	}
+	if hasChecker {
+		cfg.Checkers = []lspfleet.CheckerConfig{fake.Checker(script.Script{Tag: f.scratch})}
+	}
+	f.Engine = kit.Engine(t, cfg, lspfleet.WithBackend(f.census))
 	return f
 }
 
@@ -131,7 +135,7 @@ func (a *agent) verify(text, want string) error {
 
 func TestLoad(t *testing.T) {
 	sessions, calls := size(40, 1000), size(10, 50)
-	f := newFleet(t)
+	f := newFleet(t, false)
 	agents := families(t, f, sessions)
 
 	// One session floods, with twice as many children as there are slots, from
