@@ -84,9 +84,24 @@ func customJob(p Planning, dir string, read reader) Job {
 		for i := range problems {
 			problems[i].Path = PathFrom(dir, problems[i].Path)
 		}
-		return Answer{Problems: problems}, nil
+		return Answer{Problems: problems, ending: endingOf(output, read), output: output}, nil
 	}
 	return job
+}
+
+// An ending is how a command failed. The zero value is a success.
+type ending struct {
+	status int
+	// complains says that it wrote to its standard error, though no finding.
+	complains bool
+}
+
+func endingOf(output Output, read reader) ending {
+	if output.ExitCode == 0 {
+		return ending{}
+	}
+	findings, _ := read(Output{Stderr: output.Stderr})
+	return ending{output.ExitCode, strings.TrimSpace(output.Stderr) != "" && findings == nil}
 }
 
 // A linePattern reads one problem from each line that it matches.

@@ -139,6 +139,11 @@ type Answer struct {
 	Hides bool
 	// Gaps are other reasons why the answer may not be the project's own.
 	Gaps []messages.Gap
+
+	// ending and output are for a checker with no preset, which may have crashed after it
+	// printed some old errors. That shows only in that it did not end as it does on the origin.
+	ending ending
+	output Output
 }
 
 // A ColumnUnit is what a checker's columns count.

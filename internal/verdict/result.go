@@ -35,6 +35,8 @@ type History struct {
 	// old were there before the session. caused and suspected came, or may have come,
 	// with a change that no origin can undo.
 	old, caused, suspected tally
+	// ending is how it ended with the old errors alone.
+	ending ending
 	// doubts counts those of the case that have been dealt with, and doubt describes the last.
 	doubts int
 	doubt  string

@@ -80,10 +80,15 @@ func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc
 			r.New = append(r.New, f)
 		}
 	}
-	r.history = History{isKnown: !answer.Hides, old: tallyOf(errs), doubts: len(t.Doubts)}
-	if !history.old.explains(errs) {
-		origin := t.judgeOrigin(ctx, job, errs, run)
+	r.history = History{isKnown: !answer.Hides, old: tallyOf(errs), ending: history.ending, doubts: len(t.Doubts)}
+	endsAsBefore := answer.ending == ending{} || answer.ending == history.ending
+	if !history.old.explains(errs) || !endsAsBefore {
+		origin := t.judgeOrigin(ctx, job, answer, errs, run)
 		t.blame(r, errs, origin, history, edited)
+		r.history.ending = origin.ending
+		if !endsAsBefore && answer.ending != origin.ending && len(r.New)+len(r.Gaps) == 0 {
+			r = t.Failed(job, Quoting(fmt.Errorf("it exited with status %d, which no new finding explains", answer.ending.status), answer.output))
+		}
 	}
 	r.Verdict.Seconds = secondsSince(began)
 	return r
@@ -97,6 +102,7 @@ func secondsSince(began time.Time) float64 {
 type originAnswer struct {
 	errors  []Finding
 	answers []Answer
+	ending  ending
 	// failure says why there is no answer, or is "".
 	failure string
 }
@@ -107,9 +113,9 @@ func (o originAnswer) hides(path string) bool {
 
 // judgeOrigin runs a project's job on the origin, and those of the projects that are
 // gone, since their code may have moved to this one.
-func (t *Trial) judgeOrigin(ctx context.Context, job Job, errs []Finding, run RunFunc) (o originAnswer) {
+func (t *Trial) judgeOrigin(ctx context.Context, job Job, present Answer, errs []Finding, run RunFunc) (o originAnswer) {
 	if len(t.Origin.layer) == 0 {
-		return originAnswer{errors: errs}
+		return originAnswer{errors: errs, ending: present.ending}
 	}
 	jobs, err := t.plan(ctx, t.Origin, slices.Sorted(maps.Keys(indexByFile(errs))))
 	if err != nil {
@@ -130,6 +136,9 @@ func (t *Trial) judgeOrigin(ctx context.Context, job Job, errs []Finding, run Ru
 			return originAnswer{failure: "the checker failed on the state before the change: " + err.Error()}
 		}
 		o.answers = append(o.answers, answer)
+		if !isGone {
+			o.ending = answer.ending
+		}
 		for _, f := range t.findings(earlier, t.Origin, answer) {
 			if f.isError() {
 				o.errors = append(o.errors, f)

@@ -230,6 +230,14 @@ func TestACheckerThatFailsIsAGap(t *testing.T) {
 	}
 }
 
+func TestACrashAfterOldErrorsIsAGap(t *testing.T) {
+	r := judged(t, "-- a.fk --\nstrict old\n-- b.fk --\n", noServer)
+	gaps(t, r.Edit("b.fk", "sound\n"))
+	report := r.Edit("b.fk", "judge crash last words\nstrict never printed\n")
+	gaps(t, report, messages.GapCheckerFailed)
+	kit.Contains(t, report.String(), "status 3, which no new finding explains", "last words")
+}
+
 func TestAMissingCheckerIsAGap(t *testing.T) {
 	r := judged(t, "-- a.fk --\n", noServer, func(c *lspfleet.Config) { c.Checkers[0].Command = "no-such-checker" })
 	report := r.Edit("a.fk", "text\n")
