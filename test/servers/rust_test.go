@@ -129,8 +129,10 @@ func TestRustAcrossCrates(t *testing.T) {
 	report := p.settled()
 	p.wantWhole(report, p.at(lib, "missing_x"))
 	p.wantWhole(p.writeText(lib, "pub fn f(_: u8) { }\n"+old), p.at(user, "here"))
-	p.wantWhole(p.writeText(lib, "pub fn f(_name: &String) {}\n"+old))
-	p.wantWhole(p.settled())
+	p.wantNew(p.writeText(lib, "pub fn f(_name: &String) {}\n"+old))
+	report = p.settled()
+	p.wantNew(report)
+	kit.Contains(t, report.String(), "errors that were there before hide some files")
 
 	report = p.writeText("a/Cargo.toml", strings.Replace(manifest("a"), "edition = \"", "edition = \"9", 1))
 	p.wantNew(report, spot{"a/Cargo.toml", 1})
@@ -140,5 +142,5 @@ func TestRustAcrossCrates(t *testing.T) {
 	kit.Equal(t, "whether a report with a missing crate is complete", report.Complete(), false)
 	kit.Contains(t, report.String(), "never-downloaded", "cargo fetch")
 	p.writeText("a/Cargo.toml", manifest("a"))
-	p.wantWhole(p.settled())
+	p.wantNew(p.settled())
 }

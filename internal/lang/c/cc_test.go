@@ -217,7 +217,8 @@ func TestFilesThatTheBuildLeavesOut(t *testing.T) {
 }
 
 func TestDatabaseThatIsOutOfDate(t *testing.T) {
-	p := newProject(t, "-- CMakeLists.txt --\nadd_library(p\n  a.c\n  b.c)\n-- a.c --\nint a;\n-- b.c --\nint b;\n", "gcc -c a.c", "gcc -c b.c")
+	p := newProject(t, "-- CMakeLists.txt --\nadd_library(p\n  a.c\n  b.c)\n-- a.c --\nint a;\n-- b.c --\nint b;\n",
+		"gcc -c a.c", "gcc -c b.c")
 	earlier := time.Now().Add(-time.Hour)
 	kit.Check(t, os.Chtimes(p.root+"/build/compile_commands.json", earlier, earlier))
 	p.want(p.write("docs/CMakeLists.txt", "# no sources\n"))

@@ -69,7 +69,8 @@ func (c check) combine(results []result) verdict.Answer {
 				Text: "the headers in " + folder + " lie outside the workspace",
 				Cure: "the operator can add that folder to read_paths",
 			}}
-			result.problems = slices.DeleteFunc(result.problems, func(d messages.Diagnostic) bool { return noHeader.MatchString(d.Message) })
+			lacksHeader := func(d messages.Diagnostic) bool { return noHeader.MatchString(d.Message) }
+			result.problems = slices.DeleteFunc(result.problems, lacksHeader)
 		}
 		answer.Problems = append(answer.Problems, result.problems...)
 		for _, file := range result.read {

@@ -159,7 +159,7 @@ func (b *build) noteMessage(e event, crate string) {
 			d.Range = firstLine
 		}
 		if d.Path == "" {
-			b.addGap("the dependency "+e.Target.Name+" does not compile\n"+m.Message, "fix it, or choose a version that suits the toolchain")
+			b.addGap("the dependency "+e.Target.Name+" does not compile\n"+m.Message, "fix it, or choose another version")
 		}
 	case "warning":
 	default:

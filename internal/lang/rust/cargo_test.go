@@ -125,8 +125,11 @@ func TestOldErrorHidesTheCratesThatDependOnIt(t *testing.T) {
 }
 
 func TestFilesThatTheCompilerDidNotRead(t *testing.T) {
-	p := newProject(t, one+"#[path = \"with space.rs\"]\nmod linked;\n#[cfg(windows)]\nmod off;\n-- src/off.rs --\n-- src/with space.rs --\n")
-	read := map[string]string{"src/with space.rs": "\n", "build.rs": "fn main() {}\n", "tests/a-test.rs": "\n", "src/bin/b-c.rs": "fn main() {}\n"}
+	p := newProject(t, one+"#[path = \"with space.rs\"]\nmod linked;\n#[cfg(windows)]\nmod off;\n"+
+		"-- src/off.rs --\n-- src/with space.rs --\n")
+	read := map[string]string{
+		"src/with space.rs": "\n", "build.rs": "fn main() {}\n", "tests/a-test.rs": "\n", "src/bin/b-c.rs": "fn main() {}\n",
+	}
 	p.want(p.change(func() {
 		for file, text := range read {
 			kit.Write(t, p.root, file, text)
@@ -200,14 +203,18 @@ func TestOldErrorBehindAMissingCrateMayBeOld(t *testing.T) {
 }
 
 func TestDependenciesOutsideTheRoot(t *testing.T) {
-	store := kit.Workspace(t, "-- registry/local/dep/Cargo.toml --\n"+manifest("dep")+"-- registry/local/dep/src/lib.rs --\npub const X: u8 = 1;\n"+
+	store := kit.Workspace(t, "-- registry/local/dep/Cargo.toml --\n"+manifest("dep")+
+		"-- registry/local/dep/src/lib.rs --\npub const X: u8 = 1;\n"+
 		"-- registry/local/dep/.cargo-checksum.json --\n{\"files\":{}}\n"+
 		"-- near/Cargo.toml --\n"+manifest("near")+"-- near/src/lib.rs --\npub const X: u8 = 1;\n")
-	kit.Write(t, store, "config.toml", "[source.crates-io]\nreplace-with = 'local'\n[source.local]\ndirectory = '"+store+"/registry/local'\n")
-	p := newProject(t, "-- Cargo.toml --\n"+manifest("p")+"[dependencies]\ndep = '0.1'\nnear = { path = '"+store+"/near' }\n-- src/lib.rs --\n")
+	kit.Write(t, store, "config.toml", "[source.crates-io]\nreplace-with = 'local'\n"+
+		"[source.local]\ndirectory = '"+store+"/registry/local'\n")
+	p := newProject(t, "-- Cargo.toml --\n"+manifest("p")+"[dependencies]\ndep = '0.1'\nnear = { path = '"+store+"/near' }\n"+
+		"-- src/lib.rs --\n")
 	p.checker.Env = map[string]string{"CARGO_HOME": store}
 	p.checker.ReadPaths = []string{store + "/near"}
-	p.want(p.write("src/lib.rs", "pub const X: bool = dep::X;\npub const Y: bool = near::X;\n"), "src/lib.rs:1:21 E0308", "src/lib.rs:2:21 E0308")
+	p.want(p.write("src/lib.rs", "pub const X: bool = dep::X;\npub const Y: bool = near::X;\n"),
+		"src/lib.rs:1:21 E0308", "src/lib.rs:2:21 E0308")
 
 	kit.Write(t, store, "near/src/lib.rs", "broken")
 	report := p.write("src/lib.rs", "\n")

@@ -15,8 +15,8 @@ import (
 
 var (
 	// notDownloaded matches a dependency that would have to be fetched, unless inFolder matches too.
-	notDownloaded = regexp.MustCompile("(?:no matching package named|no matching package found\\s+searched package name:|failed to download|" +
-		"failed to select a version for the requirement|(?s:failed to get `([\\w-]+)`.*offline))(?: `([\\w-]+))?")
+	notDownloaded = regexp.MustCompile("(?:no matching package named|no matching package found\\s+searched package name:|" +
+		"failed to download|failed to select a version for the requirement|(?s:failed to get `([\\w-]+)`.*offline))(?: `([\\w-]+))?")
 	inFolder   = regexp.MustCompile(`location searched: (/|\w:\\)`)
 	unreadPath = regexp.MustCompile("failed to read `(.*)[/\\\\]Cargo.toml`")
 

@@ -19,6 +19,7 @@ func emptyCheck(t testing.TB) check {
 
 const (
 	finished = `{"reason":"build-finished"}` + "\n"
+	crash    = `{"reason":"compiler-message","message":{"level":"error: internal compiler error"}}` + "\n"
 	oneError = `{"reason":"compiler-message","target":{"src_path":"src/lib.rs"},"message":{"level":"error","message":"no"}}` + "\n"
 )
 
@@ -27,8 +28,8 @@ func TestFailuresThatAreNoAnswer(t *testing.T) {
 		{},
 		{ExitCode: 101, Stderr: "error: something new\n"},
 		{ExitCode: 101, Stdout: oneError},
-		{ExitCode: 101, Stdout: oneError + finished, Stderr: "error: could not compile `b` (lib)\n\nCaused by:\n  (signal: 9, SIGKILL: kill)\n"},
-		{ExitCode: 101, Stdout: oneError + `{"reason":"compiler-message","message":{"level":"error: internal compiler error"}}` + "\n" + finished},
+		{ExitCode: 101, Stdout: oneError + finished, Stderr: "error: could not compile `b` (lib)\n\nCaused by:\n  (signal: 9)\n"},
+		{ExitCode: 101, Stdout: oneError + crash + finished},
 	} {
 		if _, err := emptyCheck(t).read(output); err == nil {
 			t.Errorf("%+v passes for an answer", output)
