@@ -5,6 +5,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path"
 	"regexp"
@@ -323,7 +324,13 @@ func (p *planner) dropProjectLine() turn {
 
 // changeInput deletes, renames or puts back a header or a file of data.
 func (p *planner) changeInput() turn {
-	file := pick(p.random, p.inputs)
+	// The type is picked first, so that hundreds of fonts do not crowd out one JSON file.
+	byType := map[string][]string{}
+	for _, input := range p.inputs {
+		byType[path.Ext(input)] = append(byType[path.Ext(input)], input)
+	}
+	extension := pick(p.random, slices.Sorted(maps.Keys(byType)))
+	file := pick(p.random, byType[extension])
 	if file == "" {
 		return turn{}
 	}

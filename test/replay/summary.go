@@ -39,7 +39,8 @@ func (o outcome) describe(flags options) string {
 	agrees := o.result == sound || o.result == caught
 	switch {
 	case flags.verbose:
-		text += quote("write", o.answer.report, allLines) + quote("stop", o.answer.text, allLines) + quote("check", o.truth.output, allLines)
+		text += quote("write", o.answer.report, allLines)
+		text += quote("stop", o.answer.text, allLines) + quote("check", o.truth.output, allLines)
 	case !agrees || o.hasGap():
 		text += quote("stop", o.answer.text, fewLines) + quote("check", o.newErrors(), fewLines)
 	}
