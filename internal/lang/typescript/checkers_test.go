@@ -239,6 +239,24 @@ func TestMissingPackageIsAGapAndAnInventedOneAnError(t *testing.T) {
 	kit.Contains(t, s.want("price.ts:2 2307", "unresolved").Gaps[0].Cure, "npm install")
 }
 
+func TestUninstalledExampleIsAGapOnlyWhenReached(t *testing.T) {
+	t.Parallel()
+	s := newTrial(t, shop+`
+-- example/tsconfig.json --
+{"compilerOptions": {OPTIONS}}
+-- example/package.json --
+{"dependencies": {"zod": "4"}}
+-- example/a.ts --
+export { z } from "zod";
+export { price } from "../price";
+`)
+	s.start(defaultBackend, s.operatorsTSC("ts7"))
+	s.edit("main.ts", "tea", "coffee")
+	s.want()
+	s.edit("price.ts", "item.length", "item.length + 1")
+	s.want("unresolved")
+}
+
 func TestBaseDoesNotJudgeTheProjectsBelowIt(t *testing.T) {
 	t.Parallel()
 	s := newTrial(t, shop+`

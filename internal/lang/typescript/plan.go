@@ -42,8 +42,9 @@ func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict
 
 	var holders, dependents []verdict.Job
 	var unready []*task
-	for _, p := range pl.findProjects() {
-		t := &task{state: planning.State, project: p, reach: pl.reachOf(p)}
+	all := pl.findProjects()
+	for _, p := range all {
+		t := &task{state: planning.State, project: p, all: all, reach: pl.reachOf(p)}
 		if !slices.ContainsFunc(changed, t.reach.sees) || pl.choose(t).name != c.name {
 			continue
 		}

@@ -22,6 +22,7 @@ import (
 type task struct {
 	state    *verdict.State
 	project  *project
+	all      []*project
 	reach    *reach
 	kit      *toolchain.Kit
 	packages projects.Node
@@ -79,8 +80,10 @@ func (t *task) excuse(c checker, answer verdict.Answer) verdict.Answer {
 		name := strings.Join(match[1:], "")
 		gap, excused := t.lack(c, d.Path, name)
 		if excused {
-			lacks[gap] = append(lacks[gap], name)
 			affected[d.Path] = true
+		}
+		if excused && !t.belongsBelow(d.Path) {
+			lacks[gap] = append(lacks[gap], name)
 		}
 		return excused
 	})
@@ -108,6 +111,14 @@ func (t *task) excuse(c checker, answer verdict.Answer) verdict.Answer {
 }
 
 const maxLacks = 2
+
+// belongsBelow reports whether a project in a folder below this one has a file too. What the file
+// lacks is then a gap of that project's, and so only when a change reaches it.
+func (t *task) belongsBelow(file string) bool {
+	return slices.ContainsFunc(t.all, func(p *project) bool {
+		return p.dir != t.project.dir && verdict.Within(t.project.dir, p.dir) && p.lists(file)
+	})
+}
 
 // lack gives the gap, less its text, if the environment is why a file cannot import a name.
 func (t *task) lack(c checker, file, name string) (messages.Gap, bool) {
