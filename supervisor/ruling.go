@@ -55,6 +55,9 @@ type need int
 const (
 	needed need = iota
 	notNeeded
+	// helpful is for files that the checker leaves out, and that may use what has changed.
+	// The server's errors there count, but the verdict is complete without them.
+	helpful
 	// notYetKnown waits for a checker.
 	notYetKnown
 )
@@ -88,6 +91,9 @@ func (a *sessionActor) needOf(server *catalog.Server) need {
 			return needed
 		}
 	}
+	if slices.ContainsFunc(all, (*verdict.Result).LeavesOutUsers) {
+		return helpful
+	}
 	return notNeeded
 }
 
@@ -111,7 +117,10 @@ func (a *sessionActor) ruling(w *waiter) (ruling account.Ruling) {
 		}
 	}
 	for _, server := range a.spec.Catalog.Servers {
-		if w.kind == account.Review && a.needOf(server) == notNeeded {
+		if w.kind != account.Review {
+			break
+		}
+		if n := a.needOf(server); n == notNeeded || n == helpful {
 			ruling.Covered = append(ruling.Covered, server.Index)
 		}
 	}
@@ -172,6 +181,10 @@ func (a *sessionActor) addJudgedFiles(r *messages.Report, lanes []*checkerLane, 
 			r.Files = append(r.Files, messages.FileStatus{Path: path, Server: judge.Verdict.Checker, Status: messages.Checked})
 		case i >= 0 && !lanes[i].ledger.IsSettled() && lanes[i].checker.AtWrites:
 			r.Files = append(r.Files, messages.FileStatus{Path: path, Server: lanes[i].checker.Name, Status: messages.Pending})
+		case i >= 0 && lanes[i].checker.AtWrites && (found == nil || !slices.Contains(found.Changed, path)):
+			// It is as it was in the origin.
+			r.Files = append(r.Files, messages.FileStatus{Path: path, Server: lanes[i].checker.Name, Status: messages.Checked})
+			r.Status = account.LeastCertain(r.Status, messages.Checked)
 		case isSource && !lanes[i].checker.AtWrites:
 			// Its server says how far it has come.
 		case isSource && all.leaveToServer(path) && (seer < 0 || all[seer].Answered()):

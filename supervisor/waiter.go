@@ -106,7 +106,8 @@ func (a *sessionActor) involve(w *waiter, l *lane) {
 func (a *sessionActor) involveServers() {
 	for _, w := range a.waiters {
 		w.spared = slices.DeleteFunc(w.spared, func(l *lane) bool {
-			isNeeded := a.needOf(l.server) == needed
+			n := a.needOf(l.server)
+			isNeeded := n == needed || n == helpful
 			if isNeeded {
 				a.involve(w, l)
 			}

@@ -57,15 +57,18 @@ func merge(entries []entry) (merged []entry) {
 }
 
 func inOrder(entries []entry) []entry {
-	// A problem that may be old must not push out one that is surely new.
+	// A problem that may be old must not push out one that is surely new, nor a server's
+	// error one of a checker's.
 	weight := func(e entry) int {
 		switch {
-		case e.isError() && !e.unsure():
+		case e.isError() && !e.unsure() && e.Confirmed:
 			return 0
-		case e.isError():
+		case e.isError() && !e.unsure():
 			return 1
+		case e.isError():
+			return 2
 		}
-		return 2
+		return 3
 	}
 	slices.SortStableFunc(entries, func(x, y entry) int {
 		return cmp.Or(weight(x)-weight(y), render.CompareDiagnostics(x.Diagnostic, y.Diagnostic))

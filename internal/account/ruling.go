@@ -112,10 +112,12 @@ func (d *draft) applyRuling(entries []entry) []entry {
 			return false
 		case confirmedLines[line{e.Path, e.Line}]:
 			return true
-		case !e.isError() || ruling.Rejects == nil || !ruling.Rejects(e.Diagnostic):
+		case !e.isError():
 			return false
 		case brokenFiles[e.Path]:
-			return true // it may be one of the checker's, at another place
+			return true // it may be one of the checker's at another place, or follow from one
+		case ruling.Rejects == nil || !ruling.Rejects(e.Diagnostic):
+			return false
 		}
 		if e.told() {
 			overruled = append(overruled, fmt.Sprintf("%s:%d", plain.Path(e.Path), e.Line))

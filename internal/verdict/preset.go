@@ -35,9 +35,9 @@ type Preset struct {
 	// only when something has changed, but that may be a file of any language, so it
 	// must be quick where there is no project.
 	Plan func(ctx context.Context, p Planning) ([]Job, error)
-	// Trusts reports whether a server's error counts in a file that the checker leaves
-	// out, where the server has had to guess the settings. Nil trusts every error.
-	Trusts func(messages.Diagnostic) bool
+	// LeavesOutUsers says that projects often keep code from it which uses the rest, such
+	// as their tests. A review then waits for the server's word on those files.
+	LeavesOutUsers bool
 }
 
 // Planning is what a preset plans from.
@@ -72,6 +72,9 @@ type Job struct {
 	// Dependencies are the files that say which packages are installed for it. If one has
 	// changed since a commit, that commit's packages are out of reach.
 	Dependencies []Dependency
+	// Trusts reports whether a server's error counts in a file that the checker leaves
+	// out, where the server has had to guess the settings. Nil trusts every error.
+	Trusts func(messages.Diagnostic) bool
 
 	// Gaps are known before it runs. With no Run, they are all that there is to say.
 	Gaps []messages.Gap

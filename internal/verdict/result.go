@@ -22,8 +22,9 @@ type Result struct {
 	// answer is nil if the checker did not come to one.
 	answer *Answer
 	// all are its findings, old ones too.
-	all     []Finding
-	history History
+	all            []Finding
+	history        History
+	leavesOutUsers bool
 }
 
 // A History is what a project's earlier verdicts have settled. It spares a run on the
@@ -119,6 +120,9 @@ func (r *Result) NeedsServer() bool {
 	return r.answer == nil || r.OldErrorsHide() || slices.ContainsFunc(r.New, func(f Finding) bool { return f.Uncovered })
 }
 
+// LeavesOutUsers reports whether the project has files that only a server checks.
+func (r *Result) LeavesOutUsers() bool { return r.leavesOutUsers }
+
 // ProblemsIn lists all the problems of a file.
 func (r *Result) ProblemsIn(path string) (problems []messages.Diagnostic) {
 	for _, f := range r.all {
@@ -131,7 +135,7 @@ func (r *Result) ProblemsIn(path string) (problems []messages.Diagnostic) {
 
 // Trusts reports whether a server's error counts in a file that the checker did not judge.
 func (r *Result) Trusts(d messages.Diagnostic) bool {
-	trusts := r.checker.Rules.Trusts
+	trusts := r.job.Trusts
 	failed := slices.ContainsFunc(r.Gaps, func(g messages.Gap) bool { return g.Code == messages.GapCheckerFailed })
 	return trusts == nil || failed || r.Coverage(d.Path) == Hidden || trusts(d)
 }

@@ -69,6 +69,8 @@ func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc
 	r := t.newResult(job, messages.Checked, slices.Concat(job.Gaps, answer.Gaps))
 	r.answer = &answer
 	r.Verdict.Version = answer.Version
+	isLeftOut := func(file string) bool { return r.IsAbout(file) && answer.coverage(file) == LeftOut }
+	r.leavesOutUsers = t.Checker.Rules.LeavesOutUsers && slices.ContainsFunc(t.Present.Files(), isLeftOut)
 
 	var errs []Finding
 	edited := edits{t.Case, map[string]func(int) (int, bool){}}

@@ -31,8 +31,12 @@ func (db *database) isBuildFile(file string) bool {
 	return extension(file) == "cmake" && !db.isMadeByMake || extension(file) == "mk" && db.isMadeByMake
 }
 
-// staleGaps tells of a build file that was changed after the database was written.
-func (db *database) staleGaps(changed []string) []messages.Gap {
+// staleGaps tells of a source that the database lacks, or of a build file that was changed
+// after it was written.
+func (db *database) staleGaps(changed, awaited []string) []messages.Gap {
+	if awaited != nil {
+		return []messages.Gap{{Code: messages.GapNotJudged, Text: db.file + " has no command for " + awaited[0], Cure: regenerate}}
+	}
 	written, err := os.Stat(db.state.Abs(db.file))
 	if err != nil {
 		return nil
@@ -47,6 +51,32 @@ func (db *database) staleGaps(changed []string) []messages.Gap {
 		}
 	}
 	return nil
+}
+
+// sourcePattern matches a build file's way to take in all the sources of a folder.
+var sourcePattern = regexp.MustCompile(`(?i)\*\.c|aux_source_directory`)
+
+// awaitedSources picks the changed sources that have no unit, but may get one when the
+// database is written again.
+func (db *database) awaitedSources(changed []string) (awaited []string) {
+	for _, source := range changed {
+		hasUnit := slices.ContainsFunc(db.units, func(u *unit) bool { return u.source == source })
+		if !isSource(source) || hasUnit || !db.state.Lists(source) {
+			continue
+		}
+		object := strings.TrimSuffix(path.Base(source), path.Ext(source)) + ".o"
+		takesIn := func(file string) bool {
+			if !db.isBuildFile(file) && (path.Base(file) != "CMakeLists.txt" || !slices.Contains(changed, file)) {
+				return false
+			}
+			text := db.state.Text(file)
+			return strings.Contains(text, path.Base(source)) || strings.Contains(text, object) || sourcePattern.MatchString(text)
+		}
+		if slices.ContainsFunc(db.state.Files(), takesIn) {
+			awaited = append(awaited, source)
+		}
+	}
+	return awaited
 }
 
 // settings are the changed build files. The database is not kept with a commit, so that commit's

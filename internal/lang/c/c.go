@@ -78,6 +78,11 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 	compilers := newCompilers(p)
 	affected := affectedUnits(p, graph)
 	job.Dependencies = db.settings(p.Changed)
+	// What the build will never read cannot break it, whatever a server makes of it.
+	awaited := db.awaitedSources(p.Changed)
+	job.Trusts = func(d messages.Diagnostic) bool {
+		return slices.Contains(awaited, d.Path) || awaited != nil && isHeader(d.Path)
+	}
 	for _, u := range db.units {
 		switch {
 		case !p.State.Exists(u.source):
@@ -94,7 +99,7 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 		}
 	}
 	allRefused := work.commands == nil && job.Gaps != nil
-	job.Gaps = append(job.Gaps, db.staleGaps(p.Changed)...)
+	job.Gaps = append(job.Gaps, db.staleGaps(p.Changed, awaited)...)
 	if allRefused {
 		return job, true
 	}

@@ -53,7 +53,7 @@ func presets() (list []verdict.Preset) {
 			Extensions:        c.extensions,
 			UsesWorkspaceCode: true,
 			Plan:              c.plan,
-			Trusts:            failsAtRunTime,
+			LeavesOutUsers:    true,
 		})
 	}
 	return list

@@ -169,6 +169,7 @@ func unreadyJobs(tasks []*task) []verdict.Job {
 	}
 	return []verdict.Job{{
 		Project: first.project.file,
+		Trusts:  trusts,
 		Sees: func(file string) bool {
 			return slices.ContainsFunc(tasks, func(t *task) bool { return t.reach.sees(file) })
 		},
@@ -178,7 +179,8 @@ func unreadyJobs(tasks []*task) []verdict.Job {
 
 func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 	c := pl.checker
-	job := verdict.Job{Project: t.project.file, Sees: t.reach.sees, Dependencies: dependencies(append(t.reach.packages, t.project.dir))}
+	job := verdict.Job{Project: t.project.file, Sees: t.reach.sees, Trusts: trusts}
+	job.Dependencies = dependencies(append(t.reach.packages, t.project.dir))
 	choice, err := pl.findProgram(ctx, t)
 	if err == nil && c.framework == "vue" {
 		t.node, err = t.kit.UseNode(ctx)

@@ -50,7 +50,6 @@ func presets() (list []verdict.Preset) {
 			Extensions:        slices.Clone(scriptExtensions),
 			UsesWorkspaceCode: true,
 			Plan:              c.plan,
-			Trusts:            trusts,
 		}
 		if c.framework != "" {
 			preset.Servers = append(preset.Servers, c.framework)
