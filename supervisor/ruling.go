@@ -172,6 +172,7 @@ func (a *sessionActor) addUnfinished(r *messages.Report, l *checkerLane) {
 func (a *sessionActor) addJudgedFiles(r *messages.Report, lanes []*checkerLane, paths []string) {
 	all, found := resultsOf(lanes), a.verdicts.current
 	var unjudged []string
+	var leaver string
 	for _, path := range paths {
 		i := slices.IndexFunc(lanes, func(l *checkerLane) bool { return l.checker.Handles(path) })
 		seer := slices.IndexFunc(all, func(result *verdict.Result) bool { return result.Sees(path) })
@@ -188,7 +189,7 @@ func (a *sessionActor) addJudgedFiles(r *messages.Report, lanes []*checkerLane, 
 		case isSource && !lanes[i].checker.AtWrites:
 			// Its server says how far it has come.
 		case isSource && all.leaveToServer(path) && (seer < 0 || all[seer].Answered()):
-			unjudged = append(unjudged, plain.Path(path))
+			unjudged, leaver = append(unjudged, plain.Path(path)), lanes[i].checker.Name
 			r.Files = append(r.Files, messages.FileStatus{Path: path, Server: lanes[i].checker.Name, Status: messages.Unavailable})
 			r.Status = messages.Unavailable
 		case seer >= 0:
@@ -198,7 +199,7 @@ func (a *sessionActor) addJudgedFiles(r *messages.Report, lanes []*checkerLane, 
 	}
 	if unjudged != nil {
 		r.Gaps = append(r.Gaps, messages.Gap{
-			Code: messages.GapNotJudged, Checker: lanes[0].checker.Name,
+			Code: messages.GapNotJudged, Checker: leaver,
 			Text: "the project's checker leaves out " + strings.Join(account.Some(unjudged), ", "),
 			Cure: "make the project's settings or its modules take the files in, or check them yourself",
 		})

@@ -128,6 +128,10 @@ func (a *sessionActor) handle(message sessionMessage) {
 
 	case commands:
 		a.onCommands(m)
+	case undone:
+		for _, file := range m.files {
+			a.openAccount().Undone(file)
+		}
 	case paused:
 		a.onPaused()
 	case askOwnChanges:

@@ -62,6 +62,8 @@ type (
 	invalidate struct{}
 	// commands says that the session's commands begin, or are over for this turn.
 	commands struct{ begin bool }
+	// undone has the files in which others have taken back the session's changes.
+	undone struct{ files []account.Write }
 )
 
 // seen is what the next report would rest on: some texts, and perhaps a verdict.
@@ -164,6 +166,7 @@ func (traced) forSession()          {}
 func (expired) forSession()         {}
 func (startExpired) forSession()    {}
 func (commands) forSession()        {}
+func (undone) forSession()          {}
 func (paused) forSession()          {}
 func (askOwnChanges) forSession()   {}
 func (surveyed) forSession()        {}

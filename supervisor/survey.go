@@ -146,7 +146,35 @@ type ownChanges struct {
 }
 
 func (a *sessionActor) ownChanges() ownChanges {
-	return ownChanges{a.changes, a.openAccount().Changes(), slices.Clip(a.verdicts.doubts), slices.Clone(a.verdicts.asked)}
+	own := ownChanges{count: a.changes}
+	if a.account != nil {
+		own.changes = a.account.Changes()
+	}
+	if v := a.verdicts; v != nil {
+		own.doubts, own.asked = slices.Clip(v.doubts), slices.Clone(v.asked)
+	}
+	return own
+}
+
+func (s *Session) ownChanges() (ownChanges, error) {
+	m := askOwnChanges{actorkit.NewReply[ownChanges]()}
+	return ask(s, m, m.reply)
+}
+
+// DropUndoneChanges forgets those of the session's changes that are no longer on disk. It
+// is for the start of a turn, when all that has changed is other people's work.
+func (s *Session) DropUndoneChanges() error {
+	own, err := s.ownChanges()
+	var m undone
+	for _, c := range own.changes {
+		if text := s.textOf(c.Path); text.IsKnown() && text == c.Start {
+			m.files = append(m.files, account.Write{Path: c.Path, Text: text})
+		}
+	}
+	if m.files != nil {
+		s.send(m)
+	}
+	return err
 }
 
 func (a *sessionActor) startSurvey() {
@@ -164,8 +192,7 @@ func (a *sessionActor) startSurvey() {
 
 func (s *Session) survey() surveyed {
 	settleErr := s.settle(s.ctx)
-	m := askOwnChanges{actorkit.NewReply[ownChanges]()}
-	own, err := ask(s, m, m.reply)
+	own, err := s.ownChanges()
 	if err == nil {
 		err = settleErr
 	}

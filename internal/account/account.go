@@ -164,6 +164,15 @@ func (a *Account) ForeignWrite(w Write) {
 	a.Foreign(w.Path)
 }
 
+// Undone takes note that somebody else has put back a file's text in the origin. If they
+// then make the session's change again, it is theirs.
+func (a *Account) Undone(w Write) {
+	if r := a.records[w.Path]; r != nil && !r.Expected && r.Start == w.Text {
+		r.Latest = w.Text
+		a.update(r)
+	}
+}
+
 // Anything takes note that any file may have changed.
 func (a *Account) Anything() {
 	for _, b := range a.books {

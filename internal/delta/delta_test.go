@@ -51,6 +51,8 @@ func TestMerge(t *testing.T) {
 		{"a\nb\nc\nd\n", "a\nd\n", "a\nb\ninside\nc\nd\n", "a\nd\n"},
 		{"a\nb\n", "a\n", "a\nb\nafter\n", "a\nafter\n"},
 		{"a\nb\n", "a\n", "a\nbefore\nb\n", "a\nbefore\n"},
+		{"a\n", "a\nb\n", "a\nb\n", "a\nb\n"},
+		{"a\n", "a\nb\nc\n", "a\nb\n", "a\nb\nc\n"},
 	} {
 		if got := Merge(c[0], c[1], c[2]); got != c[3] {
 			t.Errorf("%q: got %q", c, got)

@@ -13,7 +13,7 @@ func Merge(base, winner, loser string) string {
 	kept := stretches(base, winner)
 	all := slices.Clone(kept)
 	for _, e := range stretches(base, loser) {
-		if !slices.ContainsFunc(kept, func(k udiff.Edit) bool { return e.Start < k.End && k.Start < e.End }) {
+		if !slices.ContainsFunc(kept, func(k udiff.Edit) bool { return collide(e, k) }) {
 			all = append(all, e)
 		}
 	}
@@ -26,6 +26,11 @@ func Merge(base, winner, loser string) string {
 		at = e.End
 	}
 	return merged.String() + base[at:]
+}
+
+// collide reports whether two edits replace some of the same lines, or add theirs at one place.
+func collide(a, b udiff.Edit) bool {
+	return a.Start < b.End && b.Start < a.End || a.Start == b.Start && a.End == b.End
 }
 
 // stretches are the edits between two texts, with neighbours joined.

@@ -23,6 +23,9 @@ func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) 
 			counts[server.Index]++
 		}
 	})
+	if err == nil {
+		err = s.DropUndoneChanges()
+	}
 	for i, server := range c.Servers {
 		if counts[i] > 0 && float64(counts[i]) >= mainShare*float64(total) {
 			servers = append(servers, server.Name)

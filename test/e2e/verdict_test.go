@@ -113,6 +113,22 @@ func TestTheOriginIsARealTree(t *testing.T) {
 	gaps(t, report)
 }
 
+func TestAChangeThatTheUserUndoesIsNoLongerTheSessions(t *testing.T) {
+	const whole, cut = "strict old\nfine\n", "fine\n"
+	r := judged(t, "-- a.fk --\n"+whole+"-- b.fk --\n", noServer)
+	byTheUser := func(text string) {
+		r.Write("a.fk", text)
+		_, err := r.BeforeTurn(t.Context())
+		kit.Check(t, err)
+	}
+	r.Edit("a.fk", cut+"strict fresh\n")
+	reports(t, review(t, r), messages.Checked, "a.fk:2 fresh")
+	byTheUser(whole)
+	byTheUser(cut + "strict fresh\n")
+	r.Edit("b.fk", "fine\n")
+	reports(t, review(t, r), messages.Checked)
+}
+
 func TestAnAnswerIsKeptForItsState(t *testing.T) {
 	r := judged(t, "-- .gitignore --\nbuild/\n-- a.fk --\n-- build/made.fk --\nfunc f 0 {\n}\n", noServer)
 	reports(t, r.Edit("a.fk", "call f 0\n"), messages.Checked)

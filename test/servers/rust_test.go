@@ -129,7 +129,7 @@ func TestRustAcrossCrates(t *testing.T) {
 	report := p.settled()
 	p.wantWhole(report, p.at(lib, "missing_x"))
 	p.wantWhole(p.writeText(lib, "pub fn f(_: u8) { }\n"+old), p.at(user, "here"))
-	p.wantNew(p.writeText(lib, "pub fn f(_name: &String) {}\n"+old))
+	p.wantNew(p.writeText(lib, "pub fn f(_: &String) {}\n"+old))
 	report = p.settled()
 	p.wantNew(report)
 	kit.Contains(t, report.String(), "errors that were there before hide some files")
