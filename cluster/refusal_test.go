@@ -206,7 +206,7 @@ func TestClientOfAnotherProtocol(t *testing.T) {
 	to, hello := x.findWorker(), x.frame(link.Hello, 10_000, "")
 	hello[0] = 99
 	kit.Check(t, x.Publish(to, hello))
-	kit.Contains(t, string(x.next()), "speaks protocol 1, not 99")
+	kit.Contains(t, string(x.next()), "speaks protocol 2, not 99")
 }
 
 func TestJoinFile(t *testing.T) {

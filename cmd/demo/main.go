@@ -46,6 +46,7 @@ func run(ctx context.Context, scene func(context.Context, lspfleet.Config, strin
 		return err
 	}
 	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{{Preset: "gopls", Command: gopls, TimeoutSeconds: 120}}}
+	cfg.Fleet.UserCaches = new(true) // else the review would first build the standard library
 	return errors.Join(scene(ctx, cfg, dir), os.RemoveAll(dir))
 }
 

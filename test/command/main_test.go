@@ -64,6 +64,13 @@ var build = sync.OnceValues(func() (string, error) {
 	return program, nil
 })
 
+// goCache is the machine's build cache. With an empty one, each user's first verdict would
+// build the standard library.
+var goCache = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(out)), err
+})
+
 func TestLibraryImportsNoCobraMCPOrNATS(t *testing.T) {
 	heavy := func(packages ...string) (found []string) {
 		out, err := exec.Command("go", append([]string{"list", "-deps"}, packages...)...).Output()

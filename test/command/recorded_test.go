@@ -54,8 +54,8 @@ func TestHookAnswersRecordedAgents(t *testing.T) {
 	}
 }
 
-// gist is a reply's JSON, with each text cut down to the places of its errors.
+// gist is a reply's JSON, with each text cut down to the lines that it names.
 func gist(reply string) string {
-	text, place := regexp.MustCompile(`"lspfleet: (\\.|[^"\\])*"`), regexp.MustCompile(`\w+\.go:\d+:\d+: error`)
+	text, place := regexp.MustCompile(`"lspfleet: (\\.|[^"\\])*"`), regexp.MustCompile(`\w+\.go:\d+`)
 	return text.ReplaceAllStringFunc(strings.TrimSpace(reply), func(s string) string { return strings.Join(place.FindAllString(s, -1), " ") })
 }

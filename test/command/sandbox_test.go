@@ -159,6 +159,23 @@ func TestWhereNoSandboxWorksUnconfinedIsOfferedAndNotChosen(t *testing.T) {
 	kit.Contains(t, run(1, "check", "main.go"), "main.go:5:37: error: ")
 }
 
+func TestUnconfinedRunsTheWorkspacesCodeOnlyIfAsked(t *testing.T) {
+	t.Parallel()
+	u := shopper(t, "[[lsp_servers]]\npreset = \"pyright\"\n")
+	config := func(args ...string) string {
+		o := u.run("", append([]string{"init"}, args...)...)
+		kit.Equal(t, "init's status, with "+o.stderr, o.code, 0)
+		text, err := os.ReadFile(u.home + "/.config/lspfleet/config.toml")
+		kit.Check(t, err)
+		return string(text)
+	}
+	kit.Contains(t, u.run("", "init", "--run-workspace-code").stderr, "goes with --unconfined")
+	lacks(t, config("--unconfined"), "run_workspace_code")
+	allowed := config("--unconfined", "--run-workspace-code")
+	kit.Contains(t, allowed, "run_workspace_code = true", `accept_gaps = ["workspace-code"]`)
+	kit.Equal(t, "the configuration after a second run", config("--unconfined", "--run-workspace-code"), allowed)
+}
+
 func TestUnconfinedJoinsAConfigurationThatExists(t *testing.T) {
 	t.Parallel()
 	const saved = "\ufeff# mine\r\n[[lsp_servers]]\r\npreset = \"gopls\""

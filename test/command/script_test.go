@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -31,6 +32,7 @@ func TestScripts(t *testing.T) {
 					env.Cd = kit.Workspace(t, shop)
 					env.Vars = append(env.Vars, u.env...)
 					env.Setenv("SHOP", env.Cd)
+					env.Setenv("GO", goProgram(t))
 					env.Setenv("CONFIG", filepath.Join(u.home, ".config/lspfleet/config.toml"))
 					return nil
 				},
@@ -57,4 +59,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit status %d, want %s", code, args[0])
 	}
+}
+
+// goProgram is the go command in its own installation, and not a link to it.
+func goProgram(t *testing.T) string {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	kit.Check(t, err)
+	return filepath.Join(strings.TrimSpace(string(root)), "bin", "go")
 }

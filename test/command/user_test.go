@@ -89,8 +89,10 @@ func newUser(t testing.TB) *user {
 	}
 	// Go would start a process of its own to look after its counters.
 	kit.Write(t, home, ".config/go/telemetry/mode", "off")
+	cache, err := goCache()
+	kit.Check(t, err)
 	u := &user{TB: t, program: program, home: home, env: []string{
-		"HOME=" + home, "TMPDIR=" + tmp, "PATH=" + filepath.Dir(program) + ":" + bin,
+		"HOME=" + home, "TMPDIR=" + tmp, "PATH=" + filepath.Dir(program) + ":" + bin, "GOCACHE=" + cache,
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(suiteDir, "race"),
 	}}
 	t.Cleanup(func() {

@@ -17,12 +17,6 @@ import (
 )
 
 // install puts real servers on a user's PATH.
-func (u *user) install(programs ...string) {
-	for _, name := range programs {
-		kit.Check(u, os.Symlink(kit.Program(u, name), filepath.Join(u.home, "bin", name)))
-	}
-}
-
 func TestInitChoosesTheFastestServerThatSuits(t *testing.T) {
 	t.Parallel()
 	const sources = "-- .git/HEAD --\n-- a.py --\n-- a.ts --\n"
@@ -34,7 +28,7 @@ func TestInitChoosesTheFastestServerThatSuits(t *testing.T) {
 	} {
 		u := newUser(t)
 		kit.Check(t, os.Remove(filepath.Join(u.home, "bin/gopls")))
-		u.install("node", "ty", "pyright-langserver", "tsc", "typescript-language-server")
+		u.putOnPath("node", "ty", "pyright-langserver", "tsc", "typescript-language-server")
 		u.workspace = kit.Workspace(t, sources+archive)
 		kit.Contains(t, u.run("", "init").stdout, want...)
 		config, err := os.ReadFile(filepath.Join(u.home, ".config/lspfleet/config.toml"))
@@ -48,9 +42,9 @@ func TestInitLetsRustRunTheWorkspacesCode(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	kit.Check(t, os.Remove(filepath.Join(u.home, "bin/gopls")))
-	u.install("rust-analyzer")
+	u.putOnPath("rust-analyzer")
 	u.workspace = kit.Workspace(t, "-- .git/HEAD --")
-	kit.Contains(t, u.run("", "init").stdout, "added   rust-analyzer: .rs\n        with run_workspace_code: ")
+	kit.Contains(t, u.run("", "init").stdout, "added   rust-analyzer: .rs\n", "own cargo\n        with run_workspace_code: ")
 	config, err := os.ReadFile(filepath.Join(u.home, ".config/lspfleet/config.toml"))
 	kit.Check(t, err)
 	kit.Contains(t, string(config), "\nrun_workspace_code = true\n")

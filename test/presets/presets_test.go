@@ -82,6 +82,7 @@ func start(t *testing.T, p lspfleet.Preset, at state) *run {
 	server.RunWorkspaceCode = keys.NeedsWorkspaceCode != nil
 	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{server}}
 	cfg.Limits.WriteWaitSeconds, cfg.Fleet.ScratchDir = float64(*patience), r.scratch
+	cfg.Fleet.UserCaches = new(true)
 	r.dir, r.engine = r.write(t, at), kit.Engine(t, cfg)
 	r.session = kit.Session(t, r.engine, r.dir)
 	return r

@@ -44,10 +44,11 @@ func named(name string) server {
 	return servers[slices.IndexFunc(servers, func(s server) bool { return s.name == name })]
 }
 
-// config is the preset alone, with its pinned program.
+// config is the preset with its pinned program. It brings no checker, so that a review is
+// the server's own word.
 func (s server) config(t testing.TB) lspfleet.ServerConfig {
 	p, _ := preset.Named(s.name)
-	return lspfleet.ServerConfig{Preset: s.name, Command: kit.Program(t, p.Command)}
+	return lspfleet.ServerConfig{Preset: s.name, Command: kit.Program(t, p.Command), Checker: "server"}
 }
 
 // inDefault is for tests of what a server says, which no sandbox changes.

@@ -38,7 +38,7 @@ pub fn total() -> u8 { crate::Thing.size() + crate::MADE }
 func openRunningRust(t *testing.T, backend, archive string) *project {
 	s := named("rust-analyzer")
 	config := s.config(t)
-	config.RunWorkspaceCode = true
+	config.RunWorkspaceCode, config.Checker = true, ""
 	return s.open(t, backend, kit.Workspace(t, archive), config)
 }
 
@@ -108,7 +108,7 @@ func TestCargoTakesTheServersFeaturesAndRefusesUnstableCode(t *testing.T) {
 	t.Parallel()
 	s := named("rust-analyzer")
 	config := s.config(t)
-	config.RunWorkspaceCode = true
+	config.RunWorkspaceCode, config.Checker = true, ""
 	config.Settings = []byte(`{"rust-analyzer": {"cargo": {"features": ["extra"]}}}`)
 	root := kit.Workspace(t, "-- Cargo.toml --\n"+manifest("p")+"[features]\nextra = []\n-- src/lib.rs --\n")
 	p := s.open(t, backends[0], root, config)

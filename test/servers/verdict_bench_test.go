@@ -46,6 +46,7 @@ func newVerdictBench(b *testing.B) *verdictBench {
 	b.Cleanup(func() { kit.Write(b, v.root, *verdictFile, v.original) })
 
 	server := named(*verdictServer).config(b)
+	server.Checker = ""
 	preset, _ := lspfleet.PresetOf(server)
 	server.RunWorkspaceCode = preset.NeedsWorkspaceCode
 	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{server}, Fleet: lspfleet.FleetConfig{UserCaches: new(true)}}

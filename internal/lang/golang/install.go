@@ -25,8 +25,12 @@ import (
 // settings are the variables that are passed on as the user has them.
 var settings = []string{
 	"GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GO386", "GOEXPERIMENT", "GOFIPS140", "GOMODCACHE", "GOCACHE",
-	"CGO_ENABLED", "CC", "CXX", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS",
+	"CGO_ENABLED", "CC", "CXX",
 }
+
+// cgoFlags are passed on too. Asked for those, go env would try the C compiler, and write
+// what it learns to the user's cache.
+var cgoFlags = []string{"CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS"}
 
 // passedFlags are those of GOFLAGS that name no program and no file.
 var passedFlags = []string{"tags", "trimpath", "mod", "race", "gcflags"}
@@ -41,7 +45,7 @@ func askEnvironment(ctx context.Context, kit *toolchain.Kit, program string) (en
 			given = append(given, name+"="+value)
 		}
 	}
-	args := slices.Concat([]string{"env", "-json", "GOROOT", "GOVERSION", "GOFLAGS"}, settings)
+	args := slices.Concat([]string{"env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOENV"}, settings)
 	answer, err := kit.Ask(ctx, given, program, args...)
 	if err != nil {
 		return nil, err
@@ -49,6 +53,15 @@ func askEnvironment(ctx context.Context, kit *toolchain.Kit, program string) (en
 	var env environment
 	if err := json.Unmarshal(answer, &env); err != nil {
 		return nil, fmt.Errorf("%s env printed no JSON (%w)", program, err)
+	}
+	saved, _ := os.ReadFile(env["GOENV"]) // only go env -w makes it
+	for line := range strings.Lines(string(saved)) {
+		if name, value, _ := strings.Cut(strings.TrimSpace(line), "="); slices.Contains(cgoFlags, name) {
+			env[name] = value
+		}
+	}
+	for _, name := range cgoFlags {
+		env[name] = cmp.Or(kit.Getenv(name), env[name])
 	}
 	return env, nil
 }
@@ -72,7 +85,7 @@ func prepare(ctx context.Context, p verdict.Planning, m module, job *verdict.Job
 	}
 	kit.Prefer(program)
 	kit.Read(root, env["GOMODCACHE"])
-	for _, name := range settings {
+	for _, name := range slices.Concat(settings, cgoFlags) {
 		if env[name] != "" {
 			kit.Setenv(name, env[name])
 		}

@@ -64,7 +64,7 @@ func (c *checker) plan(ctx context.Context, p verdict.Planning) ([]verdict.Job, 
 		job.Project = pr.dir
 		job.Sees = s.sees()
 		job.Dependencies = s.dependencies()
-		job.Trusts = failsAtRunTime
+		job.Trusts = func(d messages.Diagnostic) bool { return failsAtRunTime(d) && mayFollowFrom(p.Changed, d) }
 		if slices.ContainsFunc(p.Changed, s.holds) {
 			first = append(first, job)
 		} else {

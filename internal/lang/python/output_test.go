@@ -131,3 +131,22 @@ func TestOnlyDependenciesCountInAManifest(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingModuleMustBeOneThatChanged(t *testing.T) {
+	changed := []string{"src/shop/app.py", "tests/test_new.py"}
+	for _, c := range []struct {
+		file, message string
+		want          bool
+	}{
+		{"tests/test_old.py", `Import "shop.app" could not be resolved`, true},
+		{"tests/test_old.py", "Cannot resolve imported module `.app`", true},
+		{"tests/test_old.py", `Import "sample.app" could not be resolved`, false},
+		{"tests/test_old.py", "Cannot resolve imported module `sample`", false},
+		{"tests/test_new.py", "Cannot resolve imported module `sample`", true},
+		{"tests/test_old.py", "Module `shop` has no member `run`", true},
+	} {
+		if mayFollowFrom(changed, messages.Diagnostic{Path: c.file, Message: c.message}) != c.want {
+			t.Errorf("%+v", c)
+		}
+	}
+}

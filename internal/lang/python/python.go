@@ -7,7 +7,10 @@ package python
 
 import (
 	"context"
+	"path"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/unresolved"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -73,4 +76,20 @@ var runTimeFailure = regexp.MustCompile(`^(?:` +
 // not type-check, such as its tests.
 func failsAtRunTime(d messages.Diagnostic) bool {
 	return runTimeFailure.MatchString(d.Code + ": " + d.Message)
+}
+
+// missingModule matches the words of pyright and of ty for a module that they cannot find.
+var missingModule = regexp.MustCompile("^(?:Import \"|Cannot resolve imported module `)\\.*([\\w.]+)")
+
+// mayFollowFrom rules out a missing module that no changed file can have been. Tests often
+// import from folders that they put on the search path only when they run.
+func mayFollowFrom(changed []string, d messages.Diagnostic) bool {
+	match := missingModule.FindStringSubmatch(d.Message)
+	if match == nil || slices.Contains(changed, d.Path) {
+		return true
+	}
+	folders := "/" + strings.ReplaceAll(match[1], ".", "/") + "/"
+	return slices.ContainsFunc(changed, func(file string) bool {
+		return strings.Contains("/"+strings.TrimSuffix(file, path.Ext(file))+"/", folders)
+	})
 }
