@@ -109,7 +109,10 @@ func (r rewind) withoutLostImports(d diagnosis) []messages.Diagnostic {
 	}
 	lines := position.NewMapper(d.file.Text)
 	return slices.DeleteFunc(d.list, func(p messages.Diagnostic) bool {
-		return aboutImport.MatchString(p.Message) && slices.ContainsFunc(r.lost, func(name string) bool { return position.FindWord(lines.Line(p.Line-1), name) >= 0 })
+		isAbout := func(name string) bool {
+			return position.FindWord(lines.Line(p.Line-1), name) >= 0 && position.FindWord(p.Message, name) >= 0
+		}
+		return aboutImport.MatchString(p.Message) && slices.ContainsFunc(r.lost, isAbout)
 	})
 }
 

@@ -59,7 +59,7 @@ const (
 )
 
 var (
-	wasCut   = regexp.MustCompile(`(?m)^\((showing \d+ of \d+|truncated\)|cut short\))`)
+	wasCut   = regexp.MustCompile(`(?m)^\((showing \d+ of \d+|truncated\)|cut short\))|not fully checked: .*has not finished`)
 	saysGap  = regexp.MustCompile(`(?i)\bnot (fully )?(checked|reviewed)`)
 	isError  = regexp.MustCompile(`^(?:lspfleet: )?(\S+?):(\d+)(?::\d+)?: error\b`)
 	otherUse = regexp.MustCompile(`([^\s,:]+):(\d+)(?::\d+)?`)

@@ -52,7 +52,7 @@ func (m module) suspectFolders(p verdict.Planning) (folders []string) {
 // A pkg is what go list says of a package, or of its variant for tests.
 type pkg struct {
 	ImportPath, Dir, ForTest string
-	Deps                     []string
+	Imports, Deps            []string
 	Error                    *loadError
 	DepsErrors               []loadError
 }
@@ -97,7 +97,7 @@ func (p *progress) judge(ctx context.Context) error {
 		return err
 	}
 
-	listed, err := p.list(ctx, &p.packages, append([]string{"-json=ImportPath,Dir,ForTest,Deps,Error,DepsErrors"}, patterns...))
+	listed, err := p.list(ctx, &p.packages, append([]string{"-json=ImportPath,Dir,ForTest,Imports,Deps,Error,DepsErrors"}, patterns...))
 	if err != nil {
 		return err
 	} else if listed.ExitCode != 0 {
@@ -242,6 +242,10 @@ func (p *progress) addBlock(b block, output verdict.Output) error {
 	if b.problems != nil || b.unplaced == nil {
 		return nil
 	}
+	if strings.Contains(b.unplaced[0], onlyTests) {
+		p.addAtImporters(b.name, b.unplaced[0])
+		return nil
+	}
 	found := p.find(b.name)
 	if found == nil || !slices.ContainsFunc(b.unplaced, isLinkError) {
 		return verdict.Unreadable(output)
@@ -250,6 +254,14 @@ func (p *progress) addBlock(b block, output verdict.Output) error {
 		p.addAt(p.firstFile(found.Dir), text)
 	}
 	return nil
+}
+
+func (p *progress) addAtImporters(name, message string) {
+	for _, candidate := range p.packages {
+		if slices.Contains(candidate.Imports, name) {
+			p.addAt(p.firstFile(candidate.Dir), message)
+		}
+	}
 }
 
 func (p *progress) add(problems ...messages.Diagnostic) {

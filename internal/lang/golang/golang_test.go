@@ -120,6 +120,15 @@ func TestErrorsOfTheBuild(t *testing.T) {
 	}
 }
 
+func TestAnImportedPackageWithOnlyTests(t *testing.T) {
+	m := newModule(t, "namespaces")
+	kit.Write(t, m.root, "d/d_test.go", "package d\n")
+	report := m.write("a/more.go", "package a\n\nimport _ \"shop/d\"\n")
+	kit.Contains(t, report.String(), "shop/d: no non-test Go files")
+	kit.Equal(t, "errors", len(report.Diagnostics), 1)
+	kit.Equal(t, "complete", report.Complete(), true)
+}
+
 func TestAModuleThatIsNotDownloadedIsAGap(t *testing.T) {
 	m := newModule(t, "namespaces")
 	const hash = " h1:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=\n"

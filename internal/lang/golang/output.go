@@ -44,6 +44,9 @@ func readBlocks(text string) []block {
 		case strings.HasPrefix(line, "# "):
 			name, _, _ := strings.Cut(line[len("# "):], " ")
 			blocks = append(blocks, block{name: name})
+		case strings.Contains(line, onlyTests):
+			name, _, _ := strings.Cut(line, onlyTests)
+			blocks = append(blocks, block{name: name, unplaced: []string{line}}, block{})
 		case (line[0] == '\t' || line[0] == ' ') && b.problems != nil:
 			b.problems[len(b.problems)-1].Message += "\n" + line
 		case !isPlaced:
@@ -68,6 +71,9 @@ func readBlocks(text string) []block {
 func isCompilerRemark(message string) bool {
 	return strings.HasPrefix(message, "warning: ") || strings.HasPrefix(message, "note: ")
 }
+
+// onlyTests follows the name of a package that is imported, and has nothing but tests.
+const onlyTests = ": no non-test Go files in "
 
 func isLinkError(line string) bool {
 	return strings.Contains(line, "is undeclared in the main package") || strings.Contains(line, "relocation target") ||
