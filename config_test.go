@@ -82,7 +82,8 @@ func TestConfigErrorsNameTheFix(t *testing.T) {
 		"[sandbox]\nbackend = 'none'":                             "choose from namespaces, landlock",
 		"[sandbox]\naccept_gaps = ['all']":                        "choose from",
 	} {
-		if _, err := lspfleet.ParseConfig([]byte(text)); kit.Code(err) != messages.CodeInvalidArgument || !strings.Contains(err.Error(), says) {
+		_, err := lspfleet.ParseConfig([]byte(text))
+		if kit.Code(err) != messages.CodeInvalidArgument || !strings.Contains(err.Error(), says) {
 			t.Errorf("%.100q: got %v, want %q", text, err, says)
 		}
 	}
@@ -110,7 +111,8 @@ func TestABadCheckerNamesItsKey(t *testing.T) {
 		"[[checkers]]\npreset = 'gcc'":            `preset is "gcc"; choose from go`,
 		"[[checkers]]\npreset = 'go'\n" + pattern: "remove those keys, or the preset",
 	} {
-		if _, err := lspfleet.ParseConfig([]byte(text)); kit.Code(err) != messages.CodeInvalidArgument || !strings.Contains(err.Error(), says) {
+		_, err := lspfleet.ParseConfig([]byte(text))
+		if kit.Code(err) != messages.CodeInvalidArgument || !strings.Contains(err.Error(), says) {
 			t.Errorf("%q: got %v, want %q", text, err, says)
 		}
 	}

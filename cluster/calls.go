@@ -116,7 +116,10 @@ func (s *session) report(ctx context.Context, r request) (messages.Report, error
 	case err != nil:
 		return messages.Report{
 			Status: messages.Unavailable, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Review: r.Op == opReview, Lost: true,
-			Gaps: []messages.Gap{{Code: messages.GapUnavailable, Text: "a check failed", Cure: "call again once a worker can be reached"}, lostGap},
+			Gaps: []messages.Gap{
+				{Code: messages.GapUnavailable, Text: "a check failed", Cure: "call again once a worker can be reached"},
+				lostGap,
+			},
 			Note: "NOT checked: " + fail.From(err, messages.CodeUnavailable).Message,
 		}, nil
 	}

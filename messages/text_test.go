@@ -28,7 +28,8 @@ func TestReportString(t *testing.T) {
 		{Report{Status: Checked, Standing: 1, Unchanged: 1}, "1 error from an earlier write still stands"},
 		{Report{Status: Checked, Mended: true, Resolved: 1}, "checked: no new problems; the errors from earlier writes are mended (1 resolved)"},
 		{Report{Status: Checked, Gaps: []Gap{{Text: "cannot resolve left-pad"}}}, "not fully checked: cannot resolve left-pad"},
-		{Report{Status: Pending, Dependents: &Dependents{Remaining: 2}, Gaps: []Gap{{Text: "2 files still to check"}}}, "not fully checked: 2 files still to check (0 other files checked)"},
+		{Report{Status: Pending, Dependents: &Dependents{Remaining: 2}, Gaps: []Gap{{Text: "2 files still to check"}}},
+			"not fully checked: 2 files still to check (0 other files checked)"},
 		{
 			Report{Status: Unavailable, Gaps: []Gap{{Checker: "go", Text: "go: it failed\nfirst\nsecond", Cure: "run it"}}},
 			"not fully checked: go: it failed\ngo: first\n    second\n    to close the gap: run it",
@@ -39,7 +40,8 @@ func TestReportString(t *testing.T) {
 			"3 new problems; 2 errors from earlier writes still stand:\n" + problemText + "\n  also at a.go:3:2, a.go:3:2",
 		},
 		{
-			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{Checked: 3}, Gaps: []Gap{{Text: "more may be affected"}}},
+			Report{Status: Checked, Resolved: 1, Unchanged: 2, Dependents: &Dependents{Checked: 3},
+				Gaps: []Gap{{Text: "more may be affected"}}},
 			"not fully checked: more may be affected (1 resolved; 2 older still there; 3 other files checked)",
 		},
 	} {

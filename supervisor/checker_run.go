@@ -170,7 +170,8 @@ func (a *sessionActor) onRunExpired(run *checkerRun) {
 	limit := run.lane.checker.Limits.SlotWaitSeconds
 	switch run.phase {
 	case preparing:
-		a.failRun(run, messages.CauseTimeout, fail.New(messages.CodeTimeout, "it was not planned and approved within %d s (slot_wait_seconds)", limit))
+		a.failRun(run, messages.CauseTimeout,
+			fail.New(messages.CodeTimeout, "it was not planned and approved within %d s (slot_wait_seconds)", limit))
 	case queued:
 		a.failRun(run, messages.CauseTimeout, fail.New(messages.CodeOverloaded, "no slot came free within %d s (fleet.max_servers)", limit))
 	}

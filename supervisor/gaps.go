@@ -23,10 +23,12 @@ func serverGaps(r messages.Report) (gaps []messages.Gap) {
 	var failed, unproven, noBaseline []string
 	for _, f := range r.Files {
 		if f.Status == messages.Unavailable && f.Error != nil {
-			failed = append(failed, fmt.Sprintf("%q was not checked by %s: %s", f.Path, f.Server, plain.Line(f.Error.Message, maxDetailChars)))
+			why := plain.Line(f.Error.Message, maxDetailChars)
+			failed = append(failed, fmt.Sprintf("%q was not checked by %s: %s", f.Path, f.Server, why))
 		}
 		if f.Unproven {
-			unproven = append(unproven, fmt.Sprintf("%q may not be checked by %s, which missed a fault that was planted in it", f.Path, f.Server))
+			detail := fmt.Sprintf("%q may not be checked by %s, which missed a fault that was planted in it", f.Path, f.Server)
+			unproven = append(unproven, detail)
 		}
 		if f.NoBaseline {
 			noBaseline = append(noBaseline, fmt.Sprintf("%q has no known earlier text, so its problems may be old", f.Path))
@@ -53,7 +55,8 @@ func serverGaps(r messages.Report) (gaps []messages.Gap) {
 		for _, name := range r.Unresolved {
 			names = append(names, plain.Path(name))
 		}
-		add(messages.GapUnresolved, "cannot resolve "+strings.Join(account.Some(names), ", "), "install the project's packages; lspfleet doctor says what is missing")
+		text := "cannot resolve " + strings.Join(account.Some(names), ", ")
+		add(messages.GapUnresolved, text, "install the project's packages; lspfleet doctor says what is missing")
 	}
 	if r.Unproven {
 		add(messages.GapUnproven, "a server is unproven", "lspfleet doctor says which of its keys to set", unproven...)

@@ -25,7 +25,9 @@ func (s *Session) Projects(ctx context.Context) (list []messages.Project, err er
 		return nil, err
 	}
 	for _, server := range s.spec.Catalog.Servers {
-		files := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !slices.Contains(s.spec.Catalog.ServersFor(path), server) })
+		files := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+			return !slices.Contains(s.spec.Catalog.ServersFor(path), server)
+		})
 		if len(files) == 0 {
 			continue
 		}

@@ -136,7 +136,7 @@ func (a *sessionActor) addVerdicts(r *messages.Report, w *waiter) {
 			if isAwaited || isListed && len(result.New) > 0 {
 				r.Verdicts = append(r.Verdicts, result.Verdict)
 				r.Gaps = append(r.Gaps, result.Gaps...)
-				r.Status = account.LeastCertain(r.Status, result.Verdict.Status)
+				r.Status = account.LeastCertain(r.Status, statusOf(result))
 			}
 		}
 		if isAwaited && !l.ledger.IsSettled() {
@@ -153,11 +153,27 @@ func (a *sessionActor) addVerdicts(r *messages.Report, w *waiter) {
 	a.addJudgedFiles(r, w.checkers, paths)
 }
 
+// statusOf is a result's part in a report's status. Where the operator keeps the checker from
+// running and a server checks instead, nothing has failed, though the gap remains.
+func statusOf(result *verdict.Result) messages.CheckStatus {
+	isFault := func(gap messages.Gap) bool { return gap.Code != messages.GapWorkspaceCode }
+	if !result.Checker().AtWrites && !slices.ContainsFunc(result.Gaps, isFault) {
+		return messages.Checked
+	}
+	return result.Verdict.Status
+}
+
 func (a *sessionActor) addUnfinished(r *messages.Report, l *checkerLane) {
 	name := l.checker.Name
-	gap := messages.Gap{Code: messages.GapPending, Checker: name, Text: name + " has not finished", Cure: "its answer comes with a later report"}
+	gap := messages.Gap{
+		Code: messages.GapPending, Checker: name,
+		Text: name + " has not finished", Cure: "its answer comes with a later report",
+	}
 	if a.verdicts.hasGivenUp(l) {
-		gap = messages.Gap{Code: messages.GapStale, Checker: name, Text: name + ": files kept changing", Cure: "stop what writes them, or have Git ignore them"}
+		gap = messages.Gap{
+			Code: messages.GapStale, Checker: name,
+			Text: name + ": files kept changing", Cure: "stop what writes them, or have Git ignore them",
+		}
 		r.Stale = true
 	}
 	r.Gaps = append(r.Gaps, gap)

@@ -55,7 +55,8 @@ func (s *Session) sample(server *catalog.Server, paths []string) (files []string
 	for _, file := range paths {
 		// Fixtures are often broken on purpose, and belong to no package.
 		fixture := slices.Contains(strings.Split(file, "/"), "testdata")
-		if dir := path.Dir(file); len(files) < maxWarmFiles && !folders[dir] && !fixture && slices.Contains(s.spec.Catalog.ServersFor(file), server) {
+		dir := path.Dir(file)
+		if len(files) < maxWarmFiles && !folders[dir] && !fixture && slices.Contains(s.spec.Catalog.ServersFor(file), server) {
 			folders[dir], files = true, append(files, file)
 		}
 	}

@@ -46,7 +46,8 @@ func (d *doctor) checker(planned messages.PlannedVerdict, projects []string) {
 		lines = append(lines, gap.Text, gap.Cure)
 	}
 	// To keep the workspace's code from running is the operator's choice.
-	if planned.Program == "" && slices.ContainsFunc(planned.Gaps, func(gap messages.Gap) bool { return gap.Code != messages.GapWorkspaceCode }) {
+	isFault := func(gap messages.Gap) bool { return gap.Code != messages.GapWorkspaceCode }
+	if planned.Program == "" && slices.ContainsFunc(planned.Gaps, isFault) {
 		d.failed, colour, word = true, terminal.Red, "missing"
 	}
 	d.finding(colour, word, "checker "+planned.Checker+" in "+strings.Join(projects, ", "), strings.Join(lines, "\n"))

@@ -195,7 +195,8 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection st
 		return "", true
 	}
 	done := c.log.Progress("trying " + preset.Name)
-	objection, err := c.probe.Suits(ctx, lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && c.allowsWorkspaceCode()})
+	candidate := lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && c.allowsWorkspaceCode()}
+	objection, err := c.probe.Suits(ctx, candidate)
 	if done(); err != nil && ctx.Err() == nil {
 		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
 	}

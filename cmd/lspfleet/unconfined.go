@@ -36,7 +36,8 @@ func (a *app) unconfinedTable() string {
 
 func (a *app) withUnconfined(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&a.unconfined, "unconfined", false, "run servers with no sandbox, as macOS and Windows must")
-	cmd.Flags().BoolVar(&a.runWorkspaceCode, "run-workspace-code", false, "with --unconfined, let a project's own checker, plugins and build scripts run as you")
+	cmd.Flags().BoolVar(&a.runWorkspaceCode, "run-workspace-code", false,
+		"with --unconfined, let a project's own checker, plugins and build scripts run as you")
 	return cmd
 }
 

@@ -135,7 +135,8 @@ func rulesOf(keys *config.Checker) (verdict.Preset, error) {
 		return verdict.Preset{}, err
 	}
 	if keys.Pattern != "" || keys.Format != "" || len(keys.Markers)+len(keys.Extensions)+len(keys.Files) > 0 {
-		return verdict.Preset{}, errors.New("a preset knows its own pattern, format, markers, extensions and files; remove those keys, or the preset")
+		return verdict.Preset{}, errors.New(
+			"a preset knows its own pattern, format, markers, extensions and files; remove those keys, or the preset")
 	}
 	p := presets[slices.Index(names, keys.Preset)]
 	keys.Extensions = p.Extensions
@@ -178,14 +179,17 @@ func (c *Catalog) narrowCheckers(parent *Catalog) error {
 		return k
 	}
 	// What a server brings is the parent's to switch off.
-	c.Checkers = slices.DeleteFunc(c.Checkers, func(k *verdict.Checker) bool { return k.Server != nil && parent.checkerNamed(k.Name) == nil })
+	c.Checkers = slices.DeleteFunc(c.Checkers, func(k *verdict.Checker) bool {
+		return k.Server != nil && parent.checkerNamed(k.Name) == nil
+	})
 	for _, checker := range c.Checkers {
 		inherited := parent.checkerNamed(checker.Name)
 		switch {
 		case checker.Server != nil:
 			checker.Checker, checker.Server = inherited.Checker, inherited.Server
 		case inherited == nil || !reflect.DeepEqual(identity(checker.Checker), identity(inherited.Checker)):
-			return fmt.Errorf("checker %q is not configured as in the parent session; a child can only leave checkers out or lower limits", checker.Name)
+			return fmt.Errorf("checker %q is not configured as in the parent session; a child can only leave checkers out or lower limits",
+				checker.Name)
 		}
 		checker.Limits, _ = config.Lower(inherited.Limits, checker.Limits)
 	}

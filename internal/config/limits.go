@@ -217,7 +217,8 @@ func Lower(base, layer Limits) (Limits, []string) {
 	base.SlotWaitSeconds = min(base.SlotWaitSeconds, cmp.Or(layer.SlotWaitSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	base.StartTimeoutSeconds = min(base.StartTimeoutSeconds, cmp.Or(layer.StartTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
 	base.QueryTimeoutSeconds = min(base.QueryTimeoutSeconds, cmp.Or(layer.QueryTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
-	base.CheckerTimeoutSeconds = min(base.CheckerTimeoutSeconds, cmp.Or(layer.CheckerTimeoutSeconds, layer.TimeoutSeconds, maxCheckerSeconds))
+	base.CheckerTimeoutSeconds = min(base.CheckerTimeoutSeconds,
+		cmp.Or(layer.CheckerTimeoutSeconds, layer.TimeoutSeconds, maxCheckerSeconds))
 	base.MaxOutlineBytes = min(base.MaxOutlineBytes, cmp.Or(layer.MaxOutlineBytes, layer.MaxOutputBytes, gib))
 	if layer.MaxReasks != nil && *layer.MaxReasks > *base.MaxReasks {
 		raised = append(raised, "max_reasks")

@@ -214,7 +214,8 @@ func rowsOf[T int | float64](t *testing.T, table string, bounds []bound[T]) (row
 
 func TestManualGivesEveryKey(t *testing.T) {
 	text := page(t, "configuration.md")
-	for _, table := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[serverTable](), reflect.TypeFor[checkerTable](), reflect.TypeFor[Fleet](), reflect.TypeFor[Sandbox]()} {
+	for _, table := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[serverTable](), reflect.TypeFor[checkerTable](),
+		reflect.TypeFor[Fleet](), reflect.TypeFor[Sandbox]()} {
 		for _, field := range reflect.VisibleFields(table) {
 			if key := field.Tag.Get("toml"); len(key) > 1 && !strings.Contains(text, "`"+key+"`") && !strings.Contains(text, "`["+key+"]`") {
 				t.Errorf("%s is not described", key)

@@ -56,7 +56,8 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 	changes, err := s.watch().End(ctx, s.matters)
 	if errors.Is(err, snapshot.ErrNoStart) {
 		gap := messages.Gap{Code: messages.GapNoBaseline, Text: "a check failed", Cure: "call BeforeCommand before each command"}
-		return unchecked(messages.Unavailable, gap, "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"), nil
+		const why = "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"
+		return unchecked(messages.Unavailable, gap, why), nil
 	} else if err != nil {
 		return messages.Report{}, err
 	}
@@ -71,7 +72,10 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 }
 
 func unchecked(status messages.CheckStatus, gap messages.Gap, why string) messages.Report {
-	return messages.Report{Status: status, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Gaps: []messages.Gap{gap}, Note: why}
+	return messages.Report{
+		Status: status, Gaps: []messages.Gap{gap}, Note: why,
+		Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{},
+	}
 }
 
 // lateWait bounds how long a command that changed nothing waits for a check that
@@ -92,7 +96,8 @@ func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 // matters reports whether a file is a server's or a checker's to check, or configures a project.
 func (s *Session) matters(path string) bool {
 	c := s.spec.Catalog
-	return slices.ContainsFunc(c.Servers, func(server *catalog.Server) bool { return server.Handles(path) || server.IsProjectFile(path) }) ||
+	reads := func(server *catalog.Server) bool { return server.Handles(path) || server.IsProjectFile(path) }
+	return slices.ContainsFunc(c.Servers, reads) ||
 		slices.ContainsFunc(c.Checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
 }
 

@@ -139,7 +139,8 @@ func (s *Session) qualify(r messages.Report, checked []messages.Written) message
 	for _, w := range s.awaited.list() {
 		err := fail.New(messages.CodeUnavailable, "the disk here does not have what was written to %q; it is checked once it does, or write it again", w.Path)
 		r.Status = messages.Unavailable
-		r.Gaps = append(r.Gaps, messages.Gap{Code: messages.GapUnavailable, Text: "a check failed\n" + err.Message, Cure: "write the file again"})
+		gap := messages.Gap{Code: messages.GapUnavailable, Text: "a check failed\n" + err.Message, Cure: "write the file again"}
+		r.Gaps = append(r.Gaps, gap)
 		r.Files = slices.DeleteFunc(r.Files, func(f messages.FileStatus) bool { return f.Path == w.Path })
 		for _, server := range s.spec.Catalog.Servers {
 			if server.IsProjectFile(w.Path) || slices.Contains(s.spec.Catalog.ServersFor(w.Path), server) {

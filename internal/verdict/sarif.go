@@ -84,7 +84,8 @@ func (run sarifRun) problem(result sarifResult) messages.Diagnostic {
 	if len(result.Locations) > 0 {
 		at := result.Locations[0].PhysicalLocation
 		d.Path = run.path(at.ArtifactLocation)
-		d.Range = messages.Range{Line: at.Region.StartLine, Column: at.Region.StartColumn, EndLine: at.Region.EndLine, EndColumn: at.Region.EndColumn}
+		region := at.Region
+		d.Range = messages.Range{Line: region.StartLine, Column: region.StartColumn, EndLine: region.EndLine, EndColumn: region.EndColumn}
 	}
 	return d
 }

@@ -89,7 +89,8 @@ func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc
 		t.blame(r, errs, origin, history, edited)
 		r.history.ending = origin.ending
 		if !endsAsBefore && answer.ending != origin.ending && len(r.New)+len(r.Gaps) == 0 {
-			r = t.Failed(job, Quoting(fmt.Errorf("it exited with status %d, which no new finding explains", answer.ending.status), answer.output))
+			crash := fmt.Errorf("it exited with status %d, which no new finding explains", answer.ending.status)
+			r = t.Failed(job, Quoting(crash, answer.output))
 		}
 	}
 	r.Verdict.Seconds = secondsSince(began)
@@ -195,7 +196,8 @@ func (t *Trial) blame(r *Result, errs []Finding, origin originAnswer, history Hi
 	}
 	if withheld > 0 {
 		t.addGap(r, messages.Gap{
-			Code: messages.GapWithheld, Text: fmt.Sprintf("%d of its new errors lie outside the workspace, or are about a secret file", withheld),
+			Code: messages.GapWithheld,
+			Text: fmt.Sprintf("%d of its new errors lie outside the workspace, or are about a secret file", withheld),
 			Cure: "run the checker yourself to see them; in the sandbox, secret files are empty",
 		})
 	}

@@ -33,7 +33,8 @@ const sarifLog = `{"runs": [{
 	"originalUriBaseIds": {"SRC": {"uri": "src/"}},
 	"results": [
 		{"ruleId": "R1", "message": {"text": "by its rule"},
-		 "locations": [{"physicalLocation": {"artifactLocation": {"uri": "a%20b.x", "uriBaseId": "SRC"}, "region": {"startLine": 2, "startColumn": 3}}}]},
+		 "locations": [{"physicalLocation": {"artifactLocation": {"uri": "a%20b.x", "uriBaseId": "SRC"},
+		  "region": {"startLine": 2, "startColumn": 3}}}]},
 		{"ruleId": "R2", "message": {"text": "no level"}},
 		{"ruleId": "R1", "message": {"text": "suppressed"}, "suppressions": [{"kind": "inSource"}]},
 		{"ruleId": "R1", "message": {"text": "passed"}, "kind": "pass"}
@@ -47,7 +48,8 @@ func TestSARIF(t *testing.T) {
 	if _, ok := readSARIF(Output{Stdout: `{"runs": [{"results": []}]}`}); !ok {
 		t.Error("a clean log cannot be read")
 	}
-	for _, text := range []string{"", "{}", "ok", `{"runs": [{}]}`, `{"runs": [{"results": [], "invocations": [{"executionSuccessful": false}]}]}`} {
+	for _, text := range []string{"", "{}", "ok", `{"runs": [{}]}`,
+		`{"runs": [{"results": [], "invocations": [{"executionSuccessful": false}]}]}`} {
 		if _, ok := readSARIF(Output{Stdout: text}); ok {
 			t.Errorf("%q passes for clean", text)
 		}

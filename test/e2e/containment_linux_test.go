@@ -151,10 +151,12 @@ func TestContainmentOfCheckers(t *testing.T) {
 			}
 
 			other := r.Beside("-- b.fk --\n" + secret)
-			for _, command := range []string{"write " + library + "/lib x", "read " + home + "/notes", "read " + other.Abs("b.fk"), "dial tcp " + listener.Addr().String()} {
+			for _, command := range []string{"write " + library + "/lib x", "read " + home + "/notes", "read " + other.Abs("b.fk"),
+				"dial tcp " + listener.Addr().String()} {
 				kit.Contains(t, try(command), "refused")
 			}
-			for _, command := range []string{"env", "read .env", "read " + r.Abs(".env"), "read private/notes", "read " + r.Abs("private/notes")} {
+			for _, command := range []string{"env", "read .env", "read " + r.Abs(".env"), "read private/notes",
+				"read " + r.Abs("private/notes")} {
 				lacks(t, try(command), secret)
 			}
 			kit.Contains(t, try("read "+library+"/lib"), "ok library")

@@ -87,6 +87,9 @@ func TestBrokenCallers(t *testing.T) {
 			report := r.Edit("lib.fk", broken)
 			reports(t, report, messages.Checked, "one.fk:2 no func f 1", "sub/two.fk:1 no func f 1")
 			kit.Equal(t, "the dependents", report.Dependents.Checked+report.Dependents.Remaining, 3)
+			// A check that is still under way could catch the next write half done.
+			_, err := r.Flush(t.Context())
+			kit.Check(t, err)
 			report = r.Edit("lib.fk", library(1, "body"))
 			reports(t, report, messages.Checked)
 			counts(t, report, 2, 2)

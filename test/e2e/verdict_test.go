@@ -278,7 +278,7 @@ func TestAnOriginOutOfReach(t *testing.T) {
 	r.Edit("b.fk", "text\n")
 	for _, report := range []messages.Report{upgrade(r), r.Edit("b.fk", "more\n"), review(t, r)} {
 		gaps(t, report)
-		kit.Equal(t, "errors", max(report.Standing, len(report.Diagnostics)), 1)
+		kit.Equal(t, "errors in "+report.String(), max(report.Standing, len(report.Diagnostics)), 1)
 	}
 
 	// Between two turns it is somebody else's doing.

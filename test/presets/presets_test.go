@@ -76,13 +76,13 @@ type run struct {
 func start(t *testing.T, p lspfleet.Preset, at state) *run {
 	r := &run{T: t, sample: readSample(t, p.Name), scratch: t.TempDir(), now: at}
 	kit.Program(t, p.Command)
-	server := lspfleet.ServerConfig{Preset: p.Name, TimeoutSeconds: *patience}
+	// With no checker, a review is the server's own word.
+	server := lspfleet.ServerConfig{Preset: p.Name, Checker: "server", TimeoutSeconds: *patience}
 	keys, _ := preset.Named(p.Name)
 	r.restarts = keys.ProjectReload == config.ReloadSources
 	server.RunWorkspaceCode = keys.NeedsWorkspaceCode != nil
 	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{server}}
 	cfg.Limits.WriteWaitSeconds, cfg.Fleet.ScratchDir = float64(*patience), r.scratch
-	cfg.Fleet.UserCaches = new(true)
 	r.dir, r.engine = r.write(t, at), kit.Engine(t, cfg)
 	r.session = kit.Session(t, r.engine, r.dir)
 	return r

@@ -83,7 +83,8 @@ func (p *progress) readLoadErrors() (sound []string, isWhole bool) {
 			p.hide(candidate.Dir)
 			// Each package that imports a broken one repeats its error.
 			isOwn := e.Pos != "" || candidate.Error != nil && candidate.Error.Err == e.Err && candidate.ForTest == ""
-			if key := e.Pos + e.Err + strings.Join(e.ImportStack[max(0, len(e.ImportStack)-1):], ""); !seen[key] && (isOwn || p.isElsewhere(e)) {
+			key := e.Pos + e.Err + strings.Join(e.ImportStack[max(0, len(e.ImportStack)-1):], "")
+			if !seen[key] && (isOwn || p.isElsewhere(e)) {
 				seen[key] = true
 				p.addLoadError(candidate, e)
 			}
@@ -99,7 +100,8 @@ func (p *progress) readLoadErrors() (sound []string, isWhole bool) {
 
 // isElsewhere reports whether an error with no place is one that no listed package has as its own.
 func (p *progress) isElsewhere(e loadError) bool {
-	return !slices.ContainsFunc(p.packages, func(other pkg) bool { return other.ForTest == "" && other.Error != nil && other.Error.Err == e.Err })
+	hasIt := func(other pkg) bool { return other.ForTest == "" && other.Error != nil && other.Error.Err == e.Err }
+	return !slices.ContainsFunc(p.packages, hasIt)
 }
 
 func (p *progress) addLoadError(in pkg, e loadError) {

@@ -40,7 +40,7 @@ func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
 		"a problem":           {write, report{Status: messages.Checked, Total: 1, Truncated: true}, pending{}, true},
 		"stale":               {write, report{Status: messages.Checked, Gaps: gap(messages.GapStale)}, pending{}, true},
 		"cut short":           {command, report{Status: messages.Checked, Files: checked, Gaps: gap(messages.GapReach)}, pending{}, true},
-		"no baseline":         {write, report{Status: messages.Checked, Files: checked, Gaps: gap(messages.GapNoBaseline)}, pending{}, true},
+		"no baseline":         {write, report{Status: messages.Checked, Gaps: gap(messages.GapNoBaseline)}, pending{}, true},
 		"unavailable":         {command, report{Status: messages.Unavailable}, pending{}, true},
 		"pending":             {command, report{Status: messages.Pending, Files: waiting}, pending{}, true},
 		"pending again":       {write, report{Status: messages.Pending, Files: waiting}, promised, true},
@@ -60,7 +60,8 @@ func TestTroubleAtTheEndOfATurnIsForTheUser(t *testing.T) {
 	review := service.Request{Op: service.Review}
 	for _, m := range []message{
 		trouble(review, errors.New("no daemon")),
-		tell(review, service.Reply{Report: messages.Report{Status: messages.Checked, Gaps: []messages.Gap{{Code: messages.GapReach}}}}, pending{}, ""),
+		tell(review, service.Reply{Report: messages.Report{Status: messages.Checked, Gaps: []messages.Gap{{Code: messages.GapReach}}}},
+			pending{}, ""),
 		tell(review, service.Reply{}, pending{"earlier", []string{"a.go"}}, ""),
 	} {
 		kit.Contains(t, m.notice, "NOT")

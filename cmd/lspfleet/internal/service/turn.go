@@ -93,7 +93,8 @@ func (s *Service) review(ctx context.Context, f *family, r Request) (reply Reply
 func outOfTime(r messages.Report) messages.Report {
 	r.Status = messages.Pending
 	if r.Gaps == nil {
-		r.Gaps = []messages.Gap{{Code: messages.GapPending, Text: "the check has not finished", Cure: "its answer comes with a later report"}}
+		gap := messages.Gap{Code: messages.GapPending, Text: "the check has not finished", Cure: "its answer comes with a later report"}
+		r.Gaps = []messages.Gap{gap}
 	}
 	return r
 }
@@ -110,7 +111,8 @@ func (s *Service) sendBack(m *member, review messages.Report, already bool) bool
 	standing := map[errorKey]bool{}
 	for _, d := range review.Diagnostics {
 		// With no baseline, a server's error may be an old one.
-		unsure := !d.Confirmed && slices.ContainsFunc(review.Files, func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path })
+		lacksBaseline := func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path }
+		unsure := !d.Confirmed && slices.ContainsFunc(review.Files, lacksBaseline)
 		if key := (errorKey{d.Path, d.Message}); d.Severity == messages.SeverityError && !unsure {
 			standing[key], m.sentBack = true, m.sentBack || !m.returned[key]
 		}
