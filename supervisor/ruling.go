@@ -139,6 +139,9 @@ func (a *sessionActor) addVerdicts(r *messages.Report, w *waiter) {
 				r.Status = account.LeastCertain(r.Status, statusOf(result))
 			}
 		}
+		if isAwaited && l.isUsed {
+			r.Status = account.LeastCertain(r.Status, messages.Checked) // even if all has been undone
+		}
 		if isAwaited && !l.ledger.IsSettled() {
 			a.addUnfinished(r, l)
 		}

@@ -52,6 +52,8 @@ type checkerLane struct {
 	isOwed bool
 	// hasWrites says that it checks writes, and that no report has had its word on the last.
 	hasWrites bool
+	// isUsed says that it has had a write to check, at some time.
+	isUsed bool
 	// hasFound says that it has found a problem of the session's, at some time.
 	hasFound bool
 	// lostSlot says that it was refused a spare slot, or had to give one up, in this pause.

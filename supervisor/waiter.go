@@ -47,6 +47,7 @@ func (a *sessionActor) onWrote(m wrote) {
 	for _, l := range a.checkerLanes() {
 		isWritten := slices.ContainsFunc(m.writes, func(w account.Write) bool { return l.concerns(w.Path) })
 		l.hasWrites = l.hasWrites || isWritten && l.checker.AtWrites
+		l.isUsed = l.isUsed || l.hasWrites
 	}
 	if a.openAccount().Wrote(m.writes); m.waiter != nil {
 		a.onWaiter(m.waiter)

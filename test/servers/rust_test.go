@@ -130,6 +130,8 @@ func TestRustAcrossCrates(t *testing.T) {
 	p.wantWhole(report, p.at(lib, "missing_x"))
 	p.wantWhole(p.writeText(lib, "pub fn f(_: u8) { }\n"+old), p.at(user, "here"))
 	p.wantNew(p.writeText(lib, "pub fn f(_: &String) {}\n"+old))
+	p.wantWhole(p.settled())
+	p.wantNew(p.writeText(lib, "pub fn f(_name: &String) {}\n"+old))
 	report = p.settled()
 	p.wantNew(report)
 	kit.Contains(t, report.String(), "errors that were there before hide some files")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,12 @@ func (s *server) check() {
 	dir, err := os.Getwd()
 	must(err)
 	s.disk = readTree(dir)
+	// In a tree of copies, the installed packages are a link.
+	if packages, err := filepath.EvalSymlinks(filepath.Join(dir, "node_modules")); err == nil {
+		for path, text := range readTree(packages) {
+			s.disk["node_modules/"+path] = text
+		}
+	}
 	// The test opens a gate in the scratch, since a file in the workspace would be a change.
 	s.root = os.Getenv("HOME")
 
