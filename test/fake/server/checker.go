@@ -15,10 +15,13 @@ func (s *server) check() {
 	dir, err := os.Getwd()
 	must(err)
 	s.disk = readTree(dir)
-	// In a tree of copies, the installed packages are a link.
-	if packages, err := filepath.EvalSymlinks(filepath.Join(dir, "node_modules")); err == nil {
-		for path, text := range readTree(packages) {
-			s.disk["node_modules/"+path] = text
+	// In a tree of copies, each installed package is a link.
+	packages, _ := filepath.Glob(filepath.Join(dir, "node_modules", "*"))
+	for _, link := range packages {
+		folder, err := filepath.EvalSymlinks(link)
+		must(err)
+		for path, text := range readTree(folder) {
+			s.disk["node_modules/"+filepath.Base(link)+"/"+path] = text
 		}
 	}
 	// The test opens a gate in the scratch, since a file in the workspace would be a change.
