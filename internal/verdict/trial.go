@@ -195,11 +195,26 @@ func (t *Trial) blame(r *Result, errs []Finding, origin originAnswer, history Hi
 		})
 	}
 	if withheld > 0 {
-		t.addGap(r, messages.Gap{
-			Code: messages.GapWithheld,
-			Text: fmt.Sprintf("%d of its new errors lie outside the workspace, or are about a secret file", withheld),
-			Cure: "run the checker yourself to see them; in the sandbox, secret files are empty",
-		})
+		t.addWithheld(r, withheld, next.doubt != "")
 	}
 	r.history = next
+}
+
+// addWithheld tells of new errors that may not be shown. They break the build all the same, so
+// if there is no other, one error on a changed file stands for them.
+func (t *Trial) addWithheld(r *Result, count int, mayBeOld bool) {
+	text := fmt.Sprintf("%d of its new errors lie outside the workspace, or are about a secret file", count)
+	t.addGap(r, messages.Gap{
+		Code: messages.GapWithheld, Text: text,
+		Cure: "run the checker yourself to see them; in the sandbox, secret files are empty",
+	})
+	i := slices.IndexFunc(t.Changed, r.Sees)
+	if i < 0 || slices.ContainsFunc(r.New, Finding.isError) {
+		return
+	}
+	r.New = append(r.New, Finding{Diagnostic: messages.Diagnostic{
+		Path: t.Changed[i], Range: messages.Range{Line: 1, Column: 1, EndLine: 1, EndColumn: 1},
+		Severity: messages.SeverityError, Source: t.Checker.Name, Message: "the checker fails: " + text,
+		Confirmed: true, MayBeOld: mayBeOld,
+	}})
 }

@@ -108,7 +108,11 @@ func (p *progress) addLoadError(in pkg, e loadError) {
 	if p.environmentGap(e.Err) {
 		return
 	}
-	if d, isPlaced := readPlace(e.Pos + ": " + e.Err); isPlaced {
+	if d, isPlaced := readPlace(e.Pos + ": " + e.Err); isPlaced && p.isOutside(d.Path) {
+		// An import in a dependency fails because of what go.mod or go.sum says.
+		p.addAt(path.Join(p.dir, "go.mod"), e.Err)
+		return
+	} else if isPlaced {
 		p.add(d)
 		return
 	}
