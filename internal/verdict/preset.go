@@ -52,6 +52,8 @@ type Planning struct {
 	// present state has errors. A job need only find the errors that those had, under
 	// these names or under those of the changed files.
 	Suspects []string
+	// FirstStepOnly is for the origin too. It is the present state's [Answer.FirstStepOnly].
+	FirstStepOnly bool
 	// Server is the server that brought the checker, with its preset's name in Preset.
 	// It is nil if the checker has a table of its own.
 	Server *config.Server
@@ -140,6 +142,9 @@ type Answer struct {
 	Covers func(path string) Coverage
 	// Hides says that errors kept it from some of the files.
 	Hides bool
+	// FirstStepOnly says that the first of the checker's commands found all the errors. An
+	// origin that passes that command has none of them, and needs no other.
+	FirstStepOnly bool
 	// Gaps are other reasons why the answer may not be the project's own.
 	Gaps []messages.Gap
 

@@ -36,24 +36,25 @@ func (t *Trial) Plan(ctx context.Context) ([]Job, error) {
 	if len(concerns) == 0 {
 		return nil, nil
 	}
-	jobs, err := t.plan(ctx, t.Present, nil)
+	jobs, err := t.plan(ctx, Planning{State: t.Present})
 	for _, job := range jobs {
 		t.projects = append(t.projects, job.Project)
 	}
 	return slices.DeleteFunc(jobs, func(job Job) bool { return !slices.ContainsFunc(concerns, job.Sees) }), err
 }
 
-func (t *Trial) plan(ctx context.Context, state *State, suspects []string) (jobs []Job, err error) {
+// plan completes what p says of a state.
+func (t *Trial) plan(ctx context.Context, p Planning) (jobs []Job, err error) {
 	// A preset reads whatever a repository has put in its project files.
 	defer func() {
 		if reason := recover(); reason != nil {
 			err = fmt.Errorf("a panic in lspfleet: %v", reason)
 		}
 	}()
-	return t.Checker.Rules.Plan(ctx, Planning{
-		Checker: t.Checker.Checker, Server: t.Checker.Server, Enabled: t.Enabled, NewKit: t.NewKit,
-		State: state, Changed: t.concerns(), Suspects: suspects,
-	})
+	p.Checker, p.Server = t.Checker.Checker, t.Checker.Server
+	p.Enabled, p.NewKit = t.Enabled, t.NewKit
+	p.Changed = t.concerns()
+	return t.Checker.Rules.Plan(ctx, p)
 }
 
 // Judge runs a job on the present state and, if that has errors which are not known to be
@@ -120,7 +121,8 @@ func (t *Trial) judgeOrigin(ctx context.Context, job Job, present Answer, errs [
 	if len(t.Origin.layer) == 0 {
 		return originAnswer{errors: errs, ending: present.ending}
 	}
-	jobs, err := t.plan(ctx, t.Origin, slices.Sorted(maps.Keys(indexByFile(errs))))
+	suspects := slices.Sorted(maps.Keys(indexByFile(errs)))
+	jobs, err := t.plan(ctx, Planning{State: t.Origin, Suspects: suspects, FirstStepOnly: present.FirstStepOnly})
 	if err != nil {
 		return originAnswer{failure: err.Error()}
 	}

@@ -30,6 +30,7 @@ var (
 type verdictBench struct {
 	*testing.B
 	engine         *lspfleet.Engine
+	withoutChecker lspfleet.Config
 	events         *kit.Events
 	root, original string
 	edits          int
@@ -52,6 +53,8 @@ func newVerdictBench(b *testing.B) *verdictBench {
 	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{server}, Fleet: lspfleet.FleetConfig{UserCaches: new(true)}}
 	cfg.Limits = lspfleet.Limits{TimeoutSeconds: 300, WriteWaitSeconds: 300}
 	v.engine = kit.Engine(b, cfg, lspfleet.WithObserver(v.events.Observe))
+	server.Checker = "server"
+	v.withoutChecker = lspfleet.Config{Servers: []lspfleet.ServerConfig{server}, Limits: cfg.Limits}
 	return v
 }
 
@@ -134,27 +137,36 @@ func (v *verdictBench) count(kind messages.EventKind) int {
 	return len(slices.DeleteFunc(v.events.Of(kind), func(e messages.Event) bool { return !e.Checker }))
 }
 
-// BenchmarkVerdictAhead times the end of a turn that follows a pause, and a write that comes
-// while the checker runs, beside one that comes after it.
+// BenchmarkVerdictAhead times the end of a turn that follows a pause. It also times a write that
+// comes while the checker runs, beside one that comes as soon after the last write in a session
+// with no checker: a server goes on working for a while after it has answered.
 func BenchmarkVerdictAhead(b *testing.B) {
 	v := newVerdictBench(b)
 	v.restore()
-	s := kit.Session(b, v.engine, v.root)
-	v.edit(s, *verdictSound)
-	v.review(s, false)
 	await := func(what string, kind messages.EventKind, before int) {
 		kit.Eventually(b, what, func() bool { return v.count(kind) > before })
 	}
 	var ahead, alone, beside []time.Duration
 	for b.Loop() {
+		s := kit.Session(b, v.engine, v.root)
+		v.edit(s, *verdictSound)
+		v.review(s, false)
 		started := v.count(messages.EventStarted)
-		alone = append(alone, v.edit(s, *verdictSound))
-		await("the checker runs", messages.EventStarted, started)
+		v.edit(s, *verdictSound)
+		pause := kit.Timed(func() { await("the checker runs", messages.EventStarted, started) })
 		ended := v.count(messages.EventDiscarded)
 		beside = append(beside, v.edit(s, *verdictSound))
 		// The write ends that run, and the next pause starts another.
 		await("the checker has run ahead", messages.EventDiscarded, ended+1)
 		ahead = append(ahead, v.review(s, false))
+		kit.Check(b, s.Close())
+
+		s = kit.Session(b, v.engine, v.root, lspfleet.WithCatalog(v.withoutChecker))
+		v.edit(s, *verdictSound)
+		v.edit(s, *verdictSound)
+		time.Sleep(pause)
+		alone = append(alone, v.edit(s, *verdictSound))
+		kit.Check(b, s.Close())
 	}
 	b.ReportMetric(kit.MedianMillis(ahead), "ahead-ms")
 	b.ReportMetric(kit.MedianMillis(alone), "write-ms")

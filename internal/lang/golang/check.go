@@ -31,6 +31,8 @@ type check struct {
 	context          build.Context
 	// suspects are the folders to check, or nil for all.
 	suspects []string
+	// buildWillDo says that vet is not needed if the build passes.
+	buildWillDo bool
 }
 
 // suspectFolders lists the packages whose errors are wanted of the origin.
@@ -152,7 +154,7 @@ func (p *progress) takesIn(file string) bool {
 
 func (p *progress) buildAndVet(ctx context.Context, patterns []string) (built, vetted verdict.Output, err error) {
 	built, err = p.goCommand(ctx, append([]string{"build", "-buildvcs=false", "-o", os.DevNull}, patterns...)...)
-	if err != nil {
+	if err != nil || p.buildWillDo && built.ExitCode == 0 {
 		return built, vetted, err
 	}
 	vetted, err = p.goCommand(ctx, slices.Concat([]string{"vet", "-buildvcs=false"}, p.vetFlags, patterns)...)
@@ -177,27 +179,52 @@ func (p *progress) list(ctx context.Context, into *[]pkg, args []string) (verdic
 
 // readFailures takes the errors of the packages that load.
 func (p *progress) readFailures(ctx context.Context, built, vetted verdict.Output) error {
-	var again []string
+	allLoad := p.answer.Problems == nil
 	broken := map[string]bool{}
-	for _, output := range []verdict.Output{built, vetted} {
-		blocks := readBlocks(output.Stderr)
-		if output.ExitCode != 0 && !slices.ContainsFunc(blocks, func(b block) bool { return b.problems != nil || b.unplaced != nil }) {
-			return verdict.Unreadable(output)
-		}
-		for _, b := range blocks {
-			if b.isCutShort {
-				again = append(again, b.name)
-			} else if err := p.addBlock(b, output); err != nil {
-				return err
-			}
-			broken[b.name] = b.name != ""
-		}
+	cutByBuild, err := p.readFailure(built, broken)
+	if err != nil {
+		return err
+	}
+	fromBuild := len(p.answer.Problems)
+	cutByVet, err := p.readFailure(vetted, broken)
+	if err != nil {
+		return err
 	}
 	p.hideDependents(broken)
-	if again == nil {
-		return nil
+	if cutShort := append(cutByBuild, cutByVet...); cutShort != nil {
+		return p.compileAgain(ctx, cutShort, built, vetted)
 	}
-	return p.compileAgain(ctx, again, built, vetted)
+	p.answer.FirstStepOnly = allLoad && len(p.answer.Problems) == fromBuild
+	return nil
+}
+
+// readFailure takes the errors of one command, and adds the packages that do not compile to
+// broken. It returns those of which it has only the first errors.
+func (p *progress) readFailure(output verdict.Output, broken map[string]bool) (cutShort []string, err error) {
+	blocks := readBlocks(output.Stderr)
+	if output.ExitCode != 0 && !slices.ContainsFunc(blocks, func(b block) bool { return b.problems != nil || b.unplaced != nil }) {
+		return nil, verdict.Unreadable(output)
+	}
+	for _, b := range blocks {
+		switch {
+		case b.isCutShort && broken[b.name] && p.onlyRepeatsCompiler(b):
+		case b.isCutShort:
+			cutShort = append(cutShort, b.name)
+		default:
+			if err := p.addBlock(b, output); err != nil {
+				return nil, err
+			}
+		}
+		broken[b.name] = b.name != ""
+	}
+	return cutShort, nil
+}
+
+// onlyRepeatsCompiler reports whether vet's errors in a package that does not compile add
+// nothing. The origin is asked for those of the tests all the same, lest they pass for new.
+func (p *progress) onlyRepeatsCompiler(vetted block) bool {
+	isInTest := func(d messages.Diagnostic) bool { return strings.HasSuffix(d.Path, "_test.go") }
+	return p.suspects == nil && !slices.ContainsFunc(vetted.problems, isInTest)
 }
 
 // compileAgain gets every error of some packages and of their tests.

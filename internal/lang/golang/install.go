@@ -120,7 +120,7 @@ func prepare(ctx context.Context, p verdict.Planning, m module, job *verdict.Job
 	check := &check{
 		module: m, state: p.State, program: job.Install.Program, version: strings.TrimPrefix(goVersion, "go"),
 		vetFlags: job.Install.Args[1:], context: buildContext(p.State, env, flags),
-		suspects: m.suspectFolders(p),
+		suspects: m.suspectFolders(p), buildWillDo: p.FirstStepOnly,
 	}
 	job.Run = check.run
 	return nil
