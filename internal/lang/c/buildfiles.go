@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -28,7 +29,7 @@ func (db *database) isBuildFile(file string) bool {
 	case "Makefile", "makefile", "GNUmakefile", "Makefile.am":
 		return isAboveSources && db.isMadeByMake
 	}
-	return extension(file) == "cmake" && !db.isMadeByMake || extension(file) == "mk" && db.isMadeByMake
+	return filename.Extension(file) == "cmake" && !db.isMadeByMake || filename.Extension(file) == "mk" && db.isMadeByMake
 }
 
 // staleGaps tells of a source that the database lacks, or of a build file that was changed
@@ -96,7 +97,9 @@ func withoutSources(text string) string {
 		line, _, _ = strings.Cut(line, "#")
 		words = append(words, buildWord.FindAllString(line, -1)...)
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return isSource(word) || isHeader(word) || extension(word) == "o" })
+	words = slices.DeleteFunc(words, func(word string) bool {
+		return isSource(word) || isHeader(word) || filename.Extension(word) == "o"
+	})
 	return strings.Join(words, " ")
 }
 

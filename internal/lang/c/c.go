@@ -6,10 +6,9 @@ package c
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -29,11 +28,9 @@ var Language = verdict.Language{Presets: []verdict.Preset{{
 	Plan:              plan,
 }}}
 
-func extension(file string) string { return strings.ToLower(strings.TrimPrefix(path.Ext(file), ".")) }
+func isSource(file string) bool { return slices.Contains(sourceExtensions, filename.Extension(file)) }
 
-func isSource(file string) bool { return slices.Contains(sourceExtensions, extension(file)) }
-
-func isHeader(file string) bool { return slices.Contains(headerExtensions, extension(file)) }
+func isHeader(file string) bool { return slices.Contains(headerExtensions, filename.Extension(file)) }
 
 func plan(ctx context.Context, p verdict.Planning) (jobs []verdict.Job, _ error) {
 	if !slices.ContainsFunc(p.State.Files(), isSource) && !slices.ContainsFunc(p.Changed, isSource) {

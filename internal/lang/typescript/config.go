@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tailscale/hujson"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
@@ -74,7 +75,7 @@ func (l *layout) project(file string) *project {
 		l.extend(p, file)
 		for _, reference := range l.config(file).References {
 			target := l.join(p.dir, reference.Path)
-			if extension(target) != "json" {
+			if filename.Extension(target) != "json" {
 				target = path.Join(target, "tsconfig.json")
 			}
 			p.references = append(p.references, target)
@@ -160,7 +161,7 @@ func (l *layout) extendByName(p *project, dir, name string) {
 		p.chain = append(p.chain, path.Join(installed, "package.json"))
 	}
 	for _, candidate := range candidates {
-		if extension(candidate) == "json" && l.Exists(candidate) {
+		if filename.Extension(candidate) == "json" && l.Exists(candidate) {
 			l.extend(p, candidate)
 			return
 		}

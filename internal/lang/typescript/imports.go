@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 )
 
 type imports struct {
@@ -69,7 +71,7 @@ func (l *layout) importsAt(stem string) imports {
 		return all
 	}
 	for _, file := range l.filesAt(stem) {
-		if !isSource(file) && extension(file) != "" {
+		if !isSource(file) && filename.Extension(file) != "" {
 			continue
 		}
 		found := l.readImports(file)

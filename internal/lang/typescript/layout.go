@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
@@ -85,7 +86,9 @@ func (l *layout) checksSomething(p *project) bool {
 	})
 }
 
-func isTypeScript(file string) bool { return slices.Contains(scriptExtensions[:4], extension(file)) }
+func isTypeScript(file string) bool {
+	return slices.Contains(scriptExtensions[:4], filename.Extension(file))
+}
 
 // isBase reports whether a project names no files, and projects in other folders extend it.
 // To tsc it has every file below it, with settings that were not meant for all of them.

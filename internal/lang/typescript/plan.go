@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -75,7 +76,7 @@ func (pl *planner) mayBeChosen() bool {
 }
 
 // judges reports whether a file is one of the checker's components.
-func (c checker) judges(file string) bool { return extension(file) == c.framework }
+func (c checker) judges(file string) bool { return filename.Extension(file) == c.framework }
 
 // choose picks a project's checker, and notes the components that it leaves unjudged.
 func (pl *planner) choose(t *task) checker {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -41,7 +42,7 @@ func (t *task) runSvelte(ctx context.Context, r verdict.Runner) (verdict.Answer,
 func (t *task) listedCoverage(file, framework string) verdict.Coverage {
 	p := t.project
 	isScript := isTypeScript(file) || !isComponent(file) && (p.allowsJS || p.checksJS)
-	if p.lists(file) && (isScript || extension(file) == framework) {
+	if p.lists(file) && (isScript || filename.Extension(file) == framework) {
 		return verdict.Judged
 	}
 	return verdict.LeftOut

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -65,18 +66,19 @@ var (
 	componentExtensions = []string{"vue", "svelte", "astro"}
 )
 
-func extension(file string) string { return strings.ToLower(strings.TrimPrefix(path.Ext(file), ".")) }
-
-func isComponent(file string) bool { return slices.Contains(componentExtensions, extension(file)) }
+func isComponent(file string) bool {
+	return slices.Contains(componentExtensions, filename.Extension(file))
+}
 
 func isSource(file string) bool {
-	return slices.Contains(scriptExtensions, extension(file)) || isComponent(file)
+	return slices.Contains(scriptExtensions, filename.Extension(file)) || isComponent(file)
 }
 
 // isInput reports whether a checker's answer can depend on a file of that name. One with no
 // extension may be a folder, or a link to one.
 func isInput(file string) bool {
-	return isSource(file) || extension(file) == "json" || extension(file) == "" || slices.Contains(lockFiles, path.Base(file))
+	extension := filename.Extension(file)
+	return isSource(file) || extension == "json" || extension == "" || slices.Contains(lockFiles, path.Base(file))
 }
 
 // guessedCodes are the errors that other settings, or other ambient types, would not give.

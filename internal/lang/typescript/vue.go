@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lang/filename"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
@@ -30,7 +31,7 @@ func (t *task) runVue(ctx context.Context, r verdict.Runner) (verdict.Answer, er
 	}
 	var components []string
 	for file := range found.files {
-		if extension(file) == "vue" && filepath.IsLocal(file) && !inFolder(file, "node_modules") {
+		if filename.Extension(file) == "vue" && filepath.IsLocal(file) && !inFolder(file, "node_modules") {
 			components = append(components, "./"+file)
 		}
 	}
