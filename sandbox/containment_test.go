@@ -16,10 +16,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/test/rerun"
 )
 
 func TestContainment(t *testing.T) {
-	asEachUser(t, func(t *testing.T) {
+	rerun.AsEachUser(t, func(t *testing.T) {
 		t.Run("namespaces", func(t *testing.T) { containmentSuite(t, Namespaces{}) })
 		t.Run("landlock", func(t *testing.T) {
 			withoutUserNamespaces(t, func(t *testing.T) {

@@ -16,6 +16,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/test/rerun"
 )
 
 // This file is the part of the containment suite about a tree's life.
@@ -199,7 +201,7 @@ func runsThroughTheNamedHelper(t *testing.T, f *fixture) {
 	check(t, unix.Statfs(f.root, &mount))
 	if f.isLandlock() && os.Getuid() == 0 && mount.Flags&unix.ST_NOSUID == 0 {
 		privileged := f.script("set-id", string(must(os.ReadFile(f.Program))))
-		check(t, errors.Join(os.Chown(privileged, 0, ordinaryUser), os.Chmod(privileged, 0o750|fs.ModeSetgid)))
+		check(t, errors.Join(os.Chown(privileged, 0, rerun.OrdinaryUser), os.Chmod(privileged, 0o750|fs.ModeSetgid)))
 		use(privileged)
 		wantError(t, f.refusal(), "[sandbox] helper")
 	}

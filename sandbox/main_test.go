@@ -7,25 +7,19 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
 	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
+
+	"github.com/lspfleet/lspfleet/test/rerun"
 )
 
-const (
-	// roleVariable makes the test binary something other than a run of tests.
-	roleVariable = "SANDBOX_TEST_ROLE"
-	// settingVariable tells a test that it is already in the setting that it needs.
-	settingVariable = "SANDBOX_TEST_SETTING"
-
-	ordinaryUser = 54321
-)
+// roleVariable makes the test binary something other than a run of tests.
+const roleVariable = "SANDBOX_TEST_ROLE"
 
 func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
@@ -100,43 +94,10 @@ func wantError(t *testing.T, err error, words ...string) {
 	}
 }
 
-// rerun runs a test in another process, and fails unless it passes there.
-func rerun(t *testing.T, program, name, setting string, attributes *syscall.SysProcAttr) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), program, "-test.v", "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^")+"$")
-	cmd.Env = []string{settingVariable + "=" + setting, "GORACE=atexit_sleep_ms=0"}
-	cmd.Dir, cmd.SysProcAttr = "/", attributes
-	output, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "--- PASS: "+name+" ") {
-		t.Fatalf("%v\n%s", err, output)
-	}
-}
-
-// asEachUser runs test as the present user, and for root as an ordinary user too.
-func asEachUser(t *testing.T, test func(*testing.T)) {
-	t.Run("self", test)
-	if os.Getuid() != 0 {
-		return
-	}
-	name := t.Name() + "/self"
-	t.Run("ordinary", func(t *testing.T) {
-		// The test binary's own folder is private, and so is t.TempDir's.
-		folder := must(os.MkdirTemp("/tmp", "sandbox-test-"))
-		t.Cleanup(func() { check(t, os.RemoveAll(folder)) })
-		program := filepath.Join(folder, "test")
-		check(t, os.WriteFile(program, must(os.ReadFile("/proc/self/exe")), 0o755))
-		check(t, os.Chmod(folder, 0o755))
-		check(t, os.Chmod(program, 0o755))
-		rerun(t, program, name, "", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}})
-	})
-}
-
 // withoutUserNamespaces runs test in a process that is refused them, as a
 // container's seccomp profile would have it.
 func withoutUserNamespaces(t *testing.T, test func(*testing.T)) {
-	const setting = "no user namespaces"
-	if os.Getenv(settingVariable) != setting {
-		rerun(t, must(os.Executable()), t.Name(), setting, nil)
+	if !rerun.Entered(t, "no user namespaces", nil) {
 		return
 	}
 	refused := ifAnyBit(0, unix.CLONE_NEWUSER, refuse(unix.EPERM), allow)
@@ -146,16 +107,9 @@ func withoutUserNamespaces(t *testing.T, test func(*testing.T)) {
 
 // withOwnMounts runs test in a process whose mounts are its own.
 func withOwnMounts(t *testing.T, test func(*testing.T)) {
-	const setting = "own mounts"
-	if os.Getenv(settingVariable) == setting {
+	if rerun.EnteredOwnMounts(t) {
 		test(t)
-		return
 	}
-	rerun(t, must(os.Executable()), t.Name(), setting, &syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-	})
 }
 
 // A fixture is a folder with a workspace and a scratch, and a spec for the probe.

@@ -8,10 +8,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/lspfleet/lspfleet/test/rerun"
 )
 
 func TestUnconfinedRuns(t *testing.T) {
-	asEachUser(t, func(t *testing.T) {
+	rerun.AsEachUser(t, func(t *testing.T) {
 		t.Run("priority", func(t *testing.T) { givesWayUntilHurried(t, newFixture(t, Unconfined{})) })
 		t.Run("exit code", func(t *testing.T) { givesItsExitCode(t, newFixture(t, Unconfined{})) })
 		t.Run("working folder", func(t *testing.T) { startsInItsDir(t, newFixture(t, Unconfined{})) })

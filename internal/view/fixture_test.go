@@ -9,11 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/lspfleet/lspfleet/internal/sweep"
@@ -23,12 +20,7 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-const (
-	ordinaryUser = 54321
-	maxEntries   = 10_000
-	// rerunVariable tells a test that it has been started again, in the setting that it needs.
-	rerunVariable = "VIEW_TEST_RERUN"
-)
+const maxEntries = 10_000
 
 // A setting is a backend, and what is to be expected of it.
 type setting struct {
@@ -51,39 +43,6 @@ type olderBackend struct{}
 func (olderBackend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Process, error) {
 	spec.Dir = ""
 	return sandbox.Namespaces{}.Start(ctx, spec)
-}
-
-// rerun runs a test in another process, and fails unless it passes there.
-func rerun(t *testing.T, program, name string, attributes *syscall.SysProcAttr) {
-	t.Helper()
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
-	cmd := exec.CommandContext(t.Context(), program, "-test.v", "-test.run="+pattern)
-	cmd.Env = []string{rerunVariable + "=1", "GORACE=atexit_sleep_ms=0", "PATH=/usr/bin:/bin"}
-	cmd.Dir, cmd.SysProcAttr = "/", attributes
-	output, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "--- PASS: "+name+" ") {
-		t.Fatalf("%v\n%s", err, output)
-	}
-}
-
-// asEachUser runs test as the present user, and for root as an ordinary user too.
-func asEachUser(t *testing.T, test func(*testing.T)) {
-	t.Run("self", test)
-	if os.Getuid() != 0 {
-		return
-	}
-	name := t.Name() + "/self"
-	t.Run("ordinary", func(t *testing.T) {
-		// The test binary's own folder is private, and so is t.TempDir's.
-		folder, err := os.MkdirTemp("/tmp", "view-test-")
-		kit.Check(t, err)
-		t.Cleanup(func() { kit.Check(t, os.RemoveAll(folder)) })
-		binary, err := os.ReadFile("/proc/self/exe")
-		kit.Check(t, err)
-		program := filepath.Join(folder, "test")
-		kit.Check(t, errors.Join(os.WriteFile(program, binary, 0o755), os.Chmod(program, 0o755), os.Chmod(folder, 0o755)))
-		rerun(t, program, name, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}})
-	})
 }
 
 // A fixture is a folder that holds a workspace, "work", and whatever a test puts beside it.

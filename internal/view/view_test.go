@@ -15,10 +15,11 @@ import (
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/test/kit"
+	"github.com/lspfleet/lspfleet/test/rerun"
 )
 
 func TestViews(t *testing.T) {
-	asEachUser(t, func(t *testing.T) {
+	rerun.AsEachUser(t, func(t *testing.T) {
 		for _, s := range []setting{namespaces, landlock, unconfined, hosts} {
 			t.Run(s.name, func(t *testing.T) { suite(t, s) })
 		}
@@ -270,7 +271,7 @@ func TestCopiesServeWhereMountsFail(t *testing.T) {
 			t.Skip("only root can give a folder away")
 		}
 		f := newFixture(t, namespaces)
-		kit.Check(t, errors.Join(os.Chown(f.path("work"), ordinaryUser, 0), os.Chown(f.path("work/main.txt"), ordinaryUser, 0)))
+		kit.Check(t, errors.Join(os.Chown(f.path("work"), rerun.OrdinaryUser, 0), os.Chown(f.path("work/main.txt"), rerun.OrdinaryUser, 0)))
 		f.want("new", "echo new >main.txt; cat main.txt")
 		fallsBack(f)
 	})
@@ -299,15 +300,9 @@ func TestCopiesServeWhereMountsFail(t *testing.T) {
 // withOwnMounts runs test in a process whose mounts are its own.
 func withOwnMounts(t *testing.T, test func(*fixture)) {
 	f := newFixture(t, namespaces)
-	if os.Getenv(rerunVariable) != "" {
+	if rerun.EnteredOwnMounts(t) {
 		test(f)
-		return
 	}
-	rerun(t, "/proc/self/exe", t.Name(), &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-	})
 }
 
 func (f *fixture) mount(kind, name, options string) {
