@@ -64,7 +64,7 @@ func (a Address) dial() (*net.UnixConn, error) {
 // claim returns a connection to the daemon that is there, or else a listener in
 // its place. A lock makes that one step, so that of many racers only one listens,
 // and none removes a live socket.
-func (a Address) claim(ctx context.Context) (*net.UnixConn, *net.UnixListener, error) {
+func (a Address) claim(ctx context.Context) (*net.UnixConn, *socket, error) {
 	if len(a.Socket()) > maxSocketPath {
 		return nil, nil, service.Errorf(messages.CodeUnavailable, "the socket's path %s is longer than %d bytes; set XDG_CACHE_HOME to a shorter folder", a.Socket(), maxSocketPath)
 	}
@@ -93,7 +93,43 @@ func (a Address) claim(ctx context.Context) (*net.UnixConn, *net.UnixListener, e
 		_ = listener.Close()
 		return nil, nil, a.unusable(err)
 	}
-	return nil, listener, nil
+	return nil, a.newSocket(listener), nil
+}
+
+// A socket is a listener that leaves its path alone if another daemon has taken that over.
+type socket struct {
+	*net.UnixListener
+	address Address
+}
+
+func (a Address) newSocket(listener *net.UnixListener) *socket {
+	listener.SetUnlinkOnClose(false)
+	return &socket{listener, a}
+}
+
+// Close stops listening, and then removes the file if nobody else listens there.
+func (s *socket) Close() error {
+	if err := s.UnixListener.Close(); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(s.address.Socket()); err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), prompt)
+	defer cancel()
+	held, err := lock(ctx, s.address.stem+".lock")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = held.Close() }()
+	conn, err := s.address.dial()
+	switch {
+	case errors.Is(err, ErrAbsent):
+		return os.Remove(s.address.Socket())
+	case err != nil:
+		return err
+	}
+	return conn.Close()
 }
 
 // start listens on the daemon's behalf and hands it the socket. So no one waits
@@ -103,13 +139,12 @@ func (a Address) start(ctx context.Context, source settings.Source, workspace st
 	if listener != nil {
 		// Connecting first gives the daemon a client, after which it can be idle.
 		if conn, err = a.dial(); err == nil {
-			if err = a.handOver(listener, source, workspace); err != nil {
+			if err = a.handOver(listener.UnixListener, source, workspace); err != nil {
 				_ = conn.Close()
 				err = errNoStart(err)
 			}
 		}
-		listener.SetUnlinkOnClose(false)
-		_ = listener.Close()
+		_ = listener.UnixListener.Close()
 	}
 	if err != nil {
 		return nil, err
@@ -118,25 +153,24 @@ func (a Address) start(ctx context.Context, source settings.Source, workspace st
 }
 
 func (a Address) handOver(listener *net.UnixListener, source settings.Source, workspace string) error {
-	socket, err := listener.File()
+	file, err := listener.File()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = socket.Close() }()
-	return a.spawn(source, workspace, socket)
+	defer func() { _ = file.Close() }()
+	return a.spawn(source, workspace, file)
 }
 
 // Inherited returns the listener that [Address.Demand] gave this process.
-func (Address) Inherited(context.Context) (net.Listener, error) {
+func (a Address) Inherited(context.Context) (net.Listener, error) {
 	file := os.NewFile(3, "listener")
 	listener, _ := net.FileListener(file)
 	_ = file.Close()
-	socket, ok := listener.(*net.UnixListener)
+	inherited, ok := listener.(*net.UnixListener)
 	if !ok {
 		return nil, errors.New("descriptor 3 is not a Unix socket; leave out --" + InheritFlag)
 	}
-	socket.SetUnlinkOnClose(true)
-	return socket, nil
+	return a.newSocket(inherited), nil
 }
 
 // lock waits for a file's lock, which lasts until the file is closed.
