@@ -37,8 +37,15 @@ var (
 )
 
 // GitHub returns workflow commands, one a line, which GitHub Actions shows as
-// annotations.
+// annotations. It shows only a step's first 10 of each level. So the gaps come
+// first, and take one place between them, which leaves the rest to the errors.
 func (f Findings) GitHub() (lines []string) {
+	if len(f.Gaps) > 0 {
+		lines = append(lines, "::error title=Not fully checked::"+githubText.Replace(strings.Join(f.Gaps, "\n")))
+	}
+	if len(f.Notes) > 0 {
+		lines = append(lines, "::notice title=lspfleet::"+githubText.Replace(strings.Join(f.Notes, "\n")))
+	}
 	for _, d := range f.Problems {
 		place := fmt.Sprintf("line=%d,endLine=%d", d.Line, max(d.Line, d.EndLine))
 		// GitHub takes columns only within one line.
@@ -47,12 +54,6 @@ func (f Findings) GitHub() (lines []string) {
 		}
 		lines = append(lines, fmt.Sprintf("::%s file=%s,%s,title=%s::%s",
 			level(d.Severity, "notice"), githubProperty.Replace(d.Path), place, githubProperty.Replace(rule(d)), githubText.Replace(d.Message)))
-	}
-	for _, gap := range f.Gaps {
-		lines = append(lines, "::error title=Not fully checked::"+githubText.Replace(gap))
-	}
-	for _, note := range f.Notes {
-		lines = append(lines, "::notice title=lspfleet::"+githubText.Replace(note))
 	}
 	return lines
 }

@@ -2,6 +2,7 @@ package findings
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,9 +24,16 @@ var awkward = Findings{
 
 func TestGitHub(t *testing.T) {
 	kit.Equal(t, "commands", strings.Join(awkward.GitHub(), "\n"), strings.TrimSpace(`
+::error title=Not fully checked::one%0A::two
 ::error file=a%3Ab%2Cc #%25é.go,line=2,endLine=2,col=3,endColumn=5,title=vet/x%3A%3Ay::100%250A%0D%0A::stop-commands::x {0} [a](b)
-::notice file=b.go,line=1,endLine=4,title=problem::[]int
-::error title=Not fully checked::one%0A::two`))
+::notice file=b.go,line=1,endLine=4,title=problem::[]int`))
+}
+
+func TestGitHubShowsGapsAndErrorsInItsFirstTen(t *testing.T) {
+	many := Findings{Problems: slices.Repeat(awkward.Problems[:1], 12), Gaps: append(slices.Repeat([]string{"a gap"}, 11), "the last gap")}
+	shown := strings.Join(many.GitHub()[:10], "\n")
+	kit.Contains(t, shown, "title=Not fully checked::a gap", "the last gap")
+	kit.Equal(t, "errors", strings.Count(shown, "::error file="), 9)
 }
 
 func TestSARIF(t *testing.T) {
