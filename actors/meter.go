@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/scratch"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
@@ -25,7 +26,8 @@ type meter struct {
 	memoryDue, scratchDue atomic.Int64
 	// scratchWanted is set while a walk is waiting to be due.
 	scratchWanted atomic.Bool
-	overfull      atomic.Bool
+	// mustWipe has the scratch removed once the process is gone.
+	mustWipe atomic.Bool
 }
 
 // measure returns the size of the process tree, or 0 if it was measured just
@@ -51,6 +53,17 @@ func (l *shared) measure() (int64, error) {
 	return size, nil
 }
 
+// distrust returns a failure if the scratch has let the server down, and otherwise err. The
+// server must go, since it may remember a failed write as an error in the code.
+func (l *shared) distrust(watch *scratch.Watch, err error) error {
+	trouble := watch.Err()
+	if trouble == nil {
+		return err
+	}
+	l.meter.mustWipe.Store(true)
+	return l.failure(messages.CauseFailed, messages.CodeUnavailable, "cannot answer, since %w", trouble)
+}
+
 func (l *shared) measureScratch() {
 	if _, err := pause(l.ctx, time.Unix(0, l.meter.scratchDue.Load()), nil, nil); err != nil {
 		return
@@ -59,7 +72,7 @@ func (l *shared) measureScratch() {
 	l.meter.scratchDue.Store(began.Add(scratchGap).UnixNano())
 	l.meter.scratchWanted.Store(false)
 	if limit := l.Server.Limits.ScratchLimitMB; l.Scratch.Exceeds(megabytes(limit)) {
-		l.meter.overfull.Store(true)
+		l.meter.mustWipe.Store(true)
 		l.fail(messages.CauseLimit, messages.CodeLimitExceeded, "wrote more than %d MB to its scratch (scratch_limit_mb)", limit)
 	}
 	l.meter.scratchDue.Store(began.Add(max(scratchGap, scratchRest*time.Since(began))).UnixNano())

@@ -26,7 +26,7 @@ func (l *shared) run() {
 	var gone job.Gone
 	defer func() {
 		l.routines.Close()
-		if l.meter.overfull.Load() {
+		if l.meter.mustWipe.Load() {
 			_ = l.Scratch.Remove() // what is left goes with the session
 		}
 		l.Notify(gone)
@@ -58,6 +58,7 @@ func (l *shared) serve(gone *job.Gone) error {
 	if l.process, err = l.start(stdin.r, stdout.w, stderr.w); err != nil {
 		return fail.New(messages.CodeUnavailable, "%s cannot be started: %w", l.Server.Name, err)
 	}
+	l.guard.WatchEnvironment(l.Scratch.Missing)
 	if p, ok := l.process.(interface{ Outdated() string }); ok {
 		l.guard.WatchEnvironment(p.Outdated)
 	}
@@ -122,12 +123,14 @@ func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 }
 
 func (t *task) handshake() {
+	watch := t.Scratch.Watch()
+	defer watch.Stop()
 	pull := t.Server.Diagnostics == config.DiagnosticsAuto || t.Server.Diagnostics == config.DiagnosticsPull || t.Server.Diagnostics == config.DiagnosticsPullChanged
 	params := lsp.Initialize(t.Workspace.Root, t.Install.Options, *t.Server.DynamicRegistration, pull)
 	params.WorkspaceFolders = t.folders()
 	capabilities, err := request(t, "initialize", params, lsp.DecodeInitialize)
 	if err != nil {
-		t.report(err)
+		t.report(t.distrust(watch, err))
 		return
 	}
 	t.capabilities = capabilities
@@ -141,6 +144,10 @@ func (t *task) handshake() {
 		if _, err := pause(t.ctx, never, t.startup.ready, nil); err != nil {
 			return
 		}
+	}
+	if err := t.distrust(watch, nil); err != nil {
+		t.report(err)
+		return
 	}
 	t.startup.done()
 	t.Notify(job.Started{PID: t.process.PID(), Guard: t.guard})

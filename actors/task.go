@@ -55,6 +55,8 @@ func (t *task) serve() {
 		t.Notify(job.Breach{Call: t.call, Path: path})
 		return
 	}
+	watch := t.Scratch.Watch()
+	defer watch.Stop()
 	done := job.Done{Call: t.call}
 	var err error
 	switch {
@@ -69,6 +71,7 @@ func (t *task) serve() {
 	if refusal, ok := errors.AsType[*messages.Error](err); ok {
 		done.Err, err = refusal, nil
 	}
+	err = t.distrust(watch, err)
 	if err == nil {
 		done.MemoryBytes, err = t.measure()
 	}

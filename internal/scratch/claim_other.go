@@ -9,4 +9,6 @@ import "os"
 
 func claim(string) (*os.File, error) { return nil, nil }
 
+func isClaimOf(*os.File, string) bool { return true }
+
 func removeOrphans(string) {}

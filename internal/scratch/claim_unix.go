@@ -32,6 +32,19 @@ func claim(path string) (*os.File, error) {
 	return dir, err
 }
 
+// isClaimOf reports whether path is still the claimed folder, and is this user's own. Once a
+// folder has gone from a shared place, anybody can take its name.
+func isClaimOf(claim *os.File, path string) bool {
+	claimed, err := claim.Stat()
+	if err != nil {
+		return false
+	}
+	present, err := os.Lstat(path)
+	return err == nil && os.SameFile(claimed, present) && isOwn(present)
+}
+
+func isOwn(info fs.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }
+
 // removeOrphans removes this user's unclaimed folders from base.
 func removeOrphans(base string) {
 	entries, _ := os.ReadDir(base)
@@ -41,7 +54,7 @@ func removeOrphans(base string) {
 			continue
 		}
 		path := filepath.Join(base, e.Name())
-		if info, err := e.Info(); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		if info, err := e.Info(); err != nil || !isOwn(info) {
 			continue
 		}
 		if dir, err := claim(path); err == nil {

@@ -14,6 +14,9 @@ const claimName = "claim"
 // the host lives, and that is how an orphan is told from a live one.
 func claim(path string) (*os.File, error) { return os.Create(filepath.Join(path, claimName)) }
 
+// isClaimOf is always true, since the claim keeps the folder from being removed.
+func isClaimOf(*os.File, string) bool { return true }
+
 func removeOrphans(base string) {
 	entries, _ := os.ReadDir(base)
 	for _, e := range entries {

@@ -20,11 +20,11 @@ import (
 type Store struct {
 	path     string
 	cacheDir string
-	// claim is held open, and locked, for as long as the engine lives.
-	claim *os.File
-	next  atomic.Int64
+	next     atomic.Int64
 
-	mu        sync.Mutex
+	mu sync.Mutex
+	// claim is held open, and locked, for as long as the engine lives.
+	claim     *os.File
 	templates map[Key]template
 }
 
@@ -60,10 +60,36 @@ func Open(base, cacheDir string) (*Store, error) {
 // errClaimed reports a folder that another engine holds, or has just removed.
 var errClaimed = errors.New("claimed by another engine")
 
+// restore makes and claims the engine's folder again, if a cleaner of temporary files has
+// removed it. The path stays, since servers' settings have been made from it.
+func (s *Store) restore() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isClaimOf(s.claim, s.path) {
+		return nil
+	}
+	if err := os.MkdirAll(s.path, 0o700); err != nil {
+		return err
+	}
+	renewed, err := claim(s.path)
+	if err != nil {
+		return err
+	}
+	if !isClaimOf(renewed, s.path) {
+		_ = renewed.Close()
+		return fmt.Errorf("%s now belongs to another user", s.path)
+	}
+	_ = s.claim.Close()
+	s.claim = renewed
+	return nil
+}
+
 func (s *Store) newPath() string { return filepath.Join(s.path, strconv.FormatInt(s.next.Add(1), 10)) }
 
 // Close removes the folder and all in it.
 func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	err := removeAll(s.path)
 	if s.claim != nil {
 		// On Windows, the claim is in the way of that.
@@ -95,11 +121,26 @@ func (d *Dir) Path() string { return filepath.Join(d.parent, "home") }
 // Parent holds the scratch, and what is kept beside it.
 func (d *Dir) Parent() string { return d.parent }
 
+// Reserve makes sure that the scratch has a place on a disk with free space. It is for a
+// caller that makes the folders itself.
+func (d *Dir) Reserve() error {
+	if err := d.CheckSpace(); err != nil {
+		return err
+	}
+	if err := d.store.restore(); err != nil {
+		return fmt.Errorf("the scratch was removed, and cannot be made again (%w); choose another fleet.scratch_dir", err)
+	}
+	return nil
+}
+
 // Prepare makes the scratch ready for a start, and returns the template to lay
 // under it, if any. With flat set, it copies the template in instead, so that
 // the scratch is whole and can itself be frozen.
 func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
-	if !d.made {
+	if err := d.Reserve(); err != nil {
+		return "", err
+	}
+	if !d.made || d.Missing() != "" {
 		d.key, d.template = key, d.store.template(key)
 		// A copy that failed half-way would be in the way of the next.
 		err = cmp.Or(removeAll(d.parent), os.MkdirAll(d.Path(), 0o700))

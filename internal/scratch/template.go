@@ -26,8 +26,19 @@ type template struct {
 }
 
 // template returns the folder of a template, or "". It unpacks one from the cache
-// the first time, and again after another engine has put a new one there.
+// the first time, after another engine has put a new one there, and if its own copy
+// has been removed.
 func (s *Store) template(key Key) string {
+	if folder := s.lastTemplate(key); !isGone(folder) {
+		return folder
+	}
+	s.mu.Lock()
+	delete(s.templates, key)
+	s.mu.Unlock()
+	return s.lastTemplate(key)
+}
+
+func (s *Store) lastTemplate(key Key) string {
 	s.mu.Lock()
 	t := s.templates[key]
 	if stamp := s.stamp(key); t.folder == nil || t.archive != stamp {

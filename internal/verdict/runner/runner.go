@@ -38,7 +38,25 @@ type Runner struct {
 }
 
 // Run is a [verdict.RunFunc].
-func (c Runner) Run(ctx context.Context, j verdict.Job, state *verdict.State) (answer verdict.Answer, err error) {
+func (c Runner) Run(ctx context.Context, j verdict.Job, state *verdict.State) (verdict.Answer, error) {
+	if err := c.Scratch.Reserve(); err != nil {
+		return verdict.Answer{}, err
+	}
+	watch := c.Scratch.Watch()
+	defer watch.Stop()
+	answer, err := c.runInView(ctx, j, state)
+	// A run that has failed may have no home: it was never made, or has been wiped.
+	trouble := watch.Full()
+	if err == nil {
+		trouble = watch.Err()
+	}
+	if trouble != nil {
+		return verdict.Answer{}, errors.Join(trouble, c.Scratch.Remove())
+	}
+	return answer, err
+}
+
+func (c Runner) runInView(ctx context.Context, j verdict.Job, state *verdict.State) (answer verdict.Answer, err error) {
 	seconds := c.Checker.Limits.CheckerTimeoutSeconds
 	tooSlow := fmt.Errorf("it did not end within %d s (checker_timeout_seconds)", seconds)
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second, tooSlow)

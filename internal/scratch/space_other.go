@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package scratch
+
+func isFull(string) bool { return false }
