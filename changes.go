@@ -9,7 +9,8 @@ import (
 // This file has the calls for changes that no write tool reports.
 
 // BeforeTurn is for the moment that an agent is given a task. It takes what has
-// changed on disk as other people's work, and forgets commands that never ended.
+// changed on disk as other people's work. From then until [Session.Review], all that
+// changes is the session's, unless another session claims it.
 //
 // It returns the servers that check at least a tenth of the source files. If the
 // host calls [Session.Start] for those while the model thinks, a first write seldom
@@ -29,7 +30,7 @@ func (s *Session) BeforeCommand(ctx context.Context) error {
 // a command wrote, created or deleted. Call it whether or not the command failed.
 //
 // Ignored files do not count, nor writes that a session reported meanwhile, nor
-// committed code that the command only moved to, as checkout, pull and stash do.
+// other people's commits that the command only moved to, as checkout and pull do.
 // The servers hear of all those. If nothing counts, the report has the pending
 // checks that have finished.
 func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {

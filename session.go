@@ -38,6 +38,17 @@ func WithLabels(labels map[string]string) SessionOption {
 	}
 }
 
+// WithRecord has the session go on from an earlier one on the same root, whose [Session.Record] this is.
+// What has changed since counts as it would have for that session. A record that cannot be used is no
+// error: reports then have the gap [messages.GapLost].
+func WithRecord(record []byte) SessionOption { return func(o *sessionOptions) { o.Record = record } }
+
+// WithReportBytes cuts each report's list of problems so that its text fits into about so many bytes.
+// What is cut comes with later reports, which is not so of what a host cuts itself. Children inherit it.
+func WithReportBytes(limit int) SessionOption {
+	return func(o *sessionOptions) { o.MaxReportBytes = max(limit, 0) }
+}
+
 // WithRoot gives a child a root of its own, such as a worktree.
 func WithRoot(dir string) SessionOption { return func(o *sessionOptions) { o.Root = dir } }
 
@@ -56,7 +67,8 @@ func Drive(open func(driver.Choices) (driver.Session, error), dir string, opts .
 }
 
 // Child opens a session for a subagent, with servers and scratch of its own. It
-// inherits the catalog, protections and labels, and ends with its parent.
+// inherits the catalog, protections and labels, and ends with its parent. Once it is
+// closed, its errors are the parent's, if that has the same root.
 func (s *Session) Child(opts ...SessionOption) (*Session, error) {
 	return Drive(s.driver.Child, s.Root(), opts...)
 }
@@ -123,9 +135,16 @@ func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	return s.driver.Review(ctx)
 }
 
-// Rescan finds what has changed on disk with no write reported, as after a shell
-// command, and has every server on the root told before its next call.
+// Rescan finds what has changed on disk with no write reported, and has every server
+// on the root told before its next call. Unless one of the session's commands or
+// writes is under way, what it finds is other people's work.
 func (s *Session) Rescan(ctx context.Context) error { return s.driver.Rescan(ctx) }
+
+// Record returns what [WithRecord] needs to go on from this session, in any later engine. It is nil while
+// a new session would do as well. It is cheap while nothing has changed, so a host can ask after every
+// call. It holds earlier texts of files, though of no secret or protected one: keep it as private as the
+// workspace.
+func (s *Session) Record(ctx context.Context) ([]byte, error) { return s.driver.Record(ctx) }
 
 // Invalidate discards the session's servers, after a change of unknown extent.
 func (s *Session) Invalidate() { s.driver.Invalidate() }

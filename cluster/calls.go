@@ -53,6 +53,16 @@ func (s *session) Projects(ctx context.Context) ([]messages.Project, error) {
 
 func (s *session) Rescan(ctx context.Context) error { return s.tell(ctx, request{Op: opRescan}) }
 
+// Record asks no worker, which sends each change with its answer.
+func (s *session) Record(context.Context) ([]byte, error) {
+	if s.isClosed() {
+		return nil, fail.Closed()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.saved.Record, s.saved.Error.err()
+}
+
 func (s *session) Invalidate() {
 	_ = s.tell(context.Background(), request{Op: opInvalidate}) // a worker that is lost discards too
 }
@@ -115,11 +125,8 @@ func (s *session) report(ctx context.Context, r request) (messages.Report, error
 		return messages.Report{}, fail.Closed()
 	case err != nil:
 		return messages.Report{
-			Status: messages.Unavailable, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Review: r.Op == opReview, Lost: true,
-			Gaps: []messages.Gap{
-				{Code: messages.GapUnavailable, Text: "a check failed", Cure: "call again once a worker can be reached"},
-				lostGap,
-			},
+			Status: messages.Unavailable, Files: []messages.FileStatus{}, Diagnostics: []messages.Diagnostic{}, Review: r.Op == opReview,
+			Gaps: []messages.Gap{{Code: messages.GapUnavailable, Text: "a check failed", Cure: "call again once a worker can be reached"}},
 			Note: "NOT checked: " + fail.From(err, messages.CodeUnavailable).Message,
 		}, nil
 	}
@@ -127,8 +134,8 @@ func (s *session) report(ctx context.Context, r request) (messages.Report, error
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A review is of all that the session has written, so none is whole again.
-	report.Lost = s.lost || s.forgot && r.Op == opReview
-	if report.Lost {
+	if s.lost || s.forgot && r.Op == opReview {
+		report.Lost = true
 		report.Gaps = append(report.Gaps, lostGap)
 	}
 	if s.late != nil && r.Op != opReview {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,22 @@ type hosted struct {
 	group    subject.Group
 	parent   *hosted
 	children map[*hosted]bool
+
+	// saving guards sent, which is the last record that the client was given.
+	saving sync.Mutex
+	sent   saved
+}
+
+// save returns the session's record, if that has changed.
+func (s *hosted) save(ctx context.Context) saved {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	record, err := s.Record(ctx)
+	if err == nil && s.sent.Error == nil && bytes.Equal(record, s.sent.Record) {
+		return saved{}
+	}
+	s.sent = saved{s.sent.Number + 1, record, failureOf(err)}
+	return s.sent
 }
 
 func (g *guest) receive(f link.Frame) {
@@ -116,6 +133,9 @@ func (g *guest) answer(ctx context.Context, end context.CancelCauseFunc, message
 		err = fail.Closed()
 	default:
 		answer, err = perform(relayed{ctx}, s.Session, r)
+		if r.Op != opQuery {
+			answer.Saved = s.save(g.Context())
+		}
 	}
 	if answer.Error = failureOf(err); r.Op == opOpen || r.Op == opClose {
 		answer.Status = new(g.worker.Status())
@@ -129,11 +149,14 @@ func (g *guest) open(parent *hosted, r request) (o opened, err error) {
 	if resolved, err := filepath.EvalSymlinks(root); !w.serves(root) || err == nil && !w.serves(resolved) {
 		return o, errOutside(root, w.Status())
 	}
-	s := &hosted{group: subject.WarmFor(root), parent: parent}
+	s := &hosted{group: subject.WarmFor(root), parent: parent, sent: saved{Record: r.Record}}
 	if !w.enter(s.group) {
 		return o, fail.New(messages.CodeOverloaded, "the worker %s has its %d sessions; close some, or add a worker", w.name, w.maxSessions)
 	}
-	choices := []lspfleet.SessionOption{lspfleet.WithRoot(root), lspfleet.WithProtectedPaths(convert[string](r.Paths)...), lspfleet.WithLabels(r.Labels)}
+	choices := []lspfleet.SessionOption{
+		lspfleet.WithRoot(root), lspfleet.WithProtectedPaths(convert[string](r.Paths)...), lspfleet.WithLabels(r.Labels),
+		lspfleet.WithRecord(r.Record), lspfleet.WithReportBytes(r.ReportBytes),
+	}
 	if parent == nil {
 		s.Session, err = w.engine.NewSession(root, choices...)
 	} else {

@@ -137,7 +137,7 @@ func (p *peer) call(ctx context.Context, r request) (answer reply, err error) {
 	p.change(func() {
 		if p.Context().Err() != nil {
 			err = errUnsent
-		} else if len(message) > p.maxRequestBytes {
+		} else if len(message) > p.maxRequestBytes+min(len(r.Record)/3*4, maxRecordBytes) {
 			err = fail.New(messages.CodeLimitExceeded, "the call has %d bytes, and the worker %s takes %d; send less, or raise its max_document_bytes", len(message), p.name, p.maxRequestBytes)
 		} else {
 			p.waiting[n] = answered

@@ -34,9 +34,12 @@ type session struct {
 	at      atomic.Pointer[placement]
 
 	mu sync.Mutex
-	// wrote says that a write has been reported. lost says that an account was lost
-	// and no report has said so, and forgot that one was lost which had writes in it.
-	wrote, lost, forgot bool
+	// saved is the last record that a worker has sent, from which a new placement goes on.
+	saved saved
+	// unanswered are the reports of writes that were lost with a worker.
+	unanswered []request
+	// forgot says that a placement had to begin with no record, and lost that no report has said so.
+	lost, forgot bool
 	// abandoned are the calls whose callers have gone, and that are not over.
 	abandoned []*call
 	// late has the reports of such calls, which nobody has read.
@@ -57,6 +60,7 @@ func (s *session) open(choices driver.Choices) (driver.Session, error) {
 		root = filepath.ToSlash(abs)
 	}
 	s.opening = request{Op: opOpen, Name: exact(path.Clean(root)), Paths: convert[exact](choices.Protected), Labels: choices.Labels}
+	s.opening.ReportBytes, s.saved.Record = choices.MaxReportBytes, choices.Record
 	at, err := s.placed()
 	if err != nil {
 		return nil, err
@@ -82,10 +86,13 @@ func (s *session) placed() (at *placement, err error) {
 	case earlier != nil:
 		_ = earlier.end() // nothing of it is left
 	}
+	r := s.opening
+	s.mu.Lock()
+	r.Record = s.saved.Record
+	s.mu.Unlock()
 	if s.parent == nil {
-		at, err = s.client.place(s.worker, s.opening)
+		at, err = s.client.place(s.worker, r)
 	} else if at, err = s.parent.placed(); err == nil {
-		r := s.opening
 		r.Session = at.ID
 		at, err = at.peer.open(r, at)
 	}
@@ -94,7 +101,10 @@ func (s *session) placed() (at *placement, err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lost, s.forgot = earlier != nil, s.wrote
+	if s.saved.Error != nil {
+		s.lost, s.forgot = true, true
+	}
+	s.saved = saved{Record: r.Record}
 	s.at.Store(at)
 	return at, nil
 }
@@ -178,6 +188,7 @@ func (s *session) send(ctx context.Context, c *call) {
 			return
 		}
 		c.Session = c.at.ID
+		s.repeatUnanswered(c.at)
 		if c.answer, c.err = c.at.peer.call(ctx, c.request); !errors.Is(c.err, errUnsent) {
 			return
 		}
@@ -185,17 +196,48 @@ func (s *session) send(ctx context.Context, c *call) {
 	c.err = c.at.peer.lost()
 }
 
+// repeatUnanswered tells a new placement of the writes that its record may lack. Each goes as a call
+// that has ended, so its report comes with the next.
+func (s *session) repeatUnanswered(at *placement) {
+	s.mu.Lock()
+	writes := s.unanswered
+	s.unanswered = nil
+	s.mu.Unlock()
+	for _, r := range writes {
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		c := &call{request: r, at: at}
+		c.Session = at.ID
+		c.answer, c.err = at.peer.call(ended, c.request)
+		s.mu.Lock()
+		s.keep(c)
+		s.mu.Unlock()
+	}
+}
+
+// keep takes what a new placement would need of a call. The session's lock is held.
+func (s *session) keep(c *call) {
+	isCurrent := c.err == nil && c.at == s.at.Load()
+	if isCurrent && c.answer.Saved.Number > s.saved.Number {
+		s.saved = c.answer.Saved
+	}
+	if !isCurrent && c.Op == opAfterWrite && len(s.unanswered) < maxUnanswered {
+		s.unanswered = append(s.unanswered, c.request)
+	} else if !isCurrent && c.Op == opAfterWrite {
+		s.lost, s.forgot = true, true
+	}
+}
+
+// maxUnanswered bounds the writes that are kept while no worker can be reached.
+const maxUnanswered = 256
+
 // settle keeps what a call has done from making a later report look complete.
 func (s *session) settle(c *call) {
 	defer close(c.done)
 	failed, report := c.answer.Error, c.answer.Report
 	s.mu.Lock()
 	c.over = !c.abandoned
-	if (c.Op == opAfterWrite || c.Op == opAfterCommand) && (c.err != nil || failed != nil || len(report.Files) > 0) {
-		if s.wrote = true; c.err != nil || c.at != s.at.Load() {
-			s.lost, s.forgot = true, true
-		}
-	}
+	s.keep(c)
 	if c.abandoned && c.Op != opCheckSince && (report.Total > 0 || report.Status == messages.Unavailable) {
 		s.late = append(s.late, report.String())
 	}
@@ -206,7 +248,10 @@ func (s *session) settle(c *call) {
 	// The worker may have looked after the change that it was to look before. It would
 	// then take the change's problems for old ones.
 	if (c.Op == opBeforeWrite || c.Op == opBeforeCommand) && c.err == nil && (failed == nil || !failed.Cancelled && !failed.Expired) {
-		_ = c.at.end() // the next report says that the account was lost
+		_ = c.at.end() // nothing of it is of use
+		s.mu.Lock()
+		s.saved = saved{Error: failureOf(fail.New(messages.CodeUnavailable, "the worker looked at the workspace too late"))}
+		s.mu.Unlock()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

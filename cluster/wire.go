@@ -62,6 +62,9 @@ type request struct {
 	// Writes have their paths in Paths.
 	Writes []messages.Written `json:"writes,omitempty"`
 	Text   []byte             `json:"text,omitzero"`
+	// Record and ReportBytes are for an open.
+	Record      []byte `json:"record,omitzero"`
+	ReportBytes int    `json:"report_bytes,omitempty"`
 }
 
 // A reply has the fields that belong to its request.
@@ -74,6 +77,16 @@ type reply struct {
 	Opened   opened             `json:"opened,omitzero"`
 	// Status is the worker's, after an open or a close.
 	Status *WorkerStatus `json:"status,omitempty"`
+	// Saved is set if the session's record has changed.
+	Saved saved `json:"saved,omitzero"`
+}
+
+// saved is a session's record, which its client keeps in case the worker is lost.
+type saved struct {
+	// Number orders those of one placement, from 1.
+	Number int      `json:"number"`
+	Record []byte   `json:"record,omitzero"`
+	Error  *failure `json:"error,omitempty"`
 }
 
 type opened struct {

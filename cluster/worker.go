@@ -22,6 +22,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/actorkit"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/record"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -204,7 +205,7 @@ func (w *Worker) guestOf(key guestKey, f link.Frame) (*guest, error) {
 	g.Link = link.New(link.Options{
 		ID: key.link, Publish: func(frame []byte) error { return w.conn.Publish(to, frame) },
 		Heartbeat:     time.Duration(min(max(f.Call, minHeartbeatMillis), maxHeartbeatMillis)) * time.Millisecond,
-		MaxFrameBytes: int(w.conn.MaxPayload()), MaxMessageBytes: w.maxRequestBytes(),
+		MaxFrameBytes: int(w.conn.MaxPayload()), MaxMessageBytes: w.maxRequestBytes() + maxRecordBytes,
 	})
 	w.guests[key] = g
 	w.routines.Go(func() {
@@ -218,6 +219,9 @@ func (w *Worker) guestOf(key guestKey, f link.Frame) (*guest, error) {
 	})
 	return g, nil
 }
+
+// maxRecordBytes allows for the longest record of a session, in base64.
+const maxRecordBytes = record.MaxBytes/3*4 + 4
 
 // maxRequestBytes allows for the longest document, in base64.
 func (w *Worker) maxRequestBytes() int { return w.limits.MaxDocumentBytes/3*4 + minRequestBytes }

@@ -52,6 +52,8 @@ const (
 	// GapNotJudged is files that the checker left out, or that old errors hide from it,
 	// and that no server checks.
 	GapNotJudged GapCode = "not_judged"
+	// GapUnattributed is errors that came with a change whose author cannot be known.
+	GapUnattributed GapCode = "unattributed"
 	// GapWithheld is errors that lie outside the workspace, or that are about a secret.
 	GapWithheld GapCode = "withheld"
 )

@@ -41,8 +41,8 @@ type Report struct {
 	Unresolved []string `json:"unresolved,omitempty"`
 	// Unproven reports that one of Files is.
 	Unproven bool `json:"unproven,omitempty"`
-	// Lost reports that the session's worker in a cluster was lost, and with it the
-	// account of earlier writes: their problems and pending checks are not included.
+	// Lost reports that the session's record was lost or cannot be used: the problems of
+	// its earlier writes are not included.
 	Lost bool `json:"lost,omitempty"`
 	// Dependents is set when a write could have broken other files.
 	Dependents *Dependents `json:"dependents,omitempty"`

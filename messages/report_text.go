@@ -119,7 +119,7 @@ func (r Report) tally() string {
 
 // problems adds each message once, with all the places that have it.
 func (l *lines) problems(list []Diagnostic) {
-	says := func(d Diagnostic) Diagnostic { d.Path, d.Range = "", Range{}; return d }
+	says := func(d Diagnostic) Diagnostic { d.Path, d.Range, d.ID = "", Range{}, ""; return d }
 	for _, same := range groups(list, says) {
 		l.add("%s", same[0])
 		var places []string

@@ -107,6 +107,12 @@ type Diagnostic struct {
 	Confirmed bool `json:"confirmed,omitempty"`
 	// MayBeOld says that the state before the change is out of reach, and may have had it too.
 	MayBeOld bool `json:"may_be_old,omitempty"`
+	// MayBeOthers says that it came with a change whose author cannot be known. It is no reason
+	// to send an agent back.
+	MayBeOthers bool `json:"may_be_others,omitempty"`
+	// ID is the same for problems that say the same of the same code, wherever that has moved. It
+	// is set in a review, and on all that a checker found.
+	ID string `json:"id,omitempty"`
 }
 
 // Severity ranks a [Diagnostic].

@@ -16,6 +16,9 @@ func (d Diagnostic) String() string {
 	if d.MayBeOld {
 		text += " (may be old)"
 	}
+	if d.MayBeOthers {
+		text += " (may be somebody else's)"
+	}
 	return text
 }
 

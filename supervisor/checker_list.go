@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -14,7 +14,7 @@ import (
 // PlanVerdicts lists the jobs that the checkers would have if every source had changed.
 func (f *Fleet) PlanVerdicts(ctx context.Context, spec job.Session) (list []messages.PlannedVerdict, err error) {
 	ws := spec.Workspace
-	files, err := sweep.Files(ctx, ws.Root, spec.Catalog.Limits.MaxWorkspaceEntries)
+	files, err := tree.Files(ctx, ws.Root, spec.Catalog.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return nil, err
 	}

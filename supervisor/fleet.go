@@ -16,6 +16,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/sweep"
@@ -40,6 +41,7 @@ type Fleet struct {
 
 	finder      toolchain.Finder
 	trees       sweep.Registry
+	blames      blame.Registry
 	subscribers subscribers
 	// prefix keeps session ids apart between runs, in a host's own log.
 	prefix                string
@@ -65,6 +67,15 @@ func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
 	s := &Session{spec: spec, fleet: f, parent: parent, done: make(chan struct{})}
 	s.id = f.prefix + "-" + strconv.FormatUint(f.lastSession.Add(1), 10)
 	s.worktree = workspace.IsWorktree(spec.Workspace.Root)
+	var above *blame.Session
+	if parent != nil {
+		above = parent.blame
+	}
+	limits := spec.Catalog.Limits
+	s.blame = f.blames.Open(above, blame.Options{
+		Workspace: spec.Workspace, IsDetached: spec.SinceCommit,
+		MaxEntries: limits.MaxWorkspaceEntries, MaxFileBytes: limits.MaxDocumentBytes, MaxTextBytes: limits.MaxBaselineBytes,
+	})
 	m := openSession{s, actorkit.NewReply[bool]()}
 	f.send(m)
 	if opened, _ := m.reply.Wait(f.ctx); !opened {

@@ -9,8 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -20,7 +20,7 @@ func (s *Session) Projects(ctx context.Context) (list []messages.Project, err er
 	if err := s.usable(ctx); err != nil {
 		return nil, err
 	}
-	paths, err := sweep.Files(ctx, s.root(), s.spec.Catalog.Limits.MaxWorkspaceEntries)
+	paths, err := tree.Files(ctx, s.root(), s.spec.Catalog.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/catalog"
-	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/render"
 	"github.com/lspfleet/lspfleet/messages"
@@ -24,9 +23,15 @@ func (a *sessionActor) finishReport(r *messages.Report, w *waiter) {
 		r.Status = messages.Unavailable
 	}
 	r.Gaps = serverGaps(*r)
+	if w.unseen != nil {
+		r.Gaps = append(r.Gaps, messages.Gap{
+			Code: messages.GapUnavailable, Text: "the workspace could not be looked at: " + plain.Line(w.unseen.Error(), maxDetailChars),
+			Cure: "run the project's own check",
+		})
+	}
 	a.addVerdicts(r, w)
 	addSkipped(r, c, w)
-	cut(r, c.Limits)
+	a.cut(r)
 	a.finishGaps(r)
 }
 
@@ -36,7 +41,7 @@ func (a *sessionActor) finishAbandoned(r *messages.Report, w *waiter) {
 	if !slices.ContainsFunc(r.Gaps, func(gap messages.Gap) bool { return gap.Code == messages.GapPending }) {
 		r.Gaps = append(serverGaps(*r), r.Gaps...)
 	}
-	cut(r, a.spec.Catalog.Limits)
+	a.cut(r)
 }
 
 func addSkipped(r *messages.Report, c *catalog.Catalog, w *waiter) {
@@ -64,11 +69,15 @@ func addSkipped(r *messages.Report, c *catalog.Catalog, w *waiter) {
 	slices.SortStableFunc(r.Files, func(x, y messages.FileStatus) int { return strings.Compare(x.Path, y.Path) })
 }
 
-func cut(r *messages.Report, limits config.Limits) {
+func (a *sessionActor) cut(r *messages.Report) {
+	limits := a.spec.Catalog.Limits
 	if r.Truncated = r.Total > limits.MaxDiagnostics; r.Truncated {
 		r.Diagnostics = slices.Clone(r.Diagnostics[:limits.MaxDiagnostics])
 	}
 	render.FitReport(r, limits.MaxOutputBytes)
+	if a.spec.MaxReportBytes > 0 {
+		render.FitText(r, a.spec.MaxReportBytes)
+	}
 }
 
 func union(a, b []string) []string {

@@ -2,11 +2,14 @@ package supervisor
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/scratch"
@@ -37,6 +40,12 @@ type Session struct {
 	// scratches has one entry for each server and checker. The supervisor fills them in.
 	scratches []*scratch.Dir
 	follower  follower
+
+	// blame knows which changes are the session's own. passing keeps its news in order.
+	blame       *blame.Session
+	passing     sync.Mutex
+	lastRecord  lastRecord
+	hasSaidLoss atomic.Bool
 }
 
 // ID is unique to the session.
@@ -63,6 +72,7 @@ func (s *Session) start(fleet actor.Context) {
 func (s *Session) cleanUp() {
 	s.routines.Close()
 	s.follower.close()
+	s.blame.Close()
 	for _, dir := range s.scratches {
 		if dir != nil {
 			_ = dir.Remove() // what is left goes with the engine's folder, which reports it

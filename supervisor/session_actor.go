@@ -97,6 +97,8 @@ func (a *sessionActor) handle(message sessionMessage) {
 		a.openAccount().Expect(m.path, m.text)
 	case wrote:
 		a.onWrote(m)
+	case found:
+		a.onFound(m)
 	case askSeen:
 		m.reply <- seen{a.openAccount().Seen(m.kind), a.restsOnResults(m.kind)}
 	case *waiter:
@@ -128,10 +130,13 @@ func (a *sessionActor) handle(message sessionMessage) {
 
 	case commands:
 		a.onCommands(m)
-	case undone:
-		for _, file := range m.files {
-			a.openAccount().Undone(file)
-		}
+	case reassigned:
+		a.changes++ // a survey that is under way has the earlier authors
+		a.forgetVerdicts()
+	case resumed:
+		a.onResumed(m)
+	case askSettled:
+		m.reply <- a.settled()
 	case paused:
 		a.onPaused()
 	case askOwnChanges:

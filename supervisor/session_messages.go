@@ -3,9 +3,11 @@ package supervisor
 import (
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/record"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -62,8 +64,17 @@ type (
 	invalidate struct{}
 	// commands says that the session's commands begin, or are over for this turn.
 	commands struct{ begin bool }
-	// undone has the files in which others have taken back the session's changes.
-	undone struct{ files []account.Write }
+	// found has changes that a look has found.
+	found struct {
+		kind    blame.Kind
+		edits   []imports.Edit
+		changes []change
+	}
+	// reassigned says that changes have passed to another author.
+	reassigned struct{}
+	// resumed has what the verdicts of an earlier session had settled.
+	resumed    struct{ verdicts record.Verdicts }
+	askSettled struct{ reply actorkit.Reply[settled] }
 )
 
 // seen is what the next report would rest on: some texts, and perhaps a verdict.
@@ -124,7 +135,8 @@ type (
 type (
 	paused        struct{}
 	askOwnChanges struct{ reply actorkit.Reply[ownChanges] }
-	// surveyed holds unless the count of changes has grown since.
+	// surveyed holds unless the count of changes has grown since. It has no survey if there is
+	// nothing to judge.
 	surveyed struct {
 		count  int
 		survey *survey
@@ -166,7 +178,10 @@ func (traced) forSession()          {}
 func (expired) forSession()         {}
 func (startExpired) forSession()    {}
 func (commands) forSession()        {}
-func (undone) forSession()          {}
+func (found) forSession()           {}
+func (reassigned) forSession()      {}
+func (resumed) forSession()         {}
+func (askSettled) forSession()      {}
 func (paused) forSession()          {}
 func (askOwnChanges) forSession()   {}
 func (surveyed) forSession()        {}

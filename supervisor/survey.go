@@ -8,6 +8,8 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/blame"
+	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/sweep"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -93,9 +95,9 @@ func (s *Session) lookAgain(ctx context.Context) (found int, err error) {
 	return found, err
 }
 
-// BeforeCommand takes what has changed so far for other people's work. From now on, ignored
-// files that change are taken for the work of the session's commands.
-func (s *Session) BeforeCommand(ctx context.Context) error {
+// beginCommands has the ignored files that change from now on taken for the work of the session's
+// commands.
+func (s *Session) beginCommands(ctx context.Context) error {
 	if len(s.spec.Catalog.Checkers) == 0 || s.follower.swapHasRunCommand(true) {
 		return nil
 	}
@@ -106,8 +108,8 @@ func (s *Session) BeforeCommand(ctx context.Context) error {
 	return err
 }
 
-// EndCommands undoes [Session.BeforeCommand], at the start or the end of a turn.
-func (s *Session) EndCommands() {
+// endCommands undoes that, at the start or the end of a turn.
+func (s *Session) endCommands() {
 	if s.follower.swapHasRunCommand(false) {
 		s.send(commands{begin: false})
 	}
@@ -139,7 +141,8 @@ func (s *Session) settle(ctx context.Context) error {
 // ownChanges is what a supervisor knows of the session's changes at one moment.
 type ownChanges struct {
 	// count is that of all known changes on disk.
-	count   int
+	count int
+	// changes are the account's. It may have an earlier text that a query has seen.
 	changes []account.Change
 	doubts  []verdict.Doubt
 	asked   []string
@@ -152,6 +155,9 @@ func (a *sessionActor) ownChanges() ownChanges {
 	}
 	if v := a.verdicts; v != nil {
 		own.doubts, own.asked = slices.Clip(v.doubts), slices.Clone(v.asked)
+		for _, l := range v.lanes {
+			own.asked = append(own.asked, l.ledger.Broken()...)
+		}
 	}
 	return own
 }
@@ -161,36 +167,17 @@ func (s *Session) ownChanges() (ownChanges, error) {
 	return ask(s, m, m.reply)
 }
 
-// DropUndoneChanges forgets those of the session's changes that are no longer on disk. It
-// is for the start of a turn, when all that has changed is other people's work.
-func (s *Session) DropUndoneChanges() error {
-	own, err := s.ownChanges()
-	var m undone
-	for _, c := range own.changes {
-		if text := s.textOf(c.Path); text.IsKnown() && text == c.Start {
-			m.files = append(m.files, account.Write{Path: c.Path, Text: text})
-		}
-	}
-	if m.files != nil {
-		s.send(m)
-	}
-	return err
-}
-
 func (a *sessionActor) startSurvey() {
 	s, v := a.Session, a.verdicts
 	v.surveys++
-	if own := a.ownChanges(); len(own.changes)+len(own.doubts)+len(own.asked) == 0 {
-		for _, l := range v.lanes {
-			l.ledger.Plan(nil)
-		}
-		return
-	}
 	v.isSurveying = true
 	s.routines.Go(func() { s.send(s.survey()) })
 }
 
 func (s *Session) survey() surveyed {
+	if own, err := s.ownChanges(); err == nil && len(own.doubts)+len(own.asked) == 0 && !s.blame.HasChanges() {
+		return surveyed{count: own.count}
+	}
 	settleErr := s.settle(s.ctx)
 	own, err := s.ownChanges()
 	if err == nil {
@@ -208,30 +195,11 @@ func (s *Session) survey() surveyed {
 
 func (s *Session) readCase(own ownChanges) (*survey, error) {
 	ws := s.spec.Workspace
-	files, err := sweep.Files(s.ctx, ws.Root, s.spec.Catalog.Limits.MaxWorkspaceEntries)
+	states, err := s.blame.Case(s.ctx)
 	if err != nil {
 		return nil, err
 	}
-	earlier := map[string]*string{}
-	var unknown []string
-	for _, c := range own.changes {
-		present := s.textOf(c.Path)
-		if present.Exists() {
-			files = append(files, c.Path) // it may be ignored
-		}
-		origin := c.Origin(present)
-		text, existed := origin.Content()
-		switch {
-		case !origin.IsKnown():
-			unknown = append(unknown, c.Path)
-		case origin == present:
-		case existed:
-			earlier[c.Path] = &text
-		default:
-			earlier[c.Path] = nil
-		}
-	}
-	found := &survey{Case: verdict.NewCase(verdict.NewState(ws, files), earlier, unknown)}
+	found := &survey{Case: caseOf(ws, states, own.changes)}
 	found.Doubts, found.Asked, found.SinceCommit = own.doubts, own.asked, s.spec.SinceCommit
 
 	tree, err := s.follow(s.ctx)
@@ -249,9 +217,50 @@ func (s *Session) readCase(own ownChanges) (*survey, error) {
 	return found, nil
 }
 
+// caseOf lays each state over the present. A file whose text is not known stays as it is now.
+func caseOf(ws *workspace.Workspace, states blame.Case, seen []account.Change) *verdict.Case {
+	starts := map[string]imports.Text{}
+	for _, c := range seen {
+		starts[c.Path] = c.Start
+	}
+	present := verdict.NewState(ws, states.Files)
+	c := &verdict.Case{Present: present, Changed: states.Changed}
+	stateOf := func(layer blame.Layer, isOrigin bool) *verdict.State {
+		texts := map[string]*string{}
+		for path, content := range layer {
+			start, hadStart := starts[path].Content()
+			switch {
+			case content.IsKnown():
+				texts[path] = content.Text
+			case isOrigin && hadStart:
+				texts[path] = &start
+			case isOrigin && slices.Contains(states.Changed, path):
+				c.Unknown = union(c.Unknown, []string{path})
+			}
+		}
+		return present.With(texts)
+	}
+	c.Origin = stateOf(states.Origin, true)
+	for i, h := range states.Handovers {
+		next := verdict.Handover{State: stateOf(h.State, i == 0), IsUnsure: h.IsUnsure, IsSubagents: h.IsSubagents}
+		if h.Before != nil {
+			next.Before = stateOf(h.Before, false)
+		}
+		c.Handovers = append(c.Handovers, next)
+	}
+	return c
+}
+
 func (a *sessionActor) onSurveyed(m surveyed) {
-	a.verdicts.isSurveying = false
-	if m.count == a.changes {
-		a.verdicts.current = m.survey
+	v := a.verdicts
+	v.isSurveying = false
+	switch {
+	case m.count != a.changes:
+	case m.survey != nil:
+		v.current = m.survey
+	default:
+		for _, l := range v.lanes {
+			l.ledger.Plan(nil)
+		}
 	}
 }

@@ -22,6 +22,8 @@ type waiter struct {
 	// in the workspace.
 	paths   []string
 	refused []messages.FileStatus
+	// unseen says why the workspace could not be looked at, so that changes may be missing.
+	unseen error
 	// until ends the wait of a write. The others wait for their checks' own deadlines.
 	until time.Time
 	reply actorkit.Reply[delivery]

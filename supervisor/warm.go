@@ -11,7 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -34,7 +34,7 @@ func (f *Fleet) WarmWithProgress(ctx context.Context, spec job.Session, progress
 	s.flat = true
 	defer func() { err = cmp.Or(err, s.Close()) }()
 
-	paths, err := sweep.Files(ctx, s.root(), spec.Catalog.Limits.MaxWorkspaceEntries)
+	paths, err := tree.Files(ctx, s.root(), spec.Catalog.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -23,8 +25,12 @@ func (s *Session) BeforeWrite(ctx context.Context, paths ...string) (err error) 
 	if err := s.usable(ctx); err != nil {
 		return err
 	}
+	if s.spec.Catalog.IsEmpty() {
+		return nil
+	}
+	err = s.blame.Wake(ctx)
 	for _, path := range paths {
-		err = cmp.Or(err, s.remember(path, s.spec.Workspace.Bytes))
+		err = cmp.Or(err, s.remember(path, s.spec.Workspace.Bytes, s.blame.BeforeWrite))
 	}
 	return err
 }
@@ -34,23 +40,28 @@ func (s *Session) Remember(path string, text []byte) error {
 	if s.ctx.Err() != nil {
 		return fail.Closed()
 	}
-	return s.remember(path, func(string) (string, error) {
+	if s.spec.Catalog.IsEmpty() {
+		return nil
+	}
+	read := func(string) (string, error) {
 		if text == nil {
 			return "", fs.ErrNotExist
 		}
 		return string(text), nil
-	})
+	}
+	return s.remember(path, read, s.blame.Remember)
 }
 
-func (s *Session) remember(written string, read func(path string) (string, error)) error {
-	if s.spec.Catalog.IsEmpty() {
-		return nil
-	}
+func (s *Session) remember(written string, read func(path string) (string, error), note func(string, tree.Content)) error {
 	path, err := s.spec.Workspace.Resolve(written)
 	if err != nil || !s.matters(path) {
 		return err
 	}
 	data, err := read(path)
+	if content := contentOf(data, err); content.IsKnown() {
+		note(path, content)
+	}
+	s.passNews()
 	text, err := s.decode(path, data, err)
 	if text.IsKnown() {
 		s.send(expect{path, text})
@@ -60,11 +71,15 @@ func (s *Session) remember(written string, read func(path string) (string, error
 	return nil
 }
 
-// textOf reads a file for the account.
-func (s *Session) textOf(path string) imports.Text {
-	data, err := s.spec.Workspace.Bytes(path)
-	text, _ := s.decode(path, data, err) // the file's check says why it is unknown
-	return text
+// contentOf takes the outcome of reading a file.
+func contentOf(data string, unread error) tree.Content {
+	switch {
+	case unread == nil:
+		return tree.Holding(data)
+	case errors.Is(unread, fs.ErrNotExist):
+		return tree.Content{}
+	}
+	return tree.Unknown()
 }
 
 // decode takes the outcome of reading a file. What is no text is kept as it is, if no server
@@ -95,9 +110,10 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (report messa
 	if len(paths) == 0 {
 		return report, fail.New(messages.CodeInvalidArgument, "no path was given; name the files that were written, created or deleted, or call Rescan")
 	}
-	w := &waiter{kind: account.AfterWrite, callID: t.CallID, reply: actorkit.NewReply[delivery]()}
-	w.until = t.began.Add(seconds(s.spec.Catalog.Limits.WriteWaitSeconds))
+	w := s.newWriteWaiter(t)
+	_ = s.blame.Wake(s.ctx) // the next look tries again
 	m := s.readWrites(paths, w)
+	s.passNews()
 
 	// The write has happened, so everybody must hear of it whatever ctx says.
 	s.fleet.subscribers.publish(changed{s, m.changes}, s)
@@ -109,6 +125,24 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (report messa
 	return s.wait(ctx, w, m)
 }
 
+func (s *Session) newWriteWaiter(t *trace) *waiter {
+	w := &waiter{kind: account.AfterWrite, callID: t.CallID, reply: actorkit.NewReply[delivery]()}
+	w.until = t.began.Add(seconds(s.spec.Catalog.Limits.WriteWaitSeconds))
+	return w
+}
+
+// ReportOn is [Session.AfterWrite] for changes that the supervisor has been told of.
+func (s *Session) ReportOn(ctx context.Context, paths []string) (report messages.Report, err error) {
+	t := s.trace("after_write")
+	defer func() { t.Status = report.Status; t.end(err) }()
+	if err := s.usable(ctx); err != nil {
+		return report, err
+	}
+	w := s.newWriteWaiter(t)
+	w.paths = paths
+	return s.wait(ctx, w, w)
+}
+
 // Flush waits for the checks that are pending.
 func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 	return s.finish(ctx, "flush", account.Flush)
@@ -117,7 +151,12 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 // Review has the checkers judge the session's changes, finishes the servers' checks where
 // those are still needed, and lists all that stands.
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
-	return s.finish(ctx, "review", account.Review)
+	report, err := s.finish(ctx, "review", account.Review)
+	isOpen := func(v messages.Verdict) bool { return v.Status != messages.Checked }
+	if err == nil && !slices.ContainsFunc(report.Verdicts, isOpen) && report.Status != messages.Pending {
+		s.blame.Settle(ctx)
+	}
+	return report, err
 }
 
 func (s *Session) finish(ctx context.Context, operation string, kind account.Kind) (report messages.Report, err error) {
@@ -127,22 +166,33 @@ func (s *Session) finish(ctx context.Context, operation string, kind account.Kin
 		return report, err
 	}
 	w := &waiter{kind: kind, callID: t.CallID, reply: actorkit.NewReply[delivery]()}
+	if kind == account.Review {
+		w.unseen = s.blame.EndTurn(ctx)
+	} else {
+		w.unseen = s.blame.Wake(ctx)
+	}
+	s.passNews()
 	return s.wait(ctx, w, w)
 }
 
-// Rescan finds what has changed on disk, and tells the servers that run there.
-func (s *Session) Rescan(ctx context.Context) (err error) {
+// Rescan is [Session.CatchUp] for changes that are not the session's.
+func (s *Session) Rescan(ctx context.Context) error {
+	return cmp.Or(s.CatchUp(ctx), s.blame.HandOver(ctx))
+}
+
+// CatchUp finds what has changed on disk, and tells the servers that run there.
+func (s *Session) CatchUp(ctx context.Context) (err error) {
 	t := s.trace("rescan")
 	defer func() { t.end(err) }()
 	if err := s.usable(ctx); err != nil {
 		return err
 	}
-	tree := s.fleet.trees.Find(s.root())
-	if tree == nil {
+	known := s.fleet.trees.Find(s.root())
+	if known == nil {
 		s.send(unwatched{})
 		return nil
 	}
-	err = tree.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, s.publishFound)
+	err = known.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, s.publishFound)
 	if err != nil && ctx.Err() == nil {
 		s.Invalidate()
 	}
@@ -169,7 +219,9 @@ func (s *Session) readWrites(paths []string, w *waiter) (m wrote) {
 		case seen[path]:
 		default:
 			if seen[path], w.paths = true, append(w.paths, path); s.matters(path) {
-				text = s.textOf(path)
+				data, unread := ws.Bytes(path)
+				s.blame.AfterWrite(path, contentOf(data, unread))
+				text, _ = s.decode(path, data, unread) // the file's check says why it is unknown
 				m.writes = append(m.writes, account.Write{Path: path, Text: text})
 			}
 		}
@@ -215,13 +267,16 @@ func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (me
 		}
 	}
 	if w.kind == account.Review {
-		s.EndCommands()
+		s.endCommands()
 	}
 
 	s.send(begin)
 	d, err := await(ctx, s, w.reply, func() sessionMessage { return waitOver{w, fail.Context(ctx)} })
 	if err == nil && d.err != nil {
 		err = d.err
+	}
+	if err == nil && !w.isQuery {
+		s.addLoss(&d.report)
 	}
 	return d.report, err
 }

@@ -77,8 +77,6 @@ type Account struct {
 	recent       list.List
 	bytes, limit int
 
-	// lost has the files whose text in the origin is not at hand: it is unknown, or absent.
-	lost map[string]imports.Text
 	// confirmed are the problems of the checkers' last verdicts.
 	confirmed []*problem
 
@@ -92,7 +90,6 @@ type Account struct {
 // New returns an empty account, which keeps about limit bytes of texts.
 func New(servers []Server, limit int) *Account {
 	a := &Account{limit: limit, records: map[string]*record{}, changed: map[string]*record{}, said: map[string]bool{}}
-	a.lost = map[string]imports.Text{}
 	for i, s := range servers {
 		a.books = append(a.books, &book{Server: s, account: a, index: i, active: map[string]*file{}})
 	}
@@ -118,6 +115,8 @@ func (a *Account) Expect(path string, text imports.Text) {
 type Write struct {
 	Path string
 	Text imports.Text
+	// IsUnsure says that it may be somebody else's.
+	IsUnsure bool
 }
 
 // Wrote takes the session's own writes. Their checks begin with the next [Account.Open].
@@ -134,9 +133,8 @@ func (a *Account) Wrote(writes []Write) {
 		}
 		if !r.Start.IsKnown() {
 			r.Start = w.Text
-			a.lose(w.Path, imports.Unknown())
 		}
-		r.Latest, r.Expected = w.Text, false
+		r.Latest, r.Expected, r.isUnsure = w.Text, false, w.IsUnsure
 		a.update(r)
 	}
 	a.followRenames(edits)
@@ -164,13 +162,14 @@ func (a *Account) ForeignWrite(w Write) {
 	a.Foreign(w.Path)
 }
 
-// Undone takes note that somebody else has put back a file's text in the origin. If they
-// then make the session's change again, it is theirs.
-func (a *Account) Undone(w Write) {
-	if r := a.records[w.Path]; r != nil && !r.Expected && r.Start == w.Text {
-		r.Latest = w.Text
+// Reworked takes a person's edit of a file that the session has changed. Lines that both have
+// edited stay the session's, as they must after a formatter. A change that was taken back is gone.
+func (a *Account) Reworked(w Write) {
+	if r := a.records[w.Path]; r != nil && !r.Expected && r.Latest.IsKnown() && w.Text.IsKnown() {
+		r.Start, r.Latest = r.Origin(w.Text), w.Text
 		a.update(r)
 	}
+	a.Foreign(w.Path)
 }
 
 // Anything takes note that any file may have changed.
@@ -205,4 +204,4 @@ func (a *Account) Busy() bool {
 }
 
 // Empty reports whether the account holds nothing that a change could outdate.
-func (a *Account) Empty() bool { return len(a.records)+len(a.lost) == 0 }
+func (a *Account) Empty() bool { return len(a.records) == 0 }

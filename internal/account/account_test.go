@@ -30,7 +30,7 @@ func (s *script) write(pairs ...string) *Call {
 	for i := 0; i < len(pairs); i += 2 {
 		s.Expect(pairs[i], s.text(pairs[i]))
 		s.world[pairs[i]] = pairs[i+1]
-		writes, paths = append(writes, Write{pairs[i], s.text(pairs[i])}), append(paths, pairs[i])
+		writes, paths = append(writes, Write{Path: pairs[i], Text: s.text(pairs[i])}), append(paths, pairs[i])
 	}
 	s.Wrote(writes)
 	return s.Open(AfterWrite, paths)
@@ -114,7 +114,7 @@ func TestWriteOnItsWayKeepsItsProblems(t *testing.T) {
 	s.Expect("u0", s.text("u0"))
 	s.world["u0"] += "bad mine\n"
 	s.want(s.report(s.write("lib", "")), "checked: no new problems (0 other files checked)")
-	s.Wrote([]Write{{"u0", s.text("u0")}})
+	s.Wrote([]Write{{Path: "u0", Text: s.text("u0")}})
 	s.want(s.report(s.Open(AfterWrite, []string{"u0"})), "2 new problems:\nu0:1:1: error: use f x\nu0:2:1: error: bad mine")
 }
 

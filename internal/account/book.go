@@ -91,6 +91,8 @@ type doubt int
 
 const (
 	noDoubt doubt = iota
+	// doubtAuthor is for a file that sees a change which may be somebody else's.
+	doubtAuthor
 	// doubtInput is for a file that sees a change which cannot be undone.
 	doubtInput
 	// doubtText is for a written file whose earlier text is unknown.
@@ -230,6 +232,8 @@ func (b *book) takeWrite(e imports.Edit) {
 	default:
 		if b.used = true; !e.Before.IsKnown() {
 			f.doubt = doubtText
+		} else if f.isUnsure {
+			f.doubt = max(f.doubt, doubtAuthor)
 		}
 		b.owe(f, written)
 	}

@@ -17,8 +17,11 @@ type problem struct {
 	messages.Diagnostic
 	// own is set if the session caused it, and unsure too if it only may have.
 	own, unsure bool
-	told        bool
-	hidden      bool
+	// told is set once any report has listed it, and reviewed once a review has.
+	told, reviewed bool
+	hidden         bool
+	// moved marks one that came from another file with its code, and so is not the session's.
+	moved bool
 	// overruled marks a server's error that the project's checker does not share. shared
 	// marks a checker's error that a server has too.
 	overruled, shared bool
@@ -116,6 +119,7 @@ func (b *book) judgeAnswers() {
 	}
 	if !b.outstanding(likely) {
 		b.resolveHidden()
+		b.followMoves()
 	}
 }
 
@@ -147,7 +151,9 @@ func (b *book) judge(f *file, untouched bool) bool {
 		case earlier[partner].overruled:
 			now[i].overruled = true
 		case earlier[partner].own:
-			now[i].own, now[i].unsure, now[i].told = true, earlier[partner].unsure, earlier[partner].told
+			was := earlier[partner]
+			now[i].own, now[i].unsure, now[i].told, now[i].reviewed = true, was.unsure, was.told, was.reviewed
+			now[i].MayBeOthers = was.MayBeOthers
 		default:
 			lasting = append(lasting, i)
 		}
@@ -196,6 +202,7 @@ func (b *book) explain(f *file, o *origin, old []messages.Diagnostic, now []prob
 	for n, partner := range delta.Pair(o.text, old, text, list) {
 		p := &now[which[n]]
 		p.own, p.unsure = b.blame(f, o, p, partner != delta.Unpaired, lastTime)
+		p.MayBeOthers = p.unsure && f.doubt == doubtAuthor
 		taken[partner], f.noBaseline = true, f.noBaseline || p.unsure
 		if name := b.ImportOf(p.Diagnostic); name != "" && !p.own {
 			f.unresolved = union(f.unresolved, []string{name})
@@ -216,8 +223,8 @@ func (b *book) blame(f *file, o *origin, p *problem, inOrigin, lastTime bool) (o
 	case f.doubt == doubtText:
 		return true, true
 	case !o.unknown && !inOrigin:
-		return true, false
-	case !o.unknown && f.doubt == noDoubt || lastTime:
+		return true, f.doubt == doubtAuthor
+	case !o.unknown && f.doubt <= doubtAuthor || lastTime:
 		return false, false
 	case f.judged && f.foreigns == b.foreigns:
 		return true, false

@@ -34,6 +34,23 @@ func (e entry) tell() {
 	}
 }
 
+func (e entry) review(isListed bool) {
+	for _, p := range e.parts {
+		p.reviewed = p.reviewed || isListed
+	}
+}
+
+// unreviewedFirst keeps the errors that earlier reviews have listed from pushing out the others.
+func unreviewedFirst(entries []entry) {
+	weight := func(e entry) int {
+		if e.isError() && !e.unsure() && !slices.ContainsFunc(e.parts, func(p *problem) bool { return p.reviewed }) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(entries, func(x, y entry) int { return weight(x) - weight(y) })
+}
+
 // merge makes one entry of what several servers say of the very same stretch of
 // text, and puts the list in the order of a report.
 func merge(entries []entry) (merged []entry) {

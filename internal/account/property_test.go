@@ -101,7 +101,7 @@ func (m *model) write(t *rapid.T) (paths []string) {
 	m.toggle(true, lines...)
 	var writes []Write
 	for _, path := range paths {
-		writes = append(writes, Write{path, m.now().text(path)})
+		writes = append(writes, Write{Path: path, Text: m.now().text(path)})
 	}
 	m.Wrote(writes)
 	return paths
@@ -113,7 +113,7 @@ func (m *model) writeAsAnother(t *rapid.T) {
 	m.toggle(false, rapid.SampledFrom(theirs).Draw(t, "line"))
 	switch rapid.SampledFrom([]string{"reported", "rescanned", "unwatched"}).Draw(t, "how") {
 	case "reported":
-		m.ForeignWrite(Write{path, m.now().text(path)})
+		m.ForeignWrite(Write{Path: path, Text: m.now().text(path)})
 	case "rescanned":
 		m.Foreign(path)
 	default:
@@ -196,6 +196,7 @@ func (m *model) take(t *rapid.T) modelCall {
 func (m *model) deliver(t *rapid.T, c modelCall, limit int) messages.Report {
 	r := m.Deliver(c.Call, cutTo(limit))
 	for _, d := range r.Diagnostics {
+		d.ID = ""
 		other := slices.ContainsFunc(m.calls, func(c modelCall) bool { return slices.Contains(c.paths, d.Path) })
 		switch {
 		case r.Stale:
@@ -275,7 +276,7 @@ func TestSixRules(t *testing.T) {
 			"notice": func(t *rapid.T) {
 				path := rapid.SampledFrom(modelPaths).Draw(t, "path")
 				m.Expect(path, m.now().text(path))
-				m.Wrote([]Write{{path, m.now().text(path)}})
+				m.Wrote([]Write{{Path: path, Text: m.now().text(path)}})
 				clear(m.answered)
 			},
 			"another writes": m.writeAsAnother,

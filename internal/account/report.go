@@ -29,6 +29,9 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 		}
 		return e.told() && c.kind != Review
 	})
+	if c.kind == Review {
+		unreviewedFirst(entries)
+	}
 	for _, e := range entries {
 		d.Diagnostics = append(d.Diagnostics, e.Diagnostic)
 	}
@@ -44,6 +47,7 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 		// Errors that may be old are not worth a second report.
 		if shown := i < len(d.Diagnostics); !e.claimed && (shown || e.unsure() && !e.written) {
 			e.tell()
+			e.review(c.kind == Review && shown)
 			a.errorsTold = a.errorsTold || e.isError() && !e.unsure()
 		}
 	}
@@ -144,9 +148,17 @@ func (d *draft) addBook(b *book) {
 		if !b.current(f) {
 			continue
 		}
+		var ids []string
+		if review && f.hasOwn() {
+			ids = identities(f.text(), diagnostics(f.problems))
+		}
 		for i := range f.problems {
 			if p := &f.problems[i]; p.own && !p.hidden && (p.told || !claimed || review) {
-				d.own = append(d.own, entry{Diagnostic: p.Diagnostic, parts: []*problem{p}, server: b.index, claimed: claimed, written: f.unreported})
+				e := entry{Diagnostic: p.Diagnostic, parts: []*problem{p}, server: b.index, claimed: claimed, written: f.unreported}
+				if review {
+					e.ID = ids[i]
+				}
+				d.own = append(d.own, e)
 			} else if !p.own && !p.hidden && !p.overruled && f.fresh && !claimed {
 				d.Unchanged++
 			}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -37,30 +36,12 @@ type Confirmed struct {
 // Rule gives a call the ruling that its report is to have.
 func (c *Call) Rule(r Ruling) { c.ruling = r }
 
-// Changes lists the files that differ from the origin, or are about to. The Start of one
-// whose earlier text was never seen, or has been forgotten, is unknown.
+// Changes lists the files that differ from the origin, or are about to.
 func (a *Account) Changes() (changes []Change) {
-	for path, start := range a.lost {
-		changes = append(changes, Change{Path: path, Start: start, Expected: true})
-	}
-	for path, r := range a.changed {
-		if _, isLost := a.lost[path]; !isLost {
-			changes = append(changes, r.Change)
-		}
+	for _, r := range a.changed {
+		changes = append(changes, r.Change)
 	}
 	return changes
-}
-
-// lose takes note that a file's text in the origin is no longer at hand. That it did not
-// exist takes no room to remember.
-func (a *Account) lose(path string, start imports.Text) {
-	if _, isLost := a.lost[path]; isLost {
-		return
-	}
-	if start.Exists() {
-		start = imports.Unknown()
-	}
-	a.lost[path] = start
 }
 
 // HasErrors reports whether a server's errors stand against the session.
@@ -148,10 +129,10 @@ func (d *draft) confirm(ruling Ruling, serverErrors map[line][]*problem) (proble
 			}
 			c.MayBeOld = true
 		}
-		p := &problem{Diagnostic: c.Diagnostic, own: true, unsure: c.MayBeOld}
+		p := &problem{Diagnostic: c.Diagnostic, own: true, unsure: c.MayBeOld || c.MayBeOthers}
 		key := saying{p.Path, p.Source, p.Message}
 		if same := earlier[key]; len(same) > 0 {
-			p.told = same[0].told
+			p.told, p.reviewed = same[0].told, same[0].reviewed
 			earlier[key] = same[1:]
 		}
 		problems = append(problems, p)

@@ -59,6 +59,8 @@ type record struct {
 	// from is the record under whose path the file lies in the origin. It is this
 	// one, unless the session has renamed the file.
 	from *record
+	// isUnsure says that its last write may be somebody else's.
+	isUnsure bool
 	// files has an entry for each server, which is nil until it is needed.
 	files []*file
 	bytes int
@@ -132,9 +134,6 @@ func (a *Account) forget(r *record) {
 		if keep = keep || len(f.problems) > 0; len(f.problems) == 0 {
 			delete(a.books[i].active, r.Path)
 		}
-	}
-	if r.Start != r.Latest {
-		a.lose(r.Path, r.Start)
 	}
 	r.Change = Change{Path: r.Path}
 	if a.update(r); !keep {

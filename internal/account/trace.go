@@ -59,6 +59,7 @@ func (b *book) takeUntraced() (edits []imports.Edit) {
 	first := b.untraced[0]
 	b.untraced = slices.DeleteFunc(b.untraced, func(e imports.Edit) bool {
 		alike := e.Path == first.Path || b.Role(first.Path) == Source && b.Role(e.Path) == Source && e.Before.IsKnown() == first.Before.IsKnown()
+		alike = alike && b.file(e.Path).isUnsure == b.file(first.Path).isUnsure
 		if alike {
 			edits = append(edits, e)
 		}
@@ -143,6 +144,8 @@ func (b *book) takeReach(edits []imports.Edit, reach Reach) {
 		f := b.file(path)
 		if lost || !source {
 			f.doubt = max(f.doubt, doubtInput)
+		} else if first.isUnsure {
+			f.doubt = max(f.doubt, doubtAuthor)
 		}
 		if i < len(reach.Likely) {
 			b.owe(f, likely)

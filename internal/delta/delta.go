@@ -85,8 +85,6 @@ var lineNumber = regexp.MustCompile(`(\.\w+):\d+(:\d+)?|\b(line) \d+`)
 
 func describe(text string, list []messages.Diagnostic, locate func(line int) place) []problem {
 	m := position.NewMapper(text)
-	// Many problems can share one long line: hash no more than its start.
-	const lineBytes = 512
 	out := make([]problem, len(list))
 	for i, d := range list {
 		line := strings.TrimSpace(m.Line(d.Line - 1))

@@ -18,6 +18,10 @@ type Choices struct {
 	Labels    map[string]string
 	// Catalog is nil unless the session is to have servers of its own.
 	Catalog *config.Config
+	// Record is that of an earlier session, or nil.
+	Record []byte
+	// MaxReportBytes is 0 unless the text of a report has a bound of its own.
+	MaxReportBytes int
 	// SinceCommit is for the child in which CheckSince works.
 	SinceCommit bool
 }
@@ -36,6 +40,7 @@ type Session interface {
 	// Tool is nil if no server is enabled.
 	Tool() *Tool
 	Child(choices Choices) (Session, error)
+	Record(ctx context.Context) ([]byte, error)
 	Close() error
 
 	Query(ctx context.Context, q messages.Query) (messages.Result, error)

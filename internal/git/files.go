@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,38 @@ func (r *Repository) Tree(ctx context.Context, commit ID) (map[string]ID, error)
 		}
 	}
 	return files, err
+}
+
+// Stashed lists the regular files of a stash, those that were untracked among them.
+func (r *Repository) Stashed(ctx context.Context, stash ID) (map[string]ID, error) {
+	files, err := r.Tree(ctx, stash)
+	untracked, _ := r.Tree(ctx, stash+"^3") // most stashes have none
+	maps.Copy(files, untracked)
+	return files, err
+}
+
+// Find returns what each of some commits has at each of some paths: for each commit, a list
+// in the order of the paths. An ID is empty where a commit has no such file.
+func (r *Repository) Find(ctx context.Context, commits []ID, paths []string) (map[ID][]ID, error) {
+	var input strings.Builder
+	for _, commit := range commits {
+		for _, path := range paths {
+			// No name in a line can hold a newline, so such a file is not found.
+			input.WriteString(string(commit) + ":./" + strings.ReplaceAll(path, "\n", "?") + "\n")
+		}
+	}
+	out, err := r.pipe(ctx, input.String(), "cat-file", "--batch-check=%(objectname)")
+	lines := strings.Split(out, "\n")
+	found := map[ID][]ID{}
+	for i, commit := range commits {
+		found[commit] = make([]ID, len(paths))
+		for j := range paths {
+			if at := i*len(paths) + j; at < len(lines) && ID(lines[at]).IsValid() {
+				found[commit][j] = ID(lines[at])
+			}
+		}
+	}
+	return found, err
 }
 
 // Untracked lists the files that are neither in the index nor ignored.

@@ -1,4 +1,4 @@
-// Package git reads a repository's commits, index and log of HEAD.
+// Package git reads a repository's commits, index and branches.
 //
 // A repository is untrusted, and its configuration can name programs: filters,
 // a file monitor, hooks, a way to fetch. So this package uses only commands that
@@ -15,6 +15,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"os/exec"
@@ -32,12 +33,18 @@ import (
 // An ID names a commit or a file's content, in hexadecimal.
 type ID string
 
+// IsValid reports whether an ID has the form of one, and so is safe to pass to Git.
+func (id ID) IsValid() bool {
+	sum, err := hex.DecodeString(string(id))
+	return err == nil && (len(sum) == sha1.Size || len(sum) == sha256.Size)
+}
+
 // A Repository is the one that holds a root. Its paths are relative to that
 // root, and it lists nothing outside it.
 type Repository struct {
 	program, root string
-	// dir is Git's own folder for this worktree.
-	dir string
+	// dir is Git's own folder for this worktree, and common the one that all worktrees share.
+	dir, common string
 }
 
 // Open finds the repository that holds root, which is absolute and free of links.
@@ -52,6 +59,10 @@ func Open(ctx context.Context, root string) (*Repository, error) {
 		return nil, err
 	}
 	r.dir = strings.TrimSuffix(out, "\n")
+	r.common = r.dir
+	if parent := filepath.Dir(r.dir); filepath.Base(parent) == "worktrees" {
+		r.common = filepath.Dir(parent)
+	}
 	return r, nil
 }
 
@@ -83,7 +94,15 @@ func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (r *Repository) output(ctx context.Context, args ...string) (string, error) {
-	out, err := r.command(ctx, args...).Output()
+	return r.pipe(ctx, "", args...)
+}
+
+func (r *Repository) pipe(ctx context.Context, input string, args ...string) (string, error) {
+	cmd := r.command(ctx, args...)
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(plain.Line(string(exit.Stderr), 400))
 	}
@@ -107,8 +126,8 @@ func (r *Repository) Commit(ctx context.Context, revision string) (ID, error) {
 
 // Read returns the contents that the IDs name. One that the repository lacks, or
 // that is larger than maxBytes, is left out.
-func (r *Repository) Read(ctx context.Context, ids []ID, maxBytes int) (map[ID][]byte, error) {
-	contents := map[ID][]byte{}
+func (r *Repository) Read(ctx context.Context, ids []ID, maxBytes int) (map[ID]string, error) {
+	contents := map[ID]string{}
 	if len(ids) == 0 {
 		return contents, nil
 	}
@@ -136,7 +155,7 @@ func (r *Repository) Read(ctx context.Context, ids []ID, maxBytes int) (map[ID][
 }
 
 // readObject reads "ID KIND SIZE", the content and a newline, or "ID missing".
-func readObject(out *bufio.Reader, contents map[ID][]byte, maxBytes int) error {
+func readObject(out *bufio.Reader, contents map[ID]string, maxBytes int) error {
 	line, err := out.ReadString('\n')
 	header := strings.Fields(line)
 	if err != nil || len(header) != 3 {
@@ -152,34 +171,39 @@ func readObject(out *bufio.Reader, contents map[ID][]byte, maxBytes int) error {
 	}
 	content := make([]byte, size+1)
 	if _, err = io.ReadFull(out, content); err == nil {
-		contents[ID(header[0])] = content[:size]
+		contents[ID(header[0])] = string(content[:size])
 	}
 	return err
 }
 
 // Names reports whether id is the name of a working file's content, as it is or
 // with the line endings that Git would store.
-func (id ID) Names(content []byte) bool {
-	return id != "" && (id.hashes(content) || bytes.Contains(content, crlf) && id.hashes(bytes.ReplaceAll(content, crlf, lf)))
+func (id ID) Names(content string) bool {
+	return id != "" && (id.hashes(content) || strings.Contains(content, crlf) && id.hashes(strings.ReplaceAll(content, crlf, lf)))
 }
 
-var crlf, lf = []byte("\r\n"), []byte("\n")
+const crlf, lf = "\r\n", "\n"
 
-func (id ID) hashes(content []byte) bool {
-	hash := sha1.New()
+func (id ID) hashes(content string) bool {
 	if len(id) == 2*sha256.Size {
-		hash = sha256.New()
+		return name(sha256.New(), content) == id
 	}
-	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(content))
-	hash.Write(content)
-	return ID(hex.EncodeToString(hash.Sum(nil))) == id
+	return NameOf(content) == id
+}
+
+// NameOf is the name that most repositories would give to a content.
+func NameOf(content string) ID { return name(sha1.New(), content) }
+
+func name(sum hash.Hash, content string) ID {
+	_, _ = fmt.Fprintf(sum, "blob %d\x00%s", len(content), content)
+	return ID(hex.EncodeToString(sum.Sum(nil)))
 }
 
 // CheckedOut returns stored content as a working file of that size had it. It
 // fails if Git had converted more than the line endings.
-func CheckedOut(content []byte, size int64) ([]byte, bool) {
-	if content != nil && int64(len(content)) != size {
-		content = bytes.ReplaceAll(content, lf, crlf)
+func CheckedOut(content string, size int64) (string, bool) {
+	if int64(len(content)) != size {
+		content = strings.ReplaceAll(content, lf, crlf)
 	}
-	return content, content != nil && int64(len(content)) == size
+	return content, int64(len(content)) == size
 }

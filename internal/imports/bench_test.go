@@ -45,9 +45,9 @@ func BenchmarkContained(b *testing.B) {
 
 // generated is a workspace of files with 100 lines, ten to a folder. Each
 // imports one in the folder before, and five use p0/f0's first function.
-func generated(b *testing.B, index, files int) (*tree, [2]Edit) {
+func generated(b *testing.B, index, files int) (*fixture, [2]Edit) {
 	f := functions[index]
-	w := newTree(b, f.lang, "-- go.mod --\nmodule m\n-- tsconfig.json --\n{}\n")
+	w := newFixture(b, f.lang, "-- go.mod --\nmodule m\n-- tsconfig.json --\n{}\n")
 	imports := map[Language]string{
 		Go:         "import p%[1]d \"m/p%[1]d\"\nfunc use%[3]d() { p%[1]d.F%[2]d(nil, 0) }\n",
 		TypeScript: "import { f%[2]d } from '../p%[1]d/f0'\nexport const use%[3]d = 1\n",
@@ -89,7 +89,7 @@ func BenchmarkReach(b *testing.B) {
 			var spent [2]time.Duration
 			for turn := 1; b.Loop(); turn++ {
 				edit := edits[turn%2]
-				for size, w := range []*tree{small, large} {
+				for size, w := range []*fixture{small, large} {
 					w.write(edit.Path, edit.After.content)
 					began := time.Now()
 					reach := w.reach(edit)

@@ -29,7 +29,7 @@ export const d = 1
 `
 
 func TestLikelyComeFirst(t *testing.T) {
-	w := newTree(t, TypeScript, chain)
+	w := newFixture(t, TypeScript, chain)
 	want := Reach{Likely: []string{"b.ts"}, Rest: []string{"c/c.ts"}}
 	if got := w.reach(w.replace("a.ts", "1", "''")); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -37,7 +37,7 @@ func TestLikelyComeFirst(t *testing.T) {
 }
 
 func TestBuildDecidesWhatIsUnjudged(t *testing.T) {
-	w := newTree(t, Go, "-- go.mod --\nmodule m\n-- a.go --\npackage a\nfunc F() {}\n"+
+	w := newFixture(t, Go, "-- go.mod --\nmodule m\n-- a.go --\npackage a\nfunc F() {}\n"+
 		"-- b_windows.go --\npackage a\nvar _ = F\n-- c.go --\n//go:build slow\n\npackage a\nvar _ = F\n")
 	edit := w.replace("a.go", "F", "G")
 	want := []Unjudged{
@@ -52,14 +52,14 @@ func TestBuildDecidesWhatIsUnjudged(t *testing.T) {
 }
 
 func TestUnknownTextWidens(t *testing.T) {
-	w := newTree(t, Go, "-- go.mod --\nmodule m\n-- a/a.go --\npackage a\n-- a/b.go --\npackage a\n"+
+	w := newFixture(t, Go, "-- go.mod --\nmodule m\n-- a/a.go --\npackage a\n-- a/b.go --\npackage a\n"+
 		"-- c/c.go --\npackage c\nimport _ \"m/a\"\n-- d/d.go --\npackage d\n")
 	w.expect("a/b.go c/c.go", Edit{"a/a.go", Unknown(), w.read("a/a.go")})
 	w.expect("a/b.go c/c.go", Edit{"a/a.go", w.read("a/a.go"), Unknown()})
 }
 
 func TestLanguagesWithNoRules(t *testing.T) {
-	w := newTree(t, All, "-- a.go --\n-- z/b.go --\n-- z.go --\n-- z/x.go --\nx()\n-- .gitignore --\nout\n-- out/c.go --\n")
+	w := newFixture(t, All, "-- a.go --\n-- z/b.go --\n-- z.go --\n-- z/x.go --\nx()\n-- .gitignore --\nout\n-- out/c.go --\n")
 	edit := w.write("a.go", "x")
 	if got := w.reach(edit); !reflect.DeepEqual(got, Reach{Likely: []string{"z/x.go"}, Rest: []string{"z.go", "z/b.go"}}) {
 		t.Errorf("all: got %+v", got)
@@ -69,19 +69,19 @@ func TestLanguagesWithNoRules(t *testing.T) {
 }
 
 func TestFilesOfAnUnknownKindAreCandidates(t *testing.T) {
-	w := newTree(t, TypeScript, chain+"-- page.marko --\n")
+	w := newFixture(t, TypeScript, chain+"-- page.marko --\n")
 	w.server.Handles = func(file string) bool { return extension(file) != ".json" }
 	w.expect("page.marko", w.replace("d.ts", "1", "''"))
 }
 
 func TestUnreadableFileSeesAll(t *testing.T) {
-	w := newTree(t, TypeScript, chain)
+	w := newFixture(t, TypeScript, chain)
 	w.write("binary.ts", "\x00")
 	w.expect("binary.ts", w.replace("d.ts", "1", "''"))
 }
 
 func TestForeignFoldersAreLeftOut(t *testing.T) {
-	w := openTree(t, Python, t.TempDir(), "private")
+	w := openFixture(t, Python, t.TempDir(), "private")
 	w.fill("-- a.py --\nx = 1\n-- user.py --\nfrom a import x\n-- env/pyvenv.cfg --\n-- tree/.git --\ngitdir: ../.git/worktrees/tree\n")
 	for _, name := range []string{"before.py", "after.py"} {
 		for _, dir := range []string{"private", ".ssh", "env", "tree", "node_modules"} {
@@ -92,7 +92,7 @@ func TestForeignFoldersAreLeftOut(t *testing.T) {
 }
 
 func TestImportThroughLink(t *testing.T) {
-	w := newTree(t, TypeScript, chain+"-- e.ts --\nimport * as c from './link/c'\n")
+	w := newFixture(t, TypeScript, chain+"-- e.ts --\nimport * as c from './link/c'\n")
 	w.expect("", w.write("c/c.ts", "export const c = 1"))
 	if err := os.Symlink("c", w.ws.Abs("link")); err != nil {
 		t.Skip(err)
@@ -102,7 +102,7 @@ func TestImportThroughLink(t *testing.T) {
 }
 
 func TestFolderIsMoved(t *testing.T) {
-	w := newTree(t, TypeScript, chain)
+	w := newFixture(t, TypeScript, chain)
 	w.expect("b.ts c/c.ts", w.replace("a.ts", "1", "2"))
 	w.must(os.Rename(w.ws.Abs("c"), w.ws.Abs("moved")))
 	w.Changed("c", "moved")
@@ -110,7 +110,7 @@ func TestFolderIsMoved(t *testing.T) {
 }
 
 func TestSees(t *testing.T) {
-	w := newTree(t, TypeScript, chain)
+	w := newFixture(t, TypeScript, chain)
 	a, d := w.replace("a.ts", "1", "2"), w.replace("d.ts", "1", "2")
 	expect := func(file, want string, among ...Edit) {
 		t.Helper()
@@ -144,7 +144,7 @@ func (c *countdown) Err() error {
 }
 
 func TestCancelledBuildKeepsItsProgress(t *testing.T) {
-	w := newTree(t, TypeScript, chain)
+	w := newFixture(t, TypeScript, chain)
 	for i := range 100 {
 		w.write(fmt.Sprint(i, ".ts"), "export {}")
 	}
@@ -161,7 +161,7 @@ func TestCancelledBuildKeepsItsProgress(t *testing.T) {
 }
 
 func TestConcurrentUse(t *testing.T) {
-	w := newTree(t, TypeScript, chain)
+	w := newFixture(t, TypeScript, chain)
 	edit := w.replace("a.ts", "1", "''")
 	var users sync.WaitGroup
 	for range 8 {
@@ -190,7 +190,7 @@ func TestUpdatedGraphEqualsFreshOne(t *testing.T) {
 			return f.Name == ".gitignore" || goWaits(f.Name, false) && extension(f.Name) == ".go" || f.Name == "src/rows.txt"
 		})
 		lang, _, _ := strings.Cut(filepath.Base(name), "-")
-		w := newTree(t, Language(lang), string(txtar.Format(&txtar.Archive{Files: files})))
+		w := newFixture(t, Language(lang), string(txtar.Format(&txtar.Archive{Files: files})))
 		random := rand.New(rand.NewPCG(uint64(seed), 1))
 		for step := range 40 {
 			f, other := files[random.IntN(len(files))], files[random.IntN(len(files))]
@@ -208,7 +208,7 @@ func TestUpdatedGraphEqualsFreshOne(t *testing.T) {
 			if w.Changed(edit.Path); random.IntN(3) == 0 {
 				continue
 			}
-			fresh := openTree(t, Language(lang), w.ws.Root)
+			fresh := openFixture(t, Language(lang), w.ws.Root)
 			if got, want := w.reach(edit), fresh.reach(edit); !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s, step %d, %+v:\ngot  %+v\nwant %+v", name, step, edit, got, want)
 			}
@@ -220,7 +220,7 @@ func TestUpdatedGraphEqualsFreshOne(t *testing.T) {
 }
 
 // edges lists all that an index holds.
-func (t *tree) edges() (edges []string) {
+func (t *fixture) edges() (edges []string) {
 	t.must(t.ask(t.Context(), t.server.Language, nil, func(_ *listing, x *index) {
 		for verb, nodes := range map[string]map[key]map[*node]struct{}{"needs": x.needers, "provides": x.providers} {
 			for k := range nodes {

@@ -13,8 +13,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
-// A tree is a workspace on disk, with its graph.
-type tree struct {
+// A fixture is a workspace on disk, with its graph.
+type fixture struct {
 	testing.TB
 	*Graph
 	ws     *workspace.Workspace
@@ -23,35 +23,35 @@ type tree struct {
 	encode func(string) string
 }
 
-func newTree(tb testing.TB, lang Language, archive string) *tree {
-	t := openTree(tb, lang, tb.TempDir())
+func newFixture(tb testing.TB, lang Language, archive string) *fixture {
+	t := openFixture(tb, lang, tb.TempDir())
 	t.fill(archive)
 	return t
 }
 
-func openTree(tb testing.TB, lang Language, root string, protected ...string) *tree {
+func openFixture(tb testing.TB, lang Language, root string, protected ...string) *fixture {
 	ws, err := workspace.Open(root, workspace.Policy{Protected: protected, MaxFileBytes: 1 << 20})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	server := Server{Language: lang, Handles: cmp.Or(languages[lang], languages[Go]).isSource, Build: Build{GOOS: "linux", GOARCH: "amd64"}}
-	return &tree{TB: tb, Graph: New(ws, 100_000), ws: ws, server: server, encode: func(text string) string { return text }}
+	return &fixture{TB: tb, Graph: New(ws, 100_000), ws: ws, server: server, encode: func(text string) string { return text }}
 }
 
-func (t *tree) fill(archive string) {
+func (t *fixture) fill(archive string) {
 	for _, f := range txtar.Parse([]byte(archive)).Files {
 		t.write(f.Name, string(f.Data))
 	}
 }
 
-func (t *tree) must(err error) {
+func (t *fixture) must(err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (t *tree) read(file string) Text {
+func (t *fixture) read(file string) Text {
 	data, err := os.ReadFile(t.ws.Abs(file))
 	if err != nil {
 		return Absent()
@@ -59,20 +59,20 @@ func (t *tree) read(file string) Text {
 	return Known(string(data))
 }
 
-func (t *tree) write(file, text string) Edit {
+func (t *fixture) write(file, text string) Edit {
 	before := t.read(file)
 	t.must(os.MkdirAll(filepath.Dir(t.ws.Abs(file)), 0o755))
 	t.must(os.WriteFile(t.ws.Abs(file), []byte(t.encode(text)), 0o644))
 	return Edit{file, before, t.read(file)}
 }
 
-func (t *tree) remove(file string) Edit {
+func (t *fixture) remove(file string) Edit {
 	before := t.read(file)
 	t.must(os.Remove(t.ws.Abs(file)))
 	return Edit{file, before, Absent()}
 }
 
-func (t *tree) replace(file, old, now string) Edit {
+func (t *fixture) replace(file, old, now string) Edit {
 	t.Helper()
 	text := unixLines(t.read(file).content)
 	if !strings.Contains(text, old) {
@@ -81,7 +81,7 @@ func (t *tree) replace(file, old, now string) Edit {
 	return t.write(file, strings.Replace(text, old, now, 1))
 }
 
-func (t *tree) reach(edits ...Edit) Reach {
+func (t *fixture) reach(edits ...Edit) Reach {
 	t.Helper()
 	reach, err := t.Reach(t.Context(), t.server, edits)
 	t.must(err)
@@ -90,7 +90,7 @@ func (t *tree) reach(edits ...Edit) Reach {
 
 // expect compares the candidates, in any order. A question mark comes before
 // an unjudged file, and "rebuild" stands for itself.
-func (t *tree) expect(want string, edits ...Edit) {
+func (t *fixture) expect(want string, edits ...Edit) {
 	t.Helper()
 	reach := t.reach(edits...)
 	got := slices.Concat(reach.Likely, reach.Rest)

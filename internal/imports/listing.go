@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A listing is the names of a workspace's files. Unlike [sweep.Files] it has
+// A listing is the names of a workspace's files. Unlike [tree.Files] it has
 // the ignored ones, since a change can travel through generated code.
 type listing struct {
 	ws         *workspace.Workspace
@@ -30,7 +30,7 @@ type listing struct {
 }
 
 func list(ctx context.Context, ws *workspace.Workspace, maxEntries int) (*listing, error) {
-	tracked, err := sweep.Files(ctx, ws.Root, maxEntries)
+	tracked, err := tree.Files(ctx, ws.Root, maxEntries)
 	if err != nil {
 		return nil, err
 	}

@@ -33,11 +33,11 @@ func TestReach(t *testing.T) {
 			lines := strings.Split(paragraph, "\n")
 			t.Run(name+"/"+lines[0][2:], func(t *testing.T) {
 				// The graph is built after the edits.
-				cold := newTree(t, Language(lang), string(data))
+				cold := newFixture(t, Language(lang), string(data))
 				runCase(cold, lines[1:])
 
 				// It is built before them, from files as Windows saves them.
-				warm := openTree(t, Language(lang), t.TempDir())
+				warm := openFixture(t, Language(lang), t.TempDir())
 				warm.encode = func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 				warm.fill(string(data))
 				warm.reach(Edit{Path: "nothing"})
@@ -47,7 +47,7 @@ func TestReach(t *testing.T) {
 	}
 }
 
-func runCase(t *tree, lines []string) {
+func runCase(t *fixture, lines []string) {
 	var edits []Edit
 	for i, line := range lines {
 		verb, rest, _ := strings.Cut(line, " ")

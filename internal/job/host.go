@@ -41,4 +41,6 @@ type Session struct {
 	Labels    map[string]string
 	// SinceCommit is set for a session whose writes are all that differs from a commit.
 	SinceCommit bool
+	// MaxReportBytes bounds the text of a report, if it is not 0.
+	MaxReportBytes int
 }

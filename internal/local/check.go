@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/driver"
-	"github.com/lspfleet/lspfleet/internal/snapshot"
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -20,7 +19,7 @@ func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := sweep.Files(ctx, ws.Root, s.spec.Catalog.Limits.MaxWorkspaceEntries)
+	files, err := tree.Files(ctx, ws.Root, s.spec.Catalog.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +31,9 @@ func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 
 // CheckSince reports what is new since a revision, as the writes of a child session.
 func (s *Session) CheckSince(ctx context.Context, revision string) (_ messages.Report, err error) {
-	changes, err := snapshot.Since(ctx, s.source(), revision)
+	limits := s.spec.Catalog.Limits
+	source := tree.Source{Root: s.Root(), MaxEntries: limits.MaxWorkspaceEntries, MaxFileBytes: limits.MaxDocumentBytes}
+	edits, err := tree.SinceCommit(ctx, source, revision)
 	if err != nil {
 		return messages.Report{}, err
 	}
@@ -43,8 +44,6 @@ func (s *Session) CheckSince(ctx context.Context, revision string) (_ messages.R
 		return messages.Report{}, err
 	}
 	defer func() { err = errors.Join(err, child.Close()) }()
-	if paths := child.remember(changes); paths != nil {
-		child.owe(ctx, paths)
-	}
+	child.Assume(edits)
 	return child.Review(ctx)
 }

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,16 +8,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/catalog"
-	"github.com/lspfleet/lspfleet/internal/snapshot"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 // commands is what a session knows of its shell commands.
 type commands struct {
-	// watch is nil until it is needed, so that other sessions pay nothing for it.
-	watch atomic.Pointer[snapshot.Watch]
 	// rescanOwed is set after a command that changed no source file. It may have
 	// changed ignored ones, but most commands only read, and a rescan of those
 	// can wait until a server is asked something.
@@ -27,16 +24,32 @@ type commands struct {
 	rescanning sync.Mutex
 }
 
-func (s *Session) source() snapshot.Source {
-	limits := s.spec.Catalog.Limits
-	return snapshot.Source{Root: s.Root(), MaxEntries: limits.MaxWorkspaceEntries, MaxFileBytes: limits.MaxDocumentBytes}
-}
+// mainShare is the part of a workspace's source files that makes a language one of
+// its main ones.
+const mainShare = 0.1
 
-func (s *Session) watch() *snapshot.Watch {
-	if s.commands.watch.Load() == nil {
-		s.commands.watch.CompareAndSwap(nil, s.engine.watches.Watch(s.source()))
+// BeforeTurn takes the disk as it is, and returns the servers of the main languages.
+func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
+	c := s.spec.Catalog
+	if c.IsEmpty() {
+		return nil, nil
 	}
-	return s.commands.watch.Load()
+	s.commands.rescanOwed.Store(true)
+	files, err := s.Session.BeforeTurn(ctx)
+	total, counts := 0, make([]int, len(c.Servers))
+	for _, path := range files {
+		handlers := c.ServersFor(path)
+		total += min(len(handlers), 1)
+		for _, server := range handlers {
+			counts[server.Index]++
+		}
+	}
+	for i, server := range c.Servers {
+		if counts[i] > 0 && float64(counts[i]) >= mainShare*float64(total) {
+			servers = append(servers, server.Name)
+		}
+	}
+	return servers, err
 }
 
 // BeforeCommand notes the state of the workspace.
@@ -44,7 +57,7 @@ func (s *Session) BeforeCommand(ctx context.Context) error {
 	if s.spec.Catalog.IsEmpty() {
 		return nil
 	}
-	return cmp.Or(s.watch().Begin(ctx), s.Session.BeforeCommand(ctx))
+	return s.Session.BeforeCommand(ctx)
 }
 
 // AfterCommand reports on what has changed since then.
@@ -53,22 +66,26 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 		return s.Flush(ctx)
 	}
 	s.commands.rescanOwed.Store(true)
-	changes, err := s.watch().End(ctx, s.matters)
-	if errors.Is(err, snapshot.ErrNoStart) {
+	paths, hasNews, err := s.EndCommand(ctx, s.matters)
+	if errors.Is(err, blame.ErrNoStart) {
 		gap := messages.Gap{Code: messages.GapNoBaseline, Text: "a check failed", Cure: "call BeforeCommand before each command"}
 		const why = "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"
 		return unchecked(messages.Unavailable, gap, why), nil
 	} else if err != nil {
 		return messages.Report{}, err
 	}
-	if changes.Moved != nil {
-		s.Moved(changes.Moved...)
-	}
-	paths := s.remember(changes.Written)
-	if paths != nil || changes.Moved != nil {
+	if hasNews {
 		s.catchUp(ctx)
 	}
-	return s.report(ctx, paths)
+	arrived := s.takeArrived(ctx)
+	paths = append(paths, pathsOf(arrived)...)
+	var report messages.Report
+	if paths == nil {
+		report, err = s.finished(ctx)
+	} else {
+		report, err = s.ReportOn(ctx, paths)
+	}
+	return s.qualify(report, arrived), err
 }
 
 func unchecked(status messages.CheckStatus, gap messages.Gap, why string) messages.Report {
@@ -101,36 +118,12 @@ func (s *Session) matters(path string) bool {
 		slices.ContainsFunc(c.Checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
 }
 
-// remember passes on the earlier texts, and returns the paths that the session
-// may know of.
-func (s *Session) remember(changes []snapshot.Change) (paths []string) {
-	for _, c := range changes {
-		if s.spec.Workspace.Protects(s.spec.Workspace.Abs(c.Path)) {
-			continue
-		}
-		if paths = append(paths, c.Path); c.Known {
-			_ = s.Remember(c.Path, c.Before) // the report says that there is no baseline
-		}
-	}
-	return paths
-}
-
 // catchUp does the rescan that commands have left owing.
 func (s *Session) catchUp(ctx context.Context) {
 	s.commands.rescanning.Lock()
 	defer s.commands.rescanning.Unlock()
 	// One that fails for another reason discards the servers, which does as well.
-	if s.commands.rescanOwed.Swap(false) && s.Rescan(ctx) != nil && ctx.Err() != nil {
+	if s.commands.rescanOwed.Swap(false) && s.CatchUp(ctx) != nil && ctx.Err() != nil {
 		s.commands.rescanOwed.Store(true)
 	}
-}
-
-// beforeReport keeps a reported write from being blamed on a running command.
-func (s *Session) beforeReport(ctx context.Context, paths []string) {
-	for _, path := range paths {
-		if abs, err := s.spec.Workspace.Target(path); err == nil {
-			s.engine.watches.Reported(abs)
-		}
-	}
-	s.catchUp(ctx)
 }

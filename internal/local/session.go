@@ -4,6 +4,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/snapshot"
 	"github.com/lspfleet/lspfleet/internal/toolspec"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -24,7 +24,6 @@ import (
 type Engine struct {
 	Fleet   *supervisor.Fleet
 	Catalog *catalog.Catalog
-	watches snapshot.Registry
 }
 
 // A Session is a [driver.Session]. It has the supervisor's methods, but for those
@@ -47,7 +46,9 @@ func Spec(choices driver.Choices, c *catalog.Catalog) (job.Session, error) {
 	w, err := workspace.Open(choices.Root, workspace.Policy{
 		Protected: choices.Protected, AllowHardlinks: c.AllowHardlinks, MaxFileBytes: c.Limits.MaxDocumentBytes,
 	})
-	return job.Session{Workspace: w, Catalog: c, Labels: choices.Labels, SinceCommit: choices.SinceCommit}, err
+	return job.Session{
+		Workspace: w, Catalog: c, Labels: choices.Labels, SinceCommit: choices.SinceCommit, MaxReportBytes: choices.MaxReportBytes,
+	}, err
 }
 
 // Open opens a top-level session.
@@ -74,11 +75,15 @@ func (e *Engine) open(parent *supervisor.Session, choices driver.Choices, c *cat
 	if s.Session, err = e.Fleet.Open(parent, spec); err != nil {
 		return nil, err
 	}
+	if choices.Record != nil {
+		s.Resume(choices.Record)
+	}
 	return s, nil
 }
 
 // Child opens a child, which inherits the catalog, protections and labels.
 func (s *Session) Child(choices driver.Choices) (driver.Session, error) {
+	choices.MaxReportBytes = cmp.Or(choices.MaxReportBytes, s.spec.MaxReportBytes)
 	return s.child(choices, s.spec.Catalog)
 }
 

@@ -53,7 +53,7 @@ func (s *Session) AfterWrite(ctx context.Context, writes ...messages.Written) (m
 	}
 	s.awaited.add(described...)
 	s.await(ctx, described)
-	s.beforeReport(ctx, append(pathsOf(described), paths...))
+	s.catchUp(ctx)
 	return s.report(ctx, paths)
 }
 
@@ -66,15 +66,15 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 
 // Review does so too.
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
+	// Somebody else may have fixed an error since the last write.
+	s.commands.rescanOwed.Store(true)
+	s.catchUp(ctx)
 	return s.finish(ctx, s.Session.Review)
 }
 
 func (s *Session) finish(ctx context.Context, last func(context.Context) (messages.Report, error)) (messages.Report, error) {
 	s.await(ctx, s.awaited.list())
-	arrived := s.arrived()
-	if arrived != nil {
-		s.owe(ctx, pathsOf(arrived))
-	}
+	arrived := s.takeArrived(ctx)
 	report, err := last(ctx)
 	return s.qualify(report, arrived), err
 }
@@ -90,11 +90,16 @@ func (s *Session) report(ctx context.Context, paths []string) (report messages.R
 	return s.qualify(report, arrived), err
 }
 
-// owe has files checked for the next report: a call that has ended tells nothing.
-func (s *Session) owe(ctx context.Context, paths []string) {
-	ended, cancel := context.WithCancel(ctx)
-	cancel()
-	_, _ = s.Session.AfterWrite(ended, paths...)
+// takeArrived has the awaited writes that have arrived checked for the next report.
+func (s *Session) takeArrived(ctx context.Context) []messages.Written {
+	arrived := s.arrived()
+	if arrived != nil {
+		// A call that has ended tells nothing.
+		ended, cancel := context.WithCancel(ctx)
+		cancel()
+		_, _ = s.Session.AfterWrite(ended, pathsOf(arrived)...)
+	}
+	return arrived
 }
 
 // await waits, for at most write_wait_seconds, until writes are on the disk.

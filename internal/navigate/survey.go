@@ -12,7 +12,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/outline"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/position"
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -22,7 +22,7 @@ import (
 // ownFiles lists the workspace's files that are not ignored, secret or part of
 // an installed package.
 func ownFiles(ctx context.Context, w *workspace.Workspace, c *catalog.Catalog) ([]string, error) {
-	files, err := sweep.Files(ctx, w.Root, c.Limits.MaxWorkspaceEntries)
+	files, err := tree.Files(ctx, w.Root, c.Limits.MaxWorkspaceEntries)
 	var installed []string
 	for _, file := range files {
 		if dir, name := path.Split(file); dir != "" && (name == "pyvenv.cfg" || name == "modules.txt" && path.Base(dir) == "vendor") {

@@ -32,3 +32,15 @@ func FitReport(r *messages.Report, limit int) {
 		f.cut(&r.Diagnostics[0].Message)
 	}
 }
+
+// FitText leaves out the last problems of a report until its text is at most limit bytes. One always
+// stays.
+func FitText(r *messages.Report, limit int) {
+	f := fitter{func() bool { return len(r.String()) <= limit }}
+	all := r.Diagnostics
+	if len(all) < 2 || f.fits() {
+		return
+	}
+	r.Truncated, r.Total = true, max(r.Total, len(all))
+	f.keep(len(all)-1, func(n int) { r.Diagnostics = all[:1+n] })
+}

@@ -101,7 +101,7 @@ func (r *rescan) report(e *entry, s scope, kind lsp.FileEventType) {
 			return
 		}
 	}
-	r.changes = append(r.changes, Change{Abs: abs, Type: kind, Ignored: !r.sparing && s.ignores(e), Installed: s.packages})
+	r.changes = append(r.changes, Change{Abs: abs, Type: kind, Ignored: s.ignores(e), Installed: s.packages})
 }
 
 // maxStoreEntries is the size up to which a store of packages is looked through

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"path/filepath"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
@@ -35,22 +35,10 @@ func (t *Tree) Rescan(ctx context.Context, limit int, publish func([]Change)) er
 
 func (t *Tree) changes(ctx context.Context, limit int, now time.Time) ([]Change, error) {
 	r := rescan{Tree: t, budget: budget{ctx: ctx, root: t.root, limit: limit}, began: now}
-	err := r.visit(t.top, scope{rematch: r.loadFollowers()})
+	hasNewFollowers := r.loadFollowers()
+	tracksOthers := t.tracked.Refresh(ctx, t.root)
+	err := r.visit(t.top, scope{tracked: &t.tracked, rematch: hasNewFollowers || tracksOthers})
 	return r.changes, err
-}
-
-// Files lists the files under root that are neither ignored nor secret.
-func Files(ctx context.Context, root string, limit int) (files []string, err error) {
-	t := newTree(root)
-	t.sparing = true
-	err = t.Rescan(ctx, limit, func(changes []Change) {
-		for _, change := range changes {
-			if file := filepath.ToSlash(change.Abs[len(root)+1:]); !workspace.IsSecret(file) {
-				files = append(files, file)
-			}
-		}
-	})
-	return files, err
 }
 
 type rescan struct {
@@ -67,6 +55,8 @@ type rescan struct {
 type scope struct {
 	prefix string // the folder's path, with a final slash
 	rules  *ruleChain
+	// tracked files are never ignored.
+	tracked *git.Listing
 	// quiet is set below an ignored folder.
 	quiet bool
 	// foreign is set in Git's own folder, in a cache and in another checkout,
@@ -91,7 +81,7 @@ func (r *rescan) visit(f *folder, s scope) error {
 	}
 	for i := 0; i < len(children) && err == nil; i++ {
 		child := children[i]
-		if shallow && !isGenerated(child) || r.sparing && child.ignored {
+		if shallow && !isGenerated(child) {
 			child.folder.unmatched = child.folder.unmatched || s.rematch
 		} else {
 			err = r.visit(child.folder, s.below(&child))
@@ -152,7 +142,11 @@ func (s scope) below(e *entry) scope {
 }
 
 func (s scope) ignores(e *entry) bool {
-	return s.quiet || e.name == ".git" || s.rules.ignores(s.prefix+e.name, e.isDir)
+	if s.quiet || e.name == ".git" {
+		return true
+	}
+	path := s.prefix + e.name
+	return !s.tracked.Tracks(path, e.isDir) && s.rules.ignores(path, e.isDir)
 }
 
 // compare reports the names that went, marks those that came, and carries over

@@ -133,11 +133,6 @@ func TestIgnoreFiles(t *testing.T) {
 	write(t, root, ".gitignore=*.log\n/top", "build/.env=A")
 	expect(t, tree, "+build/x ~.gitignore ~build/.env")
 	expect(t, tree, "")
-
-	files, err := Files(t.Context(), root, plenty)
-	if want := ".gitignore .ignore own a/.gitignore a/keep.log a/top a/build/x build/x sub/x"; err != nil || strings.Join(files, " ") != want {
-		t.Errorf("got %q, %v", files, err)
-	}
 }
 
 func TestChangeThatKeepsSizeAndTime(t *testing.T) {

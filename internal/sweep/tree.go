@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -37,8 +38,8 @@ type Tree struct {
 	// changed if it did so since then, which spares that first walk the stats.
 	listed time.Time
 	top    *folder
-	// sparing leaves ignored folders unread, with the secrets in them.
-	sparing bool
+	// tracked is for rescans alone.
+	tracked git.Listing
 	// turn admits one rescan at a time.
 	turn chan struct{}
 	// followers is replaced whole, under the lock of the registry.

@@ -8,7 +8,12 @@ import (
 // A Case is what the checkers are to judge: a state, and what the session has done to it.
 // It never changes once it is made.
 type Case struct {
-	Present, Origin *State
+	Present *State
+	// Origin has the session's changes undone, and everybody else's left in.
+	Origin *State
+	// Handovers are the states that the session was handed, in order. The first is the workspace
+	// before its first change.
+	Handovers []Handover
 	// Changed are the session's changes, in order.
 	Changed []string
 	// Asked are files whose problems are wanted, though they may not have changed.
@@ -22,20 +27,31 @@ type Case struct {
 	SinceCommit bool
 }
 
+// A Handover is a state that the session was handed.
+type Handover struct {
+	State *State
+	// Before is nil if all of the state was handed. Else only the errors that came since Before were.
+	Before *State
+	// IsUnsure says that those may be the session's own after all, and IsSubagents that they are
+	// of its subagents that have not ended.
+	IsUnsure, IsSubagents bool
+}
+
 // A Doubt is an ignored file that one of the session's commands has changed or removed.
 // No earlier text of it is kept, so no origin can undo that.
 type Doubt struct {
-	Path string
+	Path string `json:"path"`
 	// Installed is set for a file of an installed package. Any other is generated.
-	Installed bool
+	Installed bool `json:"installed,omitempty"`
 }
 
-// NewCase takes the earlier texts of the files that the session has changed. A nil one is
-// a file that did not exist.
+// NewCase is a case in which nobody else has changed anything. It takes the earlier texts of the
+// files that the session has changed. A nil one is a file that did not exist.
 func NewCase(present *State, earlier map[string]*string, unknown []string) *Case {
 	changed := slices.AppendSeq(slices.Clone(unknown), maps.Keys(earlier))
 	slices.Sort(changed)
-	return &Case{Present: present, Origin: present.with(earlier), Changed: slices.Compact(changed), Unknown: unknown}
+	origin := present.With(earlier)
+	return &Case{Present: present, Origin: origin, Handovers: []Handover{{State: origin}}, Changed: slices.Compact(changed), Unknown: unknown}
 }
 
 // concerns lists the paths that make a job run.

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 
+	"github.com/lspfleet/lspfleet/internal/delta"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/internal/render"
@@ -25,19 +25,14 @@ type Finding struct {
 	// there all along. A server can often tell.
 	Uncovered bool
 
-	// line is the text that it points at.
-	line string
 	// withheld says that it lies outside the workspace, or is about a secret.
 	withheld bool
 }
 
 func (f Finding) isError() bool { return f.Severity == messages.SeverityError }
 
-// Bounds on a source or a code, and on the part of a line that tells errors apart.
-const (
-	nameChars = 200
-	lineChars = 400
-)
+// nameChars bounds a source or a code.
+const nameChars = 200
 
 // findings reads an answer against the state that it is about, in the order of a report.
 func (t *Trial) findings(job Job, state *State, answer Answer) []Finding {
@@ -55,6 +50,7 @@ func (t *Trial) findings(job Job, state *State, answer Answer) []Finding {
 		file, err := state.Workspace.Resolve(cmp.Or(d.Path, job.Project))
 		if err != nil || t.namesSecret(f.Message) {
 			f.withheld = true
+			f.ID = delta.Identity(f.Diagnostic, "")
 			list = append(list, f)
 			continue
 		}
@@ -63,7 +59,7 @@ func (t *Trial) findings(job Job, state *State, answer Answer) []Finding {
 		}
 		f.Path = file
 		f.Range = inReportUnits(d.Range, answer.Columns, lines[file])
-		f.line, _ = plain.Cut(strings.TrimSpace(lines[file].Line(f.Line-1)), lineChars)
+		f.ID = delta.Identity(f.Diagnostic, lines[file].Line(f.Line-1))
 		list = append(list, f)
 	}
 	slices.SortFunc(list, func(a, b Finding) int { return render.CompareDiagnostics(a.Diagnostic, b.Diagnostic) })
@@ -111,19 +107,5 @@ func (t *Trial) namesSecret(text string) bool {
 	}
 	return false
 }
-
-// A mark tells an error from others, wherever its code has moved.
-type mark struct{ code, words, line string }
-
-// mark leaves out numbers of lines, and the order of words: a checker may list the members
-// of a type in the order in which it met them.
-func (f Finding) mark() mark {
-	message := placeInMessage.ReplaceAllString(f.Message, "")
-	words := strings.FieldsFunc(message, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	slices.Sort(words)
-	return mark{f.Code, strings.Join(words, " "), f.line}
-}
-
-var placeInMessage = regexp.MustCompile(`[\w./-]+\.\w+:\d+(:\d+)?|\bline \d+`)
 
 func withoutReturns(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

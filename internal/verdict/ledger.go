@@ -13,6 +13,8 @@ type Ledger struct {
 	// jobs are those of the last plan. isPlanned says that nothing has changed since.
 	jobs      []Job
 	isPlanned bool
+	// version counts the changes to histories.
+	version int
 }
 
 type projectHistory struct {
@@ -78,11 +80,42 @@ func (l *Ledger) Record(r *Result) {
 	l.results[r.Verdict.Project] = r
 	if r.Answered() {
 		l.histories[r.Verdict.Project] = projectHistory{r.history, r.job.Sees}
+		l.version++
 	}
 }
 
 // History is what earlier verdicts have settled for a job.
 func (l *Ledger) History(job Job) History { return l.histories[job.Project].History }
+
+// Histories lists all that has been settled, by project.
+func (l *Ledger) Histories() map[string]History {
+	all := map[string]History{}
+	for project, h := range l.histories {
+		all[project] = h.History
+	}
+	return all
+}
+
+// Version changes whenever [Ledger.Histories] does.
+func (l *Ledger) Version() int { return l.version }
+
+// Broken lists a file of each project that had an error of the session's when it was last judged.
+func (l *Ledger) Broken() (files []string) {
+	for _, h := range l.histories {
+		if h.Broken != "" {
+			files = append(files, h.Broken)
+		}
+	}
+	return files
+}
+
+// Restore takes what an earlier ledger had settled for a project.
+func (l *Ledger) Restore(project string, history History) {
+	if l.histories == nil {
+		l.histories = map[string]projectHistory{}
+	}
+	l.histories[project] = projectHistory{History: history}
+}
 
 // IsPlanned reports whether the last plan is of the present state.
 func (l *Ledger) IsPlanned() bool { return l.isPlanned }

@@ -2,8 +2,8 @@
 //
 // A checker's [Preset] plans one [Job] for each project. A job that can see one of the
 // session's changes is run on the workspace as it is. If that has errors, it is run on
-// the origin too: the same workspace with the session's changes undone. What only the
-// first run has is the session's.
+// the states that the session was handed too. What none of those has is the session's.
+// To a preset, any such state is the origin.
 //
 // Whatever keeps a job from saying that with certainty is a gap. So nothing is called
 // clean because a checker was silent.

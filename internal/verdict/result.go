@@ -27,22 +27,6 @@ type Result struct {
 	leavesOutUsers bool
 }
 
-// A History is what a project's earlier verdicts have settled. It spares a run on the
-// origin, and stands in for one that is out of reach. The zero value is none.
-type History struct {
-	// isKnown says that all errors since then are the session's, since nobody else has
-	// changed what the job sees.
-	isKnown bool
-	// old were there before the session. caused and suspected came, or may have come,
-	// with a change that no origin can undo.
-	old, caused, suspected tally
-	// ending is how it ended with the old errors alone.
-	ending ending
-	// doubts counts those of the case that have been dealt with, and doubt describes the last.
-	doubts int
-	doubt  string
-}
-
 func (t *Trial) newResult(job Job, status messages.CheckStatus, gaps []messages.Gap) *Result {
 	r := &Result{checker: t.Checker, job: job}
 	r.Verdict = messages.Verdict{Checker: t.Checker.Name, Project: job.Project, Status: status}

@@ -18,7 +18,7 @@ import (
 type State struct {
 	Workspace *workspace.Workspace
 	files     []string
-	// layer has the texts that differ from the disk's. A nil one hides a file.
+	// layer has the bytes of the files that differ from the disk's. Nil hides a file.
 	layer map[string]*string
 }
 
@@ -29,8 +29,8 @@ func NewState(w *workspace.Workspace, files []string) *State {
 	return &State{Workspace: w, files: slices.Compact(files)}
 }
 
-// with lays texts over the present state.
-func (s *State) with(layer map[string]*string) *State {
+// With lays texts over the present state. A nil one is a file that does not exist.
+func (s *State) With(layer map[string]*string) *State {
 	files := slices.AppendSeq(slices.Clone(s.files), maps.Keys(layer))
 	files = slices.DeleteFunc(files, func(file string) bool {
 		text, layered := layer[file]
@@ -38,6 +38,23 @@ func (s *State) with(layer map[string]*string) *State {
 	})
 	slices.Sort(files)
 	return &State{Workspace: s.Workspace, files: slices.Compact(files), layer: layer}
+}
+
+// looksLike reports whether two states are the same in the files that a job sees.
+func (s *State) looksLike(other *State, sees func(path string) bool) bool {
+	for path, text := range s.layer {
+		theirs, isLayered := other.layer[path]
+		isSame := isLayered && (text == theirs || text != nil && theirs != nil && *text == *theirs)
+		if !isSame && sees(path) {
+			return false
+		}
+	}
+	for path := range other.layer {
+		if _, isLayered := s.layer[path]; !isLayered && sees(path) {
+			return false
+		}
+	}
+	return true
 }
 
 // Files lists, in order, the files that are neither ignored nor protected. The list must
@@ -72,12 +89,15 @@ func (s *State) Exists(file string) bool {
 // Text is the text of a file, be it ignored or not, with no byte-order mark. It is empty
 // for one that is missing, protected or outside the workspace.
 func (s *State) Text(file string) string {
-	if text, layered := s.layer[file]; layered && text != nil {
-		return *text
-	} else if layered {
+	text, isLayered := s.layer[file]
+	if isLayered && text == nil {
 		return ""
 	}
-	f, err := s.Workspace.Load(file)
+	read := s.Workspace.Load
+	if isLayered {
+		read = func(file string) (*workspace.File, error) { return s.Workspace.Decode(file, *text) }
+	}
+	f, err := read(file)
 	if err != nil {
 		return ""
 	}

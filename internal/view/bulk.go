@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 )
 
 // What is ignored is large if it passes either of these.
@@ -38,7 +38,7 @@ type bulk struct {
 }
 
 func newBulk(ctx context.Context, spec Spec) (*bulk, error) {
-	files, err := sweep.Files(ctx, spec.Workspace.Root, spec.MaxEntries)
+	files, err := tree.Files(ctx, spec.Workspace.Root, spec.MaxEntries)
 	if err != nil {
 		return nil, err
 	}

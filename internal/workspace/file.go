@@ -168,7 +168,7 @@ func (w *Workspace) open(path string) (*os.File, fs.FileInfo, error) {
 		return nil, nil, fail.New(messages.CodeInvalidArgument, "%q is a folder; give a file in it", path)
 	case file == nil:
 		return nil, nil, fail.New(messages.CodeInvalidArgument, "%q is a pipe, socket or device; give a regular file", path)
-	case links(file, info) > 1 && !slices.ContainsFunc(w.policy.AllowHardlinks, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) }):
+	case HasOtherNames(file, info) && !slices.ContainsFunc(w.policy.AllowHardlinks, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) }):
 		_ = file.Close()
 		return nil, nil, fail.New(messages.CodeDenied, "%q has other hard links, which may be outside the workspace; copy it, or have the operator list it in allow_hardlinks", path)
 	}
@@ -269,3 +269,6 @@ func ReadSmall(abs string) ([]byte, bool) {
 	data, err := io.ReadAll(io.LimitReader(file, smallFileBytes))
 	return data, err == nil
 }
+
+// HasOtherNames reports whether an open file has hard links.
+func HasOtherNames(file *os.File, info fs.FileInfo) bool { return links(file, info) > 1 }

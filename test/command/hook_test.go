@@ -69,15 +69,20 @@ func (a agent) edit(name, text string) string {
 	return a.send("PostToolUse", a.writeFields(name, text))
 }
 
-const shellFields = `"tool_name":"Bash","tool_input":{"command":"make"},"tool_use_id":"toolu_02"`
+var shellFields = commandFields("make")
+
+func commandFields(script string) string {
+	return fmt.Sprintf(`"tool_name":"Bash","tool_input":{"command":%q},"tool_use_id":"toolu_02"`, script)
+}
 
 func (a agent) shell(script string) string {
 	a.Helper()
-	kit.Equal(a, "PreToolUse", a.send("PreToolUse", shellFields), "")
+	fields := commandFields(script)
+	kit.Equal(a, "PreToolUse", a.send("PreToolUse", fields), "")
 	if a.sh(a.dir, script) != nil {
-		return a.send("PostToolUseFailure", shellFields)
+		return a.send("PostToolUseFailure", fields)
 	}
-	return a.send("PostToolUse", shellFields)
+	return a.send("PostToolUse", fields)
 }
 
 func (a agent) end() { kit.Equal(a, "SessionEnd", a.send("SessionEnd", `"reason":"other"`), "") }

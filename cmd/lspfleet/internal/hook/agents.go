@@ -1,8 +1,8 @@
 package hook
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -48,10 +48,28 @@ const (
 	runs
 	// moves takes the agent to another worktree.
 	moves
+	// reads changes no file.
+	reads
+	// asks is the tool of lspfleet mcp.
+	asks
 )
 
-// ownTool matches the names that agents give to the tool of lspfleet mcp.
-const ownTool = `.*lspfleet[-_]+lsp`
+// kindOf takes a tool that it does not know, such as an MCP server's, for one that may change any file.
+func (a Agent) kindOf(tool string) toolKind {
+	if server, isLSP := strings.CutSuffix(tool, "lsp"); isLSP && strings.HasSuffix(strings.TrimRight(server, "-_"), "lspfleet") {
+		return asks
+	}
+	if slices.Contains(readingTools, tool) {
+		return reads
+	}
+	return cmp.Or(a.tools[tool], runs)
+}
+
+// readingTools are the agents' own tools that are used often, and change no file.
+var readingTools = strings.Fields(`
+	Read Grep Glob LS WebFetch WebSearch TodoWrite ToolSearch
+	read_file read_many_files list_directory glob grep grep_search search_file_content web_fetch google_web_search todo_write write_todos
+	read list webfetch todowrite view update_plan read_files search_codebase`)
 
 var claudeEvents = []Event{
 	{"SessionStart", TurnStart}, {"UserPromptSubmit", TurnStart},
@@ -112,16 +130,12 @@ func Named(name string) (Agent, error) {
 }
 
 // Matcher is a regular expression for the tools that matter at a moment, or "" for
-// a moment that has no tool.
+// a moment that has no tool. Any tool may write, so the hook hears of all.
 func (a Agent) Matcher(m Moment) string {
 	if m != BeforeTool && m != AfterTool {
 		return ""
 	}
-	names := slices.Sorted(maps.Keys(a.tools))
-	if m == BeforeTool {
-		names = append(slices.DeleteFunc(names, func(name string) bool { return a.tools[name] == moves }), ownTool)
-	}
-	return "^(" + strings.Join(names, "|") + ")$"
+	return ".*"
 }
 
 // A message is what the hook has to say. At most one of its texts is set.

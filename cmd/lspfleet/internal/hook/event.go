@@ -18,7 +18,7 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	if i < 0 {
 		return r, nil
 	}
-	r = service.Request{Session: "hook " + e.Session, Agent: e.Agent, Owner: o.Owner, SentBack: e.SentBack}
+	r = service.Request{Session: "hook " + e.Session, Agent: e.Agent, Owner: o.Owner, IsAgent: true, SentBack: e.SentBack}
 	switch moment := a.Events[i].Moment; {
 	case moment == BeforeTool || moment == AfterTool:
 		a.forTool(&r, e, moment == BeforeTool)
@@ -42,7 +42,26 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	}
 	r.Workspace, err = filepath.Abs(cmp.Or(o.Workspace, workspace(o.ProjectDir, dir, cmp.Or(cmp.Or(r.Paths...), dir))))
 	r.Workspace = project.Real(r.Workspace)
+	if o.Workspace == "" && (r.Op == service.BeforeCommand || r.Op == service.AfterCommand) {
+		isUnnamed := func(checkout string) bool { return !names(e.Input, dir, checkout) }
+		r.Worktrees = slices.DeleteFunc(project.OtherCheckouts(r.Workspace), isUnnamed)
+	}
 	return r, err
+}
+
+// names reports whether a tool's input has a folder's path, as it is or from the working folder.
+func names(input json.RawMessage, dir, folder string) bool {
+	spellings := []string{folder}
+	if rel, err := filepath.Rel(project.Real(dir), folder); err == nil && !project.Contains(folder, dir) {
+		spellings = append(spellings, rel, "./"+rel)
+	}
+	// In JSON, a backslash is doubled, and a new line ends in a letter.
+	text := strings.NewReplacer(`\\`, "/", `\n`, " ", `\t`, " ", `\"`, " ").Replace(string(input))
+	return slices.ContainsFunc(spellings, func(path string) bool {
+		const outside = `[^\w./-]`
+		found, _ := regexp.MatchString(outside+regexp.QuoteMeta(filepath.ToSlash(path))+`(/|`+outside+`)`, text)
+		return found
+	})
 }
 
 func (a Agent) forTool(r *service.Request, e envelope, before bool) {
@@ -51,7 +70,8 @@ func (a Agent) forTool(r *service.Request, e envelope, before bool) {
 			r.Op = first
 		}
 	}
-	switch kind := a.tools[e.Tool]; kind {
+	switch kind := a.kindOf(e.Tool); kind {
+	case reads:
 	case writes, runs:
 		if kind == writes {
 			r.Paths = written(e.Input)
@@ -64,11 +84,9 @@ func (a Agent) forTool(r *service.Request, e envelope, before bool) {
 		if e.Agent == "" {
 			choose("", service.BeforeTurn)
 		}
-	default:
-		if own, _ := regexp.MatchString("^"+ownTool+"$", e.Tool); own {
-			choose(service.BeforeCall, "")
-			r.Arguments = e.Input
-		}
+	case asks:
+		choose(service.BeforeCall, "")
+		r.Arguments = e.Input
 	}
 }
 
@@ -99,13 +117,17 @@ func written(input json.RawMessage) (paths []string) {
 }
 
 // workspace chooses the root for a path. The project's folder stays put when an
-// agent moves to a worktree: only its working folder shows that.
+// agent moves to a worktree: only its working folder, or the path itself, shows that.
 func workspace(projectDir, dir, path string) string {
-	checkout, _ := project.Checkout(dir)
-	if projectDir == "" || project.IsWorktree(checkout) && project.Contains(checkout, path) && !project.Contains(checkout, projectDir) {
-		return checkout
-	}
 	// An edit in the folder where the agent was started can break a file outside it.
-	checkout, _ = project.Checkout(projectDir)
-	return checkout
+	home, _ := project.Checkout(cmp.Or(projectDir, dir))
+	working, _ := project.Checkout(dir)
+	holder, isCheckout := project.Checkout(project.Real(path))
+	switch {
+	case isCheckout && project.SameRepository(holder, home):
+		return holder
+	case project.IsWorktree(working) && project.Contains(working, path) && !project.Contains(working, home):
+		return working
+	}
+	return home
 }

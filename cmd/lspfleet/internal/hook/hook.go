@@ -81,28 +81,21 @@ func handle(ctx context.Context, o Options, r service.Request, dir string) (mess
 	if err != nil {
 		return trouble(r, err), err
 	}
+	noted := readNotes(address, r)
+	r.HadRecord = noted.HasRecord
+	if r.Op == service.Review {
+		r.Returned, r.SentBack = noted.Returned, r.SentBack || noted.SentBack
+	}
 	reply, err := send(ctx, source, address, r)
 	switch {
 	case errors.Is(err, errOff):
 		return message{}, nil
-	case r.Op == service.End:
-		return message{}, errors.Join(err, openNotes(address, r).remove())
 	case err != nil && r.Op == service.AfterCommand && isLasting(err) && !firstTime(address, r, err.Error()):
 		return message{}, err
 	case err != nil:
 		return trouble(r, err), err
-	case r.Op == service.BeforeTurn && reply.Report.Total > 0:
-		// The last turn ended before its verdict.
-		return tell(r, reply, pending{}, dir), nil
-	case r.Op != service.AfterWrite && r.Op != service.AfterCommand && r.Op != service.Review:
-		return message{}, nil
 	}
-	notes := openNotes(address, r)
-	if isStillWaiting(reply.Report) && r.Op == service.AfterCommand && !notes.lostBy(reply) {
-		return message{}, nil
-	}
-	m := tell(r, reply, notes.pending, dir)
-	return m, notes.keep(r, reply)
+	return tell(r, reply, noted.IsPending, dir), writeNotes(address, r, noted, noted.after(r, reply))
 }
 
 // isLasting reports whether an error will come with every request until the user
@@ -124,7 +117,9 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 	case service.End:
 		return ifRunning(ctx, address, r, endWait)
 	case service.Review:
-		return ifRunning(ctx, address, r, stepWait+service.ReviewWait)
+		if !r.HadRecord && !service.HasRecord(source, r.Session) {
+			return ifRunning(ctx, address, r, stepWait+service.ReviewWait)
+		}
 	}
 	checkWait, err := writeWait(source)
 	switch {
@@ -139,6 +134,9 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 	}
 	if r.Op == service.BeforeCommand || r.Op == service.AfterCommand {
 		wait += scanWait
+	}
+	if r.Op == service.Review {
+		wait += service.ReviewWait
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
@@ -173,7 +171,7 @@ func ifRunning(ctx context.Context, address daemon.Address, r service.Request, w
 		reply, err = conn.Do(ctx, r)
 	}
 	if errors.Is(err, daemon.ErrAbsent) {
-		err = nil
+		return service.Reply{HasRecord: r.HadRecord, Returned: r.Returned}, nil
 	}
 	return reply, err
 }

@@ -27,29 +27,29 @@ func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
 		return []messages.FileStatus{{Path: "a.go", Status: status}}
 	}
 	gap := func(code messages.GapCode) []messages.Gap { return []messages.Gap{{Code: code, Text: "why"}} }
-	checked, waiting, promised := file(messages.Checked), file(messages.Pending), pending{"account", []string{"a.go"}}
+	checked, waiting := file(messages.Checked), file(messages.Pending)
 	for name, c := range map[string]struct {
 		op       service.Op
 		report   report
-		promised pending
+		promised bool
 		speaks   bool
 	}{
-		"no server":           {write, report{Status: messages.Skipped, Files: file(messages.Skipped)}, pending{}, false},
-		"clean":               {write, report{Status: messages.Checked, Files: checked, Resolved: 1, Unchanged: 1}, pending{}, false},
-		"a clean command":     {command, report{Status: messages.Checked, Files: checked}, pending{}, false},
-		"a problem":           {write, report{Status: messages.Checked, Total: 1, Truncated: true}, pending{}, true},
-		"stale":               {write, report{Status: messages.Checked, Gaps: gap(messages.GapStale)}, pending{}, true},
-		"cut short":           {command, report{Status: messages.Checked, Files: checked, Gaps: gap(messages.GapReach)}, pending{}, true},
-		"no baseline":         {write, report{Status: messages.Checked, Gaps: gap(messages.GapNoBaseline)}, pending{}, true},
-		"unavailable":         {command, report{Status: messages.Unavailable}, pending{}, true},
-		"pending":             {command, report{Status: messages.Pending, Files: waiting}, pending{}, true},
-		"pending again":       {write, report{Status: messages.Pending, Files: waiting}, promised, true},
-		"no longer pending":   {command, report{Status: messages.Checked, Files: checked}, promised, true},
-		"lost":                {command, report{Status: messages.Skipped}, pending{Account: "earlier"}, true},
-		"an error stands":     {write, report{Status: messages.Checked, Files: checked, Standing: 1}, pending{}, true},
-		"as it did before ls": {command, report{Status: messages.Checked, Standing: 1}, pending{}, false},
+		"no server":           {write, report{Status: messages.Skipped, Files: file(messages.Skipped)}, false, false},
+		"clean":               {write, report{Status: messages.Checked, Files: checked, Resolved: 1, Unchanged: 1}, false, false},
+		"a clean command":     {command, report{Status: messages.Checked, Files: checked}, false, false},
+		"a problem":           {write, report{Status: messages.Checked, Total: 1, Truncated: true}, false, true},
+		"stale":               {write, report{Status: messages.Checked, Gaps: gap(messages.GapStale)}, false, true},
+		"cut short":           {command, report{Status: messages.Checked, Files: checked, Gaps: gap(messages.GapReach)}, false, true},
+		"no baseline":         {write, report{Status: messages.Checked, Gaps: gap(messages.GapNoBaseline)}, false, true},
+		"unavailable":         {command, report{Status: messages.Unavailable}, false, true},
+		"pending":             {command, report{Status: messages.Pending, Files: waiting}, false, true},
+		"pending again":       {write, report{Status: messages.Pending, Files: waiting}, true, true},
+		"no longer pending":   {command, report{Status: messages.Checked, Files: checked}, true, true},
+		"lost":                {command, report{Status: messages.Pending, Gaps: gap(messages.GapLost)}, false, true},
+		"an error stands":     {write, report{Status: messages.Checked, Files: checked, Standing: 1}, false, true},
+		"as it did before ls": {command, report{Status: messages.Checked, Standing: 1}, false, false},
 	} {
-		m := tell(service.Request{Op: c.op}, service.Reply{Report: c.report, Account: "account"}, c.promised, "")
+		m := tell(service.Request{Op: c.op}, service.Reply{Report: c.report}, c.promised, "")
 		if (m != message{}) != c.speaks || m.sendBack != "" {
 			t.Errorf("%s: got %+v", name, m)
 		}
@@ -61,8 +61,8 @@ func TestTroubleAtTheEndOfATurnIsForTheUser(t *testing.T) {
 	for _, m := range []message{
 		trouble(review, errors.New("no daemon")),
 		tell(review, service.Reply{Report: messages.Report{Status: messages.Checked, Gaps: []messages.Gap{{Code: messages.GapReach}}}},
-			pending{}, ""),
-		tell(review, service.Reply{}, pending{"earlier", []string{"a.go"}}, ""),
+			false, ""),
+		tell(review, service.Reply{Report: messages.Report{Gaps: []messages.Gap{{Code: messages.GapLost}}}}, false, ""),
 	} {
 		kit.Contains(t, m.notice, "NOT")
 		kit.Equal(t, "for the model", m.context+m.sendBack, "")
@@ -74,10 +74,10 @@ func TestALongReportIsFitted(t *testing.T) {
 	for i := range 60 {
 		r.Diagnostics = append(r.Diagnostics, messages.Diagnostic{Path: "a.go", Severity: messages.SeverityError, Message: fmt.Sprint(i, strings.Repeat("é", 300))})
 	}
-	m := tell(service.Request{Op: service.Review}, service.Reply{Report: r, SendBack: true}, pending{}, "")
+	m := tell(service.Request{Op: service.Review}, service.Reply{Report: r, SendBack: true}, false, "")
 	kit.Contains(t, m.sendBack, fmt.Sprintf("showing %d of 70", strings.Count(m.sendBack, "a.go:")), "the last word", "Mend them")
 	r.Diagnostics[0].Message = strings.Repeat("é", 20000)
-	one := tell(service.Request{Op: service.AfterWrite}, service.Reply{Report: r}, pending{}, "")
+	one := tell(service.Request{Op: service.AfterWrite}, service.Reply{Report: r}, false, "")
 	kit.Contains(t, one.context, "cut short")
 	for _, text := range []string{m.sendBack, one.context} {
 		if len(text) > maxTextBytes || len(text) < maxTextBytes-1000 || !utf8.ValidString(text) {

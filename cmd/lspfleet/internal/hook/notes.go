@@ -1,9 +1,8 @@
 package hook
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,70 +10,78 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// pending is a promise that the model was given: an answer comes later.
-type pending struct {
-	// Account is the session that owes the answer. It is empty if none is owed.
-	Account string   `json:"account"`
-	Paths   []string `json:"paths"`
-}
+// This file keeps what an agent has been told. Only the hook knows that: a daemon may be killed with
+// its reply unsent. With no notes, an agent is at worst told something again.
 
-// notes keep one agent's pending checks in a file, since a daemon that is killed
-// cannot say what it has lost.
 type notes struct {
-	path string
-	pending
+	// HasRecord says that the daemon has kept a record of the session.
+	HasRecord bool `json:"has_record,omitempty"`
+	// IsPending says that the model has been promised an answer.
+	IsPending bool `json:"is_pending,omitempty"`
+	// Returned are the errors that it has been sent back to. SentBack says that this turn's last
+	// review did so.
+	Returned []string `json:"returned,omitempty"`
+	SentBack bool     `json:"sent_back,omitempty"`
 }
 
-func openNotes(address daemon.Address, r service.Request) notes {
-	n := notes{path: address.NotePath(r.Session + "\x00" + r.Agent)}
-	if data, err := os.ReadFile(n.path); err == nil && json.Unmarshal(data, &n.pending) != nil {
-		// Another hook is writing it, and will speak for itself.
-		n.pending = pending{}
+func notePath(address daemon.Address, r service.Request) string {
+	return address.NotePath(r.Session + "\x00" + r.Agent)
+}
+
+func readNotes(address daemon.Address, r service.Request) (n notes) {
+	data, err := os.ReadFile(notePath(address, r))
+	if err != nil || json.Unmarshal(data, &n) != nil {
+		return notes{}
 	}
 	return n
 }
 
-func pendingIn(reply service.Reply) (p pending) {
-	r := reply.Report
-	if r.Status == messages.Pending || r.Dependents != nil && r.Dependents.Remaining > 0 {
-		p.Account = reply.Account
-	}
-	for _, f := range r.Files {
-		if f.Status == messages.Pending && !slices.Contains(p.Paths, f.Path) {
-			p.Account, p.Paths = reply.Account, append(p.Paths, f.Path)
-		}
-	}
-	return p
+// isPending reports whether a report promises a later answer.
+func isPending(r messages.Report) bool {
+	return r.Status == messages.Pending || r.Dependents != nil && r.Dependents.Remaining > 0 ||
+		slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.Status == messages.Pending })
 }
 
-// keep records what is owed after a reply.
-func (n notes) keep(r service.Request, reply service.Reply) error {
-	now := pendingIn(reply)
+// after is what there is to note once the agent has had a reply.
+func (n notes) after(r service.Request, reply service.Reply) notes {
+	n.HasRecord = reply.HasRecord
+	switch r.Op {
+	case service.BeforeTurn:
+		// The last turn may have been cut off after its review. Agents that announce a send-back as a
+		// turn say so when they stop again.
+		n.SentBack = false
+	case service.AfterWrite, service.AfterCommand:
+		n.IsPending = isPending(reply.Report)
+	case service.Review:
+		n.IsPending = isPending(reply.Report)
+		n.Returned, n.SentBack = reply.Returned, reply.SendBack
+	}
+	hasEnded := r.Op == service.End || r.Op == service.Review && !reply.SendBack
+	if hasEnded && r.Agent != "" {
+		return notes{}
+	}
+	return n
+}
+
+// writeNotes writes nothing if they are as they were.
+func writeNotes(address daemon.Address, r service.Request, before, now notes) error {
+	path := notePath(address, r)
+	old, _ := json.Marshal(before) // their fields always encode
+	data, _ := json.Marshal(now)
+	const none = "{}"
 	switch {
-	case r.Op == service.Review && r.Agent == "" && n.lostBy(reply):
-		// Only the user has been told. The model is, after its next tool.
+	case bytes.Equal(old, data):
 		return nil
-	case now.Account == "":
-		return n.remove()
-	case n.Account == "":
-		sweepNotes(n.path)
+	case string(data) == none:
+		return os.Remove(path)
+	case string(old) == none:
+		sweepNotes(path)
 	}
-	data, _ := json.Marshal(now) // strings always encode
-	return os.WriteFile(n.path, data, 0o600)
-}
-
-func (p pending) lostBy(reply service.Reply) bool {
-	return p.Account != "" && p.Account != reply.Account
-}
-
-func (n notes) remove() error {
-	if err := os.Remove(n.path); n.Account != "" && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return settings.WritePrivate(path, data)
 }
 
 // firstTime reports whether an agent has not been told a text before.
@@ -84,13 +91,13 @@ func firstTime(address daemon.Address, r service.Request, text string) bool {
 		return false
 	}
 	sweepNotes(path)
-	// Without the note, it is told again.
-	_, _ = os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)
+	_ = settings.WritePrivate(path, nil) // without the note, it is told again
 	return true
 }
 
-// noteLife is how long the notes of a session that never ended are kept.
-const noteLife = 7 * 24 * time.Hour
+// noteLife is how long the notes of a session are kept. It is shorter than a record's, so that a record
+// which has expired does not pass for one that was lost.
+const noteLife = 6 * 24 * time.Hour
 
 // sweepNotes removes the old notes beside a new one.
 func sweepNotes(path string) {

@@ -34,27 +34,26 @@ func trouble(r service.Request, err error) message {
 	return message{}
 }
 
-// tell is what to say of a report. promised is what earlier ones left pending, and
+// tell is what to say of a reply. wasPending says that an earlier report has promised an answer, and
 // dir is the agent's working folder.
-func tell(r service.Request, reply service.Reply, promised pending, dir string) message {
-	var lost, where string
-	if promised.lostBy(reply) {
-		lost = fmt.Sprintf("the check of %s was pending when the daemon ended or its configuration changed; it was NOT checked, nor were its users\n", named(promised.Paths))
-		promised = pending{}
-	}
+func tell(r service.Request, reply service.Reply, wasPending bool, dir string) message {
+	var where string
 	if len(reply.Report.Diagnostics) > 0 && dir != "" && project.Real(dir) != r.Workspace {
 		where = fmt.Sprintf("\n(paths start at %q)", r.Workspace)
 	}
 	text := func(before, after string) string {
-		before = prefix + cut(lost, maxTextBytes/4) + before
+		before = prefix + before
 		return strings.TrimSpace(before + fit(reply.Report, maxTextBytes-len(before)-len(where)-len(after)) + where + after)
 	}
 	switch {
 	case reply.SendBack:
 		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nMend them, or tell the user why they stay.")}
-	case r.Op == service.Review && (lost != "" || len(reply.Report.Gaps) > 0 && !isOnlyCut(reply.Report)):
+	case r.Op == service.Review && len(reply.Report.Gaps) > 0 && !isOnlyCut(reply.Report):
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
-	case r.Op != service.Review && (lost != "" || isNews(r.Op, reply, promised)):
+	case r.Op == service.AfterCommand && isStillWaiting(reply.Report):
+	// At the start of a turn, it is the verdict that the last could not wait for.
+	case r.Op == service.BeforeTurn && reply.Report.Total > 0,
+		(r.Op == service.AfterWrite || r.Op == service.AfterCommand) && isNews(r.Op, reply.Report, wasPending):
 		return message{context: text("", "")}
 	}
 	return message{}
@@ -67,15 +66,18 @@ func isOnlyCut(r messages.Report) bool {
 
 // isStillWaiting tells the report of a command that changed nothing while an earlier
 // check goes on, of which the model has been told.
-func isStillWaiting(r messages.Report) bool { return r.Status == messages.Pending && len(r.Files) == 0 }
+func isStillWaiting(r messages.Report) bool {
+	isLost := func(gap messages.Gap) bool { return gap.Code == messages.GapLost }
+	return r.Status == messages.Pending && len(r.Files) == 0 && !slices.ContainsFunc(r.Gaps, isLost)
+}
 
 // isNews reports whether a model that heard nothing would be misled.
-func isNews(op service.Op, reply service.Reply, promised pending) bool {
-	r, owed := reply.Report, pendingIn(reply)
+func isNews(op service.Op, r messages.Report, wasPending bool) bool {
+	isChecked := func(f messages.FileStatus) bool { return f.Status != messages.Skipped }
 	switch {
-	case r.Total > 0, r.Mended, r.Status == messages.Unavailable, promised.Account != "" && owed.Account == "":
+	case r.Total > 0, r.Mended, r.Status == messages.Unavailable, wasPending && !isPending(r):
 		return true
-	case op == service.AfterCommand && owed.Account == "" && !slices.ContainsFunc(r.Files, func(f messages.FileStatus) bool { return f.Status != messages.Skipped }):
+	case op == service.AfterCommand && !isPending(r) && !slices.ContainsFunc(r.Files, isChecked):
 		// The command changed no source file, so the model knows of the errors that stand.
 		r.Standing = 0
 	}
@@ -83,7 +85,7 @@ func isNews(op service.Op, reply service.Reply, promised pending) bool {
 }
 
 // fit leaves out the last problems of a report until its text is short enough. The
-// text then says how many it shows.
+// engine has done so for each checkout, so this is for a report on several.
 func fit(r messages.Report, maxBytes int) string {
 	all := r.Diagnostics
 	showing := func(n int) string {

@@ -49,3 +49,9 @@ func (p Process) Dir() string {
 	dir, _ := os.Readlink(p.file("cwd"))
 	return dir
 }
+
+// HasEnded reports whether a process that was known is gone.
+func (p Process) HasEnded() bool {
+	now, _ := look(p.PID)
+	return p.PID != 0 && now != p
+}

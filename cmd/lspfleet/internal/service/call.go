@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,7 +45,7 @@ func (f *family) note(r Request, key memberKey) {
 // the worktree that the agent is asking about.
 func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.Result, error) {
 	home, q := r.Workspace, queryOf(r)
-	reaches := func(root string) bool { return root == home || r.AgentDir != "" && sameRepository(root, home) }
+	reaches := func(root string) bool { return root == home || r.AgentDir != "" && project.SameRepository(root, home) }
 	follow := func(path string) {
 		if root, _ := project.Checkout(project.Real(path)); filepath.IsAbs(path) && reaches(root) {
 			r.Workspace = root
@@ -63,7 +62,7 @@ func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.
 
 	f := s.acquire(r.Session)
 	defer s.release(f)
-	m, err := s.member(f, engine, r)
+	m, err := s.member(f, engine, r, r.Workspace)
 	if err != nil {
 		return messages.Result{}, err
 	}
@@ -122,21 +121,6 @@ func (s *Service) retire(name string) error {
 	}
 	s.mu.Unlock()
 	return closeAll(sessions)
-}
-
-// sameRepository reports whether two checkouts are worktrees of one repository.
-func sameRepository(a, b string) bool { return commonDir(a) == commonDir(b) }
-
-func commonDir(root string) string {
-	dir := filepath.Join(root, ".git")
-	if !project.IsWorktree(root) {
-		return project.Real(dir)
-	}
-	link, _ := os.ReadFile(dir)
-	if dir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(dir) {
-		dir = filepath.Join(root, dir)
-	}
-	return project.Real(filepath.Dir(filepath.Dir(dir)))
 }
 
 // shared is work of which one run serves all who asked before it began.

@@ -51,6 +51,12 @@ type Request struct {
 	Workspace string `json:"workspace,omitempty"`
 	// Owner is the agent's process, by which its tool and its hook are matched.
 	Owner owner.Process `json:"owner,omitzero"`
+	// IsAgent marks the request of a hook, whose session has a record on disk. HadRecord says that an
+	// earlier request has left one.
+	IsAgent   bool `json:"is_agent,omitempty"`
+	HadRecord bool `json:"had_record,omitempty"`
+	// Worktrees are the other checkouts that a command names.
+	Worktrees []string `json:"worktrees,omitempty"`
 	// Paths are the written files, or the folder to list.
 	Paths    []string `json:"paths,omitempty"`
 	Revision string   `json:"revision,omitempty"`
@@ -62,6 +68,8 @@ type Request struct {
 	AgentDir string `json:"agent_dir,omitempty"`
 	// SentBack says that the agent has been sent back once in this turn.
 	SentBack bool `json:"sent_back,omitempty"`
+	// Returned are the errors that it has been sent back to, as the last review gave them.
+	Returned []string `json:"returned,omitempty"`
 }
 
 // A Reply answers a [Request], in the fields that belong to its operation.
@@ -70,10 +78,12 @@ type Reply struct {
 	Report messages.Report `json:"report,omitzero"`
 	Stats  messages.Stats  `json:"stats,omitzero"`
 	Files  []string        `json:"files,omitempty"`
-	// Account identifies the session. If it changes, pending checks were lost.
-	Account string `json:"account,omitempty"`
-	// SendBack says that the agent should return to the errors of a review.
-	SendBack bool `json:"send_back,omitempty"`
+	// HasRecord says that the session has a record on disk.
+	HasRecord bool `json:"has_record,omitempty"`
+	// SendBack says that the agent should return to the errors of a review. The hook keeps Returned for
+	// the next, since only it knows that the agent has had this reply.
+	SendBack bool     `json:"send_back,omitempty"`
+	Returned []string `json:"returned,omitempty"`
 }
 
 // Errorf makes an error with a code.

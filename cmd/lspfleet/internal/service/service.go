@@ -40,7 +40,8 @@ func New(source settings.Source, expiry time.Duration) *Service {
 func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
 	switch r.Op {
 	case End:
-		return Reply{}, s.end(r.Session, r.Agent)
+		err := s.end(r.Session, r.Agent)
+		return Reply{HasRecord: HasRecord(s.source, r.Session)}, err
 	case Hold:
 		defer s.release(s.acquire(r.Session))
 		<-ctx.Done()
@@ -129,14 +130,31 @@ func (s *Service) run(ctx context.Context, engine Engine, r Request) (reply Repl
 	}
 	f := s.acquire(r.Session)
 	defer s.release(f)
-	if r.Op == Review {
-		return s.review(ctx, f, r)
+	switch r.Op {
+	case Review:
+		reply, err = s.review(ctx, f, engine, r)
+	case BeforeTurn:
+		reply.Report, err = s.beginTurn(ctx, f, engine, r)
+	case BeforeCommand, AfterCommand:
+		reply.Report, err = s.command(ctx, f, engine, r)
+	default:
+		reply, err = s.inWorkspace(ctx, f, engine, r)
 	}
-	m, err := s.member(f, engine, r)
+	if r.IsAgent {
+		s.saveBeside(f)
+		s.addTrouble(f, r.Op, &reply.Report)
+		reply.HasRecord = HasRecord(s.source, r.Session)
+	}
+	return reply, err
+}
+
+// inWorkspace carries out a request that is for one session.
+func (s *Service) inWorkspace(ctx context.Context, f *family, engine Engine, r Request) (reply Reply, err error) {
+	m, err := s.member(f, engine, r, r.Workspace)
 	if err != nil {
 		return reply, err
 	}
-	switch reply.Account = m.account; r.Op {
+	switch r.Op {
 	case Files:
 		for _, dir := range r.Paths {
 			files, err := m.Files(ctx, dir)
@@ -150,19 +168,36 @@ func (s *Service) run(ctx context.Context, engine Engine, r Request) (reply Repl
 			return reply, s.noServer()
 		}
 		reply.Report, err = m.CheckSince(ctx, r.Revision)
-	case BeforeTurn:
-		s.allowSendBack(f, r.Agent)
-		if err = s.beforeTurn(ctx, m); err == nil && m.owesVerdict.Swap(false) {
-			reply.Report = lateVerdict(ctx, m)
-		}
 	case BeforeWrite:
 		err = m.BeforeWrite(ctx, r.Paths...)
 	case AfterWrite:
 		reply.Report, err = m.AfterWriteOf(ctx, s.written(r)...)
-	case BeforeCommand:
-		err = m.BeforeCommand(ctx)
-	case AfterCommand:
-		reply.Report, err = m.AfterCommand(ctx)
 	}
 	return reply, err
+}
+
+// command tells each checkout that a command may write in of its start or its end.
+func (s *Service) command(ctx context.Context, f *family, engine Engine, r Request) (all messages.Report, err error) {
+	for i, root := range append([]string{r.Workspace}, r.Worktrees...) {
+		m, err := s.member(f, engine, r, root)
+		var report messages.Report
+		switch {
+		case err != nil:
+		case r.Op == BeforeCommand:
+			err = m.BeforeCommand(ctx)
+		default:
+			report, err = m.AfterCommand(ctx)
+		}
+		switch {
+		case i == 0 && err != nil:
+			return all, err
+		case i == 0:
+			all = report
+		case err != nil:
+			all = join(all, unchecked(root, err))
+		default:
+			all = join(all, rebased(report, root))
+		}
+	}
+	return all, nil
 }

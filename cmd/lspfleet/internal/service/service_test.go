@@ -6,7 +6,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
@@ -32,15 +31,20 @@ func TestCallsSideBySideShareARescan(t *testing.T) {
 
 func TestAnAgentIsSentBackOnceForEachError(t *testing.T) {
 	review := func(severity messages.Severity, texts ...string) (r messages.Report) {
+		r.Status = messages.Checked
 		for i, text := range texts {
-			r.Diagnostics = append(r.Diagnostics, messages.Diagnostic{Path: "a.go", Range: messages.Range{Line: len(texts) - i}, Severity: severity, Message: text})
+			r.Diagnostics = append(r.Diagnostics, messages.Diagnostic{Path: "a.go", Range: messages.Range{Line: len(texts) - i}, Severity: severity, Message: text, ID: text})
 		}
 		return r
 	}
 	errors := func(texts ...string) messages.Report { return review(messages.SeverityError, texts...) }
 	unsure := errors("maybe old")
 	unsure.Files = []messages.FileStatus{{Path: "a.go", NoBaseline: true}}
-	s, m := New(settings.Source{}, 0), &member{}
+	others := errors("maybe another's")
+	others.Diagnostics[0].MayBeOthers = true
+	cut := errors("three")
+	cut.Truncated = true
+	var last Request
 	for _, step := range []struct {
 		name          string
 		review        messages.Report
@@ -48,6 +52,7 @@ func TestAnAgentIsSentBackOnceForEachError(t *testing.T) {
 	}{
 		{"a warning", review(messages.SeverityWarning, "w"), false, false},
 		{"no baseline", unsure, false, false},
+		{"an unknown author", others, false, false},
 		{"after another hook sent it back", errors("one"), true, false},
 		{"an error", errors("one"), false, true},
 		{"straight after, even for another", errors("one", "two"), false, false},
@@ -56,7 +61,13 @@ func TestAnAgentIsSentBackOnceForEachError(t *testing.T) {
 		{"a later turn", errors("two", "one"), false, false},
 		{"all mended", errors(), false, false},
 		{"broken anew", errors("one"), false, true},
+		{"straight after", errors("one"), true, false},
+		{"a second that reads alike", errors("one", "one"), false, true},
+		{"a list that is cut, straight after", cut, true, false},
+		{"what that left out", errors("one", "one"), false, false},
 	} {
-		kit.Equal(t, step.name, s.sendBack(m, step.review, step.already), step.want)
+		last.SentBack = last.SentBack || step.already
+		last.SentBack, last.Returned = sendBack(step.review, last)
+		kit.Equal(t, step.name, last.SentBack, step.want)
 	}
 }

@@ -3,6 +3,9 @@ package service
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +21,8 @@ type family struct {
 	calls int
 	timer *time.Timer
 
-	// top is nil until a request needs it. The other members are its children.
+	// top is nil until a request needs it. The main agent's members in other roots are its children,
+	// and a subagent's are children of those.
 	top     *lspfleet.Session
 	members map[memberKey]*member
 
@@ -29,6 +33,9 @@ type family struct {
 	announced []announcement
 	// unwatch ends the wait for the owner's exit. It is nil if there is none.
 	unwatch context.CancelFunc
+	// turnBegan is when the main agent was last given a task.
+	turnBegan time.Time
+	record    keptRecord
 }
 
 // A memberKey is an agent, "" for the main one, in a workspace.
@@ -37,17 +44,14 @@ type memberKey struct{ agent, root string }
 // A member is one session of a family.
 type member struct {
 	*lspfleet.Session
-	// account is the ID of the family's top session.
-	account string
+	memberKey
 	// watched is set once hooks report all that changes, and no call need rescan.
 	watched atomic.Bool
 	rescans shared
 	// owesVerdict is set when a turn has ended before its verdict.
 	owesVerdict atomic.Bool
-	// returned are the errors that the agent has been sent back to, and sentBack
-	// says that this turn's last review did so. The service's lock guards both.
-	returned map[errorKey]bool
-	sentBack bool
+	// lastUsed is the time of its last request. The service's lock guards it.
+	lastUsed time.Time
 }
 
 // Idle reports whether the service has no session.
@@ -81,7 +85,13 @@ func (s *Service) release(f *family) {
 	case f.calls > 0 || s.families[f.name] != f:
 	case f.top == nil:
 		s.forget(f.name)
-	case s.expiry > 0:
+	default:
+		s.startTimer(f)
+	}
+}
+
+func (s *Service) startTimer(f *family) {
+	if s.expiry > 0 {
 		var timer *time.Timer
 		// A timer that was stopped too late is no longer the family's.
 		timer = time.AfterFunc(s.expiry, func() { s.expire(f, func() bool { return f.timer == timer }) })
@@ -96,33 +106,86 @@ func (f *family) stopTimer() {
 	}
 }
 
-// member finds or opens the session of a request.
-func (s *Service) member(f *family, engine Engine, r Request) (*member, error) {
+// member finds or opens the session of a request's agent in a root.
+func (s *Service) member(f *family, engine Engine, r Request, root string) (*member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.families[f.name] != f || s.engine != engine {
 		return nil, Errorf(messages.CodeClosed, "the session ended during the call; call again")
 	}
-	if f.top == nil {
-		top, err := engine.NewSession(r.Workspace)
-		if err != nil {
-			return nil, err
-		}
-		f.top, f.members = top, map[memberKey]*member{{root: r.Workspace}: {Session: top, account: top.ID()}}
+	s.resume(f, engine, r)
+	key := memberKey{r.Agent, root}
+	m, err := f.open(engine, key, nil)
+	if err != nil {
+		return nil, err
 	}
-	key := memberKey{r.Agent, r.Workspace}
-	if f.members[key] == nil {
-		child, err := f.top.Child(lspfleet.WithRoot(r.Workspace))
-		if err != nil {
-			return nil, err
-		}
-		f.members[key] = &member{Session: child, account: f.top.ID()}
-	}
-	if r.Op != Call && r.Owner.PID != 0 {
+	m.lastUsed = time.Now()
+	if r.Op != Call && r.Owner.PID != 0 && root == r.Workspace {
 		s.watchOwner(f, r.Owner)
 		f.note(r, key)
 	}
-	return f.members[key], nil
+	return m, nil
+}
+
+// agentReportBytes leaves room for a hook's own words within the 10,000 characters at which agents cut
+// its text.
+const agentReportBytes = 8000
+
+// open finds a member, or opens it from a record, which may be nil.
+func (f *family) open(engine Engine, key memberKey, record []byte) (*member, error) {
+	if m := f.members[key]; m != nil {
+		return m, nil
+	}
+	options := []lspfleet.SessionOption{lspfleet.WithRoot(key.root), lspfleet.WithRecord(record)}
+	if f.record.isKept {
+		options = append(options, lspfleet.WithReportBytes(agentReportBytes))
+	}
+	m := &member{memberKey: key, lastUsed: time.Now()}
+	var err error
+	switch {
+	case key.agent != "":
+		var parent *member
+		if parent, err = f.open(engine, memberKey{root: key.root}, nil); err == nil {
+			m.Session, err = parent.Child(options...)
+		}
+	case f.top != nil:
+		m.Session, err = f.top.Child(options...)
+	default:
+		m.Session, err = engine.NewSession(key.root, options...)
+		f.top, f.members = m.Session, map[memberKey]*member{}
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.members[key] = m
+	return m, nil
+}
+
+// list has the family's members in the order in which they can be opened.
+func (f *family) list() []*member {
+	rank := func(m *member) string {
+		if m.Session == f.top {
+			return ""
+		}
+		return m.agent + "\x00" + m.root
+	}
+	return slices.SortedFunc(maps.Values(f.members), func(a, b *member) int { return strings.Compare(rank(a), rank(b)) })
+}
+
+// drop closes the members that pass a test, but never the top one. It takes the lock, under which the
+// test runs.
+func (s *Service) drop(f *family, passes func(*member) bool) error {
+	s.mu.Lock()
+	var sessions []*lspfleet.Session
+	for _, m := range f.list() {
+		isOrphan := f.members[memberKey{root: m.root}] == nil
+		if m.Session != f.top && (isOrphan || passes(m)) {
+			sessions = append(sessions, m.Session)
+			delete(f.members, m.memberKey)
+		}
+	}
+	s.mu.Unlock()
+	return closeAll(sessions)
 }
 
 // watchOwner ends a family with its agent's process, since some agents exit without
@@ -133,14 +196,19 @@ func (s *Service) watchOwner(f *family, process owner.Process) {
 		f.stopWatching()
 		f.owner = process
 	} else if f.unwatch == nil {
-		ctx, cancel := context.WithCancel(context.Background())
-		f.unwatch = cancel
-		s.background.Go(func() {
-			if process.Wait(ctx) {
-				s.expire(f, func() bool { return ctx.Err() == nil })
-			}
-		})
+		s.startWatching(f)
 	}
+}
+
+func (s *Service) startWatching(f *family) {
+	ctx, cancel := context.WithCancel(context.Background())
+	f.unwatch = cancel
+	process := f.owner
+	s.background.Go(func() {
+		if process.Wait(ctx) {
+			s.expire(f, func() bool { return ctx.Err() == nil })
+		}
+	})
 }
 
 func (f *family) stopWatching() {
@@ -152,30 +220,35 @@ func (f *family) stopWatching() {
 
 // expire ends a family if that is still due once the lock is held.
 func (s *Service) expire(f *family, due func() bool) {
+	_ = s.endFamily(f, due) // the engine's own close reports what is left
+}
+
+func (s *Service) endFamily(f *family, due func() bool) error {
+	f.record.saving.Lock()
 	s.mu.Lock()
 	var sessions []*lspfleet.Session
-	if due() {
+	if s.families[f.name] == f && due() {
+		s.saveEnded(f)
 		sessions = s.forget(f.name)
 	}
 	s.mu.Unlock()
-	_ = closeAll(sessions) // the engine's own close reports what is left
+	f.record.saving.Unlock()
+	return closeAll(sessions)
 }
 
+// end ends a subagent or, with none, a whole family.
 func (s *Service) end(name, agent string) error {
 	s.mu.Lock()
-	var sessions []*lspfleet.Session
-	if f := s.families[name]; f != nil && agent == "" {
-		sessions = s.forget(name)
-	} else if f != nil {
-		for key, m := range f.members {
-			if key.agent == agent {
-				sessions = append(sessions, m.Session)
-				delete(f.members, key)
-			}
-		}
-	}
+	f := s.families[name]
 	s.mu.Unlock()
-	return closeAll(sessions)
+	switch {
+	case f == nil:
+		return nil
+	case agent == "":
+		return s.endFamily(f, func() bool { return true })
+	}
+	defer s.save(f)
+	return s.drop(f, func(m *member) bool { return m.agent == agent })
 }
 
 // forget removes a family. It returns what the caller must close, once it has

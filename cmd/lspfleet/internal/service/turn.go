@@ -3,21 +3,50 @@ package service
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// beforeTurn looks at the workspace and starts its servers. Both go on when the
-// hook stops waiting, since a first look at a large workspace may take longer.
-func (s *Service) beforeTurn(ctx context.Context, m *member) error {
+// This file begins and ends an agent's turns, in each checkout that it has worked in.
+
+// beginTurn returns the verdict that the last turn could not wait for, if that has come.
+func (s *Service) beginTurn(ctx context.Context, f *family, engine Engine, r Request) (late messages.Report, err error) {
+	here, err := s.member(f, engine, r, r.Workspace)
+	if err != nil {
+		return late, err
+	}
+	// A worktree that it has only read is not followed into the next turn.
+	_ = s.drop(f, func(m *member) bool { return isGone(m) || m != here && m.agent == "" && f.isUnchanged(m) })
+	s.mu.Lock()
+	f.turnBegan = time.Now()
+	s.mu.Unlock()
+	for _, m := range s.membersOf(f, "") {
+		if err := s.look(ctx, f, m, m == here); err != nil && m == here {
+			return late, err
+		}
+		if m.owesVerdict.Swap(false) {
+			late = join(late, inRequest(r, m, lateVerdict(ctx, m)))
+		}
+	}
+	return late, nil
+}
+
+// look begins a member's turn, and may start its servers. Both go on when the hook stops waiting,
+// since a first look at a large workspace may take longer.
+func (s *Service) look(ctx context.Context, f *family, m *member, startsServers bool) error {
 	lasting, looked := context.WithoutCancel(ctx), make(chan error, 1)
 	s.background.Go(func() {
 		servers, err := m.BeforeTurn(lasting)
 		m.watched.Store(err == nil)
+		s.save(f)
 		looked <- err
+		if !startsServers {
+			return
+		}
 		for _, server := range servers {
 			// The first write says why a server does not start.
 			s.background.Go(func() { _ = m.Start(lasting, server) })
@@ -29,6 +58,17 @@ func (s *Service) beforeTurn(ctx context.Context, m *member) error {
 	case <-ctx.Done():
 		return nil
 	}
+}
+
+func isGone(m *member) bool {
+	_, err := os.Stat(m.root)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *Service) membersOf(f *family, agent string) []*member {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(f.list(), func(m *member) bool { return m.agent != agent || isGone(m) })
 }
 
 // lateWait bounds the look for a verdict that the last turn could not wait for.
@@ -48,27 +88,22 @@ func lateVerdict(ctx context.Context, m *member) messages.Report {
 // ReviewWait is how long the end of a turn waits for the checks that are owed.
 const ReviewWait = 45 * time.Second
 
-// An errorKey tells an error from others, wherever in its file it moves.
-type errorKey struct{ path, message string }
-
-// review joins the reviews of each workspace that the agent has worked in, with
-// paths that are relative to the request's. It opens no session.
-func (s *Service) review(ctx context.Context, f *family, r Request) (reply Reply, err error) {
-	var members []*member
+// review joins the reviews of each checkout that the agent has worked in. It opens no session but
+// from a record.
+func (s *Service) review(ctx context.Context, f *family, engine Engine, r Request) (reply Reply, err error) {
 	s.mu.Lock()
-	for key, m := range f.members {
-		if reply.Account = m.account; key.agent == r.Agent {
-			members = append(members, m)
-		}
-	}
+	s.resume(f, engine, r)
 	s.mu.Unlock()
+	if r.Agent == "" {
+		// A subagent that was silent for a whole turn has ended with no word.
+		_ = s.drop(f, func(m *member) bool { return isGone(m) || m.agent != "" && m.lastUsed.Before(f.turnBegan) })
+	}
+	members := s.membersOf(f, r.Agent)
 
 	limited, cancel := context.WithTimeout(ctx, ReviewWait)
 	defer cancel()
 	reply.Report.Status = messages.Skipped
 	for _, m := range members {
-		// Someone else may have mended an error since the last write.
-		_ = m.Rescan(limited)
 		report, err := m.Review(limited)
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			m.owesVerdict.Store(true)
@@ -76,16 +111,19 @@ func (s *Service) review(ctx context.Context, f *family, r Request) (reply Reply
 		} else if err != nil {
 			return reply, err
 		}
-		reply.SendBack = s.sendBack(m, report, r.SentBack) || reply.SendBack
-		if m.Root() != r.Workspace {
-			rebase(&report, m.Root())
-		}
-		reply.Report = join(reply.Report, report)
+		reply.Report = join(reply.Report, inRequest(r, m, report))
 	}
+
+	reply.SendBack, reply.Returned = sendBack(reply.Report, r)
 	if r.Agent != "" && !reply.SendBack {
-		err = s.end(r.Session, r.Agent)
+		return reply, s.end(r.Session, r.Agent)
 	}
-	return reply, err
+	if r.Agent == "" && reply.SendBack {
+		for _, m := range members {
+			_ = s.look(ctx, f, m, false) // the turn goes on, and without this look its tools are still heard
+		}
+	}
+	return reply, nil
 }
 
 // outOfTime completes the report of a review that has not finished. It has the errors that
@@ -99,57 +137,36 @@ func outOfTime(r messages.Report) messages.Report {
 	return r
 }
 
-// sendBack decides whether an agent returns to a review's errors. It does so once
-// for each, and never twice in a row, so that no turn can loop.
-func (s *Service) sendBack(m *member, review messages.Report, already bool) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if already || m.sentBack {
-		m.sentBack = false
-		return false
-	}
-	standing := map[errorKey]bool{}
+// maxReturned bounds the errors that a hook remembers.
+const maxReturned = 4096
+
+// sendBack decides whether an agent returns to a review's errors. It does so once for each, and never
+// twice in a row, so that no turn can loop. It also lists the errors that it has returned to by then.
+func sendBack(review messages.Report, r Request) (again bool, returned []string) {
+	earlier := slices.Clone(r.Returned)
 	for _, d := range review.Diagnostics {
-		// With no baseline, a server's error may be an old one.
-		lacksBaseline := func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path }
-		unsure := !d.Confirmed && slices.ContainsFunc(review.Files, lacksBaseline)
-		if key := (errorKey{d.Path, d.Message}); d.Severity == messages.SeverityError && !unsure {
-			standing[key], m.sentBack = true, m.sentBack || !m.returned[key]
+		if !countsAgainst(review, d) {
+			continue
+		}
+		i := slices.Index(earlier, d.ID)
+		if i >= 0 {
+			earlier = slices.Delete(earlier, i, i+1)
+		}
+		if i >= 0 || !r.SentBack {
+			returned = append(returned, d.ID)
+			again = again || i < 0
 		}
 	}
-	m.returned = standing
-	return m.sentBack
+	// One that is not listed is only known to be gone if the review is whole.
+	if review.Truncated || review.Status != messages.Checked && review.Status != messages.Skipped {
+		returned = append(returned, earlier...)
+	}
+	return again, returned[:min(len(returned), maxReturned)]
 }
 
-// allowSendBack is for the start of a turn. The last one may have been interrupted after
-// its review. Agents that announce a send-back as a turn say so when they stop again.
-func (s *Service) allowSendBack(f *family, agent string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for key, m := range f.members {
-		if key.agent == agent {
-			m.sentBack = false
-		}
-	}
-}
-
-func rebase(r *messages.Report, root string) {
-	for i := range r.Diagnostics {
-		r.Diagnostics[i].Path = filepath.Join(root, r.Diagnostics[i].Path)
-	}
-	for i := range r.Files {
-		r.Files[i].Path = filepath.Join(root, r.Files[i].Path)
-	}
-}
-
-// join returns the less certain of two reports, with the entries of both.
-func join(a, b messages.Report) messages.Report {
-	order := []messages.CheckStatus{messages.Skipped, messages.Checked, messages.Pending, messages.Unavailable}
-	if slices.Index(order, b.Status) >= slices.Index(order, a.Status) {
-		a, b = b, a
-	}
-	a.Files, a.Diagnostics, a.Total = append(a.Files, b.Files...), append(a.Diagnostics, b.Diagnostics...), a.Total+b.Total
-	a.Gaps, a.Verdicts = append(a.Gaps, b.Gaps...), append(a.Verdicts, b.Verdicts...)
-	a.Lost = a.Lost || b.Lost
-	return a
+func countsAgainst(review messages.Report, d messages.Diagnostic) bool {
+	// With no baseline, a server's error may be an old one.
+	lacksBaseline := func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path }
+	mayBeOld := !d.Confirmed && slices.ContainsFunc(review.Files, lacksBaseline)
+	return d.Severity == messages.SeverityError && !mayBeOld && !d.MayBeOthers
 }

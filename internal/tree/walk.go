@@ -1,7 +1,6 @@
-package snapshot
+package tree
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -15,14 +14,16 @@ import (
 	"github.com/git-pkgs/gitignore"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A scan makes a tree from an earlier one and the disk, on all cores.
-type scan struct {
+// A walk makes a tree from an earlier one and the disk, on all cores.
+type walk struct {
 	ctx     context.Context
 	source  Source
+	tracked *git.Listing
 	helpers chan struct{}
 	entries atomic.Int64
 
@@ -36,21 +37,22 @@ type freshFile struct {
 	*file
 }
 
-func scanTree(ctx context.Context, source Source, earlier *folder) (*folder, []freshFile, error) {
-	s := scan{ctx: ctx, source: source, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
-	top := s.visit(earlier, "", nil, false)
+func walkTree(ctx context.Context, source Source, earlier *folder, tracked *git.Listing, newRules bool) (*folder, []freshFile, error) {
+	s := walk{ctx: ctx, source: source, tracked: tracked, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
+	top := s.visit(earlier, "", nil, newRules)
 	switch {
 	case ctx.Err() != nil:
 		return nil, nil, fail.Context(ctx)
 	case s.entries.Load() > int64(source.MaxEntries):
-		return nil, nil, fail.New(messages.CodeLimitExceeded, "%s has more than %d files (max_workspace_entries); work in one project's folder, or raise the limit", source.Root, source.MaxEntries)
+		const cure = "work in one project's folder, or raise max_workspace_entries"
+		return nil, nil, fail.New(messages.CodeLimitExceeded, "%s has more than %d files and folders; %s", source.Root, source.MaxEntries, cure)
 	}
 	return top, s.fresh, nil
 }
 
 // visit returns old itself if nothing below it has changed. With newRules, what is
 // ignored may have changed.
-func (s *scan) visit(old *folder, prefix string, outer *ignores, newRules bool) *folder {
+func (s *walk) visit(old *folder, prefix string, outer *ignores, newRules bool) *folder {
 	if s.ctx.Err() != nil || s.entries.Load() > int64(s.source.MaxEntries) {
 		return old
 	}
@@ -80,15 +82,15 @@ func (s *scan) visit(old *folder, prefix string, outer *ignores, newRules bool) 
 }
 
 // refresh brings one folder up to date, but not those below it.
-func (s *scan) refresh(old *folder, prefix string, rules *ignores, newRules bool) (*folder, *ignores, bool) {
+func (s *walk) refresh(old *folder, prefix string, rules *ignores, newRules bool) (*folder, *ignores, bool) {
 	dir := filepath.Join(s.source.Root, prefix)
 	stamper := workspace.NewStamper(dir)
 	defer stamper.Close()
 	began, stamp, now := time.Now(), stamper.Lstamp("."), old
-	if newRules || stamp != old.stamp || stamp == (workspace.Stamp{}) || slices.ContainsFunc(old.rules, func(f file) bool { return f.differs(stamper) }) {
-		dir += string(filepath.Separator)
-		now = &folder{name: old.name, rules: readRules(dir)}
-		newRules = newRules || !slices.EqualFunc(old.rules, now.rules, func(a, b file) bool { return a.sameAs(&b) })
+	rulesDiffer := slices.ContainsFunc(old.rules, func(f file) bool { return f.differs(stamper) })
+	if newRules || rulesDiffer || stamp != old.stamp || stamp == (workspace.Stamp{}) {
+		now = &folder{name: old.name, rules: readRules(dir + string(filepath.Separator))}
+		newRules = newRules || !slices.EqualFunc(old.rules, now.rules, func(a, b file) bool { return a.Same(b.Content) })
 	}
 	if now.rules != nil {
 		rules = &ignores{files: now.rules, prefix: prefix, outer: rules}
@@ -97,7 +99,7 @@ func (s *scan) refresh(old *folder, prefix string, rules *ignores, newRules bool
 		if stamp.SettledAt(began) {
 			now.stamp = stamp
 		}
-		now.list(old, dir, prefix, rules)
+		s.list(now, old, prefix, rules)
 	}
 	for i := range now.files {
 		if !now.files[i].differs(stamper) {
@@ -115,26 +117,24 @@ func (s *scan) refresh(old *folder, prefix string, rules *ignores, newRules bool
 	return now, rules, newRules
 }
 
-func (f *file) differs(stamper workspace.Stamper) bool {
-	return f.recent || f.stamp == workspace.Stamp{} || f.stamp != stamper.Lstamp(f.name)
-}
-
 // list reads a folder's names, and carries over what old knows of them. It leaves
 // out secrets, and worktrees that are nested in this one.
-func (d *folder) list(old *folder, dir, prefix string, rules *ignores) {
-	entries, _ := os.ReadDir(dir) // an unreadable folder is as good as empty
+func (s *walk) list(d, old *folder, prefix string, rules *ignores) {
+	entries, _ := os.ReadDir(s.source.abs(prefix)) // an unreadable folder is as good as empty
 	for _, e := range entries {
 		name := e.Name()
+		path := prefix + name
 		switch known, sub := old.file(name), old.folder(name); {
-		case name == ".git" || workspace.IsSecret(prefix+name) || rules.match(prefix+name, e.IsDir()):
-		case e.IsDir() && workspace.IsWorktree(dir+name):
+		case name == ".git" || workspace.IsSecret(path):
+		case !s.tracked.Tracks(path, e.IsDir()) && rules.match(path, e.IsDir()):
+		case e.IsDir() && workspace.IsWorktree(s.source.abs(path)):
 		case e.IsDir() && sub != empty:
 			d.folders = append(d.folders, sub)
 		case e.IsDir():
 			d.folders = append(d.folders, &folder{name: name})
-		case e.Type().IsRegular() && known != nil:
+		case isListed(e.Type()) && known != nil:
 			d.files = append(d.files, *known)
-		case e.Type().IsRegular():
+		case isListed(e.Type()):
 			d.files = append(d.files, file{name: name})
 		}
 	}
@@ -145,7 +145,7 @@ func readRules(dir string) (rules []file) {
 	for _, name := range []string{".git/info/exclude", ".gitignore", ".ignore"} {
 		if f := (file{name: name}); f.observe(dir+name) != nil {
 			text, _ := workspace.ReadSmall(dir + name)
-			f.text = bytes.TrimPrefix(text, []byte("\ufeff"))
+			f.Text = new(strings.TrimPrefix(string(text), "\ufeff"))
 			rules = append(rules, f)
 		}
 	}
@@ -178,6 +178,6 @@ func (c *ignores) addTo(m *gitignore.Matcher) {
 		c.outer.addTo(m)
 	}
 	for _, f := range c.files {
-		m.AddPatterns(f.text, strings.TrimSuffix(c.prefix, "/"))
+		m.AddPatterns([]byte(*f.Text), strings.TrimSuffix(c.prefix, "/"))
 	}
 }

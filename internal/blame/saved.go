@@ -1,0 +1,211 @@
+package blame
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/git"
+	"github.com/lspfleet/lspfleet/internal/tree"
+)
+
+// This file writes down all that a session knows, so that another can go on from there.
+
+// Saved is a session at one moment. It names no secret or protected file.
+type Saved struct {
+	// HasLooked says that Commit and Differing describe the workspace as it was last seen.
+	HasLooked bool                    `json:"has_looked,omitempty"`
+	Commit    git.ID                  `json:"commit,omitempty"`
+	Differing map[string]tree.Content `json:"-"`
+	Refs      git.Refs                `json:"refs,omitzero"`
+
+	Steps    []SavedStep             `json:"-"`
+	Expected map[string]tree.Content `json:"-"`
+	Made     []git.Commit            `json:"made,omitempty"`
+	Bases    []git.ID                `json:"bases,omitempty"`
+	Handed   []Handed                `json:"handed,omitempty"`
+
+	InTurn    bool      `json:"in_turn,omitempty"`
+	TurnBegan time.Time `json:"turn_began,omitzero"`
+	// Commands has the start of each running one. A session that is alone in its turn may have one
+	// that is not listed.
+	Commands []int `json:"commands,omitempty"`
+	// Company counts the other sessions that were at work in the root.
+	Company int    `json:"company,omitempty"`
+	Clock   int    `json:"clock"`
+	Loss    string `json:"loss,omitempty"`
+}
+
+// IsEmpty reports whether a new session would do as well.
+func (s Saved) IsEmpty() bool {
+	return len(s.Steps)+len(s.Expected)+len(s.Made)+len(s.Commands) == 0 && !s.InTurn && s.Loss == ""
+}
+
+// A SavedStep is one author's changes in a row.
+type SavedStep struct {
+	Author Author
+	Number int
+	Edits  []tree.Edit
+}
+
+// IsValid reports whether the word is one that a step can have.
+func (a Author) IsValid() bool { return a.isOwn() || a == Others || a == Unsure }
+
+// Version changes whenever [Session.Save] would give something new.
+func (s *Session) Version() (version int) {
+	if s.hasJoined() {
+		s.locked(func() { version = s.version })
+	}
+	return version
+}
+
+// Save writes the session down. It does not look at the disk.
+func (s *Session) Save(ctx context.Context) (saved Saved, err error) {
+	if s.hasJoined() {
+		s.locked(func() { saved, err = s.save(ctx) })
+	}
+	return saved, err
+}
+
+func (s *Session) save(ctx context.Context) (Saved, error) {
+	r := s.root
+	saved := Saved{
+		Bases: s.bases, Handed: slices.Clone(s.handed), Expected: map[string]tree.Content{},
+		InTurn: s.inTurn, Commands: slices.Clone(s.commands), Company: s.company(), Clock: r.clock, Loss: s.loss,
+	}
+	switch {
+	case s.resumed != nil:
+		saved.HasLooked, saved.Commit, saved.Refs = true, s.resumed.Commit, s.resumed.Refs
+		saved.Differing, saved.Company = maps.Clone(s.resumed.Differing), s.resumed.Company
+	case s.hasLooked:
+		state, err := r.view.State(ctx, r.refs.Head)
+		if err != nil {
+			return saved, err
+		}
+		maps.DeleteFunc(state.Differing, func(path string, _ tree.Content) bool { return s.hides(path) })
+		saved.HasLooked, saved.Commit, saved.Differing, saved.Refs = true, state.Commit, state.Differing, r.refs
+	}
+	for _, st := range s.history {
+		saved.Steps = append(saved.Steps, SavedStep{st.author, st.number, st.sorted()})
+	}
+	for path, n := range s.expected {
+		saved.Expected[path] = n.before
+	}
+	s.family.mu.Lock()
+	defer s.family.mu.Unlock()
+	saved.Made, saved.TurnBegan = slices.Clone(s.family.made), s.family.began
+	return saved, nil
+}
+
+// company counts the sessions of other families in the root.
+func (s *Session) company() (count int) {
+	for _, other := range s.root.sessions {
+		if other.family != s.family {
+			count++
+		}
+	}
+	return count
+}
+
+// Resume goes on from a saved session. It must come before any event.
+func (s *Session) Resume(saved Saved) {
+	s.family.add(saved.Made)
+	if saved.InTurn {
+		s.family.begin(saved.TurnBegan)
+	}
+	s.locked(func() {
+		s.root.clock = max(s.root.clock, saved.Clock)
+		s.bases, s.handed, s.loss = saved.Bases, saved.Handed, saved.Loss
+		s.inTurn, s.commands = saved.InTurn, saved.Commands
+		for _, st := range saved.Steps {
+			edits := s.visible(st.Edits)
+			s.history = s.history.with(st.Author, st.Number, edits)
+			if st.Author == unconfirmed || s.news.steps != nil {
+				s.news.steps = s.news.steps.with(st.Author, st.Number, edits)
+			} else {
+				s.news.resumed = s.news.resumed.with(st.Author, st.Number, edits)
+			}
+		}
+		s.textBytes = s.history.trim(s.MaxTextBytes)
+		s.expected = map[string]notice{}
+		for path, before := range saved.Expected {
+			if !s.hides(path) {
+				s.expected[path] = notice{before, s.root.tick()}
+			}
+		}
+		if saved.HasLooked {
+			s.resumed = &saved
+		} else {
+			s.noteOwnFiles()
+		}
+		s.mayBeInCommand = saved.InTurn
+		s.version++
+	})
+}
+
+// noteOwnFiles has the next look check the files that the session knows, where it knows no others.
+func (s *Session) noteOwnFiles() {
+	known := map[string]tree.Content{}
+	for path := range s.history.undone() {
+		known[path], _ = s.history.latest(path)
+	}
+	for path, n := range s.expected {
+		known[path] = n.before
+	}
+	for path, content := range known {
+		if _, isSeen := s.root.view.Content(path); !isSeen {
+			s.root.view.Note(path, content)
+		}
+	}
+}
+
+// Wake has a resumed session find what has changed since its record was made. It is for the events
+// that make no look of their own.
+func (s *Session) Wake(ctx context.Context) error {
+	isResumed := false
+	if s.hasJoined() {
+		s.locked(func() { isResumed = s.resumed != nil })
+	}
+	if !isResumed {
+		return nil
+	}
+	return s.look(ctx, s.root.claim, func(bool) {})
+}
+
+// Lose takes the reason why the session's earlier changes are not known.
+func (s *Session) Lose(reason string) {
+	s.locked(func() {
+		s.loss = reason
+		s.version++
+	})
+}
+
+// Loss is that reason, or "".
+func (s *Session) Loss() (reason string) {
+	if s.hasJoined() {
+		s.locked(func() { reason = s.loss })
+	}
+	return reason
+}
+
+// catchUp is a resumed session's part in a look. It finds what has changed since the record was made.
+func (s *Session) catchUp(ctx context.Context, general claim) {
+	r, saved := s.root, s.resumed
+	s.resumed, s.hasLooked = nil, true
+	s.version++
+	edits, err := r.view.Since(ctx, s.source, tree.State{Commit: saved.Commit, Differing: saved.Differing})
+	if err != nil {
+		s.loss = "the commit that the session's record starts from cannot be read"
+		s.bases = s.family.basesOf(r.refs)
+		return
+	}
+	if general.session == s && s.company() < saved.Company {
+		general = claim{rivals: []*Session{s}} // a session that has not come back may have been at work
+	}
+	if repo := r.view.Repository(); repo != nil && !saved.Refs.At.IsZero() {
+		general.takeCommits(ctx, repo, saved.Refs, r.refs)
+	}
+	r.attribute(edits, general, []*Session{s})
+	s.followCommits(general.authorFor(s), saved.Refs, &blobs{ctx: ctx, repo: r.view.Repository(), edits: edits})
+}

@@ -1,0 +1,163 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// This file decides whose each error is, from what the states say (evidence.go) and from what
+// earlier verdicts have settled.
+
+// A History is what a project's earlier verdicts have settled. It spares runs on earlier states, and
+// stands in for one that is out of reach. The zero value is none. A session's record stores it.
+type History struct {
+	// Old are the errors that the session was handed, and Caused those that it has made, be they still
+	// there or not. Suspected may have come with a change that no state can undo.
+	Old       Tally `json:"old,omitempty"`
+	Caused    Tally `json:"caused,omitempty"`
+	Suspected Tally `json:"suspected,omitempty"`
+	// Broken is a file with an error of the session's, or "". It keeps the project under watch.
+	Broken string `json:"broken,omitempty"`
+	// Doubts counts those of the case that have been dealt with, and Doubt describes the last.
+	Doubts int    `json:"doubts,omitempty"`
+	Doubt  string `json:"doubt,omitempty"`
+
+	// isKnown says that all errors since then are the session's, since nobody else has changed what
+	// the job sees.
+	isKnown bool
+	// ending is how the checker ended with the old errors alone.
+	ending ending
+}
+
+// An owner is whose an error is.
+type owner int
+
+const (
+	handed owner = iota
+	session
+	// perhapsOld may be in a state that is out of reach.
+	perhapsOld
+	// perhapsOthers came with a change whose author is not known.
+	perhapsOthers
+	subagent
+)
+
+// owners has an entry for each present error. doubt says why the states may lack a change of the
+// session's, or is "".
+func (e *evidence) owners(history History, doubt string) []owner {
+	old, caused, suspected := maps.Clone(history.Old), maps.Clone(history.Caused), maps.Clone(history.Suspected)
+	owners := make([]owner, len(e.sources))
+	var inStates, inNone []int
+	for i, f := range e.present.errors {
+		switch from := e.sources[i]; {
+		case from == fromOthers:
+			old.take(f)
+		case from == fromEither:
+			owners[i] = perhapsOthers
+		case from == fromSubagent:
+			owners[i] = subagent
+		case from == fromState || e.first.failure != "":
+			inStates = append(inStates, i)
+		default:
+			inNone = append(inNone, i)
+		}
+	}
+	// Of errors that read alike, those that a state has are the first to count as old.
+	inStates = slices.DeleteFunc(inStates, func(i int) bool { return old.take(e.present.errors[i]) })
+	for _, i := range inNone {
+		if f := e.present.errors[i]; !old.take(f) {
+			caused.take(f)
+			owners[i] = session
+		}
+	}
+	for _, i := range inStates {
+		switch f := e.present.errors[i]; {
+		case caused.take(f), doubt != "" && history.isKnown && suspected[f.ID] == 0:
+			owners[i] = session
+		case suspected.take(f), doubt != "":
+			owners[i] = perhapsOld
+		}
+	}
+	return owners
+}
+
+// blame puts the errors that are the session's into a result.
+func (t *Trial) blame(r *Result, found *evidence, history History, edited edits) {
+	doubt := found.first.failure
+	if doubt == "" {
+		doubt = t.outOfReach(r.job, *r.answer, t.Doubts[min(history.Doubts, len(t.Doubts)):])
+	}
+	next := r.history
+	next.Old, next.Caused, next.Suspected = Tally{}, Tally{}, Tally{}
+	next.Doubt = cmp.Or(doubt, history.Doubt)
+	withheld := 0
+	for i, whose := range found.owners(history, doubt) {
+		f := found.present.errors[i]
+		switch whose {
+		case handed:
+			next.Old[f.ID]++
+			continue
+		case subagent:
+			next.isKnown = false
+			continue
+		case perhapsOthers:
+			f.MayBeOthers = true
+		case perhapsOld:
+			f.MayBeOld = true
+			next.Suspected[f.ID]++
+		case session:
+			f.Uncovered = found.mayBeHidden[i] && found.sources[i].isOpen() && !edited.wrote(f)
+			if !f.Uncovered {
+				next.Caused[f.ID]++
+				next.Broken = cmp.Or(next.Broken, f.Path)
+			}
+		}
+		if !f.withheld {
+			r.New = append(r.New, f)
+		} else if whose != perhapsOthers {
+			withheld++
+		}
+	}
+	r.history = next
+
+	if slices.ContainsFunc(r.New, func(f Finding) bool { return f.MayBeOld }) {
+		t.addGap(r, messages.Gap{
+			Code: messages.GapNoBaseline, Text: "some errors may be old\n" + next.Doubt,
+			Cure: "fix those that your changes caused, and tell the user of the others",
+		})
+	}
+	if slices.ContainsFunc(r.New, func(f Finding) bool { return f.MayBeOthers }) {
+		t.addGap(r, messages.Gap{
+			Code: messages.GapUnattributed,
+			Text: "some errors may be somebody else's\nthey came while a tool was cut off, or while another session was at work",
+			Cure: "fix those that your changes caused, and tell the user of the others",
+		})
+	}
+	if withheld > 0 {
+		t.addWithheld(r, withheld, next.Doubt != "")
+	}
+}
+
+// addWithheld tells of new errors that may not be shown. They break the build all the same, so
+// if there is no other, one error on a changed file stands for them.
+func (t *Trial) addWithheld(r *Result, count int, mayBeOld bool) {
+	text := fmt.Sprintf("%d of its new errors lie outside the workspace, or are about a secret file", count)
+	t.addGap(r, messages.Gap{
+		Code: messages.GapWithheld, Text: text,
+		Cure: "run the checker yourself to see them; in the sandbox, secret files are empty",
+	})
+	i := slices.IndexFunc(t.Changed, r.Sees)
+	if i < 0 || slices.ContainsFunc(r.New, Finding.isError) {
+		return
+	}
+	r.New = append(r.New, Finding{Diagnostic: messages.Diagnostic{
+		Path: t.Changed[i], Range: messages.Range{Line: 1, Column: 1, EndLine: 1, EndColumn: 1},
+		Severity: messages.SeverityError, Source: t.Checker.Name, Message: "the checker fails: " + text,
+		Confirmed: true, MayBeOld: mayBeOld, ID: delta.Identity(messages.Diagnostic{Message: text}, ""),
+	}})
+}

@@ -1,0 +1,192 @@
+package verdict
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/delta"
+)
+
+// This file asks the states that a session was handed which of the present errors they have. It
+// asks in order, and stops once no error is left unexplained.
+
+// A source is where the states say that an error came from.
+type source int
+
+const (
+	// unexplained is in no state that has been asked.
+	unexplained source = iota
+	// fromSession was the session's already when somebody else took over. No later state excuses it.
+	fromSession
+	// fromState is in a state that was handed over whole.
+	fromState
+	// fromOthers came with somebody else's change.
+	fromOthers
+	// fromEither came with a change whose author is not known.
+	fromEither
+	// fromSubagent is the work of a subagent that has not ended.
+	fromSubagent
+)
+
+// evidence is what the states have said of one job's errors.
+type evidence struct {
+	present outcome
+	// sources and mayBeHidden have an entry for each present error. The second says that some
+	// state could not show the error, because of others that have been repaired since.
+	sources     []source
+	mayBeHidden []bool
+	// asked are the states that have been run. first is the one before the session's first change.
+	asked []outcome
+	first outcome
+}
+
+// hasEnding reports whether the checker ended in some way on an earlier state.
+func (e *evidence) hasEnding(wanted ending) bool {
+	return slices.ContainsFunc(e.asked, func(o outcome) bool { return o.ending == wanted })
+}
+
+// gather asks the states of the case.
+func (t *Trial) gather(ctx context.Context, job Job, present outcome, history History, run RunFunc) *evidence {
+	count := len(present.errors)
+	e := &evidence{present: present, sources: make([]source, count), mayBeHidden: make([]bool, count)}
+	ask := func(state *State) outcome {
+		for _, o := range e.asked {
+			if o.state.looksLike(state, job.Sees) {
+				return o
+			}
+		}
+		o := t.judgeEarlier(ctx, job, state, present, run)
+		// That the present ends as it does explains nothing, unless it is also the first state.
+		if len(state.layer) > 0 || e.asked == nil {
+			e.asked = append(e.asked, o)
+		}
+		return o
+	}
+	for i, h := range t.Handovers {
+		switch {
+		case i == 0:
+			e.first = ask(h.State)
+			e.takeState(e.first)
+		case !e.hasOpenErrors(history.Old):
+			return e
+		case h.Before == nil:
+			e.takeState(ask(h.State))
+		case !h.Before.looksLike(h.State, job.Sees):
+			e.takeChange(h, ask)
+		}
+	}
+	return e
+}
+
+func (s source) isOpen() bool { return s == unexplained || s == fromSession }
+
+// hasOpenErrors reports whether any is explained neither by a state nor by an earlier verdict.
+func (e *evidence) hasOpenErrors(old Tally) bool {
+	all := tallyOf(e.present.errors)
+	for i, f := range e.present.errors {
+		if e.sources[i].isOpen() && old[f.ID] < all[f.ID] {
+			return true
+		}
+	}
+	return false
+}
+
+// partnersIn pairs the present errors with a state's, and notes those that it may have hidden.
+func (e *evidence) partnersIn(earlier outcome) []int {
+	partners, repaired := pair(e.present, earlier)
+	for i, f := range e.present.errors {
+		isHidden := partners[i] == delta.Unpaired && repaired && earlier.hides(f.Path)
+		e.mayBeHidden[i] = e.mayBeHidden[i] || isHidden
+	}
+	return partners
+}
+
+// takeState explains as many of each kind of error as a state has. Two states that each have one
+// explain one, and not two.
+func (e *evidence) takeState(state outcome) {
+	partners := e.partnersIn(state)
+	room := Tally{}
+	for i, f := range e.present.errors {
+		if partners[i] != delta.Unpaired {
+			room[f.ID]++
+		}
+		if !e.sources[i].isOpen() {
+			room[f.ID]--
+		}
+	}
+	for i, f := range e.present.errors {
+		if partners[i] != delta.Unpaired && e.sources[i] == unexplained && room[f.ID] > 0 {
+			room[f.ID]--
+			e.sources[i] = fromState
+		}
+	}
+}
+
+// takeChange excuses the errors that came with a change. Those that were there before it, and that no
+// earlier state has excused, are the session's.
+func (e *evidence) takeChange(h Handover, ask func(*State) outcome) {
+	after := ask(h.State)
+	inAfter := e.partnersIn(after)
+	var open []int
+	for i := range e.present.errors {
+		if e.sources[i].isOpen() && inAfter[i] != delta.Unpaired {
+			open = append(open, i)
+		}
+	}
+	if open == nil {
+		return
+	}
+	before := ask(h.Before)
+	inBefore, repaired := pair(after, before)
+	for _, i := range open {
+		switch f := after.errors[inAfter[i]]; {
+		case inBefore[inAfter[i]] != delta.Unpaired:
+			e.sources[i] = fromSession
+		case h.IsSubagents && before.failure == "":
+			e.sources[i] = fromSubagent
+		case h.IsUnsure || before.failure != "" || repaired && before.hides(f.Path):
+			e.sources[i] = fromEither
+		default:
+			e.sources[i] = fromOthers
+		}
+	}
+}
+
+// judgeEarlier runs a project's job on an earlier state, and those of the projects that are gone,
+// since their code may have moved to this one.
+func (t *Trial) judgeEarlier(ctx context.Context, job Job, state *State, present outcome, run RunFunc) outcome {
+	if len(state.layer) == 0 {
+		return outcome{state: state, errors: present.errors, ending: present.ending}
+	}
+	failed := func(reason string) outcome { return outcome{state: state, failure: reason} }
+	suspects := slices.Sorted(maps.Keys(indexByFile(present.errors)))
+	jobs, err := t.plan(ctx, Planning{State: state, Suspects: suspects, FirstStepOnly: present.answers[0].FirstStepOnly})
+	if err != nil {
+		return failed(err.Error())
+	}
+	o := outcome{state: state}
+	for _, earlier := range jobs {
+		isGone := !slices.Contains(t.projects, earlier.Project) && slices.ContainsFunc(t.Changed, earlier.Sees)
+		switch {
+		case earlier.Project != job.Project && !isGone, earlier.Run == nil && isGone:
+			continue
+		case earlier.Run == nil:
+			return failed("the checker cannot run on the state before the change")
+		}
+		answer, err := run(ctx, earlier, state)
+		if err != nil {
+			return failed("the checker failed on the state before the change: " + err.Error())
+		}
+		o.answers = append(o.answers, answer)
+		if !isGone {
+			o.ending = answer.ending
+		}
+		for _, f := range t.findings(earlier, state, answer) {
+			if f.isError() {
+				o.errors = append(o.errors, f)
+			}
+		}
+	}
+	return o
+}

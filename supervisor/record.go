@@ -1,0 +1,114 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/record"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// This file saves a session, and resumes one.
+
+// lastRecord is the last that was made, which serves until something changes.
+type lastRecord struct {
+	mu   sync.Mutex
+	data []byte
+	// changes and verdicts are the versions that it is of.
+	changes, verdicts int
+	// isLater says that it is one which this release cannot read, and so must not replace.
+	isLater bool
+}
+
+// settled is what the checkers have settled.
+type settled struct {
+	version  int
+	verdicts record.Verdicts
+}
+
+// Record returns what a later session needs to go on from this one, or nil if that is nothing.
+func (s *Session) Record(ctx context.Context) ([]byte, error) {
+	last := &s.lastRecord
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	m := askSettled{actorkit.NewReply[settled]()}
+	known, err := ask(s, m, m.reply)
+	changes := s.blame.Version()
+	if err != nil || last.isLater || changes == last.changes && known.version == last.verdicts {
+		return last.data, err
+	}
+	saved, err := s.blame.Save(ctx)
+	var data []byte
+	if err == nil && !saved.IsEmpty() {
+		data, err = record.Encode(record.Record{Root: s.root(), Session: saved, Verdicts: known.verdicts})
+	}
+	if err != nil {
+		return nil, fail.New(messages.CodeUnavailable, "the session's record cannot be made: %w", err)
+	}
+	last.data, last.changes, last.verdicts = data, changes, known.version
+	return data, nil
+}
+
+// Resume goes on from a record. One that cannot be used becomes a gap.
+func (s *Session) Resume(data []byte) {
+	r, err := record.Decode(data)
+	if err == nil && r.Root != s.root() {
+		err = errors.New("it is of another folder")
+	}
+	if errors.Is(err, record.ErrLater) {
+		s.lastRecord.data, s.lastRecord.isLater = slices.Clone(data), true
+	}
+	if err != nil {
+		s.blame.Lose("the session's record cannot be used: " + err.Error())
+		return
+	}
+	s.blame.Resume(r.Session)
+	s.send(resumed{r.Verdicts})
+}
+
+func (a *sessionActor) onResumed(m resumed) {
+	v := a.openVerdicts()
+	if v == nil {
+		return
+	}
+	v.doubts = m.verdicts.Doubts
+	for _, p := range m.verdicts.Projects {
+		if i := slices.IndexFunc(v.lanes, func(l *checkerLane) bool { return l.checker.Name == p.Checker }); i >= 0 {
+			v.lanes[i].ledger.Restore(p.Project, p.History)
+		}
+	}
+}
+
+func (a *sessionActor) settled() (all settled) {
+	for _, l := range a.checkerLanes() {
+		histories := l.ledger.Histories()
+		for _, project := range slices.Sorted(maps.Keys(histories)) {
+			p := record.Project{Checker: l.checker.Name, Project: project, History: histories[project]}
+			all.verdicts.Projects = append(all.verdicts.Projects, p)
+		}
+		all.version += l.ledger.Version()
+	}
+	if v := a.verdicts; v != nil {
+		all.verdicts.Doubts = slices.Clip(v.doubts)
+		all.version += len(v.doubts)
+	}
+	return all
+}
+
+// addLoss says that earlier changes are not known: in the first report since, and in every review.
+func (s *Session) addLoss(r *messages.Report) {
+	reason := s.blame.Loss()
+	if reason == "" || s.hasSaidLoss.Swap(true) && !r.Review {
+		return
+	}
+	r.Lost = true
+	r.Gaps = append(r.Gaps, messages.Gap{
+		Code: messages.GapLost, Text: "earlier changes are not known, since " + reason,
+		Cure: "compare with a commit (CheckSince, or lspfleet check --base)",
+	})
+}
