@@ -53,14 +53,11 @@ func TestLostWorker(t *testing.T) {
 
 	child.Do("id")
 	kit.Equal(t, "sessions on the other", second.Status().Sessions, 2)
-	report := r.Edit("b.fk", "text\n")
-	if kit.Contains(t, report.String(), lostAccount); report.Quiet() || strings.Contains(report.String(), "no new problems") {
-		t.Fatalf("the report passes for clean: %s", report)
-	}
-	kit.Equal(t, "the next report is lost", r.Edit("b.fk", "more\n").Lost, false)
-	kit.Equal(t, "a review is lost", review(r).Lost, true)
-	kit.Equal(t, "the child's first review is lost", review(child).Lost, true)
-	kit.Equal(t, "its second, with no write forgotten", review(child).Lost, false)
+	r.Edit("b.fk", "error two\n")
+	report := review(r)
+	kit.Contains(t, report.String(), "a.fk:1:7: error: one", "b.fk:1:7: error: two")
+	kit.Equal(t, "the review is complete", report.Complete(), true)
+	kit.Equal(t, "the child's problems", review(child).Total, 0)
 }
 
 func TestLostClient(t *testing.T) {

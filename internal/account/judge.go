@@ -17,9 +17,10 @@ type problem struct {
 	messages.Diagnostic
 	// own is set if the session caused it, and unsure too if it only may have.
 	own, unsure bool
-	// told is set once any report has listed it, and reviewed once a review has.
-	told, reviewed bool
-	hidden         bool
+	told        bool
+	// reviews counts those that have listed it.
+	reviews int
+	hidden  bool
 	// moved marks one that came from another file with its code, and so is not the session's.
 	moved bool
 	// overruled marks a server's error that the project's checker does not share. shared
@@ -152,7 +153,7 @@ func (b *book) judge(f *file, untouched bool) bool {
 			now[i].overruled = true
 		case earlier[partner].own:
 			was := earlier[partner]
-			now[i].own, now[i].unsure, now[i].told, now[i].reviewed = true, was.unsure, was.told, was.reviewed
+			now[i].own, now[i].unsure, now[i].told, now[i].reviews = true, was.unsure, was.told, was.reviews
 			now[i].MayBeOthers = was.MayBeOthers
 		default:
 			lasting = append(lasting, i)

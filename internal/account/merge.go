@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -34,21 +35,15 @@ func (e entry) tell() {
 	}
 }
 
-func (e entry) review(isListed bool) {
-	for _, p := range e.parts {
-		p.reviewed = p.reviewed || isListed
-	}
-}
-
-// unreviewedFirst keeps the errors that earlier reviews have listed from pushing out the others.
-func unreviewedFirst(entries []entry) {
+// leastReviewedFirst has the errors take turns, in reviews that are cut.
+func leastReviewedFirst(entries []entry) {
 	weight := func(e entry) int {
-		if e.isError() && !e.unsure() && !slices.ContainsFunc(e.parts, func(p *problem) bool { return p.reviewed }) {
-			return 0
+		if e.isError() && !e.unsure() {
+			return e.parts[0].reviews
 		}
-		return 1
+		return math.MaxInt
 	}
-	slices.SortStableFunc(entries, func(x, y entry) int { return weight(x) - weight(y) })
+	slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(weight(x), weight(y)) })
 }
 
 // merge makes one entry of what several servers say of the very same stretch of

@@ -30,7 +30,7 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 		return e.told() && c.kind != Review
 	})
 	if c.kind == Review {
-		unreviewedFirst(entries)
+		leastReviewedFirst(entries)
 	}
 	for _, e := range entries {
 		d.Diagnostics = append(d.Diagnostics, e.Diagnostic)
@@ -44,10 +44,12 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 	finish(&d.Report)
 
 	for i, e := range entries {
+		if c.kind == Review && i < len(d.Diagnostics) {
+			e.parts[0].reviews++
+		}
 		// Errors that may be old are not worth a second report.
 		if shown := i < len(d.Diagnostics); !e.claimed && (shown || e.unsure() && !e.written) {
 			e.tell()
-			e.review(c.kind == Review && shown)
 			a.errorsTold = a.errorsTold || e.isError() && !e.unsure()
 		}
 	}

@@ -132,7 +132,7 @@ func (d *draft) confirm(ruling Ruling, serverErrors map[line][]*problem) (proble
 		p := &problem{Diagnostic: c.Diagnostic, own: true, unsure: c.MayBeOld || c.MayBeOthers}
 		key := saying{p.Path, p.Source, p.Message}
 		if same := earlier[key]; len(same) > 0 {
-			p.told, p.reviewed = same[0].told, same[0].reviewed
+			p.told, p.reviews = same[0].told, same[0].reviews
 			earlier[key] = same[1:]
 		}
 		problems = append(problems, p)

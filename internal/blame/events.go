@@ -176,12 +176,13 @@ func (s *Session) EndCommand(ctx context.Context, matters func(path string) bool
 func (s *Session) BeforeWrite(path string, now tree.Content) {
 	s.locked(func() {
 		r := s.root
-		if seen, isSeen := r.view.Content(path); isSeen && !seen.Same(now) {
+		seen, isSeen := r.view.Content(path)
+		// One that a look has missed is new, unless it is ignored.
+		isNew := !isSeen && now.Exists && r.view.WouldList(path)
+		if isSeen && !seen.Same(now) || isNew {
 			r.attribute([]tree.Edit{{Path: path, Before: seen, After: now}}, r.claim(), r.sessions)
-			r.view.Note(path, now)
-		} else if !isSeen && now.Exists {
-			r.view.Note(path, now)
 		}
+		r.view.Note(path, now)
 		s.expect(path, now)
 	})
 }
@@ -197,11 +198,12 @@ func (s *Session) expect(path string, before tree.Content) {
 		s.expected = map[string]notice{}
 	}
 	// Whatever has happened since a first notice is the session's doing.
-	if _, isExpected := s.expected[path]; !isExpected {
-		s.expected[path] = notice{before, s.root.tick()}
-		if !s.inTurn || len(s.root.sessions) > 1 {
-			s.version++
-		}
+	if first, isExpected := s.expected[path]; isExpected {
+		before = first.before
+	}
+	s.expected[path] = notice{before, s.root.tick()}
+	if !s.inTurn || len(s.root.sessions) > 1 {
+		s.version++
 	}
 }
 
@@ -235,7 +237,8 @@ func (s *Session) contentBeforeWrite(path string) tree.Content {
 	if n, isExpected := s.expected[path]; isExpected {
 		return n.before
 	}
-	if seen, isSeen := s.root.view.Content(path); s.inTurn && s.resumed == nil && isSeen {
+	seen, isSeen := s.root.view.Content(path)
+	if s.inTurn && s.resumed == nil && (isSeen || s.root.view.WouldList(path)) {
 		return seen
 	}
 	if latest, isKnown := s.history.latest(path); isKnown {
@@ -246,10 +249,11 @@ func (s *Session) contentBeforeWrite(path string) tree.Content {
 
 // takeWrite tells the other sessions of a write.
 func (r *root) takeWrite(writer *Session, e tree.Edit) {
-	if seen, isSeen := r.view.Content(e.Path); isSeen {
+	if seen, isSeen := r.view.Content(e.Path); isSeen || r.view.WouldList(e.Path) {
 		e.Before = seen
 	}
 	r.view.Note(e.Path, e.After)
+	r.moveNotices(e)
 	for _, s := range r.sessions {
 		if s.resumed != nil {
 			s.resumed.Differing[e.Path] = e.After

@@ -129,15 +129,29 @@ func (r *root) claim() claim {
 	return claim{rivals: inTurn}
 }
 
-// writerOf finds the session that gave notice of a write to a file, or returns nil.
+// writerOf finds the session that last gave notice of a write to a file, or returns nil. A write may have
+// been refused with no word, so another session's later command has the better claim.
 func (r *root) writerOf(path string) *Session {
 	var writer *Session
+	latest := 0
 	for _, s := range r.sessions {
-		if n, isExpected := s.expected[path]; isExpected && (writer == nil || n.number > writer.expected[path].number) {
-			writer = s
+		if n := s.expected[path]; n.number > latest {
+			writer, latest = s, n.number
 		}
 	}
+	if slices.ContainsFunc(r.sessions, func(s *Session) bool { return s != writer && s.commandStart() > latest }) {
+		return nil
+	}
 	return writer
+}
+
+// moveNotices has the writes that are still to come start from what a file holds now.
+func (r *root) moveNotices(e tree.Edit) {
+	for _, s := range r.sessions {
+		if n, isExpected := s.expected[e.Path]; isExpected {
+			s.expected[e.Path] = notice{e.After, n.number}
+		}
+	}
 }
 
 // attribute gives edits to their authors, in the histories of some sessions. general is the claim
@@ -150,9 +164,7 @@ func (r *root) attribute(edits []tree.Edit, general claim, sessions []*Session) 
 	for _, e := range edits {
 		writer := r.writerOf(e.Path)
 		byWriter[writer] = append(byWriter[writer], e)
-		if writer != nil {
-			writer.expected[e.Path] = notice{e.After, writer.expected[e.Path].number}
-		}
+		r.moveNotices(e)
 	}
 	for _, s := range sessions {
 		s.take(general, byWriter[nil])

@@ -210,8 +210,24 @@ func (v *View) Content(path string) (Content, bool) {
 	return f.content(), f != nil
 }
 
-// HasLooked reports whether a scan has been applied.
-func (v *View) HasLooked() bool { return v.top != nil }
+// WouldList reports whether the last look would have found a file at a path, had one been there.
+func (v *View) WouldList(path string) bool {
+	if v.top == nil {
+		return false
+	}
+	var rules *ignores
+	at, prefix := v.top, ""
+	for name := range strings.SplitSeq(path, "/") {
+		if at.rules != nil {
+			rules = &ignores{files: at.rules, prefix: prefix, outer: rules}
+		}
+		if name == ".git" {
+			return false
+		}
+		at, prefix = at.folder(name), prefix+name+"/"
+	}
+	return !rules.match(path, false)
+}
 
 // Repository is nil outside a repository, and before the first look.
 func (v *View) Repository() *git.Repository { return v.repo }

@@ -71,7 +71,9 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 		case !e.hasOpenErrors(history.Old):
 			return e
 		case h.Before == nil:
-			e.takeState(ask(h.State))
+			state := ask(h.State)
+			e.findOwn(state, t.Handovers[:i], ask)
+			e.takeState(state)
 		case !h.Before.looksLike(h.State, job.Sees):
 			e.takeChange(h, ask)
 		}
@@ -119,6 +121,26 @@ func (e *evidence) takeState(state outcome) {
 		if partners[i] != delta.Unpaired && e.sources[i] == unexplained && room[f.ID] > 0 {
 			room[f.ID]--
 			e.sources[i] = fromState
+		}
+	}
+}
+
+// findOwn keeps a commit from excusing the errors that the session had made before somebody else
+// committed them.
+func (e *evidence) findOwn(commit outcome, earlier []Handover, ask func(*State) outcome) {
+	inCommit, _ := pair(e.present, commit)
+	for _, h := range earlier {
+		var inBefore []int
+		for i := range e.sources {
+			if h.Before == nil || e.sources[i] != unexplained || inCommit[i] == delta.Unpaired {
+				continue
+			}
+			if inBefore == nil {
+				inBefore, _ = pair(e.present, ask(h.Before))
+			}
+			if inBefore[i] != delta.Unpaired {
+				e.sources[i] = fromSession
+			}
 		}
 	}
 }

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 
+	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
@@ -121,11 +123,13 @@ func TestHookGivesSubagentsAndWorktreesChildSessions(t *testing.T) {
 	isolated := agent{u, "one", "agent-2", kit.Workspace(t, strings.Replace(shop, "-- .git/HEAD --", "-- .git --\ngitdir: "+u.workspace+"/.git/worktrees/two", 1))}
 	kit.Contains(t, isolated.edit("cart/cart.go", cartWithTax), "\nmain.go:5:")
 	stats := u.status().Stats
-	kit.Equal(t, "sessions and servers", [2]int{stats.Sessions, stats.Live}, [2]int{3, 3})
-	kit.Equal(t, "the last root", stats.Servers[2].Root, isolated.dir)
+	servers := slices.DeleteFunc(stats.Servers, func(s messages.LiveServer) bool { return s.Checker })
+	// The parent has a session in the worktree too, to which the subagent's errors there will pass.
+	kit.Equal(t, "sessions and servers", [2]int{stats.Sessions, len(servers)}, [2]int{4, 3})
+	kit.Equal(t, "the last root", servers[2].Root, isolated.dir)
 
 	kit.Equal(t, "SubagentStop", child.stop("SubagentStop", false, "--no-review"), stopReply{})
-	u.awaitSessions(2)
+	u.awaitSessions(3)
 	parent.end()
 	u.awaitNothingLeft()
 }
@@ -173,10 +177,10 @@ func TestHookNeverFailsTheTool(t *testing.T) {
 		`{"session_id":7}`:                 "not a hook event",
 		`null`:                             "not a hook event",
 		`{"hook_event_name":"SessionEnd"}`: "lacks hook_event_name or session_id",
-		a.event("PostToolUse", `"tool_name":"Read","tool_input":{"file_path":"main.go"}`):   "",
-		a.event("PostToolUse", `"tool_name":"mcp__a__b","tool_input":{"file_path":[true]}`): "",
-		a.event("Notification", `"message":"hello"`):                                        "",
-		a.event("SessionEnd", `"reason":"other"`):                                           "",
+		a.event("PostToolUse", `"tool_name":"Read","tool_input":{"file_path":"main.go"}`): "",
+		a.event("PostToolUse", `"tool_name":"Grep","tool_input":{"file_path":[true]}`):    "",
+		a.event("Notification", `"message":"hello"`):                                      "",
+		a.event("SessionEnd", `"reason":"other"`):                                         "",
 	} {
 		if o := u.run(input, "hook"); o.code != 0 || o.stdout != "" || !strings.Contains(o.stderr, complaint) || complaint == "" && o.stderr != "" {
 			t.Errorf("%q: got %+v, want a complaint of %q", input, o, complaint)

@@ -55,9 +55,10 @@ func TestASubagentIsSentBackForItsOwnErrors(t *testing.T) {
 	kit.Equal(t, "the parent's command, which ran meanwhile", parent.send("PostToolUse", shellFields), "")
 	kit.Contains(t, child.stop("SubagentStop", false).Reason, "not enough arguments")
 	kit.Equal(t, "sessions while it goes on", u.status().Stats.Sessions, 2)
+	kit.Equal(t, "the parent's turn, while it goes on", parent.stop("Stop", false), stopReply{})
 	kit.Equal(t, "its second end", child.stop("SubagentStop", true), stopReply{})
 	u.awaitSessions(1)
-	kit.Equal(t, "the parent's turn", parent.stop("Stop", false), stopReply{})
+	kit.Contains(t, parent.stop("Stop", false).Reason, "not enough arguments")
 }
 
 func TestTroubleOfOursSendsNoAgentBack(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -19,7 +18,7 @@ const (
 	hurried = "[limits]\ntimeout_seconds = 120\nwrite_wait_seconds = 0.001\n"
 )
 
-func lacks(t *testing.T, text string, parts ...string) {
+func lacks(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if strings.Contains(text, part) {
@@ -74,53 +73,6 @@ func TestAnAgentInASubfolderHearsOfTheWholeCheckout(t *testing.T) {
 	u.env = append(u.env, "CLAUDE_PROJECT_DIR="+a.dir)
 	kit.Contains(t, a.edit("cart.go", cartWithTax), "\nmain.go:5:", fmt.Sprintf("paths start at %q", u.workspace))
 	kit.Contains(t, u.connect().call(listSymbols), "func main")
-}
-
-func TestHookSaysWhatItLostWithItsDaemon(t *testing.T) {
-	t.Parallel()
-	for name, lose := range map[string]func(*user){
-		"killed": func(u *user) {
-			kit.Check(u, syscall.Kill(u.status().PID, syscall.SIGKILL))
-			u.awaitNoProcess()
-		},
-		"configured anew": func(u *user) { u.configure(hurried + "max_results = 7\n" + stuckTable) },
-	} {
-		t.Run(name+" during a write", func(t *testing.T) {
-			t.Parallel()
-			u := shopper(t, patient+goplsTable)
-			a, fields := u.agent("one"), u.agent("one").writeFields("cart/cart.go", "")
-			a.send("PreToolUse", fields)
-			lose(u)
-			u.configure(patient + "max_results = 9\n" + goplsTable)
-			u.write("cart/cart.go", cartWithTax)
-			told := strings.ToLower(a.send("PostToolUse", fields))
-			if !strings.Contains(told, "not enough arguments") {
-				kit.Contains(t, told, "cart/cart.go", "no earlier state")
-			}
-		})
-		t.Run(name+" during a command", func(t *testing.T) {
-			t.Parallel()
-			u := shopper(t, hurried+stuckTable)
-			u.commit()
-			a := u.agent("one")
-			a.send("PreToolUse", shellFields)
-			lose(u)
-			u.write("a.stuck", "changed")
-			kit.Contains(t, a.send("PostToolUse", shellFields), "NOT checked", "no_baseline")
-		})
-		t.Run(name+" while a check is pending", func(t *testing.T) {
-			t.Parallel()
-			u := shopper(t, hurried+stuckTable)
-			a := u.agent("one")
-			kit.Contains(t, a.edit("a.stuck", "text"), "pending")
-			lose(u)
-			stop := a.stop("Stop", false)
-			kit.Contains(t, stop.Notice, `"a.stuck"`, "NOT checked")
-			kit.Equal(t, "decision", stop.Decision, "")
-			kit.Contains(t, a.shell("true"), `"a.stuck"`, "NOT checked")
-			kit.Equal(t, "a second time", a.shell("true"), "")
-		})
-	}
 }
 
 func TestLastingTroubleWithCommandsIsToldOnce(t *testing.T) {

@@ -124,6 +124,7 @@ func TestAChangeThatTheUserUndoesIsNoLongerTheSessions(t *testing.T) {
 	r.Edit("a.fk", cut+"strict fresh\n")
 	reports(t, review(t, r), messages.Checked, "a.fk:2 fresh")
 	byTheUser(whole)
+	reports(t, review(t, r), messages.Checked)
 	byTheUser(cut + "strict fresh\n")
 	r.Edit("b.fk", "fine\n")
 	reports(t, review(t, r), messages.Checked)
@@ -150,9 +151,9 @@ func TestAChangeOvertakesARun(t *testing.T) {
 		done <- report
 	}()
 	r.Reached("g")
-	r.Write("a.fk", "strict second\n")
+	r.Write("a.fk", "fine\nfine\nstrict first\n")
 	r.OpenForChecker("g")
-	reports(t, <-done, messages.Checked, "a.fk:1 second")
+	reports(t, <-done, messages.Checked, "a.fk:3 first")
 }
 
 func TestTheCheckerRunsAheadOfTheEndOfTheTurn(t *testing.T) {

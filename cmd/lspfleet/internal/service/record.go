@@ -51,6 +51,9 @@ func (s *Service) resume(f *family, engine Engine, r Request) {
 		f.record.isLater = errors.Is(err, errLaterFormat)
 	}
 	f.openRecorded(engine)
+	if f.record.file.Loss != "" {
+		_, _ = f.open(engine, memberKey{root: r.Workspace}, nil) // the family keeps the loss only while it has a member
+	}
 	s.resumeNeighbours(filepath.Dir(path), engine, r.Workspace)
 }
 

@@ -104,7 +104,7 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 	defer cancel()
 	reply.Report.Status = messages.Skipped
 	for _, m := range members {
-		report, err := m.Review(limited)
+		report, err := reviewForNews(limited, m, r)
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 			m.owesVerdict.Store(true)
 			report = outOfTime(report)
@@ -124,6 +124,23 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 		}
 	}
 	return reply, nil
+}
+
+// maxPages bounds the reviews for one end of a turn. All but the first find the verdict at hand.
+const maxPages = 16
+
+// reviewForNews asks again while a review is cut, and lists only errors that the agent has been sent back
+// to. Each review lists first what the others have left out.
+func reviewForNews(ctx context.Context, m *member, r Request) (report messages.Report, err error) {
+	for page, listed := 0, 0; page < maxPages; page++ {
+		report, err = m.Review(ctx)
+		listed += len(report.Diagnostics)
+		hasNews, _ := sendBack(report, r)
+		if err != nil || hasNews || r.SentBack || listed >= report.Total {
+			break
+		}
+	}
+	return report, err
 }
 
 // outOfTime completes the report of a review that has not finished. It has the errors that
