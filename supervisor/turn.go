@@ -42,6 +42,14 @@ func (s *Session) Assume(edits []tree.Edit) {
 	s.blame.Assume(edits)
 }
 
+// wake is for the calls that make no look of their own.
+func (s *Session) wake(ctx context.Context) error {
+	if s.spec.Catalog.IsEmpty() {
+		return nil
+	}
+	return s.blame.Wake(ctx)
+}
+
 // passNews tells the supervisor of the changes that looks have found. It returns the files that the
 // session has changed.
 func (s *Session) passNews() (paths []string, hasNews bool) {
@@ -85,25 +93,18 @@ func (s *Session) textIn(path string, content tree.Content) imports.Text {
 
 // onFound takes changes that no write tool has reported.
 func (a *sessionActor) onFound(m found) {
-	book := a.openAccount()
 	var writes []account.Write
 	for _, e := range m.edits {
-		w := account.Write{Path: e.Path, Text: e.After, IsUnsure: m.kind == blame.Doubted}
-		switch {
-		case m.kind == blame.Reworked:
-			book.Reworked(w)
-		case m.kind == blame.Brought:
-			// The changes reach the account as another's writes.
-		case e.Before.IsKnown():
-			book.Expect(e.Path, e.Before)
-			writes = append(writes, w)
-		default:
-			writes = append(writes, w)
-		}
+		writes = append(writes, account.Write{Path: e.Path, Text: e.After, Before: e.Before, IsUnsure: m.kind == blame.Doubted})
 	}
-	if m.kind == blame.Brought {
+	switch m.kind {
+	case blame.Reworked:
+		for _, w := range writes {
+			a.openAccount().Reworked(w)
+		}
+	case blame.Brought:
 		a.onChanged(changed{a.Session, m.changes}, false)
-	} else if m.kind != blame.Reworked {
+	default:
 		a.onWrote(wrote{changes: m.changes, writes: writes})
 	}
 }

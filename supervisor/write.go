@@ -25,10 +25,7 @@ func (s *Session) BeforeWrite(ctx context.Context, paths ...string) (err error) 
 	if err := s.usable(ctx); err != nil {
 		return err
 	}
-	if s.spec.Catalog.IsEmpty() {
-		return nil
-	}
-	err = s.blame.Wake(ctx)
+	err = s.wake(ctx)
 	for _, path := range paths {
 		err = cmp.Or(err, s.remember(path, s.spec.Workspace.Bytes, s.blame.BeforeWrite))
 	}
@@ -40,9 +37,6 @@ func (s *Session) Remember(path string, text []byte) error {
 	if s.ctx.Err() != nil {
 		return fail.Closed()
 	}
-	if s.spec.Catalog.IsEmpty() {
-		return nil
-	}
 	read := func(string) (string, error) {
 		if text == nil {
 			return "", fs.ErrNotExist
@@ -53,6 +47,9 @@ func (s *Session) Remember(path string, text []byte) error {
 }
 
 func (s *Session) remember(written string, read func(path string) (string, error), note func(string, tree.Content)) error {
+	if s.spec.Catalog.IsEmpty() {
+		return nil
+	}
 	path, err := s.spec.Workspace.Resolve(written)
 	if err != nil || !s.matters(path) {
 		return err
@@ -111,7 +108,7 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (report messa
 		return report, fail.New(messages.CodeInvalidArgument, "no path was given; name the files that were written, created or deleted, or call Rescan")
 	}
 	w := s.newWriteWaiter(t)
-	_ = s.blame.Wake(s.ctx) // the next look tries again
+	_ = s.wake(s.ctx) // the next look tries again
 	m := s.readWrites(paths, w)
 	s.passNews()
 
@@ -169,7 +166,7 @@ func (s *Session) finish(ctx context.Context, operation string, kind account.Kin
 	if kind == account.Review {
 		w.unseen = s.blame.EndTurn(ctx)
 	} else {
-		w.unseen = s.blame.Wake(ctx)
+		w.unseen = s.wake(ctx)
 	}
 	s.passNews()
 	return s.wait(ctx, w, w)
@@ -220,9 +217,9 @@ func (s *Session) readWrites(paths []string, w *waiter) (m wrote) {
 		default:
 			if seen[path], w.paths = true, append(w.paths, path); s.matters(path) {
 				data, unread := ws.Bytes(path)
-				s.blame.AfterWrite(path, contentOf(data, unread))
+				before := s.blame.AfterWrite(path, contentOf(data, unread))
 				text, _ = s.decode(path, data, unread) // the file's check says why it is unknown
-				m.writes = append(m.writes, account.Write{Path: path, Text: text})
+				m.writes = append(m.writes, account.Write{Path: path, Text: text, Before: s.textIn(path, before)})
 			}
 		}
 		// A path that passes through a link changes a file under two names.

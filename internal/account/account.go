@@ -98,6 +98,11 @@ func New(servers []Server, limit int) *Account {
 
 // Expect takes the text of a file that the session is about to write.
 func (a *Account) Expect(path string, text imports.Text) {
+	a.expect(path, text)
+	a.trim()
+}
+
+func (a *Account) expect(path string, text imports.Text) {
 	r := a.record(path)
 	if r.Expected {
 		return // whatever has happened since the first notice is the session's doing
@@ -107,7 +112,6 @@ func (a *Account) Expect(path string, text imports.Text) {
 	}
 	r.Start, r.Latest, r.Expected = r.Origin(text), text, true
 	a.update(r)
-	a.trim()
 }
 
 // A Write is the text that a file was left with. It is unknown if the file
@@ -115,6 +119,8 @@ func (a *Account) Expect(path string, text imports.Text) {
 type Write struct {
 	Path string
 	Text imports.Text
+	// Before, if it is known, stands in for a notice that did not come.
+	Before imports.Text
 	// IsUnsure says that it may be somebody else's.
 	IsUnsure bool
 }
@@ -123,6 +129,10 @@ type Write struct {
 func (a *Account) Wrote(writes []Write) {
 	edits := make([]imports.Edit, len(writes))
 	for i, w := range writes {
+		if w.Before.IsKnown() && !a.Expects(w.Path) {
+			a.expect(w.Path, w.Before)
+			a.ForgetOrigin() // with no notice, a server may have been shown the new text as part of it
+		}
 		r := a.record(w.Path)
 		edits[i] = imports.Edit{Path: w.Path, Before: r.Latest, After: w.Text}
 		if !r.Expected && r.Latest != w.Text {

@@ -35,6 +35,16 @@ func (e entry) tell() {
 	}
 }
 
+// markReviewed is for an entry that a review has listed. One that may be somebody else's is theirs from now on.
+func (e entry) markReviewed() {
+	for _, p := range e.parts {
+		p.reviews++
+		if p.MayBeOthers {
+			p.own, p.overruled = false, true
+		}
+	}
+}
+
 // leastReviewedFirst has the errors take turns, in reviews that are cut.
 func leastReviewedFirst(entries []entry) {
 	weight := func(e entry) int {

@@ -45,7 +45,7 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 
 	for i, e := range entries {
 		if c.kind == Review && i < len(d.Diagnostics) {
-			e.parts[0].reviews++
+			e.markReviewed()
 		}
 		// Errors that may be old are not worth a second report.
 		if shown := i < len(d.Diagnostics); !e.claimed && (shown || e.unsure() && !e.written) {

@@ -144,7 +144,7 @@ func (s *Session) EndCommand(ctx context.Context, matters func(path string) bool
 	var hadLooked bool
 	var noStart error
 	err := s.look(ctx, func() claim {
-		hadLooked = s.hasLooked || s.resumed != nil
+		hadLooked = s.hasLooked || s.resumed != nil || s.isWatched()
 		if len(s.commands) > 0 || !hadLooked {
 			return s.root.claim()
 		}
@@ -207,9 +207,10 @@ func (s *Session) expect(path string, before tree.Content) {
 	}
 }
 
-// AfterWrite takes a write that the session has made. It reaches every root that holds the file.
-func (s *Session) AfterWrite(path string, now tree.Content) {
-	var e tree.Edit
+// AfterWrite takes a write that the session has made, and returns what the file held before. It reaches
+// every root that holds the file.
+func (s *Session) AfterWrite(path string, now tree.Content) (before tree.Content) {
+	e := tree.Edit{Before: tree.Unknown()}
 	s.locked(func() {
 		e = tree.Edit{Path: path, Before: s.contentBeforeWrite(path), After: now}
 		if _, isExpected := s.expected[path]; isExpected {
@@ -219,10 +220,11 @@ func (s *Session) AfterWrite(path string, now tree.Content) {
 		s.confirm()
 		s.record(Own, []tree.Edit{e})
 		s.root.takeWrite(s, e)
+		s.loader(context.Background())(&e.Before)
 	})
 	// A worktree is no part of the root around it.
 	if e.Path == "" || workspace.IsWorktree(s.source.Root) {
-		return
+		return e.Before
 	}
 	for r, pathThere := range s.registry.above(s.Workspace.Abs(path)) {
 		if r != s.root {
@@ -231,6 +233,12 @@ func (s *Session) AfterWrite(path string, now tree.Content) {
 			r.mu.Unlock()
 		}
 	}
+	return e.Before
+}
+
+// isWatched reports whether the root has been looked at in the session's turn, or in that of a parent.
+func (s *Session) isWatched() bool {
+	return slices.ContainsFunc(s.root.sessions, func(other *Session) bool { return other.inTurn && (other == s || other.isAbove(s)) })
 }
 
 func (s *Session) contentBeforeWrite(path string) tree.Content {
@@ -238,7 +246,7 @@ func (s *Session) contentBeforeWrite(path string) tree.Content {
 		return n.before
 	}
 	seen, isSeen := s.root.view.Content(path)
-	if s.inTurn && s.resumed == nil && (isSeen || s.root.view.WouldList(path)) {
+	if s.isWatched() && s.resumed == nil && (isSeen || s.root.view.WouldList(path)) {
 		return seen
 	}
 	if latest, isKnown := s.history.latest(path); isKnown {

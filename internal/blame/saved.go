@@ -160,13 +160,13 @@ func (s *Session) noteOwnFiles() {
 	}
 }
 
-// Wake has a resumed session find what has changed since its record was made. It is for the events
-// that make no look of their own.
+// Wake has the root's resumed sessions find what has changed since their records were made. It is for
+// the events that make no look of their own.
 func (s *Session) Wake(ctx context.Context) error {
 	isResumed := false
-	if s.hasJoined() {
-		s.locked(func() { isResumed = s.resumed != nil })
-	}
+	s.locked(func() {
+		isResumed = slices.ContainsFunc(s.root.sessions, func(other *Session) bool { return other.resumed != nil })
+	})
 	if !isResumed {
 		return nil
 	}

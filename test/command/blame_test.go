@@ -296,10 +296,12 @@ func TestWhatAReportLeavesOutComesLater(t *testing.T) {
 	first, second := a.edit("long.go", text), a.edit("new.go", "package main\n")
 	kit.Equal(t, "the errors of two reports", len(places.FindAllString(first+second, -1)), 20)
 
-	reviews := a.stop("Stop", false).Reason
-	a.stop("Stop", true)
-	a.begin()
-	reviews += a.stop("Stop", false).Reason
+	var reviews string
+	for reply := a.stop("Stop", false); reply.Decision != ""; reply = a.stop("Stop", false) {
+		reviews += reply.Reason
+		a.stop("Stop", true)
+		a.begin()
+	}
 	for line := 2; line < 22; line++ {
 		kit.Contains(t, reviews, fmt.Sprintf("long.go:%d:", line))
 	}
