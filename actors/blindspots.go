@@ -2,12 +2,12 @@ package actors
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/imports"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -28,7 +28,7 @@ func (t *task) blindSpots(d *diagnosis) (gaps, doubts []string) {
 	return nil, nil
 }
 
-var includeLine = regexp.MustCompile(`(?m)^\s*#\s*include\b`)
+var includeLine = lazy.Regexp(`(?m)^\s*#\s*include\b`)
 
 // clangGaps takes Clang's word that it gave up out of the diagnostics: it is no
 // error in the file.

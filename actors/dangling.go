@@ -1,11 +1,11 @@
 package actors
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/internal/render"
@@ -15,7 +15,7 @@ import (
 // This file is the strategy misses_unresolved, for a server that has no diagnostic
 // for a path such as a::b that leads nowhere.
 
-var word = regexp.MustCompile(`\w+`)
+var word = lazy.Regexp(`\w+`)
 
 // maxDangling bounds the names in one file that are checked to resolve.
 const maxDangling = 32

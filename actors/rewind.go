@@ -2,13 +2,13 @@ package actors
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -86,7 +86,7 @@ func (t *task) changesCgo(c *job.Check, edits []imports.Edit) bool {
 	return err != nil || reach.Rebuild
 }
 
-var goPackageClause = regexp.MustCompile(`(?ms)\A.*?^package\s+\w+`)
+var goPackageClause = lazy.Regexp(`(?ms)\A.*?^package\s+\w+`)
 
 // importName is the name by which a file is imported, where that goes by its path.
 func importName(file string) string {
@@ -99,7 +99,7 @@ func importName(file string) string {
 
 // aboutImport tells a failed import from an error in a use of what was imported,
 // which often has its file's name.
-var aboutImport = regexp.MustCompile(`(?i)import|module|file not found`)
+var aboutImport = lazy.Regexp(`(?i)import|module|file not found`)
 
 // withoutLostImports leaves out the failed imports of deleted files. Most servers
 // resolve an import on the disk, and find it gone even in the past.

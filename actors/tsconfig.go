@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -23,7 +23,7 @@ import (
 // This file has the compiler judge a tsconfig.json. A server tells of such errors
 // late or never, and only for the text on disk, so it cannot say which are new.
 
-var tscError = regexp.MustCompile(`(?m)^(?:(.+)\((\d+),(\d+)\): )?error TS(\d+): (.*)$`)
+var tscError = lazy.Regexp(`(?m)^(?:(.+)\((\d+),(\d+)\): )?error TS(\d+): (.*)$`)
 
 // noInputs is the code for a project with no file, which is no fault in a
 // configuration that is only there to be extended.

@@ -2,7 +2,8 @@ package config
 
 import (
 	"fmt"
-	"regexp"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // maxDepth bounds the nesting of a file. The TOML decoder takes time and memory
@@ -10,7 +11,7 @@ import (
 const maxDepth = 32
 
 // opaque matches strings and comments, whose punctuation is not structure.
-var opaque = regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*`)
+var opaque = lazy.Regexp(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*`)
 
 func checkDepth(data []byte) error {
 	depth, open := 0, []int{0}

@@ -3,13 +3,13 @@
 package delta
 
 import (
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -81,7 +81,7 @@ type statement struct {
 }
 
 // lineNumber matches a position in a message, which moves with the text.
-var lineNumber = regexp.MustCompile(`(\.\w+):\d+(:\d+)?|\b(line) \d+`)
+var lineNumber = lazy.Regexp(`(\.\w+):\d+(:\d+)?|\b(line) \d+`)
 
 func describe(text string, list []messages.Diagnostic, locate func(line int) place) []problem {
 	m := position.NewMapper(text)

@@ -3,11 +3,11 @@ package delta
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -29,4 +29,4 @@ func Identity(d messages.Diagnostic, line string) string {
 // lineBytes bounds what counts of a line. Many problems can share a long one.
 const lineBytes = 512
 
-var placeInMessage = regexp.MustCompile(`[\w./-]+\.\w+:\d+(:\d+)?|\bline \d+`)
+var placeInMessage = lazy.Regexp(`[\w./-]+\.\w+:\d+(:\d+)?|\bline \d+`)

@@ -2,9 +2,10 @@ package imports
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 func lexC(text string) *lexer {
@@ -104,8 +105,8 @@ func (l *lexer) hideCBodies(from, to int) {
 }
 
 var (
-	includeLine = regexp.MustCompile(`^#\s*(?:/\*.*?\*/\s*)*(?:include|include_next|import|embed)\b\s*(?:["<]([^">]*))?`)
-	includeTest = regexp.MustCompile(`__has_(?:include|include_next|embed)\s*\(\s*["<]([^">]*)`)
+	includeLine = lazy.Regexp(`^#\s*(?:/\*.*?\*/\s*)*(?:include|include_next|import|embed)\b\s*(?:["<]([^">]*))?`)
+	includeTest = lazy.Regexp(`__has_(?:include|include_next|embed)\s*\(\s*["<]([^">]*)`)
 )
 
 // parseC does not tell declarations apart: a macro can make any name mean anything.
@@ -143,7 +144,7 @@ func parseC(_, text string) *source {
 // but those that include a file.
 type cLayout struct{ forced []need }
 
-var forcedInclude = regexp.MustCompile(`(?:-include|-imacros|/FI)[\s=",'\\]*(?:-Xclang[\s",']*|-\s+)?([^\s",'\]]+)`)
+var forcedInclude = lazy.Regexp(`(?:-include|-imacros|/FI)[\s=",'\\]*(?:-Xclang[\s",']*|-\s+)?([^\s",'\]]+)`)
 
 func newCLayout(projects []string, read func(string) string) layout {
 	var keys []key

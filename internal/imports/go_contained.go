@@ -6,9 +6,10 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // goContained parses only the declarations that differ, since parsing a whole
@@ -132,7 +133,7 @@ func isGoConstraint(comment string) bool {
 	return constraint.IsGoBuild(comment) || constraint.IsPlusBuild(comment)
 }
 
-var cgoName = regexp.MustCompile(`\bC\s*\.\s*\w+`)
+var cgoName = lazy.Regexp(`\bC\s*\.\s*\w+`)
 
 // cgoNames lists the C names in a text. cgo declares only those that are used.
 func cgoNames(text string) []string { return sortedSet(cgoName.FindAllString(text, -1)) }

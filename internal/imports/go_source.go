@@ -8,10 +8,11 @@ import (
 	"go/token"
 	"go/types"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // A goHeader is what the go command, as against the compiler, reads in a file.
@@ -78,7 +79,7 @@ func parseGo(name, text string) *source {
 	return r.source
 }
 
-var embedPattern = regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\S+")
+var embedPattern = lazy.Regexp("\"[^\"]*\"|`[^`]*`|\\S+")
 
 func readGoHeader(file *ast.File, text string) *goHeader {
 	h := &goHeader{name: file.Name.Name}
@@ -112,7 +113,7 @@ func readGoHeader(file *ast.File, text string) *goHeader {
 	return h
 }
 
-var versionSuffix = regexp.MustCompile(`[/.]v\d+$`)
+var versionSuffix = lazy.Regexp(`[/.]v\d+$`)
 
 // readImports works out which import each package name stands for. A name is
 // guessed from the path, and the guess holds if the file uses that name.

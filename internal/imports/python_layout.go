@@ -2,8 +2,9 @@ package imports
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // A pythonLayout takes any folder to be on the import path. That covers src
@@ -13,7 +14,7 @@ type pythonLayout struct {
 	entangled bool
 }
 
-var entangling = regexp.MustCompile(`["']\.\.["'/]|\bextends\b`)
+var entangling = lazy.Regexp(`["']\.\.["'/]|\bextends\b`)
 
 func newPythonLayout(projects []string, read func(string) string) layout {
 	var l pythonLayout

@@ -1,8 +1,9 @@
 package imports
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // jsxWord is used by every JSX element, whose type comes from a factory that
@@ -12,11 +13,11 @@ var jsxWord = wordOf("<jsx>")
 var (
 	// writtenImport finds imports where there are no tokens: in comments, in
 	// components, and in a file with a syntax error.
-	writtenImport = regexp.MustCompile("\\b(?:from|import|require|module|src\\s*=)[\\s(]*[\"'`]([^\"'`\n]+)")
-	referenceTag  = regexp.MustCompile(`^///\s*<reference\s+(path|types)\s*=\s*["']([^"']+)`)
-	jsxSourceTag  = regexp.MustCompile(`@jsxImportSource\s+([^\s*]+)`)
-	moduleLine    = regexp.MustCompile(`(?m)^(?:import|export)\b|\brequire\(|\bmodule\.exports\b`)
-	globalLine    = regexp.MustCompile(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\b`)
+	writtenImport = lazy.Regexp("\\b(?:from|import|require|module|src\\s*=)[\\s(]*[\"'`]([^\"'`\n]+)")
+	referenceTag  = lazy.Regexp(`^///\s*<reference\s+(path|types)\s*=\s*["']([^"']+)`)
+	jsxSourceTag  = lazy.Regexp(`@jsxImportSource\s+([^\s*]+)`)
+	moduleLine    = lazy.Regexp(`(?m)^(?:import|export)\b|\brequire\(|\bmodule\.exports\b`)
+	globalLine    = lazy.Regexp(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\b`)
 )
 
 type tsReader struct {

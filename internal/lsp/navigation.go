@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"regexp"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // A Location is a range of a file. Name is set for calls.
@@ -84,13 +85,13 @@ func (m *markup) UnmarshalJSON(raw []byte) error {
 }
 
 var (
-	fencedCode = regexp.MustCompile("(?ms)^```[^\n]*\n(.*?)^```[ \t]*$\n?")
+	fencedCode = lazy.Regexp("(?ms)^```[^\n]*\n(.*?)^```[ \t]*$\n?")
 	// inlineMarkup is a span of code, an escaped character, an entity, a tag in
 	// italics, or a link to a file, whose path may be one to withhold.
-	inlineMarkup = regexp.MustCompile("`[^`\n]*`" + `|\\[[:punct:]]|&#?\w+;|\*@\w+\*|\[[^\[\]\n]*\]\(file:[^)\n]*\)`)
+	inlineMarkup = lazy.Regexp("`[^`\n]*`" + `|\\[[:punct:]]|&#?\w+;|\*@\w+\*|\[[^\[\]\n]*\]\(file:[^)\n]*\)`)
 	// lineMarkup is a rule, or the blanks that force a line break.
-	lineMarkup = regexp.MustCompile(`(?m)^-{3}$| +$`)
-	blankLines = regexp.MustCompile(`\n{3,}`)
+	lineMarkup = lazy.Regexp(`(?m)^-{3}$| +$`)
+	blankLines = lazy.Regexp(`\n{3,}`)
 )
 
 // withoutMarkdown drops what only a renderer needs: fences, rules and escapes.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/plain"
 )
 
@@ -86,7 +86,7 @@ func NewJava(v *View, repositories []string) *Java {
 	return j
 }
 
-var resourceFolder = regexp.MustCompile(`(?:^|/)src/[^/]+/resources(?:/|$)`)
+var resourceFolder = lazy.Regexp(`(?:^|/)src/[^/]+/resources(?:/|$)`)
 
 // inResources is true where a Java file is data, which no build compiles.
 func inResources(dir string) bool { return resourceFolder.MatchString(dir) }
@@ -110,7 +110,7 @@ func (j *Java) addModule(m javaModule) {
 	}
 }
 
-var packageLine = regexp.MustCompile(`(?m)^\s*package\s+([\p{L}\p{N}_$.]+)\s*;`)
+var packageLine = lazy.Regexp(`(?m)^\s*package\s+([\p{L}\p{N}_$.]+)\s*;`)
 
 // sourceFolder is where the package of a folder's Java files starts, or "".
 func sourceFolder(dir string, files []string) string {

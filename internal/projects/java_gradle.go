@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // gradleBuild reads a build script as text. It finds the dependencies that are
@@ -37,11 +38,11 @@ func (v *View) gradleBuild(dir string) (b javaBuild) {
 }
 
 var (
-	gradleRelease     = regexp.MustCompile(`(JavaLanguageVersion\.of|(?:source|target)Compatibility|release)(?:\.set)?[ =("']+(?:JavaVersion\.VERSION_)?([\d._]+)`)
-	gradleDependency  = regexp.MustCompile(`(?m)(?:^|\{)[ \t]*"?\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only(?:Api)?)?)"?[ (](?:.*,[ \t\r]*\n)*.*`)
-	gradleCoordinates = regexp.MustCompile(`["']([\w.-]+):([\w.-]+)(?::([^"':@]*))?[^"']*["']`)
-	gradleNamedParts  = regexp.MustCompile(`group\s*[:=]\s*["']([\w.-]+)["'],\s*name\s*[:=]\s*["']([\w.-]+)["'](?:,\s*version\s*[:=]\s*["']([^"']*))?`)
-	gradleAlias       = regexp.MustCompile(`\blibs\.([\w.]+)`)
+	gradleRelease     = lazy.Regexp(`(JavaLanguageVersion\.of|(?:source|target)Compatibility|release)(?:\.set)?[ =("']+(?:JavaVersion\.VERSION_)?([\d._]+)`)
+	gradleDependency  = lazy.Regexp(`(?m)(?:^|\{)[ \t]*"?\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only(?:Api)?)?)"?[ (](?:.*,[ \t\r]*\n)*.*`)
+	gradleCoordinates = lazy.Regexp(`["']([\w.-]+):([\w.-]+)(?::([^"':@]*))?[^"']*["']`)
+	gradleNamedParts  = lazy.Regexp(`group\s*[:=]\s*["']([\w.-]+)["'],\s*name\s*[:=]\s*["']([\w.-]+)["'](?:,\s*version\s*[:=]\s*["']([^"']*))?`)
+	gradleAlias       = lazy.Regexp(`\blibs\.([\w.]+)`)
 )
 
 // versionCatalogue gives the libraries of libs.versions.toml by the names that a

@@ -6,11 +6,11 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
@@ -48,7 +48,7 @@ type pom struct {
 	values map[string]string
 }
 
-var property = regexp.MustCompile(`\$\{[^}]*\}`)
+var property = lazy.Regexp(`\$\{[^}]*\}`)
 
 // maxValueBytes keeps properties that name each other from growing without end.
 const maxValueBytes = 256
@@ -217,8 +217,8 @@ func (s *javaStore) jar(a artifact) string {
 
 var (
 	// A name that matches cannot lead out of a repository, nor act as a pattern.
-	exactVersion = regexp.MustCompile(`^\w[\w.-]*$`)
-	digits       = regexp.MustCompile(`\d+`)
+	exactVersion = lazy.Regexp(`^\w[\w.-]*$`)
+	digits       = lazy.Regexp(`\d+`)
 )
 
 // versionFolders are those that may hold the versions of a library.

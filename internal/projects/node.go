@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
@@ -97,7 +97,7 @@ func (n Node) lack(dir, name string) string {
 }
 
 var (
-	packageName = regexp.MustCompile(`^(?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*`)
+	packageName = lazy.Regexp(`^(?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*`)
 	builtins    = strings.Fields(`assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net os path
 		perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm worker_threads zlib node`)
 )
@@ -128,7 +128,7 @@ func (n Node) Cure(file, name string) string {
 }
 
 // builtFile matches, in a package.json, the top folder of a file that a build makes.
-var builtFile = regexp.MustCompile(`"(?:\./)?([\w-]+)/[^"]*\.(?:[cm]?js|d\.[cm]?ts)"`)
+var builtFile = lazy.Regexp(`"(?:\./)?([\w-]+)/[^"]*\.(?:[cm]?js|d\.[cm]?ts)"`)
 
 // unbuilt reports whether a package offers an entry from a folder that it lacks.
 func (Node) unbuilt(dir, entry string) bool {
@@ -143,7 +143,7 @@ func (Node) unbuilt(dir, entry string) bool {
 	return match != nil && !has(dir, string(match[1]))
 }
 
-var versionNumber = regexp.MustCompile(`\d{1,4}(?:\.\d{1,4})?`)
+var versionNumber = lazy.Regexp(`\d{1,4}(?:\.\d{1,4})?`)
 
 // Pinned is the version of TypeScript that a folder has or asks for, or "".
 func (n Node) Pinned(dir string) string {
@@ -175,7 +175,7 @@ func (n Node) versionCaveats(dir string) []string {
 		`the preset "typescript" is for version 7, and "typescript-language-server" for earlier ones`, pinned, versionNumber.FindString(n.TypeScript))}
 }
 
-var declarationFile = regexp.MustCompile(`(?i)\.d(\.\w+)?\.[cm]?ts$`)
+var declarationFile = lazy.Regexp(`(?i)\.d(\.\w+)?\.[cm]?ts$`)
 
 // Caveats implements [Environment].
 func (n Node) Caveats(file string) []string {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
@@ -56,9 +56,9 @@ var (
 	virtualenvNames = []string{".venv", "venv"}
 	packageMarkers  = []string{"pyproject.toml", "setup.py", "setup.cfg"}
 	pythonMarkers   = append([]string{"requirements.txt", "Pipfile", "pyrightconfig.json", "ty.toml"}, packageMarkers...)
-	checkerTable    = regexp.MustCompile(`(?m)^\[+tool\.(pyright|basedpyright|ty)\b`)
-	packageTable    = regexp.MustCompile(`(?m)^\[(project|tool\.poetry)\]`)
-	pythonVersion   = regexp.MustCompile(`3\.\d{1,2}`)
+	checkerTable    = lazy.Regexp(`(?m)^\[+tool\.(pyright|basedpyright|ty)\b`)
+	packageTable    = lazy.Regexp(`(?m)^\[(project|tool\.poetry)\]`)
+	pythonVersion   = lazy.Regexp(`3\.\d{1,2}`)
 )
 
 // maxPythonFolders bounds the analyses that one server keeps.

@@ -4,11 +4,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // This file compares what a Python project asks for with what is installed.
@@ -21,10 +22,10 @@ type declared struct {
 }
 
 var (
-	requirementName = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@#])`)
-	separators      = regexp.MustCompile(`[-_.]+`)
-	lockedName      = regexp.MustCompile(`(?m)^name = "([^"]+)"`)
-	installRequires = regexp.MustCompile(`(?s)install_requires\s*=\s*(?:\[(.*?["',\s])\]|((?:\r?\n[ \t]+[^\n]*)+))`)
+	requirementName = lazy.Regexp(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@#])`)
+	separators      = lazy.Regexp(`[-_.]+`)
+	lockedName      = lazy.Regexp(`(?m)^name = "([^"]+)"`)
+	installRequires = lazy.Regexp(`(?s)install_requires\s*=\s*(?:\[(.*?["',\s])\]|((?:\r?\n[ \t]+[^\n]*)+))`)
 )
 
 func normalise(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "_") }

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 )
 
@@ -43,4 +43,4 @@ func goToolchain(ctx context.Context, s *search) error {
 	return nil
 }
 
-var tagsFlag = regexp.MustCompile(`(?:^|\s)["']?--?tags=([\w.,]*)`)
+var tagsFlag = lazy.Regexp(`(?:^|\s)["']?--?tags=([\w.,]*)`)

@@ -7,11 +7,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
@@ -56,7 +56,7 @@ func (k *Kit) UseTSCBeside(server string) (NodeProgram, error) {
 
 // localShimTarget matches the line of a shell script in .bin that runs a package's program.
 // pnpm writes such scripts everywhere, and npm on Windows.
-var localShimTarget = regexp.MustCompile(`"\$basedir/(\.\./[^"$]+)" +"\$@"`)
+var localShimTarget = lazy.Regexp(`"\$basedir/(\.\./[^"$]+)" +"\$@"`)
 
 // InstalledNodeProgram finds a command in the nearest node_modules that has it. This is the
 // workspace's code, so nothing is made readable for it.

@@ -9,10 +9,10 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
@@ -62,7 +62,7 @@ func IsScript(program string) bool { return interpreter(program) != "" }
 
 // pythonLauncher matches the line by which pip, uv and conda have a shell start a script's
 // Python, where its path does not suit a first line.
-var pythonLauncher = regexp.MustCompile(`^#!/bin/sh\n'''exec' ["']?(/[^"'\n]+?)["']? "\$0"`)
+var pythonLauncher = lazy.Regexp(`^#!/bin/sh\n'''exec' ["']?(/[^"'\n]+?)["']? "\$0"`)
 
 // UsePythonTool is [Kit.Use] for a program that a Python or Node installer may have wrapped.
 func (k *Kit) UsePythonTool(ctx context.Context, command string) (string, error) {

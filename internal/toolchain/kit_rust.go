@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // Cargo is a Rust toolchain, ready to run with no rustup in between.
@@ -19,10 +20,10 @@ type Cargo struct {
 
 var (
 	// buildVariable matches the variables that go into Cargo's fingerprints, or those of common build scripts.
-	buildVariable = regexp.MustCompile(`^(CARGO_(BUILD|PROFILE|TARGET)_\w+|CARGO_INCREMENTAL|(CARGO_ENCODED_)?RUSTFLAGS|RUSTC_BOOTSTRAP|` +
+	buildVariable = lazy.Regexp(`^(CARGO_(BUILD|PROFILE|TARGET)_\w+|CARGO_INCREMENTAL|(CARGO_ENCODED_)?RUSTFLAGS|RUSTC_BOOTSTRAP|` +
 		`CC|CXX|AR|CFLAGS|CXXFLAGS|PKG_CONFIG_PATH|SDKROOT|MACOSX_DEPLOYMENT_TARGET)$`)
-	toolchainName = regexp.MustCompile(`^\w[\w.-]*$`)
-	rustcFacts    = regexp.MustCompile(`(?s)host: (\S+).*release: (\S+)`)
+	toolchainName = lazy.Regexp(`^\w[\w.-]*$`)
+	rustcFacts    = lazy.Regexp(`(?s)host: (\S+).*release: (\S+)`)
 )
 
 // Cargo sets up the toolchain that the user's terminal would run. The command is Cargo's, or

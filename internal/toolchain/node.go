@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
@@ -92,7 +92,7 @@ func packageVersion(file string) string {
 }
 
 // shimTarget matches the line of pnpm's shell script that runs a package's program.
-var shimTarget = regexp.MustCompile(`(?m)^\s*(?:exec )?(?:node +)?"\$basedir/([^"$]*node_modules/[^"$]+)" +"\$@"`)
+var shimTarget = lazy.Regexp(`(?m)^\s*(?:exec )?(?:node +)?"\$basedir/([^"$]*node_modules/[^"$]+)" +"\$@"`)
 
 // behindShim returns the program that one of pnpm's shell scripts, or a launcher on
 // Windows, would run. The script itself says nothing of the packages that it needs.

@@ -4,16 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 )
 
 // placeholder matches the names of places that a configuration cannot know. Any
 // other ${name} is left for the server, which may have some of its own.
-var placeholder = regexp.MustCompile(`\$\{(scratch|root|root_uri|package:[\w@./-]+)\}`)
+var placeholder = lazy.Regexp(`\$\{(scratch|root|root_uri|package:[\w@./-]+)\}`)
 
 // expand fills in the placeholders in a server's arguments, variables and tables.
 func (s *search) expand(server config.Server) (_ config.Server, err error) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/internal/projects"
@@ -28,7 +28,7 @@ const describePython = "import json, site, sys; print(json.dumps(dict(" +
 	"executable=sys.executable, version='%d.%d' % sys.version_info[:2], library=sys.path, sites=site.getsitepackages())))"
 
 // earlyTy matches the versions before 0.0.33.
-var earlyTy = regexp.MustCompile(`^ty 0\.0\.(?:[12]?\d|3[0-2])\b`)
+var earlyTy = lazy.Regexp(`^ty 0\.0\.(?:[12]?\d|3[0-2])\b`)
 
 // pythonToolchain gives a server the operator's Python and the packages of each
 // project's virtualenv. A virtualenv is only read: its interpreter, and the code

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/workspace"
@@ -119,7 +119,7 @@ func (s *search) sysroot(ctx context.Context) (sysroot, source string, err error
 }
 
 // cargoCredential matches a setting of Cargo's that may hold a secret.
-var cargoCredential = regexp.MustCompile(`(?i)token|secret|password|credential|://[^/\s]*@`)
+var cargoCredential = lazy.Regexp(`(?i)token|secret|password|credential|://[^/\s]*@`)
 
 // cargoEnv is the environment of the server's runs of Cargo. The server itself
 // must not see this CARGO_HOME: it would prefer the shims there.

@@ -3,10 +3,10 @@ package toolchain
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/workspace"
 )
 
@@ -31,7 +31,7 @@ func (s *search) useSystem() (path []string) {
 
 // launcherTarget matches the line on which a launcher of npm's or pnpm's runs a
 // package's program.
-var launcherTarget = regexp.MustCompile(`"%(?:~dp0|dp0%)\\([^"%]+)" +%\*`)
+var launcherTarget = lazy.Regexp(`"%(?:~dp0|dp0%)\\([^"%]+)" +%\*`)
 
 // behindLauncher returns the program that such a .cmd file would run. Through the file,
 // arguments would be taken for commands.

@@ -1,9 +1,9 @@
 package unresolved
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/messages"
@@ -13,9 +13,9 @@ import (
 // name it. It knows the paths of Rust.
 
 var (
-	useStatement = regexp.MustCompile(`\b(?:use|extern\s+crate)\s+(?:::)?(\w+)[\w\s:{},*]*;`)
-	qualified    = regexp.MustCompile(`(\w+)(?:::\w+)+`)
-	word         = regexp.MustCompile(`\w+`)
+	useStatement = lazy.Regexp(`\b(?:use|extern\s+crate)\s+(?:::)?(\w+)[\w\s:{},*]*;`)
+	qualified    = lazy.Regexp(`(\w+)(?:::\w+)+`)
+	word         = lazy.Regexp(`\w+`)
 )
 
 // paths holds where a text has its use statements and its qualified names. Each

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/plain"
 	"github.com/lspfleet/lspfleet/internal/position"
 	"github.com/lspfleet/lspfleet/internal/render"
@@ -91,7 +91,7 @@ func inReportUnits(r messages.Range, unit ColumnUnit, lines *position.Mapper) me
 }
 
 // fileName matches a stretch of a message that could be a path.
-var fileName = regexp.MustCompile(`[\w.@+/-]+`)
+var fileName = lazy.Regexp(`[\w.@+/-]+`)
 
 // namesSecret reports whether a text names one of the files that a checker sees empty.
 func (t *Trial) namesSecret(text string) bool {

@@ -2,8 +2,9 @@ package workspace
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // ScratchPrefix starts the name of every engine's scratch folder. One that lies
@@ -48,7 +49,7 @@ func IsSecretEntry(dir, name string) bool {
 
 // credential matches the ways in which Git's and npm's settings hold one: in a
 // URL other than an SSH user's, in a header, or under a telling key.
-var credential = regexp.MustCompile(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=|proxy\s*=.*@|helper\s*=\s*"?!`)
+var credential = lazy.Regexp(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=|proxy\s*=.*@|helper\s*=\s*"?!`)
 
 // IsHarmless reports whether a file of a secret kind holds no credential.
 func IsHarmless(abs string) bool {

@@ -6,11 +6,11 @@ package c
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/filename"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -55,7 +55,7 @@ func (db *database) staleGaps(changed, awaited []string) []messages.Gap {
 }
 
 // sourcePattern matches a build file's way to take in all the sources of a folder.
-var sourcePattern = regexp.MustCompile(`(?i)\*\.c|aux_source_directory`)
+var sourcePattern = lazy.Regexp(`(?i)\*\.c|aux_source_directory`)
 
 // awaitedSources picks the changed sources that have no unit, but may get one when the
 // database is written again.
@@ -105,8 +105,8 @@ func withoutSources(text string) string {
 
 var (
 	// ownFolder matches the ways in which a build file names the folder that it lies in.
-	ownFolder = regexp.MustCompile(`^\$[{(](CMAKE_CURRENT_(SOURCE|LIST)_DIR|PROJECT_SOURCE_DIR|srcdir)[})]/`)
-	buildWord = regexp.MustCompile(`(\$[{(]\w+[})]|[\w./+-])+`)
+	ownFolder = lazy.Regexp(`^\$[{(](CMAKE_CURRENT_(SOURCE|LIST)_DIR|PROJECT_SOURCE_DIR|srcdir)[})]/`)
+	buildWord = lazy.Regexp(`(\$[{(]\w+[})]|[\w./+-])+`)
 )
 
 // stillNamed makes an error of each line of a build file that names one of some missing sources.

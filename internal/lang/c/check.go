@@ -5,12 +5,12 @@ package c
 import (
 	"context"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -93,7 +93,7 @@ func (c check) combine(results []result) verdict.Answer {
 	return answer
 }
 
-var noHeader = regexp.MustCompile(`^(?:'(.+)' file not found|(.+): (?:No such file or directory|Permission denied))`)
+var noHeader = lazy.Regexp(`^(?:'(.+)' file not found|(.+): (?:No such file or directory|Permission denied))`)
 
 // outOfSight finds a folder on a unit's search path that has a header which the sandbox kept from the compiler.
 func (c check) outOfSight(u *unit, problems []messages.Diagnostic) string {

@@ -10,19 +10,19 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 var (
-	compilerName  = regexp.MustCompile(`^([\w.]+-)*(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?(-posix|-win32)?$`)
-	versionNumber = regexp.MustCompile(` ((\d+)\.\d+\.\d+)`)
+	compilerName  = lazy.Regexp(`^([\w.]+-)*(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?(-posix|-win32)?$`)
+	versionNumber = lazy.Regexp(` ((\d+)\.\d+\.\d+)`)
 )
 
 // firstGCCWithColumnUnits counts columns as a terminal shows them, unless it is told not to.

@@ -4,9 +4,10 @@ package c
 // are known to name no program are kept, and the rest need the operator's leave.
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // A flag has a value if that came as a word of its own.
@@ -37,8 +38,8 @@ var (
 	valueFlags = slices.Concat(plainFlags, outputFlags, otherValueFlags)
 )
 
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)$`)
+func anyOf(patterns ...string) *lazy.Pattern {
+	return lazy.Regexp(`^(?:` + strings.Join(patterns, "|") + `)$`)
 }
 
 var (

@@ -6,9 +6,10 @@ package c
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 // anyFile is what a computed #include names.
@@ -161,9 +162,9 @@ func (g *graph) below(file string, set map[string]bool) {
 const blanks = `(?:\s|/\*.*?\*/)*`
 
 var (
-	includeLine = regexp.MustCompile(`^` + blanks + `#` + blanks + `(?:include|include_next|import|embed)\b` + blanks +
+	includeLine = lazy.Regexp(`^` + blanks + `#` + blanks + `(?:include|include_next|import|embed)\b` + blanks +
 		`(?:["<]([^">]+)|[A-Z_]|\w+\s*(?:$|[(/]))`)
-	includeTest = regexp.MustCompile(`__has_(?:include|include_next|embed)\s*\(\s*["<]([^">]+)`)
+	includeTest = lazy.Regexp(`__has_(?:include|include_next|embed)\s*\(\s*["<]([^">]+)`)
 )
 
 // includedBy lists the paths that a text includes, or tests for.

@@ -7,26 +7,26 @@ package c
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 var (
-	problemLine  = regexp.MustCompile(`^(.+?):(?:(\d+):(?:(\d+):)?)? (fatal error|error|sorry, unimplemented|warning|note): (.*)`)
-	includedFrom = regexp.MustCompile(`^(?:In file included| +) from (.+?):(\d+)(?::(\d+))?[:,]$`)
-	requiredFrom = regexp.MustCompile(`^(.+?):(\d+):(?:(\d+):)?   (?:recursively )?(?:required|in '.*' expansion) `)
-	inlinedFrom  = regexp.MustCompile(`^ +inlined from .* at (.+?):(\d+)(?::(\d+))?[:,]$`)
-	newContext   = regexp.MustCompile(`^(?:.+?: )?(?:In (?:[a-z]+ )+'|In lambda function|At global scope|At top level)`)
-	requestNote  = regexp.MustCompile(`(?:requested|required|needed) here$|^in call to `)
-	crashLine    = regexp.MustCompile(`(?m)^\S.*?: internal compiler error: |^PLEASE submit a bug report|^\S+: fatal error: Killed signal`)
+	problemLine  = lazy.Regexp(`^(.+?):(?:(\d+):(?:(\d+):)?)? (fatal error|error|sorry, unimplemented|warning|note): (.*)`)
+	includedFrom = lazy.Regexp(`^(?:In file included| +) from (.+?):(\d+)(?::(\d+))?[:,]$`)
+	requiredFrom = lazy.Regexp(`^(.+?):(\d+):(?:(\d+):)?   (?:recursively )?(?:required|in '.*' expansion) `)
+	inlinedFrom  = lazy.Regexp(`^ +inlined from .* at (.+?):(\d+)(?::(\d+))?[:,]$`)
+	newContext   = lazy.Regexp(`^(?:.+?: )?(?:In (?:[a-z]+ )+'|In lambda function|At global scope|At top level)`)
+	requestNote  = lazy.Regexp(`(?:requested|required|needed) here$|^in call to `)
+	crashLine    = lazy.Regexp(`(?m)^\S.*?: internal compiler error: |^PLEASE submit a bug report|^\S+: fatal error: Killed signal`)
 
-	optionTag = regexp.MustCompile(` \[(-[Wf][^\] ]*)\]$`)
+	optionTag = lazy.Regexp(` \[(-[Wf][^\] ]*)\]$`)
 	// Clang names a lambda or an unnamed type by its line, which moves with every edit above it.
-	unnamedAt = regexp.MustCompile(`( at [^()]+?):\d+:\d+\)`)
+	unnamedAt = lazy.Regexp(`( at [^()]+?):\d+:\d+\)`)
 )
 
 // A result is what the compiler found in one unit.
@@ -193,7 +193,7 @@ func (r *reader) problems() (list []messages.Diagnostic) {
 }
 
 var (
-	prerequisite = regexp.MustCompile(`(?:\\ |\S)+`)
+	prerequisite = lazy.Regexp(`(?:\\ |\S)+`)
 	unescape     = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
 )
 

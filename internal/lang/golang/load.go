@@ -2,10 +2,10 @@ package golang
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -15,12 +15,12 @@ import (
 
 var (
 	// notDownloaded matches a module that go.mod requires, and the cache lacks.
-	notDownloaded = regexp.MustCompile(`module lookup disabled by GOPROXY=off|read-only file system|permission denied`)
-	tooNew        = regexp.MustCompile(`requires go >= \S+ \(running go`)
+	notDownloaded = lazy.Regexp(`module lookup disabled by GOPROXY=off|read-only file system|permission denied`)
+	tooNew        = lazy.Regexp(`requires go >= \S+ \(running go`)
 	// replaced matches the folder of a replacement that cannot be read.
-	replaced = regexp.MustCompile(`replacement directory (\S+) does not exist|replaced by (\S+)\): reading `)
+	replaced = lazy.Regexp(`replacement directory (\S+) does not exist|replaced by (\S+)\): reading `)
 	// moduleError matches the refusals that an edit of go.mod, go.work or go.sum can cure.
-	moduleError = regexp.MustCompile(`updates to go\.mod needed|inconsistent vendoring|missing go\.sum entry|go\.(mod|work)\b`)
+	moduleError = lazy.Regexp(`updates to go\.mod needed|inconsistent vendoring|missing go\.sum entry|go\.(mod|work)\b`)
 )
 
 // environmentGap reports whether a text is about the machine, and not about the code.

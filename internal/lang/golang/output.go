@@ -1,10 +1,10 @@
 package golang
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -20,7 +20,7 @@ type block struct {
 	isCutShort bool
 }
 
-var placed = regexp.MustCompile(`(?s)^((?:[A-Za-z]:)?[^:\n]+):(\d+)(?::(\d+))?: (.*)`)
+var placed = lazy.Regexp(`(?s)^((?:[A-Za-z]:)?[^:\n]+):(\d+)(?::(\d+))?: (.*)`)
 
 func readPlace(text string) (d messages.Diagnostic, isPlaced bool) {
 	match := placed.FindStringSubmatch(text)

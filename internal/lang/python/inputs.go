@@ -4,19 +4,19 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
 var (
 	lockFiles = []string{"uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", "pylock.toml"}
 	// quietInputs are neither sources nor settings. They say what is typed, ignored or excused.
-	quietInputs = regexp.MustCompile(`^(?:py\.typed|VERSIONS|\.gitignore|\.ignore|\.python-version|.*baseline.*\.json)$`)
+	quietInputs = lazy.Regexp(`^(?:py\.typed|VERSIONS|\.gitignore|\.ignore|\.python-version|.*baseline.*\.json)$`)
 )
 
 func (s *setup) sees() func(string) bool {

@@ -8,10 +8,10 @@ import (
 	"context"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -151,10 +151,10 @@ type mypyReport struct {
 }
 
 var (
-	mypyError   = regexp.MustCompile(`^(.+?)(?::(\d+)(?::(\d+)(?::(\d+):(\d+))?)?)?: error: (.*?)(?:  \[([\w-]+)\])?$`)
-	mypySummary = regexp.MustCompile(`(?m)^(?:Success: no issues found|Found (\d+) errors? in \d+ files? \((errors prevented)?)`)
-	mypySource  = regexp.MustCompile(`^Found source: +BuildSource\(path=['"](.+?)['"], module=`)
-	mypyRead    = regexp.MustCompile(`^(?:Parsing (.+) \(\S+\)|Metadata fresh for \S+ file (.+))$`)
+	mypyError   = lazy.Regexp(`^(.+?)(?::(\d+)(?::(\d+)(?::(\d+):(\d+))?)?)?: error: (.*?)(?:  \[([\w-]+)\])?$`)
+	mypySummary = lazy.Regexp(`(?m)^(?:Success: no issues found|Found (\d+) errors? in \d+ files? \((errors prevented)?)`)
+	mypySource  = lazy.Regexp(`^Found source: +BuildSource\(path=['"](.+?)['"], module=`)
+	mypyRead    = lazy.Regexp(`^(?:Parsing (.+) \(\S+\)|Metadata fresh for \S+ file (.+))$`)
 )
 
 func readMypy(output verdict.Output) (report mypyReport, _ error) {

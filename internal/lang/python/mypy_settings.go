@@ -12,13 +12,15 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/lspfleet/lspfleet/internal/lazy"
 )
 
 var mypyConfigs = []configFile{
 	{name: "mypy.ini"},
 	{name: ".mypy.ini"},
 	toolTable("mypy"),
-	{"setup.cfg", regexp.MustCompile(`(?m)^\[mypy\]`)},
+	{"setup.cfg", lazy.Regexp(`(?m)^\[mypy\]`)},
 }
 
 type mypySettings struct {
@@ -40,9 +42,9 @@ var (
 	// codeOptions load or start the project's code. Workers are started as modules, in its folder.
 	codeOptions = []string{"plugins", "python_executable", "num_workers"}
 	// codeOption finds them in any section of an INI file.
-	codeOption    = regexp.MustCompile(`(?i)(` + strings.Join(codeOptions, "|") + `)([^\w\n]*[=:])`)
-	iniOption     = regexp.MustCompile(`^(\w+)\s*[=:](.*)`)
-	silentImports = regexp.MustCompile(`follow_imports\W+silent`)
+	codeOption    = lazy.Regexp(`(?i)(` + strings.Join(codeOptions, "|") + `)([^\w\n]*[=:])`)
+	iniOption     = lazy.Regexp(`^(\w+)\s*[=:](.*)`)
+	silentImports = lazy.Regexp(`follow_imports\W+silent`)
 )
 
 func readMypySettings(file, text string) (mypySettings, error) {

@@ -9,10 +9,10 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -31,12 +31,12 @@ type project struct {
 type configFile struct {
 	name string
 	// section finds them in a file that other tools share. It is nil for a checker's own.
-	section *regexp.Regexp
+	section *lazy.Pattern
 }
 
 // toolTable stands for a checker's table in pyproject.toml.
 func toolTable(name string) configFile {
-	return configFile{"pyproject.toml", regexp.MustCompile(`(?m)^[ \t]*\[*[ \t]*tool\.` + name + `[ \t]*[\].=]`)}
+	return configFile{"pyproject.toml", lazy.Regexp(`(?m)^[ \t]*\[*[ \t]*tool\.` + name + `[ \t]*[\].=]`)}
 }
 
 var (

@@ -6,11 +6,11 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -71,7 +71,7 @@ func preparePyrefly(s *setup) (invocation, error) {
 	return invocation{args: args, run: run}, nil
 }
 
-var pyreflyCovered = regexp.MustCompile(`(?m)^    (\S.*\.(?:pyi?|ipynb))$`)
+var pyreflyCovered = lazy.Regexp(`(?m)^    (\S.*\.(?:pyi?|ipynb))$`)
 
 // allowBuildSystem refuses settings that have pyrefly run a command to learn of the files,
 // unless the project's code may run. It tries every file that pyrefly might find.

@@ -8,10 +8,10 @@ package python
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/unresolved"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -64,7 +64,7 @@ func presets() (list []verdict.Preset) {
 
 // runTimeFailure matches "CODE: message" for the errors of ty and pyright that no setting
 // or annotation excuses. pyright gives a syntax error no code.
-var runTimeFailure = regexp.MustCompile(`^(?:` +
+var runTimeFailure = lazy.Regexp(`^(?:` +
 	`(?:|invalid-syntax|unresolved-reference|unresolved-import|reportUndefinedVariable|reportMissingImports):` +
 	`|(?:missing-argument|unknown-argument|too-many-positional-arguments|parameter-already-assigned):` +
 	`|unresolved-attribute: Module ` +
@@ -79,7 +79,7 @@ func failsAtRunTime(d messages.Diagnostic) bool {
 }
 
 // missingModule matches the words of pyright and of ty for a module that they cannot find.
-var missingModule = regexp.MustCompile("^(?:Import \"|Cannot resolve imported module `)\\.*([\\w.]+)")
+var missingModule = lazy.Regexp("^(?:Import \"|Cannot resolve imported module `)\\.*([\\w.]+)")
 
 // mayFollowFrom rules out a missing module that no changed file can have been. Tests often
 // import from folders that they put on the search path only when they run.

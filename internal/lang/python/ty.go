@@ -5,12 +5,12 @@ package python
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -76,10 +76,10 @@ func tyFailsOnWarnings(file, text string) bool {
 }
 
 var (
-	tyProblem = regexp.MustCompile(`(?m)^(?:(.+?)(?::cell (\d+))?(?::(\d+):(\d+))?: )??(error|fatal|warning|info)\[([\w-]+)\]:? (.*)$`)
-	tySummary = regexp.MustCompile(`(?m)^(?:All checks passed!|Found (\d+) diagnostics?)$`)
-	tyChecked = regexp.MustCompile(`(?m)^DEBUG Checking file '(.+)'$`)
-	tyLog     = regexp.MustCompile(`(?m)^(?:DEBUG|INFO) .*\n`)
+	tyProblem = lazy.Regexp(`(?m)^(?:(.+?)(?::cell (\d+))?(?::(\d+):(\d+))?: )??(error|fatal|warning|info)\[([\w-]+)\]:? (.*)$`)
+	tySummary = lazy.Regexp(`(?m)^(?:All checks passed!|Found (\d+) diagnostics?)$`)
+	tyChecked = lazy.Regexp(`(?m)^DEBUG Checking file '(.+)'$`)
+	tyLog     = lazy.Regexp(`(?m)^(?:DEBUG|INFO) .*\n`)
 )
 
 func readTy(output verdict.Output, warningsFail bool, cellsOf func(string) []cell) (_ []messages.Diagnostic, checked []string, _ error) {

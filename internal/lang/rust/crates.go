@@ -6,12 +6,12 @@ import (
 	"iter"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
@@ -34,9 +34,9 @@ type manifest struct {
 
 // These read even a manifest that does not parse. A match too many costs only a run.
 var (
-	workspaceTable = regexp.MustCompile(`(?m)^\s*(\[\s*workspace\s*[].]|workspace\s*(\.|=\s*\{))`)
-	workspaceKey   = regexp.MustCompile(`(?m)^\s*workspace\s*=\s*["']([^"'\n]+)`)
-	pathKey        = regexp.MustCompile(`\bpath\s*=\s*["']([^"'\n]+)`)
+	workspaceTable = lazy.Regexp(`(?m)^\s*(\[\s*workspace\s*[].]|workspace\s*(\.|=\s*\{))`)
+	workspaceKey   = lazy.Regexp(`(?m)^\s*workspace\s*=\s*["']([^"'\n]+)`)
+	pathKey        = lazy.Regexp(`\bpath\s*=\s*["']([^"'\n]+)`)
 )
 
 func findCrates(state *verdict.State) crates {
@@ -166,7 +166,7 @@ func (c crates) dependencies(root string) (roots map[string]bool, paths []string
 }
 
 // outwardPath matches a string that climbs out of a folder, as in include_str!, #[path] or a build script.
-var outwardPath = regexp.MustCompile(`\.\./([^"\n]*)"`)
+var outwardPath = lazy.Regexp(`\.\./([^"\n]*)"`)
 
 // namedInSources picks the files that a source of some Cargo workspaces names, by themselves or by a folder.
 func (c crates) namedInSources(roots map[string]bool, files []string) map[string]bool {

@@ -6,36 +6,36 @@ import (
 	"cmp"
 	"os"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 var (
 	// notDownloaded matches a dependency that would have to be fetched, unless inFolder matches too.
-	notDownloaded = regexp.MustCompile("(?:no matching package named|no matching package found\\s+searched package name:|" +
+	notDownloaded = lazy.Regexp("(?:no matching package named|no matching package found\\s+searched package name:|" +
 		"failed to download|failed to select a version for the requirement|(?s:failed to get `([\\w-]+)`.*offline))(?: `([\\w-]+))?")
-	inFolder   = regexp.MustCompile(`location searched: (/|\w:\\)`)
-	unreadPath = regexp.MustCompile("failed to read `(.*)[/\\\\]Cargo.toml`")
+	inFolder   = lazy.Regexp(`location searched: (/|\w:\\)`)
+	unreadPath = lazy.Regexp("failed to read `(.*)[/\\\\]Cargo.toml`")
 
 	// badManifest matches an error that a change to a manifest or a lock file can fix.
-	badManifest = regexp.MustCompile(`--> .*Cargo\.toml:|failed to (load|parse) (manifest|lock file)|believes it's in a workspace|` +
+	badManifest = lazy.Regexp(`--> .*Cargo\.toml:|failed to (load|parse) (manifest|lock file)|believes it's in a workspace|` +
 		`failed to select a version|no matching package|cyclic package dependency|two packages named|multiple workspace roots|` +
 		`failed to load source for dependency`)
-	position     = regexp.MustCompile(`--> (.*Cargo\.toml):(\d+):(\d+)`)
-	manifestPath = regexp.MustCompile("failed to parse manifest at `(.*)`|workspace member `(.*)`|required by package `.* \\((.*)\\)`")
+	position     = lazy.Regexp(`--> (.*Cargo\.toml):(\d+):(\d+)`)
+	manifestPath = lazy.Regexp("failed to parse manifest at `(.*)`|workspace member `(.*)`|required by package `.* \\((.*)\\)`")
 
 	// scriptFailure has the crate's name, and its folder unless it was downloaded.
-	scriptFailure = regexp.MustCompile("^failed to run custom build command for `([\\w-]+) v[^ `]+(?: \\((.*)\\))?`")
-	scriptMessage = regexp.MustCompile(`panicked at .*:\d+:\d+:\n\s*(.*)|cargo::error=(.*)`)
+	scriptFailure = lazy.Regexp("^failed to run custom build command for `([\\w-]+) v[^ `]+(?: \\((.*)\\))?`")
+	scriptMessage = lazy.Regexp(`panicked at .*:\d+:\d+:\n\s*(.*)|cargo::error=(.*)`)
 	// compilerFailure follows a target's own errors. Without a count of those, the compiler died.
-	compilerFailure = regexp.MustCompile(`^could not compile .* due to`)
-	killed          = regexp.MustCompile(`process didn't exit successfully: .*\(signal: `)
+	compilerFailure = lazy.Regexp(`^could not compile .* due to`)
+	killed          = lazy.Regexp(`process didn't exit successfully: .*\(signal: `)
 
 	// decoration matches the lines of an error that do not say what is wrong.
-	decoration = regexp.MustCompile(`^(Caused by:|-->|\d* *\||note:|help:|referenced by workspace|failed to (load|parse) manifest|$)`)
+	decoration = lazy.Regexp(`^(Caused by:|-->|\d* *\||note:|help:|referenced by workspace|failed to (load|parse) manifest|$)`)
 )
 
 // explain turns Cargo's standard error into problems and gaps, and reports whether those account for all of it.

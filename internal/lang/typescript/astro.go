@@ -6,11 +6,11 @@ package typescript
 import (
 	"context"
 	"path"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -40,9 +40,9 @@ func (t *task) runAstro(ctx context.Context, r verdict.Runner) (verdict.Answer, 
 }
 
 var (
-	colour       = regexp.MustCompile("\x1b\\[[0-9;]*m")
-	astroProblem = regexp.MustCompile(`^(\S.*?):(\d{1,9}):(\d{1,9}) - (error|warning)(?: [\w-]*\(([^)]*)\))?[^:]*: (.*)$`)
-	astroResult  = regexp.MustCompile(`(?m)^Result \(\d+ files?\): *\n- (\d+) errors?`)
+	colour       = lazy.Regexp("\x1b\\[[0-9;]*m")
+	astroProblem = lazy.Regexp(`^(\S.*?):(\d{1,9}):(\d{1,9}) - (error|warning)(?: [\w-]*\(([^)]*)\))?[^:]*: (.*)$`)
+	astroResult  = lazy.Regexp(`(?m)^Result \(\d+ files?\): *\n- (\d+) errors?`)
 )
 
 // readAstro reports too whether it has found as many errors as the last lines count.

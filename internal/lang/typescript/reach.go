@@ -7,10 +7,10 @@ package typescript
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
@@ -194,7 +194,7 @@ func (t *tracer) mayLink(pkg, dir string) bool {
 }
 
 // quoted matches a string of JSON.
-var quoted = regexp.MustCompile(`"([^"]+)"`)
+var quoted = lazy.Regexp(`"([^"]+)"`)
 
 // addRequirements follows what a package's manifest says that it imports. That covers its built
 // files, which are ignored, and its imports that start with "#".

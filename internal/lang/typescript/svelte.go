@@ -6,11 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/filename"
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -67,7 +67,7 @@ type svelteProblem struct {
 // unparsedCode marks the error of a component that could not be turned into TypeScript.
 const unparsedCode = "-1"
 
-var svelteCompleted = regexp.MustCompile(`^COMPLETED (\d+) FILES \d+ ERRORS \d+ WARNINGS (\d+) FILES_WITH_PROBLEMS`)
+var svelteCompleted = lazy.Regexp(`^COMPLETED (\d+) FILES \d+ ERRORS \d+ WARNINGS (\d+) FILES_WITH_PROBLEMS`)
 
 func readSvelte(output, root, dir string) (found svelteReport) {
 	for line := range strings.Lines(output) {

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/projects"
 	"github.com/lspfleet/lspfleet/internal/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -53,7 +53,7 @@ func (c command) exec(ctx context.Context, r verdict.Runner, dir string, args ..
 
 // unresolved matches an error that says what cannot be found, with its name in the last group
 // that matched.
-var unresolved = regexp.MustCompile(`^(?:` +
+var unresolved = lazy.Regexp(`^(?:` +
 	`(?:2307|2792|2882): Cannot find module .*?'(.+?)'|` +
 	`7016: Could not find a declaration file for module '(.+?)'|` +
 	`2688: Cannot find type definition file for '(.+?)'|` +

@@ -14,10 +14,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -134,7 +134,7 @@ func (t *task) build(ctx context.Context, r verdict.Runner) (own *compilation, u
 }
 
 // stackTrace matches what Node and Go print when a program fails.
-var stackTrace = regexp.MustCompile(`(?m)^(?:\s+at |panic: |fatal error: |FATAL ERROR: )`)
+var stackTrace = lazy.Regexp(`(?m)^(?:\s+at |panic: |fatal error: |FATAL ERROR: )`)
 
 // lastOrdinaryStatus is the highest status with which tsc ends by itself.
 const lastOrdinaryStatus = 4
@@ -170,7 +170,7 @@ func (t *task) answer(ctx context.Context, r verdict.Runner, found compilation) 
 var harmless = []string{"5083", "5023", "5024", "5025", "6046", "18002", "18003"}
 
 // maybeSyntax matches the codes that the parser gives. The checker gives many of them too.
-var maybeSyntax = regexp.MustCompile(`^(?:[18]\d{3}|1[78]\d{3}|2(?:427|457|657|754|809|819|880)|6(?:188|189))$`)
+var maybeSyntax = lazy.Regexp(`^(?:[18]\d{3}|1[78]\d{3}|2(?:427|457|657|754|809|819|880)|6(?:188|189))$`)
 
 // stoppedEarly reports whether tsc checked no types. It checks none after an error of syntax, of
 // the options, or of the program as a whole.
@@ -215,7 +215,7 @@ func (p *project) usersBuildInfo() string {
 }
 
 // relativePath matches the start of a string in build info that is a path from the file's folder.
-var relativePath = regexp.MustCompile(`([\[,:]")(\.\.?[/"])`)
+var relativePath = lazy.Regexp(`([\[,:]")(\.\.?[/"])`)
 
 // seedBuildInfo starts the first run from the user's build info. If that fails, the run is only slower.
 func (t *task) seedBuildInfo() {

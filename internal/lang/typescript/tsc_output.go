@@ -4,10 +4,10 @@ package typescript
 
 import (
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lazy"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -21,8 +21,8 @@ type compilation struct {
 }
 
 var (
-	tscProblem  = regexp.MustCompile(`^(?:(\S.*?)\((\d{1,9}),(\d{1,9})\): )??(error|warning) TS(-?\d+): (.*)$`)
-	tscBuilding = regexp.MustCompile(` - Building project '(.+)'\.\.\.$`)
+	tscProblem  = lazy.Regexp(`^(?:(\S.*?)\((\d{1,9}),(\d{1,9})\): )??(error|warning) TS(-?\d+): (.*)$`)
+	tscBuilding = lazy.Regexp(` - Building project '(.+)'\.\.\.$`)
 )
 
 // readCompilations reads the output of a run in the root. The first compilation has all that comes
