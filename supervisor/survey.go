@@ -242,7 +242,7 @@ func caseOf(ws *workspace.Workspace, states blame.Case, seen []account.Change) *
 	}
 	c.Origin = stateOf(states.Origin, true)
 	for i, h := range states.Handovers {
-		next := verdict.Handover{State: stateOf(h.State, i == 0), IsUnsure: h.IsUnsure, IsSubagents: h.IsSubagents}
+		next := verdict.Handover{State: stateOf(h.State, i == 0), IsUnsure: h.IsUnsure, IsSubagents: h.IsSubagents, IsReworked: h.IsReworked}
 		if h.Before != nil {
 			next.Before = stateOf(h.Before, false)
 		}

@@ -178,6 +178,9 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 		d.report = a.account.Deliver(w.call, func(r *messages.Report) { a.finishReport(r, w) })
 		for _, l := range w.checkers {
 			l.hasWrites = l.hasWrites && !l.ledger.IsSettled()
+			if w.kind == account.Review {
+				l.ledger.Reviewed()
+			}
 		}
 		a.startPause()
 	default:

@@ -25,7 +25,7 @@ func identities(text string, list []messages.Diagnostic) []string {
 func (b *book) followMoves() {
 	var files []*file
 	for _, path := range slices.Sorted(maps.Keys(b.account.changed)) {
-		if f := b.account.changed[path].files[b.index]; f != nil && f.judged && f.stage == settled {
+		if f := b.account.changed[path].files[b.index]; f != nil && f.judged {
 			files = append(files, f)
 		}
 	}

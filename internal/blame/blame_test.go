@@ -317,7 +317,7 @@ func TestAHistoryIsBounded(t *testing.T) {
 			size += e.Before.Bytes() + e.After.Bytes()
 		}
 	}
-	if len(saved.Steps) > 9 || size > 1000 {
+	if len(saved.Steps) > 17 || size > 1000 {
 		t.Errorf("%d steps hold %d bytes", len(saved.Steps), size)
 	}
 	c, err := a.Case(t.Context())

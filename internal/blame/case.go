@@ -40,6 +40,8 @@ type Handover struct {
 	// IsSubagents says that it is the work of subagents that have not ended. It passes to the
 	// session when they do.
 	IsSubagents bool
+	// IsReworked says that some of its files were changed again later.
+	IsReworked bool
 
 	number int
 }
@@ -84,7 +86,9 @@ func (s *Session) makeCase(ctx context.Context, load loader) (Case, error) {
 	for i, st := range s.history {
 		if !st.author.isOwn() {
 			before, after := s.layerOf(s.history[i:]), s.layerOf(s.history[i+1:])
-			c.Handovers = append(c.Handovers, Handover{State: after, Before: before, IsUnsure: st.author == Unsure, number: st.number})
+			c.Handovers = append(c.Handovers, Handover{
+				State: after, Before: before, IsUnsure: st.author == Unsure, IsReworked: s.history[i+1:].touch(st), number: st.number,
+			})
 		}
 		for path := range st.edits {
 			changed[path] = changed[path] || st.author != Others

@@ -195,13 +195,13 @@ func (s *Session) Remember(path string, before tree.Content) {
 func (s *Session) expect(path string, before tree.Content) {
 	s.confirm()
 	if s.expected == nil {
-		s.expected = map[string]notice{}
+		s.expected = map[string]Notice{}
 	}
 	// Whatever has happened since a first notice is the session's doing.
 	if first, isExpected := s.expected[path]; isExpected {
-		before = first.before
+		before = first.Before
 	}
-	s.expected[path] = notice{before, s.root.tick()}
+	s.expected[path] = Notice{before, s.root.tick()}
 	if !s.inTurn || len(s.root.sessions) > 1 {
 		s.version++
 	}
@@ -243,7 +243,7 @@ func (s *Session) isWatched() bool {
 
 func (s *Session) contentBeforeWrite(path string) tree.Content {
 	if n, isExpected := s.expected[path]; isExpected {
-		return n.before
+		return n.Before
 	}
 	seen, isSeen := s.root.view.Content(path)
 	if s.isWatched() && s.resumed == nil && (isSeen || s.root.view.WouldList(path)) {

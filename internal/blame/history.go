@@ -185,6 +185,30 @@ func (s *step) moveAfter(later *step, load loader) {
 	}
 }
 
+// dropDistant makes room, if there are more than some handovers. It drops the oldest of other people's
+// steps that shares no file with an earlier step, and so could as well have come before them all.
+func (all steps) dropDistant(keep int) steps {
+	if all.handovers() <= keep {
+		return all
+	}
+	for i, s := range all {
+		if s.author == Others && !all[:i].touch(s) {
+			return slices.Delete(all, i, i+1).tidy()
+		}
+	}
+	return all
+}
+
+// touch reports whether any of the steps has changed one of another's files.
+func (all steps) touch(other *step) bool {
+	for path := range other.edits {
+		if _, isChanged := all.latest(path); isChanged {
+			return true
+		}
+	}
+	return false
+}
+
 // foldOldest folds steps from the start, until no more than some handovers are left.
 func (all steps) foldOldest(keep int, load loader) steps {
 	end := 0

@@ -135,8 +135,8 @@ func (r *root) writerOf(path string) *Session {
 	var writer *Session
 	latest := 0
 	for _, s := range r.sessions {
-		if n := s.expected[path]; n.number > latest {
-			writer, latest = s, n.number
+		if n := s.expected[path]; n.Number > latest {
+			writer, latest = s, n.Number
 		}
 	}
 	if slices.ContainsFunc(r.sessions, func(s *Session) bool { return s != writer && s.commandStart() > latest }) {
@@ -149,7 +149,7 @@ func (r *root) writerOf(path string) *Session {
 func (r *root) moveNotices(e tree.Edit) {
 	for _, s := range r.sessions {
 		if n, isExpected := s.expected[e.Path]; isExpected {
-			s.expected[e.Path] = notice{e.After, n.number}
+			s.expected[e.Path] = Notice{e.After, n.Number}
 		}
 	}
 }

@@ -20,11 +20,11 @@ type Saved struct {
 	Differing map[string]tree.Content `json:"-"`
 	Refs      git.Refs                `json:"refs,omitzero"`
 
-	Steps    []SavedStep             `json:"-"`
-	Expected map[string]tree.Content `json:"-"`
-	Made     []git.Commit            `json:"made,omitempty"`
-	Bases    []git.ID                `json:"bases,omitempty"`
-	Handed   []Handed                `json:"handed,omitempty"`
+	Steps    []SavedStep       `json:"-"`
+	Expected map[string]Notice `json:"-"`
+	Made     []git.Commit      `json:"made,omitempty"`
+	Bases    []git.ID          `json:"bases,omitempty"`
+	Handed   []Handed          `json:"handed,omitempty"`
 
 	InTurn    bool      `json:"in_turn,omitempty"`
 	TurnBegan time.Time `json:"turn_began,omitzero"`
@@ -71,7 +71,7 @@ func (s *Session) Save(ctx context.Context) (saved Saved, err error) {
 func (s *Session) save(ctx context.Context) (Saved, error) {
 	r := s.root
 	saved := Saved{
-		Bases: s.bases, Handed: slices.Clone(s.handed), Expected: map[string]tree.Content{},
+		Bases: s.bases, Handed: slices.Clone(s.handed), Expected: maps.Clone(s.expected),
 		InTurn: s.inTurn, Commands: slices.Clone(s.commands), Company: s.company(), Clock: r.clock, Loss: s.loss,
 	}
 	switch {
@@ -88,9 +88,6 @@ func (s *Session) save(ctx context.Context) (Saved, error) {
 	}
 	for _, st := range s.history {
 		saved.Steps = append(saved.Steps, SavedStep{st.author, st.number, st.sorted()})
-	}
-	for path, n := range s.expected {
-		saved.Expected[path] = n.before
 	}
 	s.family.mu.Lock()
 	defer s.family.mu.Unlock()
@@ -128,12 +125,8 @@ func (s *Session) Resume(saved Saved) {
 			}
 		}
 		s.textBytes = s.history.trim(s.MaxTextBytes)
-		s.expected = map[string]notice{}
-		for path, before := range saved.Expected {
-			if !s.hides(path) {
-				s.expected[path] = notice{before, s.root.tick()}
-			}
-		}
+		s.expected = maps.Clone(saved.Expected)
+		maps.DeleteFunc(s.expected, func(path string, _ Notice) bool { return s.hides(path) })
 		if saved.HasLooked {
 			s.resumed = &saved
 		} else {
@@ -151,7 +144,7 @@ func (s *Session) noteOwnFiles() {
 		known[path], _ = s.history.latest(path)
 	}
 	for path, n := range s.expected {
-		known[path] = n.before
+		known[path] = n.Before
 	}
 	for path, content := range known {
 		if _, isSeen := s.root.view.Content(path); !isSeen {

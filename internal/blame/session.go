@@ -63,15 +63,17 @@ type work struct {
 	// mayBeInCommand is set from a record, which need not list a command, until the next event.
 	mayBeInCommand bool
 	// expected are the files that it is about to write.
-	expected map[string]notice
+	expected map[string]Notice
 	// interruption is the number of the first step that is unsure because the turn began during a
 	// command. It is 0 once that command can no longer end.
 	interruption int
 }
 
-type notice struct {
-	before tree.Content
-	number int
+// A Notice is a session's word that it is about to write a file.
+type Notice struct {
+	Before tree.Content
+	// Number is its time, by the root's clock.
+	Number int
 }
 
 // Open makes a session. parent is nil unless it is a subagent's.
@@ -198,7 +200,7 @@ func (s *Session) take(c claim, edits []tree.Edit) {
 
 // maxHandovers bounds the steps of other authors that are kept apart. Each can cost a verdict two
 // runs of the checker.
-const maxHandovers = 4
+const maxHandovers = 8
 
 // record adds edits to the history.
 func (s *Session) record(author Author, edits []tree.Edit) {
@@ -212,7 +214,7 @@ func (s *Session) record(author Author, edits []tree.Edit) {
 	}
 	s.history = s.history.with(Others, s.root.tick(), unseen)
 	s.history = s.history.with(author, s.root.tick(), edits).fromFirstChange()
-	s.history = s.history.foldOldest(maxHandovers, s.loader(context.Background()))
+	s.history = s.history.dropDistant(maxHandovers).foldOldest(maxHandovers, s.loader(context.Background()))
 	if s.textBytes > s.MaxTextBytes {
 		s.textBytes = s.history.trim(s.MaxTextBytes)
 	}

@@ -19,11 +19,11 @@ import (
 type stored struct {
 	Root []byte `json:"root"`
 	blame.Saved
-	Differing []storedFile `json:"differing,omitempty"`
-	Expected  []storedFile `json:"expected,omitempty"`
-	Steps     []storedStep `json:"steps,omitempty"`
-	Texts     [][]byte     `json:"texts,omitempty"`
-	Verdicts  Verdicts     `json:"verdicts,omitzero"`
+	Differing []storedFile   `json:"differing,omitempty"`
+	Expected  []storedNotice `json:"expected,omitempty"`
+	Steps     []storedStep   `json:"steps,omitempty"`
+	Texts     [][]byte       `json:"texts,omitempty"`
+	Verdicts  Verdicts       `json:"verdicts,omitzero"`
 }
 
 type storedContent struct {
@@ -35,6 +35,11 @@ type storedContent struct {
 type storedFile struct {
 	Path    []byte        `json:"path"`
 	Content storedContent `json:"content"`
+}
+
+type storedNotice struct {
+	storedFile
+	Number int `json:"number"`
 }
 
 type storedStep struct {
@@ -99,7 +104,10 @@ func store(r Record) stored {
 		}
 		s.Steps = append(s.Steps, next)
 	}
-	s.Expected = w.files(r.Session.Expected)
+	for _, name := range slices.Sorted(maps.Keys(r.Session.Expected)) {
+		n := r.Session.Expected[name]
+		s.Expected = append(s.Expected, storedNotice{storedFile{[]byte(name), w.content(n.Before)}, n.Number})
+	}
 	for i, step := range r.Session.Steps {
 		for j, e := range step.Edits {
 			s.Steps[i].Edits[j].After = w.content(e.After)
@@ -140,21 +148,19 @@ func (r *reader) content(c storedContent) tree.Content {
 	return c.Content
 }
 
-func (r *reader) files(list []storedFile) map[string]tree.Content {
-	files := map[string]tree.Content{}
-	for _, f := range list {
-		files[r.path(f.Path)] = r.content(f.Content)
-	}
-	return files
-}
-
 func (s stored) load() (Record, error) {
 	var r reader
 	for _, text := range s.Texts {
 		r.texts = append(r.texts, string(text))
 	}
 	saved := s.Saved
-	saved.Differing, saved.Expected = r.files(s.Differing), r.files(s.Expected)
+	saved.Differing, saved.Expected = map[string]tree.Content{}, map[string]blame.Notice{}
+	for _, f := range s.Differing {
+		saved.Differing[r.path(f.Path)] = r.content(f.Content)
+	}
+	for _, n := range s.Expected {
+		saved.Expected[r.path(n.Path)] = blame.Notice{Before: r.content(n.Content), Number: n.Number}
+	}
 	for _, step := range s.Steps {
 		r.require(step.Author.IsValid())
 		next := blame.SavedStep{Author: step.Author, Number: step.Number}

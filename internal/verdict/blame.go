@@ -17,9 +17,12 @@ import (
 // stands in for one that is out of reach. The zero value is none. A session's record stores it.
 type History struct {
 	// Old are the errors that the session was handed, and Caused those that it has made, be they still
-	// there or not. Suspected may have come with a change that no state can undo.
-	Old       Tally `json:"old,omitempty"`
-	Caused    Tally `json:"caused,omitempty"`
+	// there or not.
+	Old    Tally `json:"old,omitempty"`
+	Caused Tally `json:"caused,omitempty"`
+	// Standing are its errors in the last verdict. Suspected may have come with a change that no state
+	// can undo.
+	Standing  Tally `json:"standing,omitempty"`
 	Suspected Tally `json:"suspected,omitempty"`
 	// Broken is a file with an error of the session's, or "". It keeps the project under watch.
 	Broken string `json:"broken,omitempty"`
@@ -27,6 +30,8 @@ type History struct {
 	Doubts int    `json:"doubts,omitempty"`
 	Doubt  string `json:"doubt,omitempty"`
 
+	// unsure are the errors of unknown authors in the last verdict. They become old once a review has them.
+	unsure Tally
 	// isKnown says that all errors since then are the session's, since nobody else has changed what
 	// the job sees.
 	isKnown bool
@@ -50,7 +55,8 @@ const (
 // owners has an entry for each present error. doubt says why the states may lack a change of the
 // session's, or is "".
 func (e *evidence) owners(history History, doubt string) []owner {
-	old, caused, suspected := maps.Clone(history.Old), maps.Clone(history.Caused), maps.Clone(history.Suspected)
+	old, caused := maps.Clone(history.Old), maps.Clone(history.Caused)
+	standing, suspected := maps.Clone(history.Standing), maps.Clone(history.Suspected)
 	owners := make([]owner, len(e.sources))
 	var inStates, inNone []int
 	for i, f := range e.present.errors {
@@ -61,7 +67,7 @@ func (e *evidence) owners(history History, doubt string) []owner {
 			owners[i] = perhapsOthers
 		case from == fromSubagent:
 			owners[i] = subagent
-		case from == fromState || e.first.failure != "":
+		case from == fromFirst || from == fromCommit || e.first.failure != "":
 			inStates = append(inStates, i)
 		default:
 			inNone = append(inNone, i)
@@ -72,12 +78,16 @@ func (e *evidence) owners(history History, doubt string) []owner {
 	for _, i := range inNone {
 		if f := e.present.errors[i]; !old.take(f) {
 			caused.take(f)
+			standing.take(f)
 			owners[i] = session
 		}
 	}
 	for _, i := range inStates {
 		switch f := e.present.errors[i]; {
-		case caused.take(f), doubt != "" && history.isKnown && suspected[f.ID] == 0:
+		// The user may have committed the session's work, or moved it to a file of theirs.
+		case standing.take(f), e.sources[i] == fromCommit && caused.take(f):
+			owners[i] = session
+		case doubt != "" && history.isKnown && suspected[f.ID] == 0:
 			owners[i] = session
 		case suspected.take(f), doubt != "":
 			owners[i] = perhapsOld
@@ -93,7 +103,7 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 		doubt = t.outOfReach(r.job, *r.answer, t.Doubts[min(history.Doubts, len(t.Doubts)):])
 	}
 	next := r.history
-	next.Old, next.Caused, next.Suspected = Tally{}, Tally{}, Tally{}
+	next.Old, next.Standing, next.Suspected, next.unsure = Tally{}, Tally{}, Tally{}, Tally{}
 	next.Doubt = cmp.Or(doubt, history.Doubt)
 	withheld := 0
 	for i, whose := range found.owners(history, doubt) {
@@ -107,13 +117,14 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 			continue
 		case perhapsOthers:
 			f.MayBeOthers = true
+			next.unsure[f.ID]++
 		case perhapsOld:
 			f.MayBeOld = true
 			next.Suspected[f.ID]++
 		case session:
 			f.Uncovered = found.mayBeHidden[i] && found.sources[i].isOpen() && !edited.wrote(f)
 			if !f.Uncovered {
-				next.Caused[f.ID]++
+				next.Standing[f.ID]++
 				next.Broken = cmp.Or(next.Broken, f.Path)
 			}
 		}

@@ -35,6 +35,9 @@ type Handover struct {
 	// IsUnsure says that those may be the session's own after all, and IsSubagents that they are
 	// of its subagents that have not ended.
 	IsUnsure, IsSubagents bool
+	// IsReworked says that some of the files were changed again later, so that an error of theirs may
+	// have gone and come back.
+	IsReworked bool
 }
 
 // A Doubt is an ignored file that one of the session's commands has changed or removed.

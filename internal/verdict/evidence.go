@@ -19,8 +19,10 @@ const (
 	unexplained source = iota
 	// fromSession was the session's already when somebody else took over. No later state excuses it.
 	fromSession
-	// fromState is in a state that was handed over whole.
-	fromState
+	// fromFirst was there before the session's first change.
+	fromFirst
+	// fromCommit is in a commit that the session was handed.
+	fromCommit
 	// fromOthers came with somebody else's change.
 	fromOthers
 	// fromEither came with a change whose author is not known.
@@ -67,18 +69,41 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 		switch {
 		case i == 0:
 			e.first = ask(h.State)
-			e.takeState(e.first)
+			e.takeState(e.first, fromFirst)
 		case !e.hasOpenErrors(history.Old):
 			return e
 		case h.Before == nil:
 			state := ask(h.State)
 			e.findOwn(state, t.Handovers[:i], ask)
-			e.takeState(state)
-		case !h.Before.looksLike(h.State, job.Sees):
+			e.takeState(state, fromCommit)
+		case h.Before.looksLike(h.State, job.Sees):
+		case h.IsReworked || h.IsSubagents || e.predates(t.lastChange(), ask):
 			e.takeChange(h, ask)
 		}
 	}
 	return e
+}
+
+// lastChange is the state after the last of other people's changes.
+func (t *Trial) lastChange() *State {
+	for _, h := range slices.Backward(t.Handovers) {
+		if h.Before != nil && !h.IsSubagents {
+			return h.State
+		}
+	}
+	return nil
+}
+
+// predates reports whether a state has any of the open errors. If the last change has none, they are newer
+// than all the others too, and those need no run.
+func (e *evidence) predates(state *State, ask func(*State) outcome) bool {
+	o := ask(state)
+	for i, partner := range e.partnersIn(o) {
+		if e.sources[i].isOpen() && (partner != delta.Unpaired || o.failure != "" || o.hides(e.present.errors[i].Path)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s source) isOpen() bool { return s == unexplained || s == fromSession }
@@ -106,7 +131,7 @@ func (e *evidence) partnersIn(earlier outcome) []int {
 
 // takeState explains as many of each kind of error as a state has. Two states that each have one
 // explain one, and not two.
-func (e *evidence) takeState(state outcome) {
+func (e *evidence) takeState(state outcome, from source) {
 	partners := e.partnersIn(state)
 	room := Tally{}
 	for i, f := range e.present.errors {
@@ -120,7 +145,7 @@ func (e *evidence) takeState(state outcome) {
 	for i, f := range e.present.errors {
 		if partners[i] != delta.Unpaired && e.sources[i] == unexplained && room[f.ID] > 0 {
 			room[f.ID]--
-			e.sources[i] = fromState
+			e.sources[i] = from
 		}
 	}
 }

@@ -96,6 +96,24 @@ func (l *Ledger) Histories() map[string]History {
 	return all
 }
 
+// Reviewed takes note that a review has listed the errors of unknown authors. They now count as handed.
+func (l *Ledger) Reviewed() {
+	for project, h := range l.histories {
+		if len(h.unsure) == 0 {
+			continue
+		}
+		h.Old = maps.Clone(h.Old) // a run may be reading it
+		for id, count := range h.unsure {
+			h.Old[id] += count
+		}
+		h.unsure = nil
+		l.histories[project] = h
+		l.version++
+		delete(l.results, project)
+		l.isPlanned = false
+	}
+}
+
 // Version changes whenever [Ledger.Histories] does.
 func (l *Ledger) Version() int { return l.version }
 

@@ -101,6 +101,7 @@ func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc
 	if r.Answered() {
 		r.history.Old.remember(history.Old)
 		r.history.Caused.remember(history.Caused)
+		r.history.Caused.remember(r.history.Standing)
 	}
 	r.Verdict.Seconds = secondsSince(began)
 	return r

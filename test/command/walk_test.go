@@ -55,6 +55,8 @@ type walker struct {
 	inTurn bool
 	// hasDropped says that an event of this turn was lost.
 	hasDropped bool
+	// cutOff are the changes since a command that was cut off, before this turn began.
+	cutOff []change
 }
 
 func newWalk(t *testing.T, seed int) *walk {
@@ -145,7 +147,7 @@ func (w *walk) atWork() *walker {
 func (w *walk) begin(s *walker) {
 	w.tell("%s begins a turn", s.session)
 	s.begin()
-	s.inTurn, s.hasDropped = true, false
+	s.inTurn, s.hasDropped, s.cutOff = true, false, nil
 }
 
 func (w *walk) choose(actor string) act {
@@ -172,13 +174,14 @@ func (w *walk) observe(actor string, a act) change {
 	return c
 }
 
-func (w *walk) byPerson() {
+func (w *walk) byPerson() change {
 	a := w.choose("person")
 	w.tell("a person: %s", a.name)
 	c := w.observe("person", a)
 	for _, s := range w.walkers {
 		s.byOthers(c)
 	}
+	return c
 }
 
 // use has a session or a subagent make an act with a tool, whose events may be lost.
@@ -191,6 +194,11 @@ func (w *walk) use(s *walker, a act) {
 	w.tell("%s %s: %s, by %.18s; lost before %t, after %t; killed %t", s.session, s.subagent, a.name, fields, dropsBefore, dropsAfter, kills)
 	if !dropsBefore {
 		s.send("PreToolUse", fields)
+	} else if !dropsAfter {
+		// An end with no start may be that of the command which seemed to be cut off.
+		for _, earlier := range s.cutOff {
+			s.byAnybody(earlier)
+		}
 	}
 	c := w.observe(s.session, a)
 	if kills {
@@ -298,8 +306,9 @@ func (w *walk) interrupt() {
 	for _, each := range w.walkers {
 		each.byOthers(c)
 	}
-	w.byPerson()
+	persons := w.byPerson()
 	w.begin(s)
+	s.cutOff = []change{c, persons}
 }
 
 func (w *walk) resume() {
