@@ -42,12 +42,18 @@ func (s *Session) Assume(edits []tree.Edit) {
 	s.blame.Assume(edits)
 }
 
-// wake is for the calls that make no look of their own.
-func (s *Session) wake(ctx context.Context) error {
-	if s.spec.Catalog.IsEmpty() {
+// wake is for the calls that make no look of their own. written are the files that the call reports.
+func (s *Session) wake(ctx context.Context, written ...string) error {
+	if s.spec.Catalog.IsEmpty() || !s.blame.IsAsleep() {
 		return nil
 	}
-	return s.blame.Wake(ctx)
+	var paths []string
+	for _, name := range written {
+		if path, err := s.spec.Workspace.Resolve(name); err == nil && s.matters(path) {
+			paths = append(paths, path)
+		}
+	}
+	return s.blame.Wake(ctx, paths)
 }
 
 // passNews tells the supervisor of the changes that looks have found. It returns the files that the

@@ -108,7 +108,7 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (report messa
 		return report, fail.New(messages.CodeInvalidArgument, "no path was given; name the files that were written, created or deleted, or call Rescan")
 	}
 	w := s.newWriteWaiter(t)
-	_ = s.wake(s.ctx) // the next look tries again
+	_ = s.wake(s.ctx, paths...) // the next look tries again
 	m := s.readWrites(paths, w)
 	s.passNews()
 

@@ -44,7 +44,7 @@ func (s *Session) BeginTurn(ctx context.Context) error {
 		// With no look, the next would take other people's work for this turn's.
 		s.work = work{inTurn: !failed, interruption: s.interruption}
 		s.family.begin(time.Now())
-		s.version++
+		s.root.tellOfCompany()
 	})
 }
 
@@ -63,7 +63,7 @@ func (s *Session) EndTurn(ctx context.Context) error {
 		s.confirm()
 		if !failed {
 			s.work = work{}
-			s.version++
+			s.root.tellOfCompany()
 		}
 	}
 	if !s.hasJoined() || s.IsDetached {
@@ -104,9 +104,7 @@ func (s *Session) BeginCommand(ctx context.Context) error {
 		s.confirm()
 		s.commands = append(s.commands, s.root.tick())
 		s.interruption = 0
-		if len(s.root.sessions) > 1 || !s.inTurn {
-			s.version++
-		}
+		s.noteCommands()
 		if !s.inTurn {
 			s.family.beginCommand(time.Now())
 		}
@@ -124,6 +122,16 @@ func (s *Session) BeginCommand(ctx context.Context) error {
 		return nil
 	}
 	return s.look(ctx, s.root.claim, begin)
+}
+
+// noteCommands is for a command that begins or ends. To a session that is alone in its turn, that changes
+// nothing which is worth a new record.
+func (s *Session) noteCommands() {
+	if !s.inTurn {
+		s.root.tellOfCompany()
+	} else if len(s.root.sessions) > 1 {
+		s.version++
+	}
 }
 
 // isRival reports whether another session could have a claim on a change.
@@ -162,9 +170,7 @@ func (s *Session) EndCommand(ctx context.Context, matters func(path string) bool
 		}
 		// Of several, the last to begin is taken to have ended. An earlier one may have been refused.
 		s.commands = s.commands[:max(0, len(s.commands)-1)]
-		if len(s.root.sessions) > 1 || !s.inTurn {
-			s.version++
-		}
+		s.noteCommands()
 		if !hadLooked {
 			noStart = s.startFromCommit(ctx, matters)
 		}
@@ -242,7 +248,7 @@ func (s *Session) isWatched() bool {
 }
 
 func (s *Session) contentBeforeWrite(path string) tree.Content {
-	if n, isExpected := s.expected[path]; isExpected {
+	if n, isExpected := s.expected[path]; isExpected && n.Before != tree.Unknown() {
 		return n.Before
 	}
 	seen, isSeen := s.root.view.Content(path)

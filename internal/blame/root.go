@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/git"
@@ -174,6 +175,9 @@ func (r *root) attribute(edits []tree.Edit, general claim, sessions []*Session) 
 	}
 }
 
+// gitWait bounds the questions to Git that no caller can cancel.
+const gitWait = 30 * time.Second
+
 // look compares the workspace with the last look, and gives what has changed to its authors. Both
 // functions run under the lock, even if the look fails. before may change who is at work, and
 // returns the claim on what is found. after runs once that has been given out.
@@ -185,7 +189,9 @@ func (s *Session) look(ctx context.Context, before func() claim, after func(fail
 	general := before()
 	if err == nil {
 		// Once a change is in the view, it must reach every history.
-		s.apply(context.WithoutCancel(ctx), scan, general)
+		lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), gitWait)
+		defer cancel()
+		s.apply(lasting, scan, general)
 		<-r.looking
 	}
 	after(err != nil)

@@ -95,10 +95,10 @@ func (s *Session) save(ctx context.Context) (Saved, error) {
 	return saved, nil
 }
 
-// company counts the sessions of other families in the root.
+// company counts the sessions of other families that are at work in the root.
 func (s *Session) company() (count int) {
 	for _, other := range s.root.sessions {
-		if other.family != s.family {
+		if other.family != s.family && s.isRival(other) {
 			count++
 		}
 	}
@@ -153,17 +153,23 @@ func (s *Session) noteOwnFiles() {
 	}
 }
 
-// Wake has the root's resumed sessions find what has changed since their records were made. It is for
-// the events that make no look of their own.
-func (s *Session) Wake(ctx context.Context) error {
-	isResumed := false
+// IsAsleep reports whether the root has resumed sessions that have not looked at it yet.
+func (s *Session) IsAsleep() (isAsleep bool) {
 	s.locked(func() {
-		isResumed = slices.ContainsFunc(s.root.sessions, func(other *Session) bool { return other.resumed != nil })
+		isAsleep = slices.ContainsFunc(s.root.sessions, func(other *Session) bool { return other.resumed != nil })
 	})
-	if !isResumed {
-		return nil
-	}
-	return s.look(ctx, s.root.claim, func(bool) {})
+	return isAsleep
+}
+
+// Wake has those sessions find what has changed since their records were made. It is for the events that
+// make no look of their own. written are the files that the session is about to report.
+func (s *Session) Wake(ctx context.Context, written []string) error {
+	return s.look(ctx, func() claim {
+		for _, path := range written {
+			s.expect(path, tree.Unknown())
+		}
+		return s.root.claim()
+	}, func(bool) {})
 }
 
 // Lose takes the reason why the session's earlier changes are not known.

@@ -125,7 +125,7 @@ func (s *Session) locked(run func()) {
 	}
 }
 
-// tellOfCompany is for a session that comes or goes. A record says how many others there were.
+// tellOfCompany is for a session that begins or ends its work. A record says how many others were at work.
 func (r *root) tellOfCompany() {
 	for _, s := range r.sessions {
 		s.version++
@@ -180,6 +180,8 @@ func (s *Session) hides(path string) bool { return s.Workspace.Protects(s.Worksp
 func (s *Session) loader(ctx context.Context) loader {
 	repo := s.root.view.Repository()
 	return func(contents ...*tree.Content) {
+		ctx, cancel := context.WithTimeout(ctx, gitWait)
+		defer cancel()
 		_ = tree.Load(ctx, repo, s.MaxFileBytes, contents...) // a text that is missing becomes a gap
 	}
 }

@@ -16,6 +16,8 @@ import (
 
 // commands is what a session knows of its shell commands.
 type commands struct {
+	// hasTurns is set once the host has announced one, or has resumed the session.
+	hasTurns atomic.Bool
 	// rescanOwed is set after a command that changed no source file. It may have
 	// changed ignored ones, but most commands only read, and a rescan of those
 	// can wait until a server is asked something.
@@ -34,6 +36,7 @@ func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) 
 	if c.IsEmpty() {
 		return nil, nil
 	}
+	s.commands.hasTurns.Store(true)
 	s.commands.rescanOwed.Store(true)
 	files, err := s.Session.BeforeTurn(ctx)
 	total, counts := 0, make([]int, len(c.Servers))

@@ -77,6 +77,7 @@ func (e *Engine) open(parent *supervisor.Session, choices driver.Choices, c *cat
 	}
 	if choices.Record != nil {
 		s.Resume(choices.Record)
+		s.commands.hasTurns.Store(true)
 	}
 	return s, nil
 }

@@ -67,7 +67,9 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 // Review does so too.
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	// Somebody else may have fixed an error since the last write.
-	s.commands.rescanOwed.Store(true)
+	if s.commands.hasTurns.Load() {
+		s.commands.rescanOwed.Store(true)
+	}
 	s.catchUp(ctx)
 	return s.finish(ctx, s.Session.Review)
 }

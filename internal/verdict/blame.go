@@ -63,6 +63,7 @@ func (e *evidence) owners(history History, doubt string) []owner {
 		switch from := e.sources[i]; {
 		case from == fromOthers:
 			old.take(f)
+		case from == fromEither && old.take(f):
 		case from == fromEither:
 			owners[i] = perhapsOthers
 		case from == fromSubagent:

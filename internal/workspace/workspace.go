@@ -148,17 +148,6 @@ func (w *Workspace) Protects(abs string) bool {
 	})
 }
 
-// InWorktree reports whether a path lies in a Git worktree nested in the root.
-// Such a file is another checkout's, whatever a server makes of it.
-func (w *Workspace) InWorktree(rel string) bool {
-	for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
-		if IsWorktree(w.Abs(dir)) {
-			return true
-		}
-	}
-	return false
-}
-
 // IsWorktree tells a linked worktree from a submodule, whose .git is a file
 // too but whose code belongs to the project.
 func IsWorktree(dir string) bool {

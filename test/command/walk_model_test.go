@@ -188,7 +188,7 @@ func (l *ledger) judge(p project, reply stopReply, wasSentBack bool) string {
 	}
 	isSentBack := reply.Decision == "block"
 	switch {
-	case strings.Contains(reply.Reason+reply.Notice, "may be old"):
+	case strings.Contains(reply.Reason+reply.Notice, "(may be old)"):
 		return "an earlier state is out of reach"
 	case reply.Notice != "" && !strings.Contains(reply.Notice, "may be somebody else's"):
 		return "the review has a gap"
