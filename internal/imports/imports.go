@@ -25,9 +25,6 @@ const (
 	None Language = "none"
 )
 
-// Languages lists the valid values of a Language.
-func Languages() []Language { return []Language{Go, TypeScript, Python, C, Rust, Java, All, None} }
-
 // HasRules reports whether the imports of a language are read.
 func (l Language) HasRules() bool { return languages[l] != nil }
 
