@@ -57,10 +57,11 @@ const noReviewUsage = "never send the agent back to its errors at the end of a t
 
 func (a *app) hookCommand() *cobra.Command {
 	var name string
-	var noReview bool
+	var noReview, wake bool
 	cmd := &cobra.Command{
 		Use: "hook", Short: "Report what a write or a command broke, as an agent's hook",
-		Long: "Report what a write or a command broke, as an agent's hook.\nIt reads one event from standard input, and always exits with 0. lspfleet setup installs it.",
+		Long: "Report what a write or a command broke, as an agent's hook.\n" +
+			"It reads one event from standard input, and never blocks or fails a tool. lspfleet setup installs it.",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			// A panic's exit status is 2, which would block the agent's tool.
@@ -76,7 +77,12 @@ func (a *app) hookCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options := hook.Options{Config: a.configFlag, Join: a.joinFlag, Workspace: a.workspaceFlag, Owner: owner.Find(), NoReview: noReview}
+			if wake && !agent.CanWake {
+				return fmt.Errorf("a hook cannot wake %s; leave out --wake", agent.Name)
+			}
+			options := hook.Options{
+				Config: a.configFlag, Join: a.joinFlag, Workspace: a.workspaceFlag, Owner: owner.Find(), NoReview: noReview, Wake: wake,
+			}
 			// Another agent that Claude Code has started inherits the variable.
 			if agent.Name == "claude" {
 				options.ProjectDir = os.Getenv(projectDirVariable)
@@ -86,6 +92,7 @@ func (a *app) hookCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&name, "agent", hook.Agents[0].Name, "whose events these are: `name` is one of "+strings.Join(hook.Names(), ", "))
 	cmd.Flags().BoolVar(&noReview, "no-review", false, noReviewUsage)
+	cmd.Flags().BoolVar(&wake, "wake", false, "wait for a verdict that the end of a turn could not, and exit with 2 to wake the agent")
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(hook.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
 }

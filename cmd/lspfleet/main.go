@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
 	"github.com/lspfleet/lspfleet/messages"
@@ -34,12 +35,21 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 func main() {
 	a := &app{out: terminal.New(os.Stdout), log: terminal.New(os.Stderr)}
 	cmd, err := a.root().ExecuteC()
-	code := a.finish(err)
 	if cmd.Name() == "hook" {
-		// Agents take any other status as an order to block the tool, even for a bad flag.
-		code = 0
+		os.Exit(a.finishHook(err))
 	}
-	os.Exit(int(code))
+	os.Exit(int(a.finish(err)))
+}
+
+// finishHook gives 0 even for a bad flag, since agents take any other status as an order to block the tool.
+// The hook that wakes an agent runs for no tool.
+func (a *app) finishHook(err error) int {
+	if call, wakes := errors.AsType[hook.WakeCall](err); wakes {
+		fmt.Fprintln(os.Stderr, call)
+		return 2
+	}
+	_ = a.finish(err) // only its complaint is wanted
+	return 0
 }
 
 func (a *app) root() *cobra.Command {

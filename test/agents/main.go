@@ -7,9 +7,13 @@
 //
 //	go build -o agents ./test/agents
 //	unshare -rn sh -c 'ip link set lo up; ./agents claude' >test/command/testdata/agents/claude.jsonl
+//
+// With the arguments "claude late", it checks that a late verdict wakes Claude Code. That takes over a
+// minute, and is not recorded. A run that fails leaves the agent's home, with the model's requests in it.
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,40 +23,57 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
 func main() {
-	if err := run(strings.Join(os.Args[1:], " "), os.Stdout); err != nil {
+	var err error
+	if len(os.Args) == 3 && os.Args[1] == "editor" {
+		err = serveEditor(os.Args[2])
+	} else {
+		err = run(strings.Join(os.Args[1:], " "), os.Stdout)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
+const usualConfig = "[limits]\nwrite_wait_seconds = 60\n[[lsp_servers]]\npreset = \"gopls\"\n"
+
 // prepare makes the project and sets the agent up. Then it puts a script in the
-// command's place, which keeps each event, the project's files, and the reply.
+// command's place, which keeps each event, the project's files, and the reply. It takes
+// one event at a time, as a replay does. As an MCP server the script is the editor, so
+// that no agent needs a second entry for that.
 const prepare = `
 mkdir -p bin tmp events shop/cart .config/lspfleet
 cp "$(command -v lspfleet)" bin/lspfleet
-printf '[limits]\nwrite_wait_seconds = 60\n[[lsp_servers]]\npreset = "gopls"\n' >.config/lspfleet/config.toml
+printf %s "$CONFIG" >.config/lspfleet/config.toml
 cd shop
 printf 'module shop\n\ngo 1.22\n' >go.mod
 printf 'package cart\n\n` + oldLine + `\n' >cart/cart.go
-printf 'package cart\n\nconst Label = "cart"\n' >cart/label.go
-printf 'package main\n\nimport "shop/cart"\n\nvar total = cart.Total(nil)\n\nfunc main() { println(cart.Label, total) }\n' >main.go
+printf 'package cart\n\nconst Label, Owner, Currency, Limit = 1, 2, 3, 4\n' >cart/names.go
+printf 'package main\n\nimport "shop/cart"\n\nfunc main() { println(cart.Total(nil)) }\n\n' >main.go
+printf 'var _ = cart.%s\n' Label Owner Currency Limit >>main.go
+echo '{"cells":[{"id":"a","cell_type":"markdown","metadata":{},"source":["Old"]}],"metadata":{},"nbformat":4}' >notes.ipynb
 git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm start
 ~/bin/lspfleet setup "$AGENT"
 mv ~/bin/lspfleet ~/bin/real
 cat >~/bin/lspfleet <<END
 #!/bin/sh
-[ "\$1" = hook ] || exec $HOME/bin/real "\$@"
+[ "\$1" = hook ] || exec $SELF editor $HOME/shop
+exec 9>$HOME/lock
+case "\$*" in *--wake) ;; *) flock 9 ;; esac
 name=$HOME/events/\$(date +%s%N)
 cat >\$name.event
+echo "\$@" >\$name.args
 (cd $HOME/shop; for file in go.mod main.go cart/*; do echo "-- \$file --"; cat \$file; done) >\$name.files
-$HOME/bin/real "\$@" <\$name.event >\$name.reply
+$HOME/bin/real "\$@" <\$name.event >\$name.reply 9>&-
+status=\$?
 cat \$name.reply
+exit \$status
 END
 chmod +x ~/bin/lspfleet
 `
@@ -60,48 +81,52 @@ chmod +x ~/bin/lspfleet
 // finish stops the daemon, which would outlive its folder if the agent has not ended its session.
 const finish = `~/bin/real status --json | sed -n 's/.*"pid": *\([0-9]*\).*/\1/p' | xargs -r kill`
 
-func run(name string, out io.Writer) (err error) {
+func run(name string, out io.Writer) error {
+	tell, known := stories[name]
+	if !known {
+		return errors.New("give the name of one agent, as lspfleet setup takes it")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// With an empty cache, the first review would take most of the run.
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		return err
+	}
 	home, err := os.MkdirTemp("", "agent")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
-	a, known := agents(filepath.Join(home, "shop/cart/cart.go"))[name]
-	if !known {
-		return errors.New("give the name of one agent, as lspfleet setup takes it")
+	s := tell(filepath.Join(home, "shop/cart/cart.go"))
+	m := &model{
+		main:     conversation{name: "main", steps: s.main},
+		subagent: conversation{name: "subagent", steps: s.subagent},
 	}
-	m := &model{calls: a.calls, ending: a.ending}
 	server := httptest.NewServer(m)
 	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "sh", "-ec", "trap \"$FINISH\" EXIT"+prepare+a.script)
+	cmd := exec.CommandContext(ctx, "sh", "-ec", "trap \"$FINISH\" EXIT"+prepare+s.script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, os.Stderr, os.Stderr
 	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"),
-		"AGENT=" + name, "MODEL=" + server.URL, "PROMPT=Add tax to the cart.", "FINISH=" + finish,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"), "SELF=" + self,
+		"CONFIG=" + cmp.Or(s.config, usualConfig),
+		"AGENT=" + strings.Fields(name)[0], "MODEL=" + server.URL, "PROMPT=" + task, "FINISH=" + finish,
+		"GOCACHE=" + strings.TrimSpace(string(cache)),
 	}
 	err = cmd.Run()
 	server.Close()
-	return errors.Join(err, a.verify(m.heard), printEvents(home, out))
-}
-
-// verify checks that each report is in the request that follows its cause.
-func (a agent) verify(heard []string) error {
-	wanted := []*regexp.Regexp{regexp.MustCompile(`main.go:5:\d+: error: not enough arguments`), regexp.MustCompile(`main.go:7:\d+: error: undefined: cart.Label`)}
-	if a.sentBack {
-		wanted = append(wanted, regexp.MustCompile(`(?s)not enough arguments.*Done\..*not enough arguments`))
+	if err := errors.Join(err, m.main.verify(), m.subagent.verify(), printEvents(home, s.unawaited, out)); err != nil {
+		requests := strings.Join(slices.Concat(m.main.heard, m.subagent.heard), "\n")
+		return errors.Join(err, os.WriteFile(filepath.Join(home, "requests.jsonl"), []byte(requests), 0o600), errors.New("see "+home))
 	}
-	for i, report := range wanted {
-		if n := len(a.calls) - 1 + i; n >= len(heard) || !report.MatchString(heard[n]) {
-			return fmt.Errorf("request %d of the model's %d lacks %s", n+1, len(heard), report)
-		}
-	}
-	return nil
+	return os.RemoveAll(home)
 }
 
 // printEvents prints a line for each run of the hook, with the home renamed. It has
 // the project's files, as a txtar archive, whenever they have changed.
-func printEvents(home string, out io.Writer) error {
+func printEvents(home, unawaited string, out io.Writer) error {
 	events, err := filepath.Glob(filepath.Join(home, "events", "*.event"))
 	read := func(path string) []byte {
 		data, bad := os.ReadFile(path)
@@ -111,6 +136,9 @@ func printEvents(home string, out io.Writer) error {
 	last := ""
 	for _, path := range events {
 		stem := strings.TrimSuffix(path, "event")
+		if unawaited != "" && strings.Contains(string(read(stem+"args"))+string(read(path)), unawaited) {
+			continue
+		}
 		step := struct {
 			Files string          `json:"files,omitempty"`
 			Event json.RawMessage `json:"event"`

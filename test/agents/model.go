@@ -2,40 +2,77 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 )
 
-// A call is a use of one of the agent's tools. With no tool, it ends the turn.
-type call struct{ tool, arguments string }
+// A call is a use of one of the agent's tools. With no tool, it ends the turn. Only Codex has namespaces.
+type call struct{ namespace, tool, arguments string }
 
-// A model makes its calls in order, whatever it is told. It speaks the streaming
+// A model takes its steps in order, whatever it is told. It speaks the streaming
 // APIs of Anthropic, OpenAI and Google.
 type model struct {
-	calls  []call
-	ending call
+	mu             sync.Mutex
+	main, subagent conversation
+}
 
-	mu sync.Mutex
-	// heard has each request of the conversation. The one at i follows i calls.
+type conversation struct {
+	name  string
+	steps []step
+	// heard has each request. The one at i follows i steps.
 	heard []string
 }
 
-// next takes a request. One that lacks the agent's tools is about something else,
-// such as the conversation's title.
+// anyTool matches the description of a tool in each of the APIs.
+var anyTool = regexp.MustCompile(`"(input_schema|parameters|parametersJsonSchema)":`)
+
+// next takes a request. One that offers no tool is about something else, such as the conversation's title.
 func (m *model) next(request string) (id string, c call) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !strings.Contains(request, `"name":`+quote(m.calls[len(m.calls)-1].tool)) {
-		return "aside", c
+	switch {
+	case !anyTool.MatchString(request):
+		return "aside", call{}
+	case strings.Contains(request, task):
+		return m.main.next(request)
 	}
-	if c = m.ending; len(m.heard) < len(m.calls) {
-		c = m.calls[len(m.heard)]
+	return m.subagent.next(request)
+}
+
+// subagentID finds what Codex calls the subagent that it has started. It stands for SUBAGENT in a call.
+var subagentID = regexp.MustCompile(`agent_id\\":\\"([\w-]+)`)
+
+func (c *conversation) next(request string) (id string, answer call) {
+	if len(c.heard) < len(c.steps) {
+		answer = c.steps[len(c.heard)].call
 	}
-	m.heard = append(m.heard, request)
-	return fmt.Sprint("call_", len(m.heard)), c
+	if started := subagentID.FindStringSubmatch(request); started != nil {
+		answer.arguments = strings.ReplaceAll(answer.arguments, "SUBAGENT", started[1])
+	}
+	c.heard = append(c.heard, request)
+	return fmt.Sprint(c.name, "_", len(c.heard)), answer
+}
+
+// verify checks that each report is in the request that follows its cause.
+func (c *conversation) verify() (err error) {
+	for i, s := range c.steps {
+		isLast := i == len(c.steps)-1
+		if s.brings == "" && isLast {
+			break
+		}
+		if i+1 >= len(c.heard) {
+			return errors.Join(err, fmt.Errorf("the %s conversation ended at step %d", c.name, len(c.heard)))
+		}
+		if s.brings != "" && strings.Count(c.heard[i+1], s.brings) <= strings.Count(c.heard[i], s.brings) {
+			err = errors.Join(err, fmt.Errorf("step %d of the %s conversation did not bring %q", i+1, c.name, s.brings))
+		}
+	}
+	return err
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -104,6 +141,9 @@ func responses(id string, c call) []string {
 	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Done."}]}`
 	if json.Valid([]byte(c.arguments)) {
 		item = fmt.Sprintf(`{"type":"function_call","call_id":%q,"name":%q,"arguments":%s}`, id, c.tool, quote(c.arguments))
+		if c.namespace != "" {
+			item = `{"namespace":` + quote(c.namespace) + "," + item[1:]
+		}
 	} else if c.tool != "" {
 		item = fmt.Sprintf(`{"type":"custom_tool_call","call_id":%q,"name":%q,"input":%s}`, id, c.tool, quote(c.arguments))
 	}

@@ -49,7 +49,8 @@ func TestHookAnswersRecordedAgents(t *testing.T) {
 				}
 				told += o.stdout
 			}
-			kit.Contains(t, told, "not enough arguments", "undefined: cart.Label")
+			// These are the errors of a write, a shell command, an MCP server's tool and a subagent.
+			kit.Contains(t, told, "not enough arguments", "undefined: cart.Label", "undefined: cart.Owner", "undefined: cart.Limit")
 		})
 	}
 }

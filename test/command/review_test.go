@@ -101,14 +101,39 @@ await plugin.dispose();
 `
 
 func TestOpencodeIsSentBackOnceInATurn(t *testing.T) {
+	kit.Equal(t, "the turns that were sent back", playOpencode(t, opencodeTurns), "1\n3\n5\n")
+}
+
+// opencodeInterjection has a user's message come while an MCP server's tool runs.
+const opencodeInterjection = `
+import { writeFileSync } from "node:fs";
+const sessionID = "one", call = { tool: "files_edit", sessionID, args: {} }, result = { content: [] };
+const plugin = await Lspfleet({ directory: process.cwd() });
+await plugin["chat.message"]({ sessionID });
+await plugin["tool.execute.before"](call, call);
+writeFileSync("new.go", "package main\n\nvar v = absent\n");
+await plugin["chat.message"]({ sessionID });
+await plugin["tool.execute.after"](call, result);
+console.log(result.content[0].text);
+await plugin.dispose();
+`
+
+func TestOpencodeReportsOnAToolDuringWhichAMessageCame(t *testing.T) {
+	told := playOpencode(t, opencodeInterjection)
+	kit.Contains(t, told, "undefined: absent")
+	lacks(t, told, "may be")
+}
+
+// playOpencode runs a script beside the plugin, and returns its output.
+func playOpencode(t *testing.T, script string) string {
 	t.Parallel()
 	u := shopper(t, patient+goplsTable)
 	kit.Equal(t, "setup's status", u.run("", "setup", "opencode").code, 0)
 	plugin, err := os.ReadFile(u.home + "/.config/opencode/plugins/lspfleet.js")
 	kit.Check(t, err)
-	node := exec.Command(kit.Program(t, "node"), "--input-type=module", "--eval", string(plugin)+opencodeTurns)
+	node := exec.Command(kit.Program(t, "node"), "--input-type=module", "--eval", string(plugin)+script)
 	node.Dir, node.Env = u.workspace, u.env
 	out, _ := node.CombinedOutput()
-	kit.Equal(t, "the turns that were sent back", string(out), "1\n3\n5\n")
 	u.awaitNothingLeft()
+	return string(out)
 }

@@ -13,7 +13,14 @@ type Agent struct {
 	Name string
 	// Events are those that the hook needs, in the order of a session.
 	Events []Event
-	tools  map[string]toolKind
+	// CanWake says that a hook in the background can start a turn.
+	CanWake bool
+	tools   map[string]toolKind
+	// readers are those of its own tools that are used often, and change no file of the project. Another
+	// agent may give the same name to a tool that does.
+	readers string
+	// completesPaths says that it searches for a file that is not where a relative path says.
+	completesPaths bool
 	// read takes an envelope from the members of an event.
 	read func(event []byte) (envelope, error)
 	// reply gives a message the form of the agent's output.
@@ -48,6 +55,8 @@ const (
 	runs
 	// moves takes the agent to another worktree.
 	moves
+	// delegates waits for a subagent, whose own tools are heard under its own name.
+	delegates
 	// reads changes no file.
 	reads
 	// asks is the tool of lspfleet mcp.
@@ -59,17 +68,11 @@ func (a Agent) kindOf(tool string) toolKind {
 	if server, isLSP := strings.CutSuffix(tool, "lsp"); isLSP && strings.HasSuffix(strings.TrimRight(server, "-_"), "lspfleet") {
 		return asks
 	}
-	if slices.Contains(readingTools, tool) {
+	if slices.Contains(strings.Fields(a.readers), tool) {
 		return reads
 	}
 	return cmp.Or(a.tools[tool], runs)
 }
-
-// readingTools are the agents' own tools that are used often, and change no file.
-var readingTools = strings.Fields(`
-	Read Grep Glob LS WebFetch WebSearch TodoWrite ToolSearch
-	read_file read_many_files list_directory glob grep grep_search search_file_content web_fetch google_web_search todo_write write_todos
-	read list webfetch todowrite view update_plan read_files search_codebase`)
 
 var claudeEvents = []Event{
 	{"SessionStart", TurnStart}, {"UserPromptSubmit", TurnStart},
@@ -85,32 +88,47 @@ func without(events []Event, names ...string) []Event {
 
 // Agents are all that the hook serves. The first is the default.
 var Agents = []Agent{{
-	Name: "claude", Events: claudeEvents, read: readFlat, reply: replyNested,
-	tools: map[string]toolKind{"Write": writes, "Edit": writes, "MultiEdit": writes, "Bash": runs, "PowerShell": runs, "EnterWorktree": moves, "ExitWorktree": moves},
+	Name: "claude", Events: claudeEvents, read: readFlat, reply: replyNested, CanWake: true,
+	tools: map[string]toolKind{
+		"Write": writes, "Edit": writes, "MultiEdit": writes, "EnterWorktree": moves, "ExitWorktree": moves,
+		"Agent": delegates, "Task": delegates,
+	},
+	readers: "Read Grep Glob LS WebFetch WebSearch TodoWrite ToolSearch",
 }, {
 	Name: "codex", Events: without(claudeEvents, "PostToolUseFailure"), read: readFlat, reply: replyNested,
-	tools: map[string]toolKind{"apply_patch": writes, "Bash": runs},
+	tools: map[string]toolKind{
+		"apply_patch": writes, "spawn_agent": delegates, "wait_agent": delegates, "multi_agent_v1wait_agent": delegates,
+	},
+	readers: "update_plan view_image",
 }, {
-	Name: "gemini", read: readFlat, reply: replyNested,
+	Name: "gemini", read: readFlat, reply: replyNested, completesPaths: true,
 	Events: []Event{
 		{"SessionStart", TurnStart}, {"BeforeAgent", TurnStart}, {"BeforeTool", BeforeTool}, {"AfterTool", AfterTool},
 		{"AfterAgent", TurnEnd}, {"SessionEnd", SessionEnd},
 	},
-	tools: map[string]toolKind{"write_file": writes, "replace": writes, "run_shell_command": runs},
+	tools:   map[string]toolKind{"write_file": writes, "replace": writes},
+	readers: "read_file read_many_files list_directory glob grep_search search_file_content web_fetch google_web_search write_todos",
 }, {
 	Name: "qwen", Events: claudeEvents, read: readFlat, reply: replyNested,
-	tools: map[string]toolKind{"write_file": writes, "edit": writes, "run_shell_command": runs},
+	tools:   map[string]toolKind{"write_file": writes, "edit": writes, "agent": delegates},
+	readers: "read_file read_many_files list_directory glob grep_search web_fetch todo_write",
 }, {
-	Name: "copilot", Events: claudeEvents, read: readFlat, reply: replyFlat,
-	tools: map[string]toolKind{"Write": writes, "Edit": writes, "Bash": runs},
+	Name: "copilot", Events: claudeEvents, read: readCopilot, reply: replyFlat,
+	tools:   map[string]toolKind{"Write": writes, "Edit": writes, "Agent": delegates, "read_agent": delegates},
+	readers: "Read Grep Glob WebFetch WebSearch TodoWrite",
 }, {
 	// Its events are made by the plugin that setup writes.
 	Name: "opencode", Events: without(claudeEvents, "SessionStart", "PostToolUseFailure"), read: readFlat, reply: replyFlat,
-	tools: map[string]toolKind{"write": writes, "edit": writes, "multiedit": writes, "apply_patch": writes, "bash": runs},
+	tools:   map[string]toolKind{"write": writes, "edit": writes, "multiedit": writes, "apply_patch": writes, "task": delegates},
+	readers: "read glob grep webfetch todowrite",
 }, {
 	Name: "cline", read: readCline, reply: replyCline,
-	Events: []Event{{"agent_start", TurnStart}, {"agent_resume", TurnStart}, {"tool_call", BeforeTool}, {"tool_result", AfterTool}, {"session_shutdown", SessionEnd}},
-	tools:  map[string]toolKind{"editor": writes, "apply_patch": writes, "run_commands": runs},
+	Events: []Event{
+		{"agent_start", TurnStart}, {"agent_resume", TurnStart}, {"tool_call", BeforeTool}, {"tool_result", AfterTool},
+		{"agent_end", SubagentEnd}, {"session_shutdown", SessionEnd},
+	},
+	tools:   map[string]toolKind{"editor": writes, "apply_patch": writes, "spawn_agent": delegates, "team_await_runs": delegates},
+	readers: "read_files search_codebase fetch_web_content",
 }}
 
 // Names lists the names of the agents.

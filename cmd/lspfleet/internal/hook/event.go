@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,17 +19,20 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	if i < 0 {
 		return r, nil
 	}
-	r = service.Request{Session: "hook " + e.Session, Agent: e.Agent, Owner: o.Owner, IsAgent: true, SentBack: e.SentBack}
+	r = service.Request{Session: sessionName(e.Session), Agent: e.Agent, Owner: o.Owner, IsAgent: true, SentBack: e.SentBack}
+	reviews := !o.NoReview && slices.ContainsFunc(a.Events, func(known Event) bool { return known.Moment == TurnEnd })
 	switch moment := a.Events[i].Moment; {
 	case moment == BeforeTool || moment == AfterTool:
 		a.forTool(&r, e, moment == BeforeTool)
 	// A subagent's servers start when it needs them. Most subagents only read.
 	case moment == TurnStart && e.Agent == "" && (e.Prompt == nil || *e.Prompt != ""):
 		r.Op = service.BeforeTurn
+		// Some agents announce a send-back as a turn, and have forgotten by its end what it was.
+		r.SentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix+sendBackHeading)
 	case moment == SubagentEnd && e.Agent == "":
-	case moment == SessionEnd, moment == SubagentEnd && o.NoReview:
+	case moment == SessionEnd, moment == SubagentEnd && !reviews:
 		r.Op = service.End
-	case (moment == TurnEnd || moment == SubagentEnd) && !o.NoReview:
+	case (moment == TurnEnd || moment == SubagentEnd) && reviews:
 		r.Op = service.Review
 	}
 	dir, err := filepath.Abs(e.Dir)
@@ -48,6 +52,8 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	}
 	return r, err
 }
+
+func sessionName(id string) string { return "hook " + id }
 
 // names reports whether a tool's input has a folder's path, as it is or from the working folder.
 func names(input json.RawMessage, dir, folder string) bool {
@@ -76,10 +82,18 @@ func (a Agent) forTool(r *service.Request, e envelope, before bool) {
 		if kind == writes {
 			r.Paths = written(e.Input)
 		}
+		if a.completesPaths && len(r.Paths) == 1 && isIncomplete(r.Paths[0], e) {
+			r.Paths = nil
+		}
 		// A write whose files cannot be told from its input is found as a command's are.
 		if choose(service.BeforeWrite, service.AfterWrite); r.Paths == nil {
 			choose(service.BeforeCommand, service.AfterCommand)
 		}
+	case delegates:
+		// As a command, it could claim what the subagent's own command changes. Its end is still the moment
+		// to report what the subagent has left.
+		choose("", service.AfterCommand)
+		r.OnlyWaited = true
 	case moves:
 		if e.Agent == "" {
 			choose("", service.BeforeTurn)
@@ -88,6 +102,21 @@ func (a Agent) forTool(r *service.Request, e envelope, before bool) {
 		choose(service.BeforeCall, "")
 		r.Arguments = e.Input
 	}
+}
+
+// isIncomplete reports whether Gemini CLI may write another file than a path names. The answer is the same
+// before and after the tool, so a file that the tool is to create is not looked for.
+func isIncomplete(path string, e envelope) bool {
+	if filepath.IsAbs(path) {
+		return false
+	}
+	var edit struct {
+		Old string `json:"old_string"`
+	}
+	_ = json.Unmarshal(e.Input, &edit) // written has read it
+	_, missing := os.Stat(filepath.Join(e.Dir, path))
+	// It drops the mark with which a user mentions a file.
+	return strings.HasPrefix(path, "@") || edit.Old != "" && missing != nil
 }
 
 // written lists the files that a tool's input names, as a path or in a patch.

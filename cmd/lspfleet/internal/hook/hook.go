@@ -31,6 +31,8 @@ type Options struct {
 	Owner      owner.Process
 	// NoReview lets every turn end.
 	NoReview bool
+	// Wake makes this the hook that waits in the background for a late verdict.
+	Wake bool
 }
 
 // The longest that an agent is held up, however the daemon fares.
@@ -49,7 +51,7 @@ const (
 )
 
 // Run handles one event. What the agent should know goes to out. The error is for
-// a log, and is no reason to stop the agent.
+// a log, and is no reason to stop the agent, unless it is a [WakeCall].
 func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	event, cut := readEvent(in)
 	e, err := envelope{}, cut
@@ -60,10 +62,15 @@ func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) 
 		return fmt.Errorf("standard input is not a hook event (%w); send one JSON object, as %s does", cmp.Or(cut, err), a.Name)
 	}
 	r, err := a.request(e, o)
-	if err != nil || r.Op == "" {
+	// Such a subagent must be noted even at an event that calls for nothing.
+	e.InParentsSession = e.InParentsSession && r.Agent != ""
+	if err != nil || r.Op == "" && !e.InParentsSession {
 		return errors.Join(cut, err)
 	}
-	m, err := handle(ctx, o, r, e.Dir)
+	m, err := a.handle(ctx, o, r, e)
+	if o.Wake && m.sendBack != "" {
+		return WakeCall(m.sendBack)
+	}
 	if reply := a.reply(e.Name, m); reply != (output{}) {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
@@ -72,7 +79,7 @@ func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) 
 	return errors.Join(cut, err)
 }
 
-func handle(ctx context.Context, o Options, r service.Request, dir string) (message, error) {
+func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envelope) (message, error) {
 	source, err := settings.Choose(o.Config, o.Join)
 	if err != nil {
 		return trouble(r, err), err
@@ -81,12 +88,26 @@ func handle(ctx context.Context, o Options, r service.Request, dir string) (mess
 	if err != nil {
 		return trouble(r, err), err
 	}
+	if o.Wake {
+		return wake(ctx, address, r, e.Dir)
+	}
+	if e.InParentsSession {
+		r.Session = mainSession(address, r)
+	}
+	if r.Op == "" {
+		return message{}, nil
+	}
 	noted := readNotes(address, r)
-	r.HadRecord = noted.HasRecord
-	if r.Op == service.Review {
-		r.Returned, r.SentBack = noted.Returned, r.SentBack || noted.SentBack
+	r = noted.inform(r)
+	mayBeWoken := a.CanWake && r.Agent == ""
+	if mayBeWoken {
+		turnEndOf(address, r).remove()
 	}
 	reply, err := send(ctx, source, address, r)
+	if mayBeWoken && r.Op == service.Review {
+		// The other hook reads the notes, so they are written first.
+		defer turnEndOf(address, r).write(r, reply)
+	}
 	switch {
 	case errors.Is(err, errOff):
 		return message{}, nil
@@ -95,7 +116,7 @@ func handle(ctx context.Context, o Options, r service.Request, dir string) (mess
 	case err != nil:
 		return trouble(r, err), err
 	}
-	return tell(r, reply, noted.IsPending, dir), writeNotes(address, r, noted, noted.after(r, reply))
+	return tell(r, reply, noted.IsPending, e.Dir), writeNotes(address, r, noted, noted.after(r, reply))
 }
 
 // isLasting reports whether an error will come with every request until the user
@@ -131,6 +152,9 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 	wait := stepWait
 	if r.Op == service.AfterWrite || r.Op == service.AfterCommand {
 		wait += checkWait
+	}
+	if r.OnlyWaited {
+		r.CheckWait = checkWait
 	}
 	if r.Op == service.BeforeCommand || r.Op == service.AfterCommand {
 		wait += scanWait

@@ -80,6 +80,8 @@ type envelope struct {
 	SentBack bool            `json:"stop_hook_active"`
 	// Prompt is empty, not absent, when Qwen Code announces a step within a turn.
 	Prompt *string `json:"prompt"`
+	// InParentsSession says that Session is of a subagent's parent, which may be a subagent too.
+	InParentsSession bool `json:"-"`
 }
 
 func readFlat(event []byte) (e envelope, err error) {

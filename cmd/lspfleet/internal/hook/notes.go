@@ -40,6 +40,15 @@ func readNotes(address daemon.Address, r service.Request) (n notes) {
 	return n
 }
 
+// inform adds to a request what only the notes know.
+func (n notes) inform(r service.Request) service.Request {
+	r.HadRecord = n.HasRecord
+	if r.Op == service.Review {
+		r.Returned, r.SentBack = n.Returned, r.SentBack || n.SentBack
+	}
+	return r
+}
+
 // isPending reports whether a report promises a later answer.
 func isPending(r messages.Report) bool {
 	return r.Status == messages.Pending || r.Dependents != nil && r.Dependents.Remaining > 0 ||
@@ -51,9 +60,8 @@ func (n notes) after(r service.Request, reply service.Reply) notes {
 	n.HasRecord = reply.HasRecord
 	switch r.Op {
 	case service.BeforeTurn:
-		// The last turn may have been cut off after its review. Agents that announce a send-back as a
-		// turn say so when they stop again.
-		n.SentBack = false
+		// The last turn may have been cut off after its review.
+		n.SentBack = n.SentBack && r.SentBack
 	case service.AfterWrite, service.AfterCommand:
 		n.IsPending = isPending(reply.Report)
 	case service.Review:

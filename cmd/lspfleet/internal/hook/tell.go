@@ -14,6 +14,8 @@ import (
 
 const (
 	prefix = "lspfleet: "
+	// sendBackHeading follows the prefix when an agent is sent back.
+	sendBackHeading = "your changes have caused errors that are still there."
 	// maxTextBytes is within the 10,000 characters at which agents cut a hook's text.
 	maxTextBytes = 9000
 	// maxNamed bounds a list of paths.
@@ -47,7 +49,7 @@ func tell(r service.Request, reply service.Reply, wasPending bool, dir string) m
 	}
 	switch {
 	case reply.SendBack:
-		return message{sendBack: text("your changes have caused errors that are still there.\n", "\nMend them, or tell the user why they stay.")}
+		return message{sendBack: text(sendBackHeading+"\n", "\nMend them, or tell the user why they stay.")}
 	case r.Op == service.Review && len(reply.Report.Gaps) > 0 && !isOnlyCut(reply.Report):
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
 	case r.Op == service.AfterCommand && isStillWaiting(reply.Report):

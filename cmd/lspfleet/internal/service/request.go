@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/messages"
@@ -57,6 +58,10 @@ type Request struct {
 	HadRecord bool `json:"had_record,omitempty"`
 	// Worktrees are the other checkouts that a command names.
 	Worktrees []string `json:"worktrees,omitempty"`
+	// OnlyWaited marks an AfterCommand with no BeforeCommand, for a tool that has waited for a subagent. It
+	// reports on the checks that are pending, and waits CheckWait for them.
+	OnlyWaited bool          `json:"only_waited,omitempty"`
+	CheckWait  time.Duration `json:"check_wait,omitempty"`
 	// Paths are the written files, or the folder to list.
 	Paths    []string `json:"paths,omitempty"`
 	Revision string   `json:"revision,omitempty"`

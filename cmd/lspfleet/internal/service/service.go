@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"sync"
 	"time"
@@ -185,6 +186,8 @@ func (s *Service) command(ctx context.Context, f *family, engine Engine, r Reque
 		case err != nil:
 		case r.Op == BeforeCommand:
 			err = m.BeforeCommand(ctx)
+		case r.OnlyWaited:
+			report, err = awaitChecks(ctx, m, r.CheckWait)
 		default:
 			report, err = m.AfterCommand(ctx)
 		}
@@ -200,4 +203,15 @@ func (s *Service) command(ctx context.Context, f *family, engine Engine, r Reque
 		}
 	}
 	return all, nil
+}
+
+// awaitChecks reports on a member's pending checks, such as that of the changes which a subagent has left it.
+func awaitChecks(ctx context.Context, m *member, wait time.Duration) (messages.Report, error) {
+	limited, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	report, err := m.Flush(limited)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return outOfTime(report), nil
+	}
+	return report, err
 }

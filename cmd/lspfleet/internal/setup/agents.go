@@ -43,7 +43,8 @@ func (o Options) targets(home string) []target {
 	case "gemini":
 		return []target{jsonFile(dir("GEMINI_CLI_HOME", ""), ".gemini/settings.json", o.groupedHooks(hookSeconds*1000), tool)}
 	case "qwen":
-		return []target{jsonFile(dir("QWEN_HOME", ".qwen"), "settings.json", o.groupedHooks(hookSeconds), tool)}
+		// Older versions read milliseconds, and newer ones do so from 1,000 up.
+		return []target{jsonFile(dir("QWEN_HOME", ".qwen"), "settings.json", o.groupedHooks(hookSeconds*1000), tool)}
 	case "copilot":
 		dir := dir("COPILOT_HOME", ".copilot")
 		return []target{
@@ -55,7 +56,7 @@ func (o Options) targets(home string) []target {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			name = "opencode.json"
 		}
-		plugin := strings.NewReplacer("COMMAND", string(encode(o.hook())), "TOOLS", string(encode(o.Agent.Matcher(hook.BeforeTool)))).Replace(opencodePlugin)
+		plugin := strings.Replace(opencodePlugin, "COMMAND", string(encode(o.hook())), 1)
 		return []target{
 			o.ownFile(plugin, filepath.Join(dir, "plugins", "lspfleet.js")),
 			jsonFile(dir, name, o.server("mcp", member{"type", encode("local")}, member{"command", encode(command)})),
@@ -69,7 +70,7 @@ func (o Options) targets(home string) []target {
 		script, extensions = fmt.Sprintf("# %s.\n%s\n", signature, shellLine(o.hook())), []string{".ps1", ".ps1"}
 	}
 	// Cline runs each file that has an event's name, whatever its extension.
-	for _, event := range []string{"TaskStart", "TaskResume", "PreToolUse", "PostToolUse", "SessionShutdown"} {
+	for _, event := range []string{"TaskStart", "TaskResume", "PreToolUse", "PostToolUse", "TaskComplete", "SessionShutdown"} {
 		stem := filepath.Join(cline, "hooks", event)
 		targets = append(targets, o.ownFile(script, stem+extensions[0], stem+extensions[1]))
 	}
@@ -164,6 +165,9 @@ type handler struct {
 	Matcher string `json:"matcher,omitempty"`
 	Command string `json:"command"`
 	Timeout int    `json:"timeout,omitempty"`
+	// Wakes has it run in the background. So does IsAsync, in a version that cannot wake the agent.
+	Wakes   bool `json:"asyncRewake,omitempty"`
+	IsAsync bool `json:"async,omitempty"`
 }
 
 // groupedHooks is for agents whose events list groups of handlers. Its timeout is
@@ -174,11 +178,21 @@ func (o Options) groupedHooks(timeout int) func(node) error {
 		if e.Moment == hook.SessionEnd {
 			h.Timeout = 0 // agents allow this event only a moment
 		}
+		handlers := []handler{h}
+		if e.Moment == hook.TurnEnd && o.Agent.CanWake && !o.NoReview {
+			handlers = append(handlers, o.waker())
+		}
 		return encode(struct {
 			Matcher string    `json:"matcher,omitempty"`
 			Hooks   []handler `json:"hooks"`
-		}{o.Agent.Matcher(e.Moment), []handler{h}})
+		}{o.Agent.Matcher(e.Moment), handlers})
 	})
+}
+
+// waker waits in the background for a verdict that takes longer than the end of a turn can wait.
+func (o Options) waker() handler {
+	seconds := int(hook.WakeWait.Seconds()) + hookSeconds
+	return handler{Type: "command", Command: shellLine(append(o.hook(), "--wake")), Timeout: seconds, Wakes: true, IsAsync: true}
 }
 
 func (o Options) copilotHooks(root node) error {

@@ -3,7 +3,6 @@
 import { spawn } from "node:child_process";
 
 const [program, ...args] = COMMAND;
-const tools = new RegExp(TOOLS);
 
 export const Lspfleet = async ({ client, directory }) => {
   // A subagent has a session of its own, which stands under its parent's.
@@ -33,19 +32,24 @@ export const Lspfleet = async ({ client, directory }) => {
       await send("UserPromptSubmit", sessionID);
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      if (tools.test(tool)) await send("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
+      await send("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
     },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       const subagent = tool === "task" && result?.metadata?.sessionId;
-      let text;
+      const texts = [];
       if (parents.has(subagent)) {
         // The subagent has answered, so its errors go to the agent that asked.
-        text = (await send("SubagentStop", subagent)).reason;
-        if (text) await send("SubagentStop", subagent, { stop_hook_active: true });
-      } else if (tools.test(tool)) {
-        text = (await send("PostToolUse", sessionID, { tool_name: tool, tool_input: args })).additionalContext;
+        const { reason } = await send("SubagentStop", subagent);
+        if (reason) await send("SubagentStop", subagent, { stop_hook_active: true });
+        texts.push(reason);
       }
-      if (text) result.output += "\n\n" + text;
+      const { additionalContext } = await send("PostToolUse", sessionID, { tool_name: tool, tool_input: args });
+      texts.push(additionalContext);
+      // A subagent that has failed has no result, and an MCP server's tool has a list of parts.
+      for (const text of result ? texts.filter(Boolean) : []) {
+        if (Array.isArray(result.content)) result.content.push({ type: "text", text });
+        else result.output += "\n\n" + text;
+      }
     },
     event: async ({ event: { type, properties } }) => {
       const id = properties.sessionID ?? properties.info?.id;

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -130,12 +131,34 @@ func TestSetupReplacesWhatAUserWroteByHand(t *testing.T) {
 	u.run()
 	settings := u.files()[".claude/settings.json"]
 	kit.Contains(t, settings, `"command": "guard"`, `"command": "'/opt/it'\\''s here/lspfleet' hook --agent claude"`)
-	kit.Equal(t, "hooks", strings.Count(settings, " hook"), len(u.Agent.Events))
+	kit.Equal(t, "hooks", strings.Count(settings, " hook")-strings.Count(settings, "--wake"), len(u.Agent.Events))
 	kit.Contains(t, u.files()[".claude.json"], `"--text"`, `"env": {"GOPATH": "/g"}`)
 
 	u = newUser(t, "codex", map[string]string{".codex/config.toml": "[mcp_servers.lspfleet]\n# Why.\ncommand = 'lspfleet'\nargs = [\n  'mcp',\n]\nenv_vars = ['A']\n"})
 	u.run()
 	kit.Equal(t, "table", u.files()[".codex/config.toml"], "[mcp_servers.lspfleet]\ncommand = \"/opt/it's here/lspfleet\"\nargs = [\"mcp\",\"--text\"]\n# Why.\nenv_vars = ['A']\n")
+}
+
+func TestQwenGetsATimeLimitThatEveryVersionReadsAlike(t *testing.T) {
+	u := newUser(t, "qwen", nil)
+	u.run()
+	kit.Equal(t, "limits in milliseconds", strings.Count(u.files()[".qwen/settings.json"], `"timeout": 330000`), len(u.Agent.Events)-1)
+}
+
+func TestOnlyClaudeWithAReviewGetsAHookThatWakesIt(t *testing.T) {
+	for _, agent := range hook.Names() {
+		u := newUser(t, agent, nil)
+		for _, u.NoReview = range []bool{false, true} {
+			u.run()
+			all := strings.Join(slices.Collect(maps.Values(u.files())), "")
+			want := 0
+			if agent == "claude" && !u.NoReview {
+				want = 1
+			}
+			kit.Equal(t, agent+"'s hooks that wake", strings.Count(all, " --wake"), want)
+			kit.Equal(t, agent+"'s hooks in the background", strings.Count(all, `"asyncRewake": true`), want)
+		}
+	}
 }
 
 func TestSetupRefusesWhatItCannotParse(t *testing.T) {
