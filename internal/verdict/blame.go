@@ -68,7 +68,7 @@ func (e *evidence) owners(history History, doubt string) []owner {
 			owners[i] = perhapsOthers
 		case from == fromSubagent:
 			owners[i] = subagent
-		case from == fromFirst || from == fromCommit || e.first.failure != "":
+		case from == fromFirst || from == fromCommit || from != stillStanding && e.first.failure != "":
 			inStates = append(inStates, i)
 		default:
 			inNone = append(inNone, i)

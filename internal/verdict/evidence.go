@@ -17,6 +17,8 @@ type source int
 const (
 	// unexplained is in no state that has been asked.
 	unexplained source = iota
+	// stillStanding was the session's in the last verdict, and needs no state.
+	stillStanding
 	// fromSession was the session's already when somebody else took over. No later state excuses it.
 	fromSession
 	// fromFirst was there before the session's first change.
@@ -52,6 +54,9 @@ func (e *evidence) hasEnding(wanted ending) bool {
 func (t *Trial) gather(ctx context.Context, job Job, present outcome, history History, run RunFunc) *evidence {
 	count := len(present.errors)
 	e := &evidence{present: present, sources: make([]source, count), mayBeHidden: make([]bool, count)}
+	if e.takeStanding(history) && present.ending == (ending{}) {
+		return e
+	}
 	ask := func(state *State) outcome {
 		for _, o := range e.asked {
 			if o.state.looksLike(state, job.Sees) {
@@ -82,6 +87,21 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 		}
 	}
 	return e
+}
+
+// takeStanding marks the errors that the last verdict found to be the session's, and reports whether all
+// others are known to be old. Where old ones and its own read alike, only a state can say which is which.
+func (e *evidence) takeStanding(history History) (explainsAll bool) {
+	all := tallyOf(e.present.errors)
+	explainsAll = true
+	for i, f := range e.present.errors {
+		if history.Old[f.ID] == 0 && all[f.ID] <= history.Standing[f.ID] {
+			e.sources[i] = stillStanding
+		} else if all[f.ID] > history.Old[f.ID] {
+			explainsAll = false
+		}
+	}
+	return explainsAll
 }
 
 // lastChange is the state after the last of other people's changes.

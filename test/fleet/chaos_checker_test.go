@@ -43,7 +43,11 @@ func (a *agent) endTurn(ctx context.Context) error {
 }
 
 func (c *chaos) strikeChecker(a *agent) error {
-	defer func() { kit.Check(c.t, a.write("turn.fk", "")) }()
+	defer func() {
+		// As somebody else's change, it would have a later verdict go back to the state that hangs.
+		_ = a.BeforeWrite(context.Background(), "turn.fk") // the fault may have closed the session
+		kit.Check(c.t, a.write("turn.fk", ""))
+	}()
 	judge := func(command string) func(context.Context) error {
 		return func(ctx context.Context) error {
 			report, err := a.review(ctx, "judge "+command)
