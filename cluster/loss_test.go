@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	lostAccount = "the account of earlier writes was lost"
 	// quick is a heartbeat whose five beats a busy machine still keeps.
 	quick = 400
 )

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -221,6 +222,19 @@ func TestAChangeGoesToTheShorterCommand(t *testing.T) {
 	// With no command, nobody can know.
 	r.Run("echo >n.go")
 	short.handed("[a.go=a1 n.go=+] [n.go=+]?[]")
+}
+
+func TestACommandThatBeganJustAfterAndGoesOnIsTheLonger(t *testing.T) {
+	r := newRepo(t, start)
+	short, long := r.inTurn(), r.inTurn()
+	began := time.Now()
+	kit.Check(t, short.BeginCommand(t.Context()))
+	kit.Check(t, long.BeginCommand(t.Context()))
+	headStart := time.Since(began)
+	r.Run("echo short >a.go")
+	kit.Eventually(t, "both have run for longer than one did alone", func() bool { return time.Since(began) > 2*headStart })
+	short.end("a.go=a1")
+	long.end("")
 }
 
 func TestAllThatChangesInATurnIsTheSessions(t *testing.T) {

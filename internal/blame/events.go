@@ -153,7 +153,9 @@ func (s *Session) EndCommand(ctx context.Context, matters func(path string) bool
 	var noStart error
 	err := s.look(ctx, func() claim {
 		hadLooked = s.hasLooked || s.resumed != nil || s.isWatched()
-		if len(s.commands) > 0 || !hadLooked {
+		if len(s.commands) > 0 {
+			return s.root.claimAtEnd(s)
+		} else if !hadLooked {
 			return s.root.claim()
 		}
 		// Its start was not heard, or a turn began while it ran.

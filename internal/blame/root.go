@@ -5,7 +5,7 @@
 // So each change goes to one author, whichever session's look finds it:
 //
 //  1. the session that gave notice of a write to that file; else
-//  2. the session whose command began last, of those that are running; else
+//  2. the session with the shortest of the running commands; else
 //  3. the session that is in a turn, or each as [Unsure] if several are; else
 //  4. [Others].
 //
@@ -43,7 +43,7 @@ type root struct {
 	view     tree.View
 	refs     git.Refs
 	sessions []*Session
-	// clock orders commands and steps.
+	// clock orders commands and steps. It is the time in microseconds, but never gives one twice.
 	clock int
 }
 
@@ -84,7 +84,7 @@ func (all *Registry) above(abs string) map[*root]string {
 }
 
 func (r *root) tick() int {
-	r.clock++
+	r.clock = max(r.clock+1, int(time.Now().UnixMicro()))
 	return r.clock
 }
 
@@ -128,6 +128,16 @@ func (r *root) claim() claim {
 		return claim{session: inTurn[0]}
 	}
 	return claim{rivals: inTurn}
+}
+
+// claimAtEnd is for the end of one of a session's commands. The change goes to the shorter command, but the
+// length of one that still runs is not known. It is taken to be half done.
+func (r *root) claimAtEnd(s *Session) claim {
+	c, now := r.claim(), r.tick()
+	if other := c.session; other != s && !s.isAbove(other) && now-s.commandStart() < 2*(now-other.commandStart()) {
+		return claim{session: s}
+	}
+	return c
 }
 
 // writerOf finds the session that last gave notice of a write to a file, or returns nil. A write may have

@@ -280,8 +280,8 @@ func TestOfTwoSessionsOnlyTheOneWithTheShorterCommandIsSentBack(t *testing.T) {
 	short.send("PreToolUse", shellFields)
 	short.do(addTax)
 	long.killDaemon()
-	lacks(t, long.send("PostToolUse", shellFields), "error:")
 	kit.Contains(t, short.send("PostToolUse", shellFields), brokenCaller)
+	lacks(t, long.send("PostToolUse", shellFields), "error:")
 	long.isDone()
 	short.isSentBack(brokenCaller)
 }

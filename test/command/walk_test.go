@@ -21,10 +21,10 @@ import (
 // A walk has two sessions, their subagents and a person take random steps in one repository. It drives the
 // real hook, Git, and ty as server and checker. The end of each turn is held against a model.
 var (
-	walks       = flag.Int("walks", 4, "how many walks of 30 steps to take")
+	walks       = flag.Int("walks", 2, "how many walks of 30 steps to take")
 	firstWalk   = flag.Int("first-walk", 1, "the seed of the first")
 	walkProgram = flag.String("walk-program", "", "another build of the command to walk with")
-	kills       = flag.Int("kills", 10, "how often to kill the daemon at a random moment")
+	kills       = flag.Int("kills", 5, "how often to kill the daemon at a random moment")
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 // resumed closes a session, and opens another from a record.
 func resumed(r *fake.Rig, record []byte) *fake.Rig {
 	r.T.Helper()
-	kit.Check(r.T, r.Session.Close())
+	kit.Check(r.T, r.Close())
 	return r.With(r.NewSession(r.Root(), lspfleet.WithRecord(record)))
 }
 
@@ -66,7 +66,7 @@ func TestAChildsErrorsPassToItsParent(t *testing.T) {
 			r.Edit("b.fk", "fine\n")
 			child.Edit("a.fk", "error old\nerror childs\n")
 			reports(t, review(t, r), messages.Checked)
-			kit.Check(t, child.Session.Close())
+			kit.Check(t, child.Close())
 			reports(t, review(t, r), messages.Checked, "a.fk:2 childs")
 		})
 	}

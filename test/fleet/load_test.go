@@ -57,6 +57,8 @@ func newFleet(t *testing.T, hasChecker bool) fleet {
 		Fleet:   lspfleet.FleetConfig{MaxServers: maxServers, ScratchDir: f.scratch},
 	}
 	if hasChecker {
+		// A verdict may go back to a state on which the fake hangs.
+		cfg.Limits.CheckerTimeoutSeconds = 15
 		cfg.Checkers = []lspfleet.CheckerConfig{fake.Checker(script.Script{Tag: f.scratch})}
 	}
 	f.Engine = kit.Engine(t, cfg, lspfleet.WithBackend(f.census))
