@@ -143,9 +143,9 @@ type ownChanges struct {
 	// count is that of all known changes on disk.
 	count int
 	// changes are the account's. It may have an earlier text that a query has seen.
-	changes []account.Change
-	doubts  []verdict.Doubt
-	asked   []string
+	changes        []account.Change
+	doubts         []verdict.Doubt
+	asked, watched []string
 }
 
 func (a *sessionActor) ownChanges() ownChanges {
@@ -156,7 +156,7 @@ func (a *sessionActor) ownChanges() ownChanges {
 	if v := a.verdicts; v != nil {
 		own.doubts, own.asked = slices.Clip(v.doubts), slices.Clone(v.asked)
 		for _, l := range v.lanes {
-			own.asked = append(own.asked, l.ledger.Broken()...)
+			own.watched = append(own.watched, l.ledger.Broken()...)
 		}
 	}
 	return own
@@ -175,7 +175,7 @@ func (a *sessionActor) startSurvey() {
 }
 
 func (s *Session) survey() surveyed {
-	if own, err := s.ownChanges(); err == nil && len(own.doubts)+len(own.asked) == 0 && !s.blame.HasChanges() {
+	if own, err := s.ownChanges(); err == nil && len(own.doubts)+len(own.asked)+len(own.watched) == 0 && !s.blame.HasChanges() {
 		return surveyed{count: own.count}
 	}
 	settleErr := s.settle(s.ctx)
@@ -200,7 +200,8 @@ func (s *Session) readCase(own ownChanges) (*survey, error) {
 		return nil, err
 	}
 	found := &survey{Case: caseOf(ws, states, own.changes)}
-	found.Doubts, found.Asked, found.SinceCommit = own.doubts, own.asked, s.spec.SinceCommit
+	found.Doubts, found.SinceCommit = own.doubts, s.spec.SinceCommit
+	found.Asked, found.Watched = own.asked, own.watched
 
 	tree, err := s.follow(s.ctx)
 	if err != nil {
@@ -242,7 +243,8 @@ func caseOf(ws *workspace.Workspace, states blame.Case, seen []account.Change) *
 	}
 	c.Origin = stateOf(states.Origin, true)
 	for i, h := range states.Handovers {
-		next := verdict.Handover{State: stateOf(h.State, i == 0), IsUnsure: h.IsUnsure, IsSubagents: h.IsSubagents, IsReworked: h.IsReworked}
+		next := verdict.Handover{IsUnsure: h.IsUnsure, IsSubagents: h.IsSubagents, IsReworked: h.IsReworked}
+		next.State = stateOf(h.State, i == 0)
 		if h.Before != nil {
 			next.Before = stateOf(h.Before, false)
 		}

@@ -32,20 +32,23 @@ type walk struct {
 	fresh []freshFile
 }
 
+// helpersPerCore allows for those that only wait for the folders below theirs.
+const helpersPerCore = 4
+
 type freshFile struct {
 	path string
 	*file
 }
 
 func walkTree(ctx context.Context, source Source, earlier *folder, tracked *git.Listing, newRules bool) (*folder, []freshFile, error) {
-	s := walk{ctx: ctx, source: source, tracked: tracked, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
+	s := walk{ctx: ctx, source: source, tracked: tracked, helpers: make(chan struct{}, helpersPerCore*runtime.GOMAXPROCS(0))}
 	top := s.visit(earlier, "", nil, newRules)
 	switch {
 	case ctx.Err() != nil:
 		return nil, nil, fail.Context(ctx)
 	case s.entries.Load() > int64(source.MaxEntries):
-		const cure = "work in one project's folder, or raise max_workspace_entries"
-		return nil, nil, fail.New(messages.CodeLimitExceeded, "%s has more than %d files and folders; %s", source.Root, source.MaxEntries, cure)
+		const text = "%s has more than %d files and folders; work in one project's folder, or raise max_workspace_entries"
+		return nil, nil, fail.New(messages.CodeLimitExceeded, text, source.Root, source.MaxEntries)
 	}
 	return top, s.fresh, nil
 }

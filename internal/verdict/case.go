@@ -18,6 +18,8 @@ type Case struct {
 	Changed []string
 	// Asked are files whose problems are wanted, though they may not have changed.
 	Asked []string
+	// Watched are files in which the session has had errors. Others may have moved those out of its changes.
+	Watched []string
 	// Unknown are those of Changed whose earlier text is not known. The origin has them as
 	// they are now.
 	Unknown []string
@@ -54,12 +56,13 @@ func NewCase(present *State, earlier map[string]*string, unknown []string) *Case
 	changed := slices.AppendSeq(slices.Clone(unknown), maps.Keys(earlier))
 	slices.Sort(changed)
 	origin := present.With(earlier)
-	return &Case{Present: present, Origin: origin, Handovers: []Handover{{State: origin}}, Changed: slices.Compact(changed), Unknown: unknown}
+	handed := []Handover{{State: origin}}
+	return &Case{Present: present, Origin: origin, Handovers: handed, Changed: slices.Compact(changed), Unknown: unknown}
 }
 
 // concerns lists the paths that make a job run.
 func (c *Case) concerns() []string {
-	paths := slices.Concat(c.Changed, c.Asked)
+	paths := slices.Concat(c.Changed, c.Asked, c.Watched)
 	for _, doubt := range c.Doubts {
 		if doubt.Installed {
 			paths = append(paths, doubt.Path)

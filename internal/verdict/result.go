@@ -25,6 +25,8 @@ type Result struct {
 	all            []Finding
 	history        History
 	leavesOutUsers bool
+	// isOnlyWatched says that the project has none of the session's changes left, so nothing new can be hidden.
+	isOnlyWatched bool
 }
 
 func (t *Trial) newResult(job Job, status messages.CheckStatus, gaps []messages.Gap) *Result {
@@ -96,7 +98,7 @@ func (r *Result) Answered() bool { return r.answer != nil }
 // some files. While the session has errors of its own, it has those to fix first.
 func (r *Result) OldErrorsHide() bool {
 	isOwn := func(f Finding) bool { return f.isError() && !f.Uncovered }
-	return r.answer != nil && r.answer.Hides && !slices.ContainsFunc(r.New, isOwn)
+	return r.answer != nil && r.answer.Hides && !r.isOnlyWatched && !slices.ContainsFunc(r.New, isOwn)
 }
 
 // NeedsServer reports whether a server could add to the result.

@@ -71,6 +71,7 @@ func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc
 	r := t.newResult(job, messages.Checked, slices.Concat(job.Gaps, answer.Gaps))
 	r.answer = &answer
 	r.Verdict.Version = answer.Version
+	r.isOnlyWatched = slices.ContainsFunc(t.Watched, job.Sees) && !slices.ContainsFunc(slices.Concat(t.Changed, t.Asked), job.Sees)
 	isLeftOut := func(file string) bool { return r.IsAbout(file) && answer.coverage(file) == LeftOut }
 	r.leavesOutUsers = t.Checker.Rules.LeavesOutUsers && slices.ContainsFunc(t.Present.Files(), isLeftOut)
 

@@ -90,6 +90,7 @@ func BenchmarkQuietCommand(b *testing.B) {
 			}
 			u.commit()
 			a, git := u.agent("one"), kit.Program(b, "git")
+			a.begin()
 			kit.Contains(b, a.shell(addTax), "not enough arguments")
 			var hook, status []time.Duration
 			var ratios []float64

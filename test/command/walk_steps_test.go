@@ -200,14 +200,14 @@ func (w *walk) foreignCommits(actor string) (commits []string) {
 	return commits
 }
 
-// foreignStash lists the commits of the top stash, if another actor made that.
-func (w *walk) foreignStash(actor string) string {
+// foreignStash has the trees of the top stash as one entry, if another actor made that.
+func (w *walk) foreignStash(actor string) []string {
 	maker, commits, _ := strings.Cut(strings.TrimSpace(w.git(actor, w.workspace, "git log -1 --format='%cn %H %P' stash --")), " ")
 	ids := strings.Fields(commits)
 	if maker == actor || len(ids) == 0 {
-		return ""
+		return nil
 	}
-	return strings.Join(append(ids[:1], ids[min(3, len(ids)):]...), " ")
+	return []string{strings.Join(append(ids[:1], ids[min(3, len(ids)):]...), " ")}
 }
 
 // errorsIn counts the errors of the files of one or more trees.

@@ -161,8 +161,8 @@ func (w *walk) choose(actor string) act {
 func (w *walk) observe(actor string, a act) change {
 	c := change{before: w.project(w.workspace).counts(), inCommits: map[string]int{}, isMove: a.isMove}
 	var commits []string
-	if stash := w.foreignStash(actor); stash != "" && strings.HasPrefix(a.name, "git stash pop") {
-		commits = append(commits, stash)
+	if strings.HasPrefix(a.name, "git stash pop") {
+		commits = w.foreignStash(actor)
 	}
 	a.run()
 	c.after = w.project(w.workspace).counts()
@@ -191,7 +191,8 @@ func (w *walk) use(s *walker, a act) {
 		fields = s.writeFields(a.file, "")
 	}
 	dropsBefore, dropsAfter, kills := w.random.IntN(10) == 0, w.random.IntN(10) == 0, w.random.IntN(25) == 0
-	w.tell("%s %s: %s, by %.18s; lost before %t, after %t; killed %t", s.session, s.subagent, a.name, fields, dropsBefore, dropsAfter, kills)
+	w.tell("%s %s: %s, by %.18s; lost before %t, after %t; killed %t",
+		s.session, s.subagent, a.name, fields, dropsBefore, dropsAfter, kills)
 	if !dropsBefore {
 		s.send("PreToolUse", fields)
 	} else if !dropsAfter {
