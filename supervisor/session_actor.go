@@ -133,6 +133,8 @@ func (a *sessionActor) handle(message sessionMessage) {
 	case reassigned:
 		a.changes++ // a survey that is under way has the earlier authors
 		a.forgetVerdicts()
+	case released:
+		a.onReleased(m)
 	case resumed:
 		a.onResumed(m)
 	case askSettled:

@@ -72,6 +72,8 @@ type (
 	}
 	// reassigned says that changes have passed to another author.
 	reassigned struct{}
+	// released has the files in which a review has found no change of the session's left.
+	released struct{ paths []string }
 	// resumed has what the verdicts of an earlier session had settled.
 	resumed    struct{ verdicts record.Verdicts }
 	askSettled struct{ reply actorkit.Reply[settled] }
@@ -180,6 +182,7 @@ func (startExpired) forSession()    {}
 func (commands) forSession()        {}
 func (found) forSession()           {}
 func (reassigned) forSession()      {}
+func (released) forSession()        {}
 func (resumed) forSession()         {}
 func (askSettled) forSession()      {}
 func (paused) forSession()          {}

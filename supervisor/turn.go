@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/blame"
@@ -112,5 +113,16 @@ func (a *sessionActor) onFound(m found) {
 		a.onChanged(changed{a.Session, m.changes}, false)
 	default:
 		a.onWrote(wrote{changes: m.changes, writes: writes})
+	}
+}
+
+// onReleased has the servers go by what a checker has judged. In a later turn with no change, no checker
+// would run to overrule them.
+func (a *sessionActor) onReleased(m released) {
+	for _, path := range m.paths {
+		isJudged := slices.ContainsFunc(a.checkerLanes(), func(l *checkerLane) bool { return l.checker.Reads(path) })
+		if isJudged && a.account != nil {
+			a.account.Release(path)
+		}
 	}
 }

@@ -151,7 +151,7 @@ func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	report, err := s.finish(ctx, "review", account.Review)
 	isOpen := func(v messages.Verdict) bool { return v.Status != messages.Checked }
 	if err == nil && !slices.ContainsFunc(report.Verdicts, isOpen) && report.Status != messages.Pending {
-		s.blame.Settle(ctx)
+		s.send(released{s.blame.Settle(ctx)})
 	}
 	return report, err
 }

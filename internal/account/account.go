@@ -182,6 +182,15 @@ func (a *Account) Reworked(w Write) {
 	a.Foreign(w.Path)
 }
 
+// Release takes note that a file's changes are no longer the session's.
+func (a *Account) Release(path string) {
+	if r := a.changed[path]; r != nil && !r.Expected {
+		r.Start = r.Latest
+		a.update(r)
+		a.Foreign(path)
+	}
+}
+
 // Anything takes note that any file may have changed.
 func (a *Account) Anything() {
 	for _, b := range a.books {

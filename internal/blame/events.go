@@ -289,18 +289,26 @@ func (s *Session) Assume(edits []tree.Edit) {
 	})
 }
 
-// Settle is for a verdict that has been delivered. What that has learnt of the steps is kept with
-// it, so they can be folded into one.
-func (s *Session) Settle(ctx context.Context) {
+// Settle is for a verdict that has been delivered. What that has learnt of the steps is kept with it, so
+// they can be folded into one. It returns the files in which no change of the session's is left.
+func (s *Session) Settle(ctx context.Context) (released []string) {
 	if !s.hasJoined() {
-		return
+		return nil
 	}
 	s.locked(func() {
-		if s.history.handovers() > 0 {
-			s.history = s.history.foldOldest(0, s.loader(ctx))
-			s.version++
+		if s.history.handovers() == 0 {
+			return
+		}
+		touched := s.history.undone()
+		s.history = s.history.foldOldest(0, s.loader(ctx))
+		s.version++
+		for path := range touched {
+			if !s.hasChanged(path) {
+				released = append(released, path)
+			}
 		}
 	})
+	return released
 }
 
 // Files lists the files of the workspace, in no order, as of the last look.

@@ -90,10 +90,12 @@ type ledger struct {
 	standings map[string]standing
 	// returned are the errors that it has been sent back to, and that are still there.
 	returned map[string]bool
+	// judged are those that were there at the end of some turn.
+	judged map[string]bool
 }
 
 func newLedger(p project) *ledger {
-	l := &ledger{standings: map[string]standing{}, returned: map[string]bool{}}
+	l := &ledger{standings: map[string]standing{}, returned: map[string]bool{}, judged: map[string]bool{}}
 	for name := range p.counts() {
 		l.standings[name] = handed
 	}
@@ -126,6 +128,8 @@ func (c change) each(appears, vanishes func(name string)) {
 func (l *ledger) byItself(c change) {
 	c.each(func(name string) {
 		switch was := l.standings[name]; {
+		case was == own && c.inCommits[name] > 0 && !l.judged[name]:
+			l.standings[name] = either // somebody else committed it, and it was gone before any turn ended
 		case was == own || was == handed || was == either:
 		case c.inCommits[name] > 0 && c.isMove:
 			l.standings[name] = handed
@@ -185,6 +189,9 @@ func (l *ledger) judge(p project, reply stopReply, wasSentBack bool) string {
 		if counts[name] == 0 {
 			delete(l.returned, name)
 		}
+	}
+	for name := range counts {
+		l.judged[name] = true
 	}
 	isSentBack := reply.Decision == "block"
 	switch {
