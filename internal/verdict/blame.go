@@ -55,8 +55,7 @@ const (
 // owners has an entry for each present error. doubt says why the states may lack a change of the
 // session's, or is "".
 func (e *evidence) owners(history History, doubt string) []owner {
-	old, caused := maps.Clone(history.Old), maps.Clone(history.Caused)
-	standing, suspected := maps.Clone(history.Standing), maps.Clone(history.Suspected)
+	old, standing, suspected := maps.Clone(history.Old), maps.Clone(history.Standing), maps.Clone(history.Suspected)
 	owners := make([]owner, len(e.sources))
 	var inStates, inNone []int
 	for i, f := range e.present.errors {
@@ -68,7 +67,7 @@ func (e *evidence) owners(history History, doubt string) []owner {
 			owners[i] = perhapsOthers
 		case from == fromSubagent:
 			owners[i] = subagent
-		case from == fromFirst || from == fromCommit || from != stillStanding && e.first.failure != "":
+		case from == fromState || from != stillStanding && e.first.failure != "":
 			inStates = append(inStates, i)
 		default:
 			inNone = append(inNone, i)
@@ -78,17 +77,13 @@ func (e *evidence) owners(history History, doubt string) []owner {
 	inStates = slices.DeleteFunc(inStates, func(i int) bool { return old.take(e.present.errors[i]) })
 	for _, i := range inNone {
 		if f := e.present.errors[i]; !old.take(f) {
-			caused.take(f)
 			standing.take(f)
 			owners[i] = session
 		}
 	}
 	for _, i := range inStates {
 		switch f := e.present.errors[i]; {
-		// The user may have committed the session's work, or moved it to a file of theirs.
-		case standing.take(f), e.sources[i] == fromCommit && caused.take(f):
-			owners[i] = session
-		case doubt != "" && history.isKnown && suspected[f.ID] == 0:
+		case standing.take(f), doubt != "" && history.isKnown && suspected[f.ID] == 0:
 			owners[i] = session
 		case suspected.take(f), doubt != "":
 			owners[i] = perhapsOld

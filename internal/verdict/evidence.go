@@ -21,10 +21,8 @@ const (
 	stillStanding
 	// fromSession was the session's already when somebody else took over. No later state excuses it.
 	fromSession
-	// fromFirst was there before the session's first change.
-	fromFirst
-	// fromCommit is in a commit that the session was handed.
-	fromCommit
+	// fromState is in a state that was handed over whole.
+	fromState
 	// fromOthers came with somebody else's change.
 	fromOthers
 	// fromEither came with a change whose author is not known.
@@ -74,13 +72,14 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 		switch {
 		case i == 0:
 			e.first = ask(h.State)
-			e.takeState(e.first, fromFirst)
+			e.takeState(e.first, nil)
 		case !e.hasOpenErrors(history.Old):
 			return e
 		case h.Before == nil:
 			state := ask(h.State)
 			e.findOwn(state, t.Handovers[:i], ask)
-			e.takeState(state, fromCommit)
+			// The user may have committed the session's work.
+			e.takeState(state, history.Caused)
 		case h.Before.looksLike(h.State, job.Sees):
 		case h.IsReworked || h.IsSubagents || e.predates(t.lastChange(), ask):
 			e.takeChange(h, ask)
@@ -149,11 +148,14 @@ func (e *evidence) partnersIn(earlier outcome) []int {
 	return partners
 }
 
-// takeState explains as many of each kind of error as a state has. Two states that each have one
-// explain one, and not two.
-func (e *evidence) takeState(state outcome, from source) {
+// takeState explains as many of each kind of error as a state has, less some that are the session's. Two
+// states that each have one explain one, and not two.
+func (e *evidence) takeState(state outcome, own Tally) {
 	partners := e.partnersIn(state)
 	room := Tally{}
+	for id, count := range own {
+		room[id] = -count
+	}
 	for i, f := range e.present.errors {
 		if partners[i] != delta.Unpaired {
 			room[f.ID]++
@@ -165,7 +167,7 @@ func (e *evidence) takeState(state outcome, from source) {
 	for i, f := range e.present.errors {
 		if partners[i] != delta.Unpaired && e.sources[i] == unexplained && room[f.ID] > 0 {
 			room[f.ID]--
-			e.sources[i] = from
+			e.sources[i] = fromState
 		}
 	}
 }

@@ -212,6 +212,24 @@ func TestAPersonsUseOfTheAgentsWorkIsThePersons(t *testing.T) {
 	a.isDone()
 }
 
+func TestAnErrorThatAPersonMakesAgainIsThePersons(t *testing.T) {
+	const broken = "package main\n\nvar fresh = absent\n"
+	a := inTurn(t, "")
+	a.shell("echo >>main.go")
+	a.shell("git checkout main.go") // which hands it the commit
+	a.edit("new.go", broken)
+	a.isSentBack("absent")
+	a.stop("Stop", true)
+	a.do("rm new.go")
+	a.begin()
+	a.edit("other.go", "package main\n")
+	a.isDone()
+	a.write("new.go", broken)
+	a.begin()
+	a.edit("other.go", "package main\n\nconst one = 1\n")
+	a.isDone()
+}
+
 func TestTwoErrorsThatReadAlikeAreTwo(t *testing.T) {
 	a := inTurn(t, "")
 	const first = "package main\n\nfunc a() {\n\tnope()\n}\n"
