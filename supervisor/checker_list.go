@@ -21,7 +21,7 @@ func (f *Fleet) PlanVerdicts(ctx context.Context, spec job.Session) (list []mess
 	state := verdict.NewState(ws, files)
 	place := toolchain.Place{Root: ws.Root, Untrusted: []string{ws.Root}, Workspace: ws, Scratch: f.host.Store.NewDir().Path()}
 	for _, checker := range spec.Catalog.Checkers {
-		trial := f.newTrial(spec, checker, place, &survey{Case: verdict.NewCase(state, nil, nil)})
+		trial := f.newTrial(spec, checker, place, &survey{Case: verdict.Untouched(state)})
 		trial.Asked = slices.DeleteFunc(slices.Clone(state.Files()), func(file string) bool { return !checker.Handles(file) })
 		jobs, err := trial.Plan(ctx)
 		if err != nil {

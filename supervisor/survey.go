@@ -188,7 +188,7 @@ func (s *Session) survey() surveyed {
 		found, err = s.readCase(own)
 	}
 	if err != nil {
-		found = &survey{Case: verdict.NewCase(verdict.NewState(s.spec.Workspace, nil), nil, nil), err: err}
+		found = &survey{Case: verdict.Untouched(verdict.NewState(s.spec.Workspace, nil)), err: err}
 	}
 	return surveyed{own.count, found}
 }

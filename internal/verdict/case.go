@@ -1,9 +1,6 @@
 package verdict
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // A Case is what the checkers are to judge: a state, and what the session has done to it.
 // It never changes once it is made.
@@ -50,14 +47,10 @@ type Doubt struct {
 	Installed bool `json:"installed,omitempty"`
 }
 
-// NewCase is a case in which nobody else has changed anything. It takes the earlier texts of the
-// files that the session has changed. A nil one is a file that did not exist.
-func NewCase(present *State, earlier map[string]*string, unknown []string) *Case {
-	changed := slices.AppendSeq(slices.Clone(unknown), maps.Keys(earlier))
-	slices.Sort(changed)
-	origin := present.With(earlier)
-	handed := []Handover{{State: origin}}
-	return &Case{Present: present, Origin: origin, Handovers: handed, Changed: slices.Compact(changed), Unknown: unknown}
+// Untouched is the case of a workspace in which nothing has changed.
+func Untouched(present *State) *Case {
+	origin := present.With(nil)
+	return &Case{Present: present, Origin: origin, Handovers: []Handover{{State: origin}}}
 }
 
 // concerns lists the paths that make a job run.
