@@ -338,3 +338,22 @@ func TestAHistoryIsBounded(t *testing.T) {
 	kit.Check(t, err)
 	kit.Equal(t, "its own files", len(c.Origin), 40)
 }
+
+func TestACommitThatHoldsTheSessionsWorkComesAfterThatWork(t *testing.T) {
+	r := newRepo(t, start)
+	a, other := r.inTurn(), r.open(nil)
+	a.command("echo mine >a.go", "a.go=a1")
+	other.command("git commit -qam theirs", "")
+	a.command("echo again >a.go", "a.go=mine")
+	a.command("git reset -q --hard", "a.go=again")
+	a.handed("[a.go=a1] []>[] []")
+	a.resumed().handed("[a.go=a1] []>[] []")
+}
+
+func TestAHandedCommitLacksTheFilesThatOthersMadeLater(t *testing.T) {
+	r := newRepo(t, start)
+	a, other := r.inTurn(), r.open(nil)
+	a.command("git checkout -q other; echo mine >a.go", "a.go=a2")
+	other.command("mv a.go moved.go", "a.go=mine moved.go=+")
+	a.handed("[a.go=a1 c.go=+ moved.go=+] [a.go=a2 moved.go=+] [a.go=mine moved.go=+]>[]")
+}

@@ -125,7 +125,8 @@ func (s *Session) layerOf(later steps) Layer {
 	return layer
 }
 
-// layerOfCommit leaves in the files that Git does not track, unless the session has changed them.
+// layerOfCommit leaves in the files that Git does not track, unless the session has changed them. They
+// are as they were when the commit was handed, since others may have moved the session's code there later.
 func (s *Session) layerOfCommit(ctx context.Context, commit Handed, changed map[string]bool) (Layer, error) {
 	repo := s.root.view.Repository()
 	if repo == nil {
@@ -140,7 +141,11 @@ func (s *Session) layerOfCommit(ctx context.Context, commit Handed, changed map[
 		return nil, err
 	}
 	index, err := repo.Index(ctx)
-	layer := Layer{}
+	layer := s.layerOf(s.history.after(commit.Number))
+	maps.DeleteFunc(layer, func(path string, _ tree.Content) bool {
+		_, isInCommit := files[path]
+		return isInCommit || changed[path]
+	})
 	for _, e := range s.visible(s.root.view.Against(tree.AsStored(files))) {
 		tracked, isTracked := index.Files[e.Path]
 		if !tracked.Sparse && (e.Before.Exists || isTracked || changed[e.Path]) {

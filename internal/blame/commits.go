@@ -168,6 +168,10 @@ func (s *Session) followCommits(author Author, earlier git.Refs, found *blobs) {
 	refs := s.root.refs
 	before := s.bases
 	s.bases = s.family.basesOf(refs)
+	if author == Others && !slices.Equal(before, s.bases) {
+		s.history = s.history.withCommit(s.root.tick())
+		s.boundHistory()
+	}
 	if author == Others || found.repo == nil {
 		return
 	}

@@ -37,6 +37,15 @@ type step struct {
 	// number orders it among the steps and the commits that the session was handed.
 	number int
 	edits  map[string]tree.Edit
+	// hasCommit says that somebody else made a commit, which may hold the session's work. The step is kept
+	// even with no edit, because the state before it shows which of the commit's errors are the session's.
+	hasCommit bool
+}
+
+func (s *step) isEmpty() bool { return len(s.edits) == 0 && !s.hasCommit }
+
+func newStep(author Author, number int) *step {
+	return &step{author: author, number: number, edits: map[string]tree.Edit{}}
 }
 
 // join adds a later edit. One that undoes the step's leaves nothing.
@@ -62,7 +71,7 @@ func (all steps) with(author Author, number int, edits []tree.Edit) steps {
 		return all
 	}
 	if len(all) == 0 || all[len(all)-1].author != author {
-		all = append(all, &step{author, number, map[string]tree.Edit{}})
+		all = append(all, newStep(author, number))
 	}
 	for _, e := range edits {
 		all[len(all)-1].join(e)
@@ -70,16 +79,26 @@ func (all steps) with(author Author, number int, edits []tree.Edit) steps {
 	return all.tidy()
 }
 
+// withCommit notes that somebody else has made a commit.
+func (all steps) withCommit(number int) steps {
+	commit := newStep(Others, number)
+	commit.hasCommit = true
+	return append(all, commit).tidy().fromFirstChange()
+}
+
 // tidy drops the steps that have come to nothing, and joins neighbours of one author.
 func (all steps) tidy() (tidied steps) {
 	for _, s := range all {
 		switch last := len(tidied) - 1; {
-		case len(s.edits) == 0:
+		case s.isEmpty():
 		case last >= 0 && tidied[last].author == s.author:
 			for _, e := range s.edits {
 				tidied[last].join(e)
 			}
-			tidied = tidied[:last+min(1, len(tidied[last].edits))]
+			tidied[last].hasCommit = tidied[last].hasCommit || s.hasCommit
+			if tidied[last].isEmpty() {
+				tidied = tidied[:last]
+			}
 		default:
 			tidied = append(tidied, s)
 		}
@@ -119,6 +138,14 @@ func (all steps) undone() map[string]tree.Content {
 	return files
 }
 
+// after returns the steps that began later than some number.
+func (all steps) after(number int) steps {
+	for len(all) > 0 && all[0].number <= number {
+		all = all[1:]
+	}
+	return all
+}
+
 // fromFirstChange drops what others did before the session had changed anything. That is part
 // of the workspace as it was handed.
 func (all steps) fromFirstChange() steps {
@@ -144,7 +171,7 @@ type loader func(contents ...*tree.Content)
 // folded makes one step of them all: the session's own changes, as if it had made them after
 // everybody else's. It leaves the steps as they are.
 func (all steps) folded(load loader) *step {
-	own := &step{author: Own, edits: map[string]tree.Edit{}}
+	own := newStep(Own, 0)
 	for _, s := range all {
 		if s.author.isOwn() {
 			own.number = cmp.Or(own.number, s.number)

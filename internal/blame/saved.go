@@ -47,6 +47,8 @@ type SavedStep struct {
 	Author Author
 	Number int
 	Edits  []tree.Edit
+	// HasCommit says that somebody else made a commit.
+	HasCommit bool
 }
 
 // IsValid reports whether the word is one that a step can have.
@@ -87,7 +89,7 @@ func (s *Session) save(ctx context.Context) (Saved, error) {
 		saved.HasLooked, saved.Commit, saved.Differing, saved.Refs = true, state.Commit, state.Differing, r.refs
 	}
 	for _, st := range s.history {
-		saved.Steps = append(saved.Steps, SavedStep{st.author, st.number, st.sorted()})
+		saved.Steps = append(saved.Steps, SavedStep{st.author, st.number, st.sorted(), st.hasCommit})
 	}
 	s.family.mu.Lock()
 	defer s.family.mu.Unlock()
@@ -118,6 +120,9 @@ func (s *Session) Resume(saved Saved) {
 		for _, st := range saved.Steps {
 			edits := s.visible(st.Edits)
 			s.history = s.history.with(st.Author, st.Number, edits)
+			if st.HasCommit {
+				s.history = s.history.withCommit(st.Number)
+			}
 			if st.Author == unconfirmed || s.news.steps != nil {
 				s.news.steps = s.news.steps.with(st.Author, st.Number, edits)
 			} else {

@@ -204,6 +204,10 @@ func (s *Session) take(c claim, edits []tree.Edit) {
 // runs of the checker.
 const maxHandovers = 8
 
+func (s *Session) boundHistory() {
+	s.history = s.history.dropDistant(maxHandovers).foldOldest(maxHandovers, s.loader(context.Background()))
+}
+
 // record adds edits to the history.
 func (s *Session) record(author Author, edits []tree.Edit) {
 	s.version++
@@ -216,7 +220,7 @@ func (s *Session) record(author Author, edits []tree.Edit) {
 	}
 	s.history = s.history.with(Others, s.root.tick(), unseen)
 	s.history = s.history.with(author, s.root.tick(), edits).fromFirstChange()
-	s.history = s.history.dropDistant(maxHandovers).foldOldest(maxHandovers, s.loader(context.Background()))
+	s.boundHistory()
 	if s.textBytes > s.MaxTextBytes {
 		s.textBytes = s.history.trim(s.MaxTextBytes)
 	}

@@ -43,9 +43,10 @@ type storedNotice struct {
 }
 
 type storedStep struct {
-	Author blame.Author `json:"author"`
-	Number int          `json:"number"`
-	Edits  []storedEdit `json:"edits"`
+	Author    blame.Author `json:"author"`
+	Number    int          `json:"number"`
+	Edits     []storedEdit `json:"edits"`
+	HasCommit bool         `json:"has_commit,omitempty"`
 }
 
 type storedEdit struct {
@@ -98,7 +99,7 @@ func store(r Record) stored {
 	s := stored{Root: []byte(r.Root), Saved: r.Session, Verdicts: r.Verdicts}
 	w := &writer{numbers: map[string]int{}, room: maxTextBytes}
 	for _, step := range r.Session.Steps {
-		next := storedStep{Author: step.Author, Number: step.Number}
+		next := storedStep{Author: step.Author, Number: step.Number, HasCommit: step.HasCommit}
 		for _, e := range step.Edits {
 			next.Edits = append(next.Edits, storedEdit{Path: []byte(e.Path), Before: w.content(e.Before)})
 		}
@@ -163,7 +164,7 @@ func (s stored) load() (Record, error) {
 	}
 	for _, step := range s.Steps {
 		r.require(step.Author.IsValid())
-		next := blame.SavedStep{Author: step.Author, Number: step.Number}
+		next := blame.SavedStep{Author: step.Author, Number: step.Number, HasCommit: step.HasCommit}
 		for _, e := range step.Edits {
 			next.Edits = append(next.Edits, tree.Edit{Path: r.path(e.Path), Before: r.content(e.Before), After: r.content(e.After)})
 		}

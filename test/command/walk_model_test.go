@@ -17,6 +17,8 @@ type project map[string]string
 const (
 	modules   = 4
 	functions = 3
+	// lostModule names the error of an import whose file is gone.
+	lostModule = "no m0"
 )
 
 // firstProject has room between its lines, so that most merges are clean.
@@ -54,7 +56,7 @@ func (p project) errors() map[string]string {
 			} else if match := call.FindStringSubmatch(line); match != nil && needs[match[1]] != "" {
 				found[place] = line + " lacks " + needs[match[1]]
 			} else if _, exists := p["m0.py"]; line == "import m0" && !exists {
-				found[place] = "no m0"
+				found[place] = lostModule
 			}
 		}
 	}
@@ -139,6 +141,10 @@ func (l *ledger) byItself(c change) {
 			l.standings[name] = own
 		}
 	}, func(string) {})
+	// Two authors can delete the module, each unknown to the other. Then it was both made and handed.
+	if c.inCommits[lostModule] > 0 && l.standings[lostModule] == own && !l.judged[lostModule] {
+		l.standings[lostModule] = either
+	}
 	// One that the commit has and the workspace lacks may come later, by any step.
 	for name := range c.inCommits {
 		if c.after[name] == 0 && l.standings[name] == unseen {
