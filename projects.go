@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/lspfleet/lspfleet/internal/driver"
-	"github.com/lspfleet/lspfleet/internal/local"
+	"github.com/lspfleet/lspfleet/internal/engine/local"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

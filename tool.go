@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/toolspec"
+	"github.com/lspfleet/lspfleet/internal/tool/toolspec"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

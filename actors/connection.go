@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/framing"
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/messages"
 )

@@ -4,19 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"io"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/imports"
-	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/plain"
-	"github.com/lspfleet/lspfleet/internal/scratch"
-	"github.com/lspfleet/lspfleet/internal/sweep"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+	"github.com/lspfleet/lspfleet/internal/tree/sweep"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
@@ -97,7 +98,7 @@ func (l *shared) serve(gone *job.Gone) error {
 func (l *shared) reader() sweep.Reader {
 	s := l.Server
 	return sweep.Reader{Kind: fmt.Sprint(s.Extensions, s.Files, s.ProjectFiles, s.Imports), Reads: func(path string) bool {
-		return s.Handles(path) || s.IsProjectFile(path) || imports.IsInput(imports.Language(s.Imports), path)
+		return s.Handles(path) || s.IsProjectFile(path) || imports.IsInput(lang.Imports(s.Imports), path)
 	}}
 }
 

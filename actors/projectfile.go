@@ -1,11 +1,12 @@
 package actors
 
 import (
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"io/fs"
 
-	"github.com/lspfleet/lspfleet/internal/imports"
-	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -22,7 +23,7 @@ func (t *task) diagnoseProjectFile(path string, c *job.Check) (d diagnosis, err 
 	if d.file == nil {
 		return d, nil
 	}
-	problems, _ := imports.ProjectProblems(path, d.file.Text)
+	problems, _ := lang.ProjectProblems(path, d.file.Text)
 	for _, p := range problems {
 		d.list = append(d.list, messages.Diagnostic{
 			Path: path, Range: messages.Range{Line: p.Line, Column: p.Column, EndLine: p.Line, EndColumn: p.Column},

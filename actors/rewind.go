@@ -1,16 +1,17 @@
 package actors
 
 import (
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/imports"
-	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/lazy"
-	"github.com/lspfleet/lspfleet/internal/position"
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
+	"github.com/lspfleet/lspfleet/internal/text/position"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -27,7 +28,8 @@ type rewind struct {
 // rewind chooses the earlier texts that can matter to a check's files. Each costs
 // the server the work of an edit, and of the edit back.
 func (t *task) rewind(c *job.Check) (r rewind, err error) {
-	language := imports.Language(t.Server.Imports)
+	language := lang.Imports(t.Server.Imports)
+	isGo := t.Server.Imports == "go"
 	var files []string
 	for _, w := range c.Files {
 		files = append(files, w.Path)
@@ -50,7 +52,7 @@ func (t *task) rewind(c *job.Check) (r rewind, err error) {
 		}
 	}
 
-	if r.impossible = language == imports.Go && t.changesCgo(c, slices.Concat(own, others)); r.impossible {
+	if r.impossible = isGo && t.changesCgo(c, slices.Concat(own, others)); r.impossible {
 		return r, t.ctx.Err()
 	}
 	for _, e := range slices.Concat(own, others) {
@@ -58,10 +60,10 @@ func (t *task) rewind(c *job.Check) (r rewind, err error) {
 		switch after, exists := e.After.Content(); {
 		case !existed && !exists:
 			continue
-		case !existed && language == imports.Go:
+		case !existed && isGo:
 			// No document can stand for a missing file. One that declares nothing is closest.
 			text = goPackageClause.FindString(after)
-		case !exists && language != imports.Go && (language.HasRules() || language == imports.None):
+		case !exists && !isGo && (language.HasRules() || t.Server.Imports == "none"):
 			r.lost = append(r.lost, importName(e.Path))
 		}
 		r.overlays = append(r.overlays, t.Workspace.WithText(e.Path, text))
@@ -81,7 +83,7 @@ func (t *task) changesCgo(c *job.Check, edits []imports.Edit) bool {
 	if len(edits) == 0 {
 		return false
 	}
-	server := imports.Server{Language: imports.Go, Handles: t.Server.Handles, Build: imports.Build{Tags: t.Install.BuildTags}}
+	server := imports.Server{Language: lang.Imports(t.Server.Imports), Handles: t.Server.Handles, Build: imports.Build{Tags: t.Install.BuildTags}}
 	reach, err := c.Graph.Reach(t.ctx, server, edits)
 	return err != nil || reach.Rebuild
 }

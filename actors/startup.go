@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/lspfleet/lspfleet/framing"
-	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
 )
 
 // A startup follows what a server says until it has started: the sign that it is

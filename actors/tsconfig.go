@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/lazy"
-	"github.com/lspfleet/lspfleet/internal/plain"
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 )

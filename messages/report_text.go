@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
 )
 
 // String is the compact text of the report, for a model. Its first line says what

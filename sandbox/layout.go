@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/confine"
+	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
 // maskedInProc describe the host's kernel, and user 0 can read them without any capability.

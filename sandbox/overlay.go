@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lspfleet/lspfleet/internal/confine"
+	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
 // keepsAttributes reports whether a folder's file system has users' extended attributes.

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lspfleet/lspfleet/internal/confine"
+	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
 // A process is the host's handle on a helper and the tree below it. It owns no

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/lspfleet/lspfleet/internal/confine"
+	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
 // Start refuses: this backend needs Linux on amd64 or arm64.

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/internal/eviction"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/engine/eviction"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/internal/eviction"
+	"github.com/lspfleet/lspfleet/internal/engine/eviction"
 )
 
 const ms = time.Millisecond

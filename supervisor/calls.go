@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/actorkit"
-	"github.com/lspfleet/lspfleet/internal/catalog"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/lspfleet/lspfleet/actors"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/verdict"
-	"github.com/lspfleet/lspfleet/internal/view"
+	"github.com/lspfleet/lspfleet/internal/verdict/view"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/job"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -1,7 +1,7 @@
 package supervisor
 
 import (
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

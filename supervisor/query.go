@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/navigate"
-	"github.com/lspfleet/lspfleet/internal/position"
-	"github.com/lspfleet/lspfleet/internal/render"
+	"github.com/lspfleet/lspfleet/internal/text/position"
+	"github.com/lspfleet/lspfleet/internal/tool/navigate"
+	"github.com/lspfleet/lspfleet/internal/tool/render"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/blame/record"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/record"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/blame"
-	"github.com/lspfleet/lspfleet/internal/imports"
 	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
 // This file is the callers' side of turns and commands. Package blame finds what has changed, and

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/job"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/verdict"
-	"github.com/lspfleet/lspfleet/internal/view"
+	"github.com/lspfleet/lspfleet/internal/verdict/view"
 )
 
 // This file decides when the checkers run, and which of their results still hold.

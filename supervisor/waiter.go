@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
 )

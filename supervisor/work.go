@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/catalog"
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/internal/imports"
-	"github.com/lspfleet/lspfleet/internal/job"
-	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -29,7 +29,7 @@ package account
 import (
 	"container/list"
 
-	"github.com/lspfleet/lspfleet/internal/imports"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // A Kind is the kind of a [Call].

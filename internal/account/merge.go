@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/render"
+	"github.com/lspfleet/lspfleet/internal/tool/render"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

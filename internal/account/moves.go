@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
-	"github.com/lspfleet/lspfleet/internal/position"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
+	"github.com/lspfleet/lspfleet/internal/text/position"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

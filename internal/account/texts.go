@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
-	"github.com/lspfleet/lspfleet/internal/imports"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
 // This file keeps the texts from which the origin is made.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/imports"
-	"github.com/lspfleet/lspfleet/internal/plain"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
 // A Trace asks which files can see some changes. It needs no server.

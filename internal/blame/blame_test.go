@@ -17,9 +17,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/lspfleet/lspfleet/internal/blame"
-	"github.com/lspfleet/lspfleet/internal/record"
+	"github.com/lspfleet/lspfleet/internal/blame/record"
 	"github.com/lspfleet/lspfleet/internal/tree"
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
 	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )

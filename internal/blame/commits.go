@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/tree"
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // This file finds the commits that a session was handed: those that it moved to, and did not make.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
 	"github.com/lspfleet/lspfleet/internal/tree"
 )
 

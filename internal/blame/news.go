@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
 )
 
 // This file keeps the changes that looks have found, until the session's servers hear of them.

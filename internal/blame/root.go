@@ -21,8 +21,8 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
 )
 
 // A Registry has the roots that an engine's sessions work in. The zero value is ready.

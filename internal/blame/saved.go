@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
 )
 
 // This file writes down all that a session knows, so that another can go on from there.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/tree"
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // Options say what a session works on.

@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 
-	"github.com/lspfleet/lspfleet/internal/lazy"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 // maxDepth bounds the nesting of a file. The TOML decoder takes time and memory

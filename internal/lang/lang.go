@@ -4,25 +4,28 @@ package lang
 
 import (
 	"github.com/lspfleet/lspfleet/internal/lang/c"
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/golang"
+	"github.com/lspfleet/lspfleet/internal/lang/java"
 	"github.com/lspfleet/lspfleet/internal/lang/python"
 	"github.com/lspfleet/lspfleet/internal/lang/rust"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
-var languages = []verdict.Language{
+var languages = []language.Language{
 	golang.Language,
 	typescript.Language,
 	python.Language,
 	c.Language,
 	rust.Language,
+	java.Language,
 }
 
 // Checkers lists the presets of all checkers.
 func Checkers() (presets []verdict.Preset) {
-	for _, language := range languages {
-		presets = append(presets, language.Presets...)
+	for _, l := range languages {
+		presets = append(presets, l.Checkers...)
 	}
 	return presets
 }

@@ -8,7 +8,7 @@ import (
 	"html"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/lazy"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 // A Location is a range of a file. Name is set for calls.

@@ -3,7 +3,7 @@ package tree
 import (
 	"context"
 
-	"github.com/lspfleet/lspfleet/internal/git"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
 )
 
 // Content is what a file held at one moment. The zero value is a file that does not exist.

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // A file is one state of a regular file or of a symbolic link.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // This file has the form in which a view is kept. A folder never changes, and a new tree shares

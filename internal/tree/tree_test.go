@@ -13,8 +13,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/lspfleet/lspfleet/internal/git"
 	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 

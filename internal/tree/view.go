@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/git"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
 )
 
 // A Source is a workspace, and the bounds on reading it.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

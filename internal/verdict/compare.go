@@ -3,7 +3,7 @@ package verdict
 import (
 	"maps"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

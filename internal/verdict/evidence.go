@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
 )
 
 // This file asks the states that a session was handed which of the present errors they have. It

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/lspfleet/lspfleet/internal/delta"
-	"github.com/lspfleet/lspfleet/internal/lazy"
-	"github.com/lspfleet/lspfleet/internal/plain"
-	"github.com/lspfleet/lspfleet/internal/position"
-	"github.com/lspfleet/lspfleet/internal/render"
+	"github.com/lspfleet/lspfleet/internal/text/delta"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/text/position"
+	"github.com/lspfleet/lspfleet/internal/tool/render"
 	"github.com/lspfleet/lspfleet/messages"
 )
 

@@ -13,14 +13,9 @@ import (
 	"context"
 
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/internal/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/messages"
 )
-
-// A Language has the presets of its checkers.
-type Language struct {
-	Presets []Preset
-}
 
 // A Preset is what is known of one checker.
 type Preset struct {

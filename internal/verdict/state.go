@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/workspace"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // A State is the workspace as a checker is to see it: as it is, or with earlier texts in

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet"
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/fake/script"

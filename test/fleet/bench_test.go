@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/internal/config/preset"
 	"github.com/lspfleet/lspfleet/internal/lsp"
-	"github.com/lspfleet/lspfleet/internal/preset"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/bare"
 	"github.com/lspfleet/lspfleet/test/fake"

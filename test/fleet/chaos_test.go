@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/kit"

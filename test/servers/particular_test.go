@@ -40,8 +40,8 @@ func (p *project) wantLocation(result messages.Result, want spot) {
 
 func TestGoplsOnThisRepository(t *testing.T) {
 	p := named("gopls").open(t, backends[0], copyRepository(t))
-	const file = "internal/preset/preset.go"
-	declaration, use := p.at(file, "func Merge("), p.at("internal/toolchain/toolchain.go", "preset.Merge(")
+	const file = "internal/config/preset/preset.go"
+	declaration, use := p.at(file, "func Merge("), p.at("internal/lang/common/toolchain/toolchain.go", "preset.Merge(")
 
 	if result := p.ask(messages.Query{Action: messages.Symbols, Path: file}); !hasSymbol(result, "Merge", declaration) {
 		t.Errorf("Merge is missing from:\n%s", result)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/lspfleet/lspfleet"
-	"github.com/lspfleet/lspfleet/internal/preset"
+	"github.com/lspfleet/lspfleet/internal/config/preset"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 	"github.com/lspfleet/lspfleet/test/kit"

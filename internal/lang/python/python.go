@@ -1,95 +1,17 @@
-// Package python knows the type checkers of Python: mypy, pyright, basedpyright, ty and pyrefly.
-//
-// They share all but their options and their output. So one plan finds the projects
-// (project.go), chooses the checkers of each (choose.go) and makes their jobs (job.go), and
-// each checker has a file that says how it is run and read.
+// Package python is all that is known of Python.
 package python
 
 import (
-	"context"
-	"path"
-	"slices"
-	"strings"
-
-	"github.com/lspfleet/lspfleet/internal/lazy"
-	"github.com/lspfleet/lspfleet/internal/unresolved"
-	"github.com/lspfleet/lspfleet/internal/verdict"
-	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/python/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/python/server"
+	"github.com/lspfleet/lspfleet/internal/lang/python/source"
 )
 
-// A checker is what sets one type checker apart.
-type checker struct {
-	// name is that of its preset, its program and its package.
-	name       string
-	extensions []string
-	// configs are the files that may hold its settings, in the order in which it tries them.
-	configs []configFile
-	// imports tells which of its errors are about a package that may be missing.
-	imports unresolved.Rules
-	// prepare says how to run it on one project.
-	prepare func(*setup) (invocation, error)
-}
-
-// An invocation is the part of a job that differs between checkers.
-type invocation struct {
-	args   []string
-	caches []verdict.Cache
-	// run runs the command, which has those arguments, and reads its output.
-	run func(context.Context, verdict.Runner, verdict.Command) (verdict.Answer, error)
-}
-
-var (
-	sources             = []string{"py", "pyi"}
-	sourcesAndNotebooks = []string{"py", "pyi", "ipynb"}
-)
-
-var checkers = []*checker{mypy, pyright, basedpyright, ty, pyrefly}
-
-// Language has the presets.
-var Language = verdict.Language{Presets: presets()}
-
-func presets() (list []verdict.Preset) {
-	for _, c := range checkers {
-		list = append(list, verdict.Preset{
-			Name:              c.name,
-			Servers:           []string{"ty", "pyright", "basedpyright"},
-			Extensions:        c.extensions,
-			UsesWorkspaceCode: true,
-			Plan:              c.plan,
-			LeavesOutUsers:    true,
-		})
-	}
-	return list
-}
-
-// runTimeFailure matches "CODE: message" for the errors of ty and pyright that no setting
-// or annotation excuses. pyright gives a syntax error no code.
-var runTimeFailure = lazy.Regexp(`^(?:` +
-	`(?:|invalid-syntax|unresolved-reference|unresolved-import|reportUndefinedVariable|reportMissingImports):` +
-	`|(?:missing-argument|unknown-argument|too-many-positional-arguments|parameter-already-assigned):` +
-	`|unresolved-attribute: Module ` +
-	`|reportAttributeAccessIssue: .* is (?:unknown import symbol|not a known attribute of module)` +
-	`|reportCallIssue: (?:Expected \d+ (?:more )?positional|Arguments? missing|No parameter named|Parameter .* is already assigned)` +
-	`)`)
-
-// failsAtRunTime picks the errors of a server that count in a file that the project does
-// not type-check, such as its tests.
-func failsAtRunTime(d messages.Diagnostic) bool {
-	return runTimeFailure.MatchString(d.Code + ": " + d.Message)
-}
-
-// missingModule matches the words of pyright and of ty for a module that they cannot find.
-var missingModule = lazy.Regexp("^(?:Import \"|Cannot resolve imported module `)\\.*([\\w.]+)")
-
-// mayFollowFrom rules out a missing module that no changed file can have been. Tests often
-// import from folders that they put on the search path only when they run.
-func mayFollowFrom(changed []string, d messages.Diagnostic) bool {
-	match := missingModule.FindStringSubmatch(d.Message)
-	if match == nil || slices.Contains(changed, d.Path) {
-		return true
-	}
-	folders := "/" + strings.ReplaceAll(match[1], ".", "/") + "/"
-	return slices.ContainsFunc(changed, func(file string) bool {
-		return strings.Contains("/"+strings.TrimSuffix(file, path.Ext(file))+"/", folders)
-	})
+// Language is its row in the table.
+var Language = language.Language{
+	Name:     "python",
+	Checkers: checker.Presets,
+	Imports:  source.Rules,
+	Quirks:   server.Quirks,
 }

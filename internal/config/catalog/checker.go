@@ -1,0 +1,217 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/config/preset"
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/verdict"
+)
+
+// This file resolves the checkers: those of the [[checkers]] tables, and those that the
+// servers' presets bring. A table with a preset takes the place of one that is brought.
+
+func (c *Catalog) addCheckers(tables []config.Checker) error {
+	var named []string
+	for i, table := range tables {
+		name := config.CheckerName(table)
+		// A table that only switches off a preset needs no other key.
+		if table.Disabled && table.Command == "" {
+			named = append(named, name, strings.ToLower(table.Preset))
+			continue
+		}
+		checker, err := c.resolveChecker(table)
+		if err == nil && !table.Disabled && c.checkerNamed(name) != nil {
+			err = errors.New("two checkers have this name; rename one")
+		}
+		if err != nil && name == "" {
+			return fmt.Errorf("checker %d: %w", i+1, err)
+		} else if err != nil {
+			return fmt.Errorf("checker %q: %w", name, err)
+		}
+		named = append(named, name, checker.Preset)
+		if !table.Disabled {
+			c.Checkers = append(c.Checkers, checker)
+		}
+	}
+	for _, p := range lang.Checkers() {
+		if !slices.Contains(named, p.Name) {
+			c.bring(p)
+		}
+	}
+
+	for _, s := range c.Servers {
+		s.leavesWrites = s.RunWorkspaceCode && s.Checker == config.CheckerCargo && c.checkerOfPreset(s.Checker) != nil
+	}
+	for _, checker := range c.Checkers {
+		checker.AtWrites = !slices.ContainsFunc(c.Servers, func(s *Server) bool { return s.ChecksWrites() && s.IsJudgedBy(checker) })
+	}
+	return nil
+}
+
+// bring adds a preset's checker, if a server brings it. It gets what the operator has
+// given that server.
+func (c *Catalog) bring(p verdict.Preset) {
+	i := slices.IndexFunc(c.Servers, func(s *Server) bool {
+		return s.Checker == p.Name || s.Checker != config.CheckerServer && slices.Contains(p.Servers, s.PresetName)
+	})
+	if i < 0 {
+		return
+	}
+	s := c.Servers[i]
+	server := s.Server
+	server.Preset = s.PresetName
+	keys := config.Checker{
+		Name: p.Name, Preset: p.Name, Extensions: p.Extensions,
+		Env: s.Written.Env, ReadPaths: s.ReadPaths, RunWorkspaceCode: s.RunWorkspaceCode,
+	}
+	limits := c.Limits
+	limits.MemoryLimitMB = s.Limits.MemoryLimitMB
+	c.Checkers = append(c.Checkers, &verdict.Checker{
+		Checker: keys, Rules: p, Limits: limits, Server: &server, Handles: routesOf(keys).Handles, IsProjectFile: s.IsProjectFile,
+	})
+}
+
+// routesOf matches a checker's files as a server's are matched.
+func routesOf(keys config.Checker) *Server {
+	return &Server{Server: config.Server{Extensions: keys.Extensions, Files: keys.Files}}
+}
+
+func (c *Catalog) resolveChecker(keys config.Checker) (*verdict.Checker, error) {
+	keys.Name = config.CheckerName(keys)
+	keys.Args = slices.Clone(keys.Args)
+	keys.Env = maps.Clone(keys.Env)
+	keys.Extensions, keys.Files, keys.Markers = lowered(keys.Extensions), lowered(keys.Files), lowered(keys.Markers)
+
+	rules, err := rulesOf(&keys)
+	if err != nil {
+		return nil, err
+	}
+	// The keys that it shares with a server are checked as a server's.
+	shared := routesOf(keys)
+	shared.Name, shared.Command = keys.Name, cmp.Or(keys.Command, keys.Preset)
+	shared.Env, shared.ReadPaths = keys.Env, slices.Clone(keys.ReadPaths)
+	if err := cmp.Or(shared.checkProgram(), shared.checkRoutes(), checkGlobs("markers", keys.Markers)); err != nil {
+		return nil, err
+	}
+	keys.ReadPaths = shared.ReadPaths
+	if keys.Command != "" {
+		keys.Command = shared.Command
+	}
+	limits, err := config.CheckerLimits(c.Limits, keys)
+	shared.ProjectFiles = projectFilesOf(keys, rules)
+	return &verdict.Checker{Checker: keys, Rules: rules, Limits: limits, Handles: shared.Handles, IsProjectFile: shared.IsProjectFile}, err
+}
+
+// projectFilesOf are a checker's markers, or those of the servers that could have brought it.
+func projectFilesOf(keys config.Checker, rules verdict.Preset) []string {
+	globs := slices.Clone(keys.Markers)
+	for _, name := range rules.Servers {
+		server, _ := preset.Named(name)
+		globs = append(globs, lowered(server.ProjectFiles)...)
+	}
+	return globs
+}
+
+// rulesOf finds a table's preset, and fills in the keys that come from it.
+func rulesOf(keys *config.Checker) (verdict.Preset, error) {
+	if keys.Preset == "" {
+		markers := keys.Markers
+		return verdict.Custom(*keys, func(file string) bool { return matchAny(markers, strings.ToLower(file)) })
+	}
+	presets := lang.Checkers()
+	var names []string
+	for _, p := range presets {
+		names = append(names, p.Name)
+	}
+	if err := Choose("preset", &keys.Preset, names...); err != nil {
+		return verdict.Preset{}, err
+	}
+	if keys.Pattern != "" || keys.Format != "" || len(keys.Markers)+len(keys.Extensions)+len(keys.Files) > 0 {
+		return verdict.Preset{}, errors.New(
+			"a preset knows its own pattern, format, markers, extensions and files; remove those keys, or the preset")
+	}
+	p := presets[slices.Index(names, keys.Preset)]
+	keys.Extensions = p.Extensions
+	return p, nil
+}
+
+func lowered(list []string) (out []string) {
+	for _, text := range list {
+		out = append(out, strings.ToLower(text))
+	}
+	return out
+}
+
+func (c *Catalog) checkerNamed(name string) *verdict.Checker {
+	if i := slices.IndexFunc(c.Checkers, func(k *verdict.Checker) bool { return k.Name == name }); i >= 0 {
+		return c.Checkers[i]
+	}
+	return nil
+}
+
+func (c *Catalog) checkerOfPreset(preset string) *verdict.Checker {
+	if i := slices.IndexFunc(c.Checkers, func(k *verdict.Checker) bool { return k.Preset == preset }); i >= 0 {
+		return c.Checkers[i]
+	}
+	return nil
+}
+
+// EnabledChecker finds the keys of the checker that has some preset.
+func (c *Catalog) EnabledChecker(preset string) (config.Checker, bool) {
+	if checker := c.checkerOfPreset(preset); checker != nil {
+		return checker.Checker, true
+	}
+	return config.Checker{}, false
+}
+
+// narrowCheckers is the checkers' part of [Catalog.Narrow].
+func (c *Catalog) narrowCheckers(parent *Catalog) error {
+	identity := func(k config.Checker) config.Checker {
+		k.TimeoutSeconds, k.MemoryLimitMB = 0, 0
+		return k
+	}
+	// What a server brings is the parent's to switch off.
+	c.Checkers = slices.DeleteFunc(c.Checkers, func(k *verdict.Checker) bool {
+		return k.Server != nil && parent.checkerNamed(k.Name) == nil
+	})
+	for _, checker := range c.Checkers {
+		inherited := parent.checkerNamed(checker.Name)
+		switch {
+		case checker.Server != nil:
+			checker.Checker, checker.Server = inherited.Checker, inherited.Server
+		case inherited == nil || !reflect.DeepEqual(identity(checker.Checker), identity(inherited.Checker)):
+			return fmt.Errorf("checker %q is not configured as in the parent session; a child can only leave checkers out or lower limits",
+				checker.Name)
+		}
+		checker.Limits, _ = config.Lower(inherited.Limits, checker.Limits)
+	}
+	return nil
+}
+
+// IsEmpty reports whether nothing is enabled.
+func (c *Catalog) IsEmpty() bool { return len(c.Servers)+len(c.Checkers) == 0 }
+
+// ChecksWrites is false for a server that only navigates, and leaves writes to a checker.
+func (s *Server) ChecksWrites() bool { return !s.leavesWrites }
+
+// IsJudgedBy reports whether a checker judges the language that a server navigates. A
+// linter is its own judge.
+func (s *Server) IsJudgedBy(checker *verdict.Checker) bool {
+	sharesExtension := slices.ContainsFunc(s.Extensions, func(extension string) bool { return checker.Handles("a." + extension) })
+	sharesGlob := slices.ContainsFunc(s.Files, func(glob string) bool { return slices.Contains(checker.Files, glob) })
+	return !s.Companion() && (sharesExtension || sharesGlob)
+}
+
+// Checks reports whether a server checks a file, or a checker in place of one.
+func (c *Catalog) Checks(path string) bool {
+	standsIn := func(checker *verdict.Checker) bool { return checker.AtWrites && checker.Handles(path) }
+	return c.ServersFor(path) != nil || slices.ContainsFunc(c.Checkers, standsIn)
+}

@@ -1,0 +1,144 @@
+// Package job is the vocabulary between a session's supervisor and its server
+// actors: what is asked of a server, and what it says back.
+package job
+
+import (
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/scratch"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+	"github.com/lspfleet/lspfleet/internal/tree/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/sandbox"
+)
+
+// A Launch is all that a server actor needs for its one life.
+type Launch struct {
+	SessionID string
+	Catalog   *catalog.Catalog
+	Server    *catalog.Server
+	Install   toolchain.Install
+	Workspace *workspace.Workspace
+	Backend   sandbox.Backend
+	Trees     *sweep.Registry
+
+	Scratch *scratch.Dir
+	// Wipe empties the scratch first. Flat is for one that is to be frozen.
+	Wipe, Flat bool
+
+	// Routines is where the goroutine that owns the process runs.
+	Routines *actorkit.Group
+	// Notify tells the supervisor something. It does not block.
+	Notify func(Notice)
+}
+
+// A Call is one piece of work. With neither a query nor a check, it only proves
+// that the server has started.
+type Call struct {
+	ID       uint64
+	Deadline time.Time
+	Query    *Query
+	Check    *Check
+}
+
+// A Query is a caller's query, with its file read and its arguments checked.
+type Query struct {
+	messages.Query
+	File *workspace.File
+	// At is where its line and its column or symbol lie in File, if it has a line.
+	At lsp.Position
+}
+
+// A Check is a step of the account's work.
+type Check struct {
+	*account.Check
+	// Graph is the session's, for choosing the earlier texts that matter.
+	Graph *imports.Graph
+}
+
+// A Change is a change to a file of the session's workspace.
+type Change struct {
+	Path string
+	Type lsp.FileEventType
+	// Own marks a write that this session reported. It is not drift.
+	Own bool
+}
+
+// A Notice is something that a server actor tells its supervisor.
+type Notice interface{ notice() }
+
+// Started says that the server has answered initialize.
+type Started struct {
+	PID   int
+	Guard *workspace.Guard
+}
+
+// Drift says that an open file was found changed on disk.
+type Drift struct {
+	Call *Call
+	Path string
+}
+
+// Progress says that a check has had an answer, and goes on.
+type Progress struct{ Call *Call }
+
+// Done says that a call has ended, and that the server is fit for more.
+type Done struct {
+	Call *Call
+	// Err is a refusal that is no fault of the server's.
+	Err    *messages.Error
+	Result messages.Result
+	// Observed is the state that a query for diagnostics has found.
+	Observed *account.Finding
+	Answer   account.Answer
+	// Changed are the open files that changed on disk during a check.
+	Changed []string
+	// MemoryBytes is 0 if the tree was not measured this time.
+	MemoryBytes int64
+}
+
+// Breach says that a call was not put to the server, because something that was
+// hidden from it has changed.
+type Breach struct {
+	Call *Call
+	Path string
+}
+
+// A Failure says that the server must be discarded.
+type Failure struct {
+	Cause messages.Cause
+	Err   *messages.Error
+	// Call is the call that failed, or nil if the failure is every call's.
+	Call *Call
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+
+// Finished says that a graceful stop has run its course.
+type Finished struct{}
+
+// Gone says that the process tree, and every goroutine of the actor, has ended.
+// It is the last notice, and comes exactly once.
+type Gone struct {
+	PID int
+	// Exit describes the end of a process that was not killed by the engine.
+	Exit   error
+	Stderr string
+	// Log is the end of the log of a server that never finished starting.
+	Log string
+}
+
+func (Started) notice()  {}
+func (Drift) notice()    {}
+func (Progress) notice() {}
+func (Done) notice()     {}
+func (Breach) notice()   {}
+func (*Failure) notice() {}
+func (Finished) notice() {}
+func (Gone) notice()     {}

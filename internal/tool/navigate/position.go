@@ -1,0 +1,170 @@
+package navigate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/text/position"
+	"github.com/lspfleet/lspfleet/internal/tool/outline"
+	"github.com/lspfleet/lspfleet/internal/tool/render"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// This file has the actions on a position.
+
+// locate finds the query's position.
+func (a *attempt) locate() (place, error) {
+	q := a.query
+	switch {
+	case q.Line == 0:
+		d, err := a.declaredInFile()
+		if err != nil {
+			return place{}, err
+		}
+		return place{file: d.in.File, at: d.Selection.Start}, nil
+	case q.File != nil && q.File.Text == a.file.Text:
+		return place{file: a.file, at: q.At}, nil
+	}
+	at, err := position.NewMapper(a.file.Text).Locate(q.Line, q.Column, q.Symbol)
+	if err != nil {
+		return place{}, fail.From(err, messages.CodeInvalidArgument)
+	}
+	return place{file: a.file, at: at}, nil
+}
+
+// declaredInFile finds the one declaration of the query's file that its symbol,
+// such as Run or Server.Run, stands for.
+func (a *attempt) declaredInFile() (d declaration, err error) {
+	if !a.Capabilities.DocumentSymbol.Offered {
+		return d, fail.New(messages.CodeUnsupported, "%s cannot list declarations; give the symbol's line", a.Config.Name)
+	}
+	s, err := a.source(a.file)
+	if err != nil {
+		return d, err
+	}
+	words := outline.Words(a.query.Symbol)
+	matches := s.matching(words, a.scope(s.Path))
+	// A bare name is ambiguous between a function and a method, but a caller
+	// has no other way to name the function.
+	if whole := slices.DeleteFunc(slices.Clone(matches), func(d declaration) bool { return len(d.Names) > len(words) }); len(whole) > 0 {
+		matches = whole
+	}
+	if matches, err = a.distinct(matches); err != nil {
+		return d, err
+	}
+	switch len(matches) {
+	case 1:
+		return matches[0], nil
+	case 0:
+		for _, d := range s.outline.Declarations {
+			if d.Names != nil && !d.Minor {
+				matches = append(matches, declaration{d, s})
+			}
+		}
+		return d, invalid("symbol %.200q names no declaration in the file; leave out path, or give the line on which it is used, or one of: %s", a.query.Symbol, candidates(named(matches), false))
+	}
+	return d, invalid("symbol %.200q names %d declarations; give the line of one: %s", a.query.Symbol, len(matches), candidates(named(matches), false))
+}
+
+func (a *attempt) hover() (result messages.Result, err error) {
+	p, err := a.locate()
+	if err != nil {
+		return result, err
+	}
+	text, err := askAt(a, p, "textDocument/hover", p.params(), lsp.DecodeHover)
+	text, result.Truncated = plain.Cut(text, a.Config.Limits.MaxHoverChars)
+	result.Hover = plain.Text(text)
+	return result, err
+}
+
+// A finder finds the locations that have to do with the name at a place.
+type finder func(*attempt, place) ([]lsp.Location, error)
+
+// listing makes an action of a finder.
+func listing(find finder) func(*attempt) (messages.Result, error) {
+	return func(a *attempt) (result messages.Result, err error) {
+		p, err := a.locate()
+		if err != nil {
+			return result, err
+		}
+		found, err := find(a, p)
+		result, a.doubtful = a.paths.Locations(found, a.open, a.query.Offset, a.Config.Limits.MaxResults)
+		return result, err
+	}
+}
+
+// defining is [listing] for declarations. It completes a signature that does not
+// end on its first line.
+func defining(find finder) func(*attempt) (messages.Result, error) {
+	return func(a *attempt) (messages.Result, error) {
+		result, err := listing(find)(a)
+		if result.Total == 0 && result.Omitted > 0 {
+			a.noteWithheld()
+		}
+		for i, l := range result.Locations {
+			if strings.Count(l.Text, "(") <= strings.Count(l.Text, ")") {
+				continue
+			}
+			if f, err := a.sources().Load(l.Path); err == nil {
+				name := position.NewMapper(f.Text).Offset(lsp.Position{Line: uint32(l.Line - 1), Character: uint32(l.Column - 1)})
+				result.Locations[i].Signature = render.Signature(outline.LongSignature(f.Path, f.Text, name))
+			}
+		}
+		return result, err
+	}
+}
+
+// itself is the location of the name that starts at a place.
+func (a *attempt) itself(p place) ([]lsp.Location, error) {
+	lines := position.NewMapper(p.file.Text)
+	start := lines.Offset(p.at)
+	end := len(p.file.Text) - len(strings.TrimLeftFunc(p.file.Text[start:], position.IsWord))
+	return []lsp.Location{{URI: lsp.URI(p.file.Abs), Range: lsp.Range{Start: p.at, End: lines.Position(end)}}}, nil
+}
+
+func (a *attempt) noteWithheld() {
+	a.note("it is declared in a file that cannot be shown; use hover for its signature and documentation")
+}
+
+func (a *attempt) references(p place) ([]lsp.Location, error) {
+	params := p.params()
+	params.Context = &lsp.ReferenceContext{IncludeDeclaration: true}
+	return askAt(a, p, "textDocument/references", params, lsp.DecodeLocations)
+}
+
+// read gives the source of what the name at the query's position stands for. Of
+// a local, that is the line that declares it.
+func (a *attempt) read() (result messages.Result, err error) {
+	p, err := a.locate()
+	if err != nil {
+		return result, err
+	}
+	found, definitions, err := a.declarations(p)
+	if err != nil || len(found)+len(definitions) == 0 {
+		return result, err
+	}
+	var s *source
+	var first, last int
+	if len(found) > 0 {
+		d := fullest(found)
+		s = d.in
+		first, last = s.outline.Extent(d.Declaration)
+	} else if s = a.outlines[a.paths.Of(definitions[0].URI)]; s != nil {
+		first = int(definitions[0].Range.Start.Line) + 1
+		last = first
+	} else {
+		a.noteWithheld()
+		return messages.Result{Omitted: len(definitions)}, nil
+	}
+	lines, all := position.NewMapper(s.Text), make([]string, last-first+1)
+	for i := range all {
+		all[i] = lines.Line(first - 1 + i)
+	}
+	if page := render.Page(&result, all, a.query.Offset, len(all)); len(page) > 0 {
+		result.Source = &messages.Source{Path: s.Path, FirstLine: first + a.query.Offset, LastLine: last, Text: plain.Text(strings.Join(page, "\n"))}
+	}
+	return result, nil
+}

@@ -1,0 +1,80 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/messages"
+)
+
+// Page returns at most limit entries of a list, from an offset, and records in
+// r how they stand to the whole. The page is never nil.
+func Page[T any](r *messages.Result, list []T, offset, limit int) []T {
+	rest := list[min(offset, len(list)):]
+	r.Total, r.Offset, r.Truncated = len(list), offset, len(rest) > limit
+	return append([]T{}, rest[:min(len(rest), limit)]...)
+}
+
+// FitResult shortens a result until its JSON is at most limit bytes, and says
+// where the next page starts.
+func FitResult(r *messages.Result, limit int) {
+	counts := r.Files
+	if len(r.Locations) == r.Total {
+		r.Files = nil
+	}
+	setNextOffset(r)
+	// A byte of text is at most six of JSON. Most hovers need no measuring.
+	const fieldBytes = 256
+	lists := entries(r) + len(r.Servers) + len(r.Drifted) + len(r.Files) + len(r.Unresolved)
+	if lists == 0 && 6*(len(r.Hover)+len(r.Note))+fieldBytes <= limit || fits(r, limit) {
+		return
+	}
+	r.Truncated, r.Files = true, counts
+	f := fitter{func() bool {
+		setNextOffset(r)
+		return fits(r, limit)
+	}}
+	r.Note, _ = plain.Cut(r.Note, limit/16)
+	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
+	for i := range r.Servers {
+		r.Servers[i].LastError, _ = plain.Cut(r.Servers[i].LastError, limit/(4*len(r.Servers)))
+	}
+	// The counts must not crowd out the locations that they describe.
+	shorten(fitter{func() bool { return fits(&messages.Result{Files: r.Files}, limit/4) }}, &r.Files)
+	f.cut(&r.Hover)
+	if r.Source != nil {
+		r.Source = new(*r.Source)
+		f.cutSource(r.Source)
+	}
+	shorten(f, &r.Locations)
+	shorten(f, &r.Symbols)
+	shorten(f, &r.Diagnostics)
+	shorten(f, &r.Drifted)
+	shorten(f, &r.Servers)
+	shorten(f, &r.Unresolved)
+	setNextOffset(r)
+}
+
+// entries counts what a result has of the list that Total counts.
+func entries(r *messages.Result) int {
+	if r.Source != nil {
+		return r.Source.LastLine - r.Source.FirstLine + 1
+	}
+	return len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
+}
+
+func setNextOffset(r *messages.Result) {
+	// An entry that is too long for any page is passed over.
+	if r.NextOffset = r.Offset + max(1, entries(r)); r.NextOffset >= r.Total {
+		r.NextOffset = 0
+	}
+}
+
+// cutSource keeps whole lines, unless the first alone is too long.
+func (f fitter) cutSource(s *messages.Source) {
+	lines := slices.Collect(strings.SplitSeq(s.Text, "\n"))
+	f.keep(len(lines)-1, func(n int) { s.Text, s.LastLine = strings.Join(lines[:n+1], "\n"), s.FirstLine+n })
+	f.cut(&s.Text)
+	f.cut(&s.Path)
+}

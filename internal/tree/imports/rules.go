@@ -1,0 +1,4 @@
+package imports
+
+// Rules are all that is particular to a language.
+type Rules struct{}
