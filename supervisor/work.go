@@ -1,16 +1,12 @@
 package supervisor
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
-	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -47,31 +43,6 @@ func (a *sessionActor) openAccount() *account.Account {
 	return a.account
 }
 
-func role(c *catalog.Catalog, server *catalog.Server, path string) account.Role {
-	switch {
-	case !server.ChecksWrites():
-		return account.Unrelated
-	case server.Handles(path) && slices.Contains(c.ServersFor(path), server):
-		return account.Source
-	case server.IsProjectFile(path):
-		return account.Project
-	case !imports.Language(server.Imports).HasRules():
-		return account.Unrelated
-	case imports.IsInput(imports.Language(server.Imports), path), importsOthersSource(server, path):
-		return account.Input
-	case !slices.ContainsFunc(c.ServersFor(path), func(other *catalog.Server) bool { return other.Imports != config.ImportsNone }):
-		// Data stays an input when a server checks its syntax.
-		return account.MaybeInput
-	}
-	return account.Unrelated
-}
-
-// importsOthersSource is true of a script, for the server of the components that import it.
-func importsOthersSource(server *catalog.Server, path string) bool {
-	script := slices.Contains([]string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"}, strings.ToLower(filepath.Ext(path)))
-	return script && server.Imports == config.ImportsTypeScript && !server.Handles(path)
-}
-
 func (a *sessionActor) importGraph() *imports.Graph {
 	if a.graph == nil {
 		a.graph = imports.New(a.spec.Workspace, a.spec.Catalog.Limits.MaxWorkspaceEntries)
@@ -86,7 +57,10 @@ func (a *sessionActor) startWork(l *lane) {
 	if t := a.account.NextTrace(l.server.Index); t != nil {
 		s, graph, build, place := a.Session, a.importGraph(), l.build, a.place(l)
 		l.trace = t
-		s.routines.Go(func() { s.send(s.runTrace(l, t, graph, build, place)) })
+		s.routines.Go(func() {
+			reach, build := s.runTrace(l.server, t, graph, build, place)
+			s.send(traced{lane: l, reach: reach, build: build})
+		})
 	}
 	if l.check != nil {
 		return
@@ -95,50 +69,6 @@ func (a *sessionActor) startWork(l *lane) {
 		l.check = &call{server: l.server, Call: job.Call{ID: l.callID, Check: &job.Check{Check: c, Graph: a.importGraph()}}}
 		a.enqueue(l.check)
 	}
-}
-
-// runTrace may use nothing of the lane but its server, which never changes.
-func (s *Session) runTrace(l *lane, t *account.Trace, graph *imports.Graph, build *imports.Build, place toolchain.Place) (m traced) {
-	m = traced{lane: l, build: build}
-	defer func() {
-		if reason := recover(); reason != nil {
-			m.reach.Err = fmt.Errorf("a panic in lspfleet: %v", reason)
-		}
-	}()
-	c, server, language := s.spec.Catalog, l.server, imports.Language(l.server.Imports)
-	if t.Watched != nil {
-		seen, err := graph.Sees(s.ctx, language, t.Watched, t.Edits)
-		m.reach = account.Reach{Spreads: len(seen) > 0, Err: err}
-		return m
-	}
-	if path := t.Edits[0].Path; role(c, server, path) == account.Project && !imports.IsInput(language, path) {
-		language = imports.All // only the server knows which files it configures
-	}
-	edits := t.Edits
-	if m.reach.Spreads = slices.ContainsFunc(edits, func(e imports.Edit) bool { return !imports.Contained(language, e) }); !m.reach.Spreads {
-		return m
-	}
-	if m.build == nil {
-		// A program that is missing is the check's to report.
-		install, _ := s.find(s.ctx, server, place)
-		m.build = buildOf(install)
-	}
-	handles := func(path string) bool { return role(c, server, path) == account.Source }
-	m.reach.Reach, m.reach.Err = graph.Reach(s.ctx, imports.Server{Language: language, Handles: handles, Build: *m.build}, edits)
-	return m
-}
-
-func buildOf(install toolchain.Install) *imports.Build {
-	return &imports.Build{GOOS: lookUp(install.Env, "GOOS"), GOARCH: lookUp(install.Env, "GOARCH"), Tags: install.BuildTags, NoCgo: lookUp(install.Env, "CGO_ENABLED") == "0"}
-}
-
-func lookUp(environment []string, name string) (value string) {
-	for _, entry := range environment {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
 }
 
 func (a *sessionActor) onTraced(m traced) {
