@@ -3,6 +3,8 @@
 package lang
 
 import (
+	"slices"
+
 	"github.com/lspfleet/lspfleet/internal/lang/c"
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/golang"
@@ -28,4 +30,22 @@ func Checkers() (presets []verdict.Preset) {
 		presets = append(presets, l.Checkers...)
 	}
 	return presets
+}
+
+// IsPackageStore reports whether a folder of that name holds installed packages.
+func IsPackageStore(name string) bool {
+	for i := range languages {
+		if slices.Contains(languages[i].PackageStores, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// EnvironmentMarkers lists the names of files that make their folder an installed environment.
+func EnvironmentMarkers() (names []string) {
+	for _, l := range languages {
+		names = append(names, l.EnvironmentMarkers...)
+	}
+	return names
 }

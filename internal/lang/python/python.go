@@ -10,8 +10,10 @@ import (
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:     "python",
-	Checkers: checker.Presets,
-	Imports:  source.Rules,
-	Quirks:   server.Quirks,
+	Name:               "python",
+	PackageStores:      []string{"site-packages"},
+	EnvironmentMarkers: []string{"pyvenv.cfg"},
+	Checkers:           checker.Presets,
+	Imports:            source.Rules,
+	Quirks:             server.Quirks,
 }

@@ -10,8 +10,9 @@ import (
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:     "typescript",
-	Checkers: checker.Presets,
-	Imports:  source.Rules,
-	Quirks:   server.Quirks,
+	Name:          "typescript",
+	PackageStores: []string{"node_modules"},
+	Checkers:      checker.Presets,
+	Imports:       source.Rules,
+	Quirks:        server.Quirks,
 }

@@ -13,6 +13,10 @@ type Language struct {
 	Name string
 	// Checkers are the presets of its checkers.
 	Checkers []verdict.Preset
+	// PackageStores are the names of folders that hold installed packages.
+	PackageStores []string
+	// EnvironmentMarkers are the names of files that make their folder an installed environment.
+	EnvironmentMarkers []string
 	// Imports says which files can see an edit.
 	Imports *imports.Rules
 	// Quirks are what a check must allow for in its servers.
