@@ -357,3 +357,19 @@ func TestAHandedCommitLacksTheFilesThatOthersMadeLater(t *testing.T) {
 	other.command("mv a.go moved.go", "a.go=mine moved.go=+")
 	a.handed("[a.go=a1 c.go=+ moved.go=+] [a.go=a2 moved.go=+] [a.go=mine moved.go=+]>[]")
 }
+
+func TestAStashIsHandedThoughAWriteFindsItsFilesFirst(t *testing.T) {
+	r := newRepo(t, start+"echo n >n.go; git stash -qu")
+	a, other := r.inTurn(), r.open(nil)
+	kit.Check(t, a.BeginCommand(t.Context()))
+	r.Run("git stash apply")
+	other.write("n.go", "written")
+	kit.Check(t, a.EndCommand(t.Context(), isGo))
+	a.handed("[n.go=+] [n.go=n]>[] [n.go=n]")
+}
+
+func TestADeletionHandsNoStash(t *testing.T) {
+	a := newRepo(t, start+"rm a.go; echo b2 >d/b.go; git stash -q").inTurn()
+	a.command("rm a.go", "a.go=a1")
+	a.handed("[a.go=a1]")
+}

@@ -152,11 +152,22 @@ func (b *blobs) at(commit git.ID, edit int) tree.Content {
 	return tree.Stored(b.known[commit][edit])
 }
 
-// restores reports whether an edit has left a file as a commit has it, and as none of some others do.
-func (b *blobs) restores(commit git.ID, others []git.ID) bool {
+// restores reports whether an edit has left a file as a commit has it.
+func (b *blobs) restores(commit git.ID) bool {
+	for i, e := range b.edits {
+		if b.at(commit, i).Same(e.After) {
+			return true
+		}
+	}
+	return false
+}
+
+// applies reports whether an edit has given a file a text that a stash has, and that none of some commits
+// do. A deletion is no sign of that, since any stash that is older than the file lacks it too.
+func (b *blobs) applies(stash git.ID, commits []git.ID) bool {
 	for i, e := range b.edits {
 		hasIt := func(id git.ID) bool { return b.at(id, i).Same(e.After) }
-		if hasIt(commit) && !slices.ContainsFunc(others, hasIt) {
+		if e.After.Exists && hasIt(stash) && !slices.ContainsFunc(commits, hasIt) {
 			return true
 		}
 	}
@@ -183,14 +194,14 @@ func (s *Session) followCommits(author Author, earlier git.Refs, found *blobs) {
 		if !slices.Contains(before, commit) {
 			arrived = append(arrived, commit)
 			s.hand(Handed{ID: commit, IsMove: true})
-		} else if found.restores(commit, nil) {
+		} else if found.restores(commit) {
 			// As by a stash or a restore, which may uncover what the user had fixed.
 			s.hand(Handed{ID: commit})
 		}
 	}
 	for _, stash := range stashes {
 		isPopped := !slices.Contains(refs.Stashes, stash) && len(found.edits) > 0
-		if isPopped || found.restores(stash, s.bases) {
+		if isPopped || found.applies(stash, s.bases) {
 			arrived = append(arrived, stash)
 			s.hand(Handed{ID: stash, IsStash: true})
 		}

@@ -188,11 +188,23 @@ func (s *Session) BeforeWrite(path string, now tree.Content) {
 		// One that a look has missed is new, unless it is ignored.
 		isNew := !isSeen && now.Exists && r.view.WouldList(path)
 		if isSeen && !seen.Same(now) || isNew {
-			r.attribute([]tree.Edit{{Path: path, Before: seen, After: now}}, r.claim(), r.sessions)
+			r.takeEarly(tree.Edit{Path: path, Before: seen, After: now})
 		}
 		r.view.Note(path, now)
 		s.expect(path, now)
 	})
+}
+
+// maxFoundEarly bounds the changes that wait for a look. A few show where all came from.
+const maxFoundEarly = 8
+
+// takeEarly takes a change that no look has found yet.
+func (r *root) takeEarly(e tree.Edit) {
+	general := r.claim()
+	r.attribute([]tree.Edit{e}, general, r.sessions)
+	if general.session != nil && len(r.foundEarly) < maxFoundEarly {
+		r.foundEarly = append(r.foundEarly, e)
+	}
 }
 
 // Remember takes what a file held before a write, which may have been made by now.

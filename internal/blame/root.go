@@ -43,6 +43,9 @@ type root struct {
 	view     tree.View
 	refs     git.Refs
 	sessions []*Session
+	// foundEarly are changes that the notice of a write has found since the last look. That look still has to
+	// ask which commit or stash they came from.
+	foundEarly []tree.Edit
 	// clock orders commands and steps. It is the time in microseconds, but never gives one twice.
 	clock int
 }
@@ -230,7 +233,8 @@ func (s *Session) apply(ctx context.Context, scan *tree.Scan, general claim) {
 
 	current := slices.DeleteFunc(slices.Clone(r.sessions), func(other *Session) bool { return other.resumed != nil })
 	r.attribute(edits, general, current)
-	found := &blobs{ctx: ctx, repo: scan.Repository, edits: edits}
+	found := &blobs{ctx: ctx, repo: scan.Repository, edits: slices.Concat(r.foundEarly, edits)}
+	r.foundEarly = nil
 	for _, other := range r.sessions {
 		if other.resumed != nil {
 			other.catchUp(ctx, general)
