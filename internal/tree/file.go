@@ -7,8 +7,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file reads one file for a tree.
 
 // A file is one state of a regular file or of a symbolic link.
 type file struct {
@@ -16,6 +19,12 @@ type file struct {
 	stamp workspace.Stamp
 	// recent is set if the file was so new that a change might leave its stamp alone.
 	recent bool
+	// isSkipped is set for an ignored file that is listed, but not looked at.
+	isSkipped bool
+	// Only a watcher lists secrets. It takes a secret folder for one file.
+	isSecret, isFolder bool
+	// unreported is a change that a watcher must report, whatever the stamp says.
+	unreported lsp.FileEventType
 	Content
 }
 

@@ -2,13 +2,15 @@ package tree
 
 import (
 	"cmp"
+	"io/fs"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
-// This file has the form in which a view is kept. A folder never changes, and a new tree shares
+// This file has the form in which a walk keeps a workspace. A folder never changes, and a new tree shares
 // every untouched folder with the one before it. So a look takes no memory where nothing has
 // changed, and comparing two trees visits only what differs.
 
@@ -16,27 +18,146 @@ import (
 type folder struct {
 	name string
 	// stamp is zero if it cannot prove the lists current.
-	stamp   workspace.Stamp
-	rules   []file
-	files   []file
-	folders []*folder
+	stamp workspace.Stamp
+	inode uint64
+	// generation is that of the walk which last matched its entries against the rules.
+	generation int
+	rules      ruleFiles
+	files      []file
+	folders    []*folder
+	// size counts the entries in it and below it.
+	size                  int
+	isIgnored, isWorktree bool
+	// isUnfinished is set if a walk stopped somewhere below it.
+	isUnfinished bool
 }
 
+// firstGeneration is above that of a folder which has never been matched.
+const firstGeneration = 1
+
+// empty stands for a folder that does not exist.
+var empty = &folder{}
+
+func (d *folder) fileIndex(name string) (int, bool) {
+	i := sort.Search(len(d.files), func(i int) bool { return d.files[i].name >= name })
+	return i, i < len(d.files) && d.files[i].name == name
+}
+
+func (d *folder) folderIndex(name string) (int, bool) {
+	return slices.BinarySearchFunc(d.folders, name, func(sub *folder, name string) int { return cmp.Compare(sub.name, name) })
+}
+
+// file returns nil if there is none of that name.
 func (d *folder) file(name string) *file {
-	if i, ok := slices.BinarySearchFunc(d.files, name, func(f file, name string) int { return cmp.Compare(f.name, name) }); ok {
+	if i, found := d.fileIndex(name); found {
 		return &d.files[i]
 	}
 	return nil
 }
 
-// empty stands for a folder that does not exist.
-var empty = &folder{}
-
+// folder returns [empty] if there is none of that name.
 func (d *folder) folder(name string) *folder {
-	if i, ok := slices.BinarySearchFunc(d.folders, name, func(f *folder, name string) int { return cmp.Compare(f.name, name) }); ok {
+	if i, found := d.folderIndex(name); found {
 		return d.folders[i]
 	}
 	return empty
+}
+
+// carryFile is what a new form of the folder starts from, for one of its files.
+func (d *folder) carryFile(name string) file {
+	if known := d.file(name); known != nil {
+		return *known
+	}
+	return file{name: name}
+}
+
+// carryFolder is the same for one of its folders.
+func (d *folder) carryFolder(name string, isIgnored bool) *folder {
+	sub := d.folder(name)
+	if sub != empty && sub.isIgnored == isIgnored {
+		return sub
+	}
+	carried := *sub
+	carried.name = name
+	carried.isIgnored = isIgnored
+	return &carried
+}
+
+// passedOver is a folder that a walk does not visit. The next visit must apply the rules that it misses.
+func (d *folder) passedOver(at place) *folder {
+	if !at.hasNewRules || d.generation < firstGeneration {
+		return d
+	}
+	unmatched := *d
+	unmatched.generation = 0
+	return &unmatched
+}
+
+func (d *folder) clone() *folder {
+	clone := *d
+	clone.files = slices.Clone(d.files)
+	clone.folders = slices.Clone(d.folders)
+	return &clone
+}
+
+func (d *folder) fileNames() []string {
+	names := make([]string, len(d.files))
+	for i := range d.files {
+		names[i] = d.files[i].name
+	}
+	return names
+}
+
+// entries are those that it lists, in order.
+func (d *folder) entries() []entry {
+	entries := make([]entry, 0, len(d.files)+len(d.folders))
+	for i := range d.files {
+		e := entry{name: d.files[i].name}
+		if d.files[i].isFolder {
+			e.kind = fs.ModeDir
+		}
+		entries = append(entries, e)
+	}
+	for _, sub := range d.folders {
+		entries = append(entries, entry{sub.name, fs.ModeDir})
+	}
+	slices.SortFunc(entries, compareEntries)
+	return entries
+}
+
+func compareEntries(a, b entry) int { return strings.Compare(a.name, b.name) }
+
+// A draft is a folder that a walk is bringing up to date. It is copied before its first edit.
+type draft struct {
+	*folder
+	isCopy bool
+}
+
+func (d *draft) edit() *folder {
+	if !d.isCopy {
+		d.folder = d.clone()
+		d.isCopy = true
+	}
+	return d.folder
+}
+
+func (d *draft) editFile(i int) *file { return &d.edit().files[i] }
+
+func (d *draft) setFolders(folders []*folder) {
+	size := len(d.files) + len(folders)
+	for _, sub := range folders {
+		size += sub.size
+	}
+	if size != d.size || !slices.Equal(folders, d.folders) {
+		d.edit().folders = folders
+		d.size = size
+	}
+}
+
+func (d *draft) setUnfinished(isUnfinished bool) {
+	if d.isUnfinished != isUnfinished {
+		d.edit().isUnfinished = isUnfinished
+	}
 }
 
 // each visits every file below a folder, whose path is prefix.
@@ -66,7 +187,9 @@ func compare(before, after *folder, prefix string, visit func(path string, befor
 		return
 	}
 	for i := range after.files {
-		if was, is := before.file(after.files[i].name), &after.files[i]; was == nil || was.recent || was.stamp != is.stamp {
+		is := &after.files[i]
+		was := before.file(is.name)
+		if was == nil || was.recent || was.stamp != is.stamp {
 			visit(prefix+is.name, was, is)
 		}
 	}

@@ -207,3 +207,25 @@ touch a.go`)
 		}
 	}
 }
+
+func TestListingsLeaveOutWhatIsNotTheProjects(t *testing.T) {
+	root := t.TempDir()
+	for path, text := range map[string]string{
+		".gitignore": "gen/", "a.go": "", "gen/b.go": "", "d/e/c.go": "", ".env": "",
+		"node_modules/p/i.js": "", "venv/pyvenv.cfg": "", "venv/lib/x.py": "", "out/CACHEDIR.TAG": "",
+		"w/.git": "gitdir: /elsewhere/.git/worktrees/w", "w/a.go": "",
+	} {
+		kit.Write(t, root, path, text)
+	}
+	kit.Check(t, os.Symlink("a.go", filepath.Join(root, "link")))
+	entries, err := tree.Listed(t.Context(), root, 100)
+	kit.Check(t, err)
+	want := "[{.gitignore false false} {a.go false false} {link false true} {d/e/c.go false false} {gen/b.go true false}]"
+	kit.Equal(t, "the entries", fmt.Sprint(entries), want)
+
+	var folders []string
+	for dir, files := range tree.Folders(t.Context(), root, 100, func(name string) bool { return name == "node_modules" }) {
+		folders = append(folders, fmt.Sprint(strings.TrimPrefix(dir, root), files))
+	}
+	kit.Equal(t, "the folders", strings.Join(folders, " "), "[.gitignore a.go link] /gen[b.go] /out[CACHEDIR.TAG] /d/e[c.go]")
+}

@@ -1,9 +1,14 @@
-// Package tree keeps one view of a root, which all of its sessions share: which files exist,
-// what they hold, and what has changed since the last look.
+// Package tree knows the files of a root, for all of its sessions: which exist, what is ignored, what
+// they hold, and what has changed. It has the only walk of a workspace (walk.go), and three uses of it:
 //
-// The view lists the files that are neither secret nor ignored. A file that Git tracks is
-// never ignored. Of a file that is as Git has it, the view holds the ID, and of the others
-// the text. A look costs a stat for each file, and reads only the folders that have changed.
+//   - A [View] has the contents of the project's own files, so that a change can be undone. Of a file
+//     that is as Git has it, it holds the ID, and of the others the text.
+//   - A [Watcher] has the names of all files, for the secrets among them and the changes that running
+//     programs must hear of.
+//   - [Files], [Listed] and [Folders] list names once.
+//
+// A file that Git tracks is never ignored. A look costs a stat for each file, and reads only the
+// folders that have changed.
 package tree
 
 import (
@@ -23,6 +28,7 @@ type Source struct {
 	// Root is absolute and free of symbolic links.
 	Root                     string
 	MaxEntries, MaxFileBytes int
+	Stores                   Stores
 }
 
 func (s Source) abs(path string) string { return filepath.Join(s.Root, path) }
@@ -57,10 +63,9 @@ type View struct {
 	// state is nil until it has been asked for.
 	state *State
 
-	// These are for scans alone. hasNewRules is set from a change to what is tracked until a
-	// scan has come to its end.
-	tracked     git.Listing
-	hasNewRules bool
+	// These are for scans alone. trackedChanges counts the times that Git has come to track other files.
+	tracked        git.Listing
+	trackedChanges int
 }
 
 type note struct {
@@ -80,9 +85,12 @@ type Scan struct {
 // Scan reads what has changed on disk. [View.Apply] must follow, if it succeeds.
 func (v *View) Scan(ctx context.Context, source Source) (*Scan, error) {
 	s := &Scan{Source: source, began: time.Now()}
-	v.hasNewRules = v.tracked.Refresh(ctx, source.Root) || v.hasNewRules
+	tracksOthers := v.tracked.Refresh(ctx, source.Root)
+	if tracksOthers {
+		v.trackedChanges++
+	}
 	s.Repository = v.tracked.Repository
-	top, fresh, err := walkTree(ctx, source, cmp.Or(v.top, empty), &v.tracked, v.hasNewRules)
+	top, fresh, err := walkOwnFiles(ctx, source, cmp.Or(v.top, empty), &v.tracked, firstGeneration+v.trackedChanges)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +148,8 @@ func (v *View) Apply(s *Scan) (edits []Edit) {
 			}
 		})
 	}
-	v.top, v.repo, v.hasNewRules = s.top, s.Repository, false
+	v.top = s.top
+	v.repo = s.Repository
 	v.notedBytes = 0
 	for path, n := range v.notes {
 		// The scan may have passed the file before a later write.
@@ -224,7 +233,8 @@ func (v *View) WouldList(path string) bool {
 		if name == ".git" {
 			return false
 		}
-		at, prefix = at.folder(name), prefix+name+"/"
+		at = at.folder(name)
+		prefix += name + "/"
 	}
 	return !rules.match(path, false)
 }
@@ -244,16 +254,4 @@ func (v *View) Each(visit func(path string, content Content)) {
 			visit(path, n.Content)
 		}
 	}
-}
-
-// Files lists the files that a view of a root would have. It reads none of them.
-func Files(ctx context.Context, root string, maxEntries int) (files []string, err error) {
-	var tracked git.Listing
-	tracked.Refresh(ctx, root)
-	top, _, err := walkTree(ctx, Source{Root: root, MaxEntries: maxEntries}, empty, &tracked, false)
-	if err != nil {
-		return nil, err
-	}
-	top.each("", func(path string, _ *file) { files = append(files, path) })
-	return files, nil
 }

@@ -2,16 +2,15 @@ package tree
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
-
-	"github.com/git-pkgs/gitignore"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/tree/git"
@@ -19,168 +18,198 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A walk makes a tree from an earlier one and the disk, on all cores.
-type walk struct {
-	ctx     context.Context
-	source  Source
-	tracked *git.Listing
-	helpers chan struct{}
-	entries atomic.Int64
+// This file is the one walk of a workspace. It makes a tree of folders from an earlier tree and the
+// disk, and reads only the folders whose stamps have changed. What it keeps of each is for a keeper
+// to say: a view keeps the contents of the project's own files, a watcher the stamps of all files,
+// and a listing only names.
 
-	mu sync.Mutex
-	// fresh are the files that are new or changed. They have only their names.
-	fresh []freshFile
+// A keeper says what a walk keeps.
+type keeper interface {
+	// keepsAll reports whether it lists every entry. A folder that it cannot read is then an error.
+	keepsAll() bool
+	// list fills a new folder from the entries on disk, and from what old knows of them.
+	list(now, old *folder, entries []entry, at place)
+	// checkFiles brings a folder's files up to date.
+	checkFiles(d *draft, stamper workspace.Stamper, at place)
+}
+
+// An entry is a name in a folder.
+type entry struct {
+	name string
+	kind fs.FileMode
+}
+
+// A walk is used once.
+type walk struct {
+	ctx    context.Context
+	source Source
+	keeper keeper
+	// tracked has the files that no rule ignores.
+	tracked *git.Listing
+	// generation rises when a reason to keep a file has changed that no folder shows, such as what
+	// Git tracks. A folder of another generation is matched against the rules again.
+	generation int
+	// now is the clock by which a stamp is too new to be trusted.
+	now func() time.Time
+	// helpers bounds the goroutines. It is nil for a walk that goes in order.
+	helpers chan struct{}
+
+	entries atomic.Int64
+	failure atomic.Pointer[messages.Error]
 }
 
 // helpersPerCore allows for those that only wait for the folders below theirs.
 const helpersPerCore = 4
 
-type freshFile struct {
-	path string
-	*file
-}
+func onAllCores() chan struct{} { return make(chan struct{}, helpersPerCore*runtime.GOMAXPROCS(0)) }
 
-func walkTree(ctx context.Context, source Source, earlier *folder, tracked *git.Listing, newRules bool) (*folder, []freshFile, error) {
-	s := walk{ctx: ctx, source: source, tracked: tracked, helpers: make(chan struct{}, helpersPerCore*runtime.GOMAXPROCS(0))}
-	top := s.visit(earlier, "", nil, newRules)
+// run returns the new tree. After an error that has the folders which were not reached as they were.
+func (w *walk) run(earlier *folder, top place) (*folder, error) {
+	top.tracked = w.tracked
+	now := w.visit(earlier, top)
 	switch {
-	case ctx.Err() != nil:
-		return nil, nil, fail.Context(ctx)
-	case s.entries.Load() > int64(source.MaxEntries):
+	case w.failure.Load() != nil:
+		return now, w.failure.Load()
+	case w.ctx.Err() != nil:
+		return now, fail.Context(w.ctx)
+	case w.isOverLimit():
 		const text = "%s has more than %d files and folders; work in one project's folder, or raise max_workspace_entries"
-		return nil, nil, fail.New(messages.CodeLimitExceeded, text, source.Root, source.MaxEntries)
+		return now, fail.New(messages.CodeLimitExceeded, text, w.source.Root, w.source.MaxEntries)
 	}
-	return top, s.fresh, nil
+	return now, nil
 }
 
-// visit returns old itself if nothing below it has changed. With newRules, what is
-// ignored may have changed.
-func (s *walk) visit(old *folder, prefix string, outer *ignores, newRules bool) *folder {
-	if s.ctx.Err() != nil || s.entries.Load() > int64(s.source.MaxEntries) {
-		return old
+func (w *walk) isOverLimit() bool { return w.entries.Load() > int64(w.source.MaxEntries) }
+
+func (w *walk) hasStopped() bool {
+	return w.failure.Load() != nil || w.ctx.Err() != nil || w.isOverLimit()
+}
+
+// visit returns old itself if nothing in it or below it has changed.
+func (w *walk) visit(old *folder, at place) *folder {
+	if w.hasStopped() {
+		return old.passedOver(at)
 	}
-	now, rules, newRules := s.refresh(old, prefix, outer, newRules)
-	s.entries.Add(int64(len(now.files) + len(now.folders)))
-	if len(now.folders) == 0 {
-		return now
+	d, inside, err := w.refresh(old, at)
+	if err != nil {
+		const text = "a folder cannot be searched for secrets (%.300w); make it readable, or choose another root"
+		w.failure.Store(fail.New(messages.CodeUnavailable, text, err))
+		return old.passedOver(at)
 	}
-	below := make([]*folder, len(now.folders))
+	w.entries.Add(int64(len(d.files) + len(d.folders)))
+
+	isShallow := w.isUnchangedStore(old, d.folder, inside)
+	d.setFolders(w.visitBelow(d.folder, inside, isShallow))
+	d.setUnfinished(w.hasStopped() && !isShallow)
+	return d.folder
+}
+
+// visitBelow returns the folders of a folder, brought up to date.
+func (w *walk) visitBelow(d *folder, inside place, isShallow bool) []*folder {
+	if len(d.folders) == 0 {
+		return nil
+	}
+	below := make([]*folder, len(d.folders))
 	var helpers sync.WaitGroup
-	for i, sub := range now.folders {
+	for i, sub := range d.folders {
+		if isShallow && !isGenerated(sub) {
+			below[i] = sub.passedOver(inside)
+			continue
+		}
+		at := inside.below(sub, w.source.Stores)
 		select {
-		case s.helpers <- struct{}{}:
+		case w.helpers <- struct{}{}:
 			helpers.Go(func() {
-				below[i] = s.visit(sub, prefix+sub.name+"/", rules, newRules)
-				<-s.helpers
+				below[i] = w.visit(sub, at)
+				<-w.helpers
 			})
 		default:
-			below[i] = s.visit(sub, prefix+sub.name+"/", rules, newRules)
+			below[i] = w.visit(sub, at)
 		}
 	}
-	if helpers.Wait(); !slices.Equal(below, now.folders) {
-		now = new(*now)
-		now.folders = below
+	helpers.Wait()
+	return below
+}
+
+// refresh brings one folder up to date, but not those below it. It also returns the place inside it.
+func (w *walk) refresh(old *folder, at place) (draft, place, error) {
+	stamper := workspace.NewStamper(w.source.abs(at.prefix))
+	defer stamper.Close()
+	began := w.now()
+	stamp := stamper.Lstamp(".")
+
+	hasSameNames := stamp == old.stamp && stamp != workspace.Stamp{}
+	at.hasNewRules = at.hasNewRules || old.generation != w.generation
+	d := draft{folder: old}
+	if hasSameNames && !at.hasNewRules && !old.rules.differ(stamper) {
+		at = at.inside(old)
+		w.keeper.checkFiles(&d, stamper, at)
+		return d, at, nil
+	}
+
+	entries, err := w.entriesOf(old, at, hasSameNames)
+	if err != nil {
+		return d, at, err
+	}
+	now := w.withRules(old, entries, at)
+	now.inode = stamp.Inode
+	if stamp.SettledAt(began) {
+		now.stamp = stamp
+	}
+	at.hasNewRules = at.hasNewRules || now.isWorktree != old.isWorktree || !now.rules.equal(old.rules)
+	at = at.inside(now)
+	w.keeper.list(now, old, entries, at)
+	d = draft{folder: now, isCopy: true}
+	w.keeper.checkFiles(&d, stamper, at)
+	return d, at, nil
+}
+
+// withRules starts a new form of a folder, with all that decides what is ignored in it.
+func (w *walk) withRules(old *folder, entries []entry, at place) *folder {
+	dir := w.source.abs(at.prefix)
+	now := &folder{name: old.name, isIgnored: old.isIgnored, generation: w.generation}
+	marker, hasMarker := findEntry(entries, ".git")
+	if hasMarker && !marker.kind.IsDir() && at.prefix != "" {
+		now.isWorktree = workspace.IsWorktree(dir)
+	}
+	if !at.isIgnored && !now.isWorktree {
+		now.rules = readRules(dir, entries)
 	}
 	return now
 }
 
-// refresh brings one folder up to date, but not those below it.
-func (s *walk) refresh(old *folder, prefix string, rules *ignores, newRules bool) (*folder, *ignores, bool) {
-	dir := filepath.Join(s.source.Root, prefix)
-	stamper := workspace.NewStamper(dir)
-	defer stamper.Close()
-	began, stamp, now := time.Now(), stamper.Lstamp("."), old
-	rulesDiffer := slices.ContainsFunc(old.rules, func(f file) bool { return f.differs(stamper) })
-	if newRules || rulesDiffer || stamp != old.stamp || stamp == (workspace.Stamp{}) {
-		now = &folder{name: old.name, rules: readRules(dir + string(filepath.Separator))}
-		newRules = newRules || !slices.EqualFunc(old.rules, now.rules, func(a, b file) bool { return a.Same(b.Content) })
+// entriesOf lists a folder, in order.
+func (w *walk) entriesOf(old *folder, at place, hasSameNames bool) ([]entry, error) {
+	if hasSameNames && w.keeper.keepsAll() {
+		return old.entries(), nil
 	}
-	if now.rules != nil {
-		rules = &ignores{files: now.rules, prefix: prefix, outer: rules}
+	dir := w.source.abs(at.prefix)
+	found, err := os.ReadDir(dir)
+	// Taken for empty, the folder would leave its secrets unhidden.
+	if err != nil && w.keeper.keepsAll() && !isOutOfReach(dir, err) {
+		return nil, err
 	}
-	if now != old {
-		if stamp.SettledAt(began) {
-			now.stamp = stamp
-		}
-		s.list(now, old, prefix, rules)
+	entries := make([]entry, len(found))
+	for i, e := range found {
+		entries[i] = entry{e.Name(), e.Type()}
 	}
-	for i := range now.files {
-		if !now.files[i].differs(stamper) {
-			continue
-		}
-		if now == old {
-			now = new(*old)
-			now.files = slices.Clone(old.files)
-		}
-		now.files[i] = file{name: now.files[i].name}
-		s.mu.Lock()
-		s.fresh = append(s.fresh, freshFile{prefix + now.files[i].name, &now.files[i]})
-		s.mu.Unlock()
-	}
-	return now, rules, newRules
+	return entries, nil
 }
 
-// list reads a folder's names, and carries over what old knows of them. It leaves
-// out secrets, and worktrees that are nested in this one.
-func (s *walk) list(d, old *folder, prefix string, rules *ignores) {
-	entries, _ := os.ReadDir(s.source.abs(prefix)) // an unreadable folder is as good as empty
-	for _, e := range entries {
-		name := e.Name()
-		path := prefix + name
-		switch known, sub := old.file(name), old.folder(name); {
-		case name == ".git" || workspace.IsSecret(path):
-		case !s.tracked.Tracks(path, e.IsDir()) && rules.match(path, e.IsDir()):
-		case e.IsDir() && workspace.IsWorktree(s.source.abs(path)):
-		case e.IsDir() && sub != empty:
-			d.folders = append(d.folders, sub)
-		case e.IsDir():
-			d.folders = append(d.folders, &folder{name: name})
-		case isListed(e.Type()) && known != nil:
-			d.files = append(d.files, *known)
-		case isListed(e.Type()):
-			d.files = append(d.files, file{name: name})
-		}
+func findEntry(entries []entry, name string) (entry, bool) {
+	i, found := slices.BinarySearchFunc(entries, entry{name: name}, compareEntries)
+	if !found {
+		return entry{}, false
 	}
+	return entries[i], true
 }
 
-// readRules reads a folder's ignore files. A later one overrides an earlier one.
-func readRules(dir string) (rules []file) {
-	for _, name := range []string{".git/info/exclude", ".gitignore", ".ignore"} {
-		if f := (file{name: name}); f.observe(dir+name) != nil {
-			text, _ := workspace.ReadSmall(dir + name)
-			f.Text = new(strings.TrimPrefix(string(text), "\ufeff"))
-			rules = append(rules, f)
-		}
+// isOutOfReach reports whether a folder that cannot be listed is gone, or is
+// closed even to a server that guesses the names in it.
+func isOutOfReach(dir string, err error) bool {
+	if errors.Is(err, fs.ErrPermission) {
+		_, err = os.Lstat(dir + string(os.PathSeparator) + ".")
+		return err != nil
 	}
-	return rules
-}
-
-// ignores are the ignore files of a folder, and of those above it.
-type ignores struct {
-	files  []file
-	prefix string
-	outer  *ignores
-
-	once    sync.Once
-	matcher *gitignore.Matcher
-}
-
-func (c *ignores) match(path string, isDir bool) bool {
-	if c == nil {
-		return false
-	}
-	c.once.Do(func() {
-		c.matcher = gitignore.New("")
-		c.addTo(c.matcher)
-	})
-	return c.matcher.MatchPath(path, isDir)
-}
-
-func (c *ignores) addTo(m *gitignore.Matcher) {
-	if c.outer != nil {
-		c.outer.addTo(m)
-	}
-	for _, f := range c.files {
-		m.AddPatterns([]byte(*f.Text), strings.TrimSuffix(c.prefix, "/"))
-	}
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -1,4 +1,4 @@
-package sweep
+package tree
 
 import (
 	"fmt"
@@ -34,9 +34,9 @@ func project(b *testing.B, files int) string {
 	return root
 }
 
-// BenchmarkSweep times each walk and its baseline in turn, and reports the
+// BenchmarkWatcher times each walk and its baseline in turn, and reports the
 // medians of the rounds' ratios.
-func BenchmarkSweep(b *testing.B) {
+func BenchmarkWatcher(b *testing.B) {
 	for _, files := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(files), func(b *testing.B) {
 			root := project(b, files)
@@ -48,7 +48,7 @@ func BenchmarkSweep(b *testing.B) {
 					return err
 				})
 			}
-			var tree *Tree
+			var tree *Watcher
 			rescan := func() error {
 				return tree.Rescan(b.Context(), plenty, func(changes []Change) {
 					if len(changes) > 0 {
@@ -64,7 +64,7 @@ func BenchmarkSweep(b *testing.B) {
 			samples := map[string][]float64{}
 			for b.Loop() {
 				bare := timed(func() error { return walk(false) })
-				scan := timed(func() (err error) { tree, _, err = Scan(b.Context(), root, plenty); return err })
+				scan := timed(func() (err error) { tree, _, err = scan(b.Context(), root, plenty); return err })
 				first := timed(rescan)
 				bareStat := timed(func() error { return walk(true) })
 				again := timed(rescan)

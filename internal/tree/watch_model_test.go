@@ -1,4 +1,4 @@
-package sweep
+package tree
 
 import (
 	"context"
@@ -107,7 +107,7 @@ func TestRescanAgreesWithModel(t *testing.T) {
 		for range 3 {
 			act(t, root, &serial)
 		}
-		tree, _, err := Scan(context.Background(), root, plenty)
+		tree, _, err := scan(context.Background(), root, plenty)
 		must(t, err)
 		before, known := snap(t, root), snap(t, root)
 		tick(t, root)

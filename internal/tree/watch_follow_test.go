@@ -1,4 +1,4 @@
-package sweep
+package tree
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-func follow(t *testing.T, tree *Tree) (stale func() string) {
-	stale, release := new(Registry).Follow(tree, Reader{Kind: "ts", Reads: func(file string) bool { return path.Ext(file) == ".ts" }})
+func follow(t *testing.T, tree *Watcher) (stale func() string) {
+	stale, release := new(Watchers).Follow(tree, Reader{Kind: "ts", Reads: func(file string) bool { return path.Ext(file) == ".ts" }})
 	t.Cleanup(release)
 	return stale
 }

@@ -1,4 +1,4 @@
-package sweep
+package tree
 
 import (
 	"context"
@@ -66,25 +66,31 @@ func settle(t failer, root string) {
 	})
 }
 
-func scanned(t *testing.T, files ...string) (string, *Tree, []string) {
+func scan(ctx context.Context, root string, maxEntries int) (*Watcher, []string, error) {
+	stores := Stores{Names: []string{"node_modules"}}
+	w, err := Watch(ctx, Source{Root: root, MaxEntries: maxEntries, Stores: stores})
+	return w, w.Secrets(), err
+}
+
+func scanned(t *testing.T, files ...string) (string, *Watcher, []string) {
 	root := filepath.Join(t.TempDir(), "root")
 	write(t, root, files...)
 	settle(t, root)
-	tree, secrets, err := Scan(t.Context(), root, plenty)
+	tree, secrets, err := scan(t.Context(), root, plenty)
 	must(t, err)
 	tick(t, root)
 	return root, tree, secrets
 }
 
 // later rescans as if every write had settled.
-func later(t failer, tree *Tree) []Change {
+func later(t failer, tree *Watcher) []Change {
 	changes, err := tree.changes(context.Background(), plenty, time.Now().Add(time.Hour))
 	must(t, err)
 	tick(t, tree.root)
 	return changes
 }
 
-func expect(t *testing.T, tree *Tree, want string) {
+func expect(t *testing.T, tree *Watcher, want string) {
 	t.Helper()
 	var got []string
 	for _, c := range later(t, tree) {
@@ -112,11 +118,11 @@ func TestScanDoesNotOverlookAFolderThatItCannotList(t *testing.T) {
 	blind := filepath.Join(root, "blind")
 	t.Cleanup(func() { must(t, os.Chmod(blind, 0o700)) })
 	must(t, os.Chmod(blind, 0o100))
-	if _, secrets, err := Scan(t.Context(), root, plenty); err == nil && len(secrets) == 0 {
+	if _, secrets, err := scan(t.Context(), root, plenty); err == nil && len(secrets) == 0 {
 		t.Error("a secret that can be opened by its name is not hidden")
 	}
 	must(t, os.Chmod(blind, 0))
-	if _, _, err := Scan(t.Context(), root, plenty); err != nil {
+	if _, _, err := scan(t.Context(), root, plenty); err != nil {
 		t.Errorf("a folder that no server can enter: %v", err)
 	}
 	if isOutOfReach(blind, syscall.EMFILE) {
@@ -169,10 +175,10 @@ func TestWalkThatIsCutShortLosesNothing(t *testing.T) {
 	if rest := later(t, tree); !slices.Contains(rest, Change{Abs: root + "/b/2", Type: lsp.Created}) {
 		t.Error(rest)
 	}
-	if _, _, err := Scan(t.Context(), root, 6); err != nil {
+	if _, _, err := scan(t.Context(), root, 6); err != nil {
 		t.Error(err)
 	}
-	if _, _, err := Scan(t.Context(), root, 5); err == nil || !strings.Contains(err.Error(), "max_workspace_entries") {
+	if _, _, err := scan(t.Context(), root, 5); err == nil || !strings.Contains(err.Error(), "max_workspace_entries") {
 		t.Error(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -184,8 +190,10 @@ func TestWalkThatIsCutShortLosesNothing(t *testing.T) {
 
 func TestRegistry(t *testing.T) {
 	root, tree, _ := scanned(t, "old", "gone")
-	var r Registry
-	first, second := r.Use(tree), r.Use(newTree(root))
+	var r Watchers
+	nothing := Reader{Reads: func(string) bool { return false }}
+	_, first := r.Follow(tree, nothing)
+	_, second := r.Follow(&Watcher{root: root}, nothing)
 	write(t, root, "old=1", "d/new", "d/unreported")
 	must(t, os.Remove(root+"/gone"))
 	for name, want := range map[string]lsp.FileEventType{"old": lsp.Changed, "d/new": lsp.Created, "gone": lsp.Deleted} {
