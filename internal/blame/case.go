@@ -193,7 +193,8 @@ func loadLayers(load loader, layers []Layer) {
 	for _, layer := range layers {
 		for path, content := range layer {
 			p := &place{layer, path, content}
-			places, contents = append(places, p), append(contents, &p.content)
+			places = append(places, p)
+			contents = append(contents, &p.content)
 		}
 	}
 	load(contents...)

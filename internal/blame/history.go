@@ -89,7 +89,8 @@ func (all steps) withCommit(number int) steps {
 // tidy drops the steps that have come to nothing, and joins neighbours of one author.
 func (all steps) tidy() (tidied steps) {
 	for _, s := range all {
-		switch last := len(tidied) - 1; {
+		last := len(tidied) - 1
+		switch {
 		case s.isEmpty():
 		case last >= 0 && tidied[last].author == s.author:
 			for _, e := range s.edits {

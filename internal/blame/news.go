@@ -10,7 +10,7 @@ import (
 
 // This file keeps the changes that looks have found, until the session's servers hear of them.
 
-// News is what a session has not been told of by its own reports of writes.
+// News is the changes that a session has not reported as writes of its own.
 type News struct {
 	// Batches are in order.
 	Batches []Batch
@@ -92,7 +92,7 @@ func (s *Session) takeNews(ctx context.Context) News {
 	n := &s.news
 	news := News{IsReassigned: n.isReassigned}
 	add := func(kind Kind, edits []tree.Edit) {
-		// A server reads through a link, and is told of the file behind it.
+		// A server reads through a link, and hears of the file behind it.
 		edits = slices.DeleteFunc(edits, func(e tree.Edit) bool { return e.Before.IsLink || e.After.IsLink })
 		if len(edits) > 0 {
 			news.Batches = append(news.Batches, Batch{kind, edits})
@@ -103,7 +103,9 @@ func (s *Session) takeNews(ctx context.Context) News {
 	}
 	add(Inherited, s.resumedEdits(ctx))
 	add(Inherited, n.old)
-	n.resumed, n.old, n.isReassigned = nil, nil, false
+	n.resumed = nil
+	n.old = nil
+	n.isReassigned = false
 	for len(n.steps) > 0 && n.steps[0].author != unconfirmed {
 		author, edits := n.steps[0].author, n.steps[0].sorted()
 		n.steps = n.steps[1:]

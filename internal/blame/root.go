@@ -77,7 +77,8 @@ func (all *Registry) above(abs string) map[*root]string {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	found := map[*root]string{}
-	for dir, below := filepath.Dir(abs), abs; dir != below; dir, below = filepath.Dir(dir), dir {
+	for dir := abs; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
 		if r := all.roots[dir]; r != nil {
 			path, _ := filepath.Rel(dir, abs) // both are absolute
 			found[r] = filepath.ToSlash(path)

@@ -78,22 +78,29 @@ func (s *Session) save(ctx context.Context) (Saved, error) {
 	}
 	switch {
 	case s.resumed != nil:
-		saved.HasLooked, saved.Commit, saved.Refs = true, s.resumed.Commit, s.resumed.Refs
-		saved.Differing, saved.Company = maps.Clone(s.resumed.Differing), s.resumed.Company
+		saved.HasLooked = true
+		saved.Commit = s.resumed.Commit
+		saved.Differing = maps.Clone(s.resumed.Differing)
+		saved.Refs = s.resumed.Refs
+		saved.Company = s.resumed.Company
 	case s.hasLooked:
 		state, err := r.view.State(ctx, r.refs.Head)
 		if err != nil {
 			return saved, err
 		}
 		maps.DeleteFunc(state.Differing, func(path string, _ tree.Content) bool { return s.hides(path) })
-		saved.HasLooked, saved.Commit, saved.Differing, saved.Refs = true, state.Commit, state.Differing, r.refs
+		saved.HasLooked = true
+		saved.Commit = state.Commit
+		saved.Differing = state.Differing
+		saved.Refs = r.refs
 	}
 	for _, st := range s.history {
 		saved.Steps = append(saved.Steps, SavedStep{st.author, st.number, st.sorted(), st.hasCommit})
 	}
 	s.family.mu.Lock()
 	defer s.family.mu.Unlock()
-	saved.Made, saved.TurnBegan = slices.Clone(s.family.made), s.family.began
+	saved.Made = slices.Clone(s.family.made)
+	saved.TurnBegan = s.family.began
 	return saved, nil
 }
 
@@ -115,8 +122,11 @@ func (s *Session) Resume(saved Saved) {
 	}
 	s.locked(func() {
 		s.root.clock = max(s.root.clock, saved.Clock)
-		s.bases, s.handed, s.loss = saved.Bases, saved.Handed, saved.Loss
-		s.inTurn, s.commands = saved.InTurn, saved.Commands
+		s.bases = saved.Bases
+		s.handed = saved.Handed
+		s.loss = saved.Loss
+		s.inTurn = saved.InTurn
+		s.commands = saved.Commands
 		for _, st := range saved.Steps {
 			edits := s.visible(st.Edits)
 			s.history = s.history.with(st.Author, st.Number, edits)

@@ -10,13 +10,15 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
+// This file has a session's state, how it joins and leaves its root, and how edits enter its history.
+
 // Options say what a session works on.
 type Options struct {
 	Workspace                *workspace.Workspace
 	MaxEntries, MaxFileBytes int
 	// MaxTextBytes bounds the texts of its history.
 	MaxTextBytes int
-	// IsDetached is for a session that is told its changes, by [Session.Assume]. It hears of no
+	// IsDetached is for a session that is given its changes, by [Session.Assume]. It hears of no
 	// others, and no session hears of its.
 	IsDetached bool
 }

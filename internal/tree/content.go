@@ -6,6 +6,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/git"
 )
 
+// This file has what a file held, and how a text that was not kept is fetched from Git.
+
 // Content is what a file held at one moment. The zero value is a file that does not exist.
 // Of one that has neither a text nor an ID, only the size and the time are known.
 type Content struct {

@@ -76,7 +76,8 @@ func act(t *rapid.T, root string, serial *int) {
 	case "remove":
 		_ = os.RemoveAll(place())
 	case "move":
-		if from, to := place(), place(); filepath.Base(from) == filepath.Base(to) || filepath.Base(to) != ".gitignore" {
+		// The model knows no secret folder, and no other text of an ignore file.
+		if from, to := place(), place(); filepath.Base(from) == filepath.Base(to) || filepath.Base(to)[0] != '.' {
 			_ = os.Rename(from, to)
 		}
 	case "swap":

@@ -13,6 +13,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
+// This file lists the files of a commit, of a stash and of the index.
+
 // isRegular tells the mode of a file from that of a link or a submodule.
 func isRegular(mode string) bool { return strings.HasPrefix(mode, "100") }
 

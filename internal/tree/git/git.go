@@ -119,7 +119,8 @@ func (r *Repository) pipe(ctx context.Context, input string, args ...string) (st
 func (r *Repository) Commit(ctx context.Context, revision string) (ID, error) {
 	out, err := r.output(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
 	if err != nil && ctx.Err() == nil {
-		err = fail.New(messages.CodeInvalidArgument, "%.100q is not a commit of this repository; check the name, and fetch it if the clone is shallow", revision)
+		const text = "%.100q is not a commit of this repository; check the name, and fetch it if the clone is shallow"
+		err = fail.New(messages.CodeInvalidArgument, text, revision)
 	}
 	return ID(strings.TrimSpace(out)), err
 }
@@ -145,9 +146,12 @@ func (r *Repository) Read(ctx context.Context, ids []ID, maxBytes int) (map[ID]s
 		return nil, fail.From(err, messages.CodeUnavailable)
 	}
 	// Git may stop at an object that it lacks. The rest is then missing too.
-	for out := bufio.NewReader(pipe); readObject(out, contents, maxBytes) == nil; {
+	out := bufio.NewReader(pipe)
+	for err == nil {
+		err = readObject(out, contents, maxBytes)
 	}
-	_, _ = pipe.Close(), cmd.Wait()
+	_ = pipe.Close()
+	_ = cmd.Wait()
 	if ctx.Err() != nil {
 		return nil, fail.Context(ctx)
 	}
@@ -170,10 +174,11 @@ func readObject(out *bufio.Reader, contents map[ID]string, maxBytes int) error {
 		return err
 	}
 	content := make([]byte, size+1)
-	if _, err = io.ReadFull(out, content); err == nil {
-		contents[ID(header[0])] = string(content[:size])
+	if _, err := io.ReadFull(out, content); err != nil {
+		return err
 	}
-	return err
+	contents[ID(header[0])] = string(content[:size])
+	return nil
 }
 
 // Names reports whether id is the name of a working file's content, as it is or

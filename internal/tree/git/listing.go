@@ -10,6 +10,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
+// This file keeps the list of tracked paths current, and asks Git only when the index has changed.
+
 // A Listing knows which paths a root's repository tracks, since no rule ignores those. The zero
 // value tracks nothing, until it is refreshed. It is not safe for concurrent use.
 type Listing struct {

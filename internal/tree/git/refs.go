@@ -32,7 +32,7 @@ type Refs struct {
 	stamps []workspace.Stamp
 }
 
-// Bounds on what is read. An older branch is told from a new one by its time.
+// Bounds on what is read. Beyond them, the time of a commit says whether it is new.
 const (
 	maxBranches   = 64
 	maxStashes    = 16

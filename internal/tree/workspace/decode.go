@@ -10,10 +10,12 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file turns a file's bytes into the text that a server is shown.
+
 // An Encoding is how a file's bytes stand for its text.
 type Encoding string
 
-// The encodings that are told apart. Which of them a compiler accepts is for a
+// The encodings that a file can have. Which of them a compiler accepts is for a
 // preset to say.
 const (
 	UTF8 Encoding = "utf-8"
@@ -45,5 +47,6 @@ func (w *Workspace) Decode(path, data string) (*File, error) {
 }
 
 func (w *Workspace) tooLarge(path string) error {
-	return fail.New(messages.CodeLimitExceeded, "%q is larger than %d bytes (max_document_bytes); use search for it", path, w.policy.MaxFileBytes)
+	const text = "%q is larger than %d bytes (max_document_bytes); use search for it"
+	return fail.New(messages.CodeLimitExceeded, text, path, w.policy.MaxFileBytes)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file notices when what was hidden from a running server is no longer hidden.
+
 // A Guard knows what was hidden from one server when it started. A mask covers
 // one inode, so it stops covering a secret that is replaced, and the server's
 // view of a root that is replaced is of the old one. It also notices a change to
@@ -29,6 +31,14 @@ type watched struct {
 	// folder is held open so that a new one cannot be given its inode number.
 	// Its contents may change.
 	folder *os.File
+}
+
+func (w watched) hasChanged() bool {
+	now, err := Lstamp(w.path)
+	if w.folder == nil {
+		return now != w.stamp
+	}
+	return err != nil || now.Inode != w.stamp.Inode
 }
 
 // Guard records the root, its protected paths and the given secrets, which are
@@ -74,8 +84,7 @@ func (g *Guard) watch(path string) fs.FileInfo {
 // Breach returns a path that has changed since the server started, or "".
 func (g *Guard) Breach() string {
 	for _, w := range g.watched {
-		now, err := Lstamp(w.path)
-		if w.folder != nil && (err != nil || now.Inode != w.stamp.Inode) || w.folder == nil && now != w.stamp {
+		if w.hasChanged() {
 			return w.path
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file lets the tool show the files of libraries that lie outside the root.
+
 // Sources are the files that the tool may show: those of a workspace, and those
 // of some libraries outside it. A library is read by the rules of a root, so its
 // secrets, its links that lead out and the session's protected paths are denied.
@@ -62,7 +64,8 @@ func (s Sources) library(path string) (_ *Workspace, abs string, err error) {
 	if len(s.libraries) == 0 || !w.MayBeInLibrary(path) {
 		return nil, "", nil
 	}
-	if abs, err = w.Target(path); err != nil {
+	abs, err = w.Target(path)
+	if err != nil {
 		return nil, "", err
 	}
 	for _, folder := range s.libraries {
@@ -70,7 +73,8 @@ func (s Sources) library(path string) (_ *Workspace, abs string, err error) {
 			return &Workspace{Root: root, policy: w.policy}, abs, nil
 		}
 	}
-	return nil, "", fail.New(messages.CodeDenied, "path %q is outside the workspace and its libraries; give a file under %s, or a path from a result", path, w.Root)
+	const text = "path %q is outside the workspace and its libraries; give a file under %s, or a path from a result"
+	return nil, "", fail.New(messages.CodeDenied, text, path, w.Root)
 }
 
 // readAsLibrary reads a file under the root of w, and names it by its absolute
@@ -82,6 +86,7 @@ func (w *Workspace) readAsLibrary(abs string) (*File, error) {
 		return nil, err
 	}
 	named := *f
-	named.Path, named.library = abs, w
+	named.Path = abs
+	named.library = w
 	return &named, nil
 }

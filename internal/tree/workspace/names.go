@@ -47,7 +47,8 @@ func trueCase(abs string) string {
 	if slices.Contains(names, name) {
 		return filepath.Join(dir, name)
 	}
-	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(norm.NFC.String(other), norm.NFC.String(name)) }); i >= 0 {
+	isSameName := func(other string) bool { return strings.EqualFold(norm.NFC.String(other), norm.NFC.String(name)) }
+	if i := slices.IndexFunc(names, isSameName); i >= 0 {
 		name = names[i]
 	}
 	return filepath.Join(dir, name)

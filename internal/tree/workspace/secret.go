@@ -7,6 +7,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
+// This file says which names are those of secrets.
+
 // ScratchPrefix starts the name of every engine's scratch folder. One that lies
 // in a workspace is kept from its servers like a secret.
 const ScratchPrefix = "lspfleet-scratch-"
@@ -49,13 +51,16 @@ func IsSecretEntry(dir, name string) bool {
 
 // credential matches the ways in which Git's and npm's settings hold one: in a
 // URL other than an SSH user's, in a header, or under a telling key.
-var credential = lazy.Regexp(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=|proxy\s*=.*@|helper\s*=\s*"?!`)
+var credential = lazy.Regexp(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@` +
+	`|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=` +
+	`|proxy\s*=.*@|helper\s*=\s*"?!`)
 
 // IsHarmless reports whether a file of a secret kind holds no credential.
 func IsHarmless(abs string) bool {
 	data, ok := ReadSmall(abs)
 	name := strings.ToLower(filepath.Base(abs))
-	switch extension := filepath.Ext(name); {
+	extension := filepath.Ext(name)
+	switch {
 	case !ok || strings.Contains(string(data), "PRIVATE KEY"):
 		return false
 	case name == "config" || name == "config.worktree" || name == ".npmrc":

@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+// This file notices a change to the few paths that make up a server's environment.
+
 // A Watch notices a change to a few paths, at the cost of one stat for each. It
 // is safe for concurrent use.
 type Watch struct {
@@ -25,8 +27,8 @@ type pathState struct {
 }
 
 // NewWatch records the state of some absolute paths, which need not exist. Of a
-// folder it records the names in it, less hidden ones and Python's cache: tools
-// make those among packages all the time.
+// folder it records the names in it, less those that begin with a dot or two
+// underscores: tools make such caches among packages all the time.
 func NewWatch(paths []string) *Watch {
 	w := new(Watch)
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
@@ -36,17 +38,20 @@ func NewWatch(paths []string) *Watch {
 }
 
 func stateOf(path string) pathState {
-	state, began := pathState{path: path}, time.Now()
+	state := pathState{path: path}
+	began := time.Now()
 	info, err := os.Lstat(path)
 	if err != nil {
 		return state
 	}
-	if state.stamp, state.isFolder = StampOf(info), info.IsDir(); !state.isFolder {
+	state.stamp = StampOf(info)
+	state.isFolder = info.IsDir()
+	if !state.isFolder {
 		return state
 	}
 	entries, _ := os.ReadDir(path)
 	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), ".") && e.Name() != "__pycache__" {
+		if !strings.HasPrefix(e.Name(), ".") && !strings.HasPrefix(e.Name(), "__") {
 			state.names = append(state.names, e.Name())
 		}
 	}

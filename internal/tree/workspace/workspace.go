@@ -72,7 +72,8 @@ func Open(dir string, policy Policy) (*Workspace, error) {
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	if onWindows && len(path) >= len(dir) {
-		rest, ok = path[len(dir):], strings.EqualFold(path[:len(dir)], dir)
+		rest = path[len(dir):]
+		ok = strings.EqualFold(path[:len(dir)], dir)
 	}
 	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
@@ -107,7 +108,8 @@ func (w *Workspace) Target(path string) (string, error) {
 		return "", fail.New(messages.CodeInvalidArgument, "path %.200q is longer than %d bytes; give a file in the workspace", path, maxPathBytes)
 	}
 	if !isPlainName(w.Abs(path)) {
-		return "", fail.New(messages.CodeDenied, "path %.200q names a device or a stream, or ends in a dot or a space; give an ordinary file", path)
+		const text = "path %.200q names a device or a stream, or ends in a dot or a space; give an ordinary file"
+		return "", fail.New(messages.CodeDenied, text, path)
 	}
 	if !strings.EqualFold(filepath.VolumeName(w.Abs(path)), filepath.VolumeName(w.Root)) && strings.HasPrefix(w.Abs(path), `\\`) {
 		return w.Abs(path), nil // even a look at another machine's share signs in to it
@@ -116,7 +118,8 @@ func (w *Workspace) Target(path string) (string, error) {
 	if err != nil && !Within(w.Root, w.Abs(path)) {
 		// Why it fails would tell of files outside the root.
 		return w.Abs(path), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", fail.New(messages.CodeInvalidArgument, "path %.200q cannot be followed (%w); give a file in the workspace", path, cause(err))
 	}
 	return target, nil
