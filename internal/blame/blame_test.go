@@ -373,3 +373,14 @@ func TestADeletionHandsNoStash(t *testing.T) {
 	a.command("rm a.go", "a.go=a1")
 	a.handed("[a.go=a1]")
 }
+
+func TestAVerdictKeepsWhatOthersAddedToWorkThatIsStashed(t *testing.T) {
+	r := newRepo(t, start)
+	a, other := r.inTurn(), r.open(nil)
+	a.command("echo mine >a.go", "a.go=a1")
+	other.write("d/b.go", "theirs")
+	a.command("git stash -q", "a.go=mine d/b.go=theirs")
+	a.Settle(t.Context())
+	a.command("git stash pop", "a.go=a1 d/b.go=b1")
+	a.handed("[a.go=a1 d/b.go=b1] [d/b.go=b1]>[] [a.go=a1 d/b.go=b1]")
+}

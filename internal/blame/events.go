@@ -311,13 +311,15 @@ func (s *Session) Settle(ctx context.Context) (released []string) {
 		if s.history.handovers() == 0 {
 			return
 		}
-		touched := s.history.undone()
-		s.history = s.history.foldOldest(0, s.loader(ctx))
-		s.version++
-		for path := range touched {
-			if !s.hasChanged(path) {
+		folded := s.history.foldOldest(0, s.loader(ctx))
+		for path := range s.history.undone() {
+			if _, isLeft := folded.latest(path); !isLeft {
 				released = append(released, path)
 			}
+		}
+		if !s.history.hasWorkSetAside() {
+			s.history = folded
+			s.version++
 		}
 	})
 	return released

@@ -166,6 +166,30 @@ func (all steps) handovers() (count int) {
 	return count
 }
 
+// hasWorkSetAside reports whether the session has undone, as by a stash, a change that it had made before
+// somebody else's. No verdict has seen the two together, and the change may come back.
+func (all steps) hasWorkSetAside() bool {
+	first := all.undone()
+	for i, s := range all {
+		if !s.author.isOwn() || all[:i].handovers() == 0 {
+			continue
+		}
+		for path, e := range s.edits {
+			if e.After.Same(first[path]) && all[:i].hasOwnEdit(path) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (all steps) hasOwnEdit(path string) bool {
+	return slices.ContainsFunc(all, func(s *step) bool {
+		_, isEdited := s.edits[path]
+		return isEdited && s.author.isOwn()
+	})
+}
+
 // A loader gives contents their texts, where those can be found.
 type loader func(contents ...*tree.Content)
 

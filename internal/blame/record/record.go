@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -28,6 +29,13 @@ type Record struct {
 	Root     string
 	Session  blame.Saved
 	Verdicts Verdicts
+}
+
+// IsEmpty reports whether a new session would do as well. An error of the session's can outlast its
+// changes, when others have moved the code.
+func (r Record) IsEmpty() bool {
+	hasCaused := slices.ContainsFunc(r.Verdicts.Projects, func(p Project) bool { return len(p.Caused) > 0 })
+	return r.Session.IsEmpty() && !hasCaused
 }
 
 // Verdicts are what a session's checkers have settled.
