@@ -9,6 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file has the ways in which a test waits.
+
 // Patience is how long a test waits for a condition before it gives up.
 const Patience = 90 * time.Second
 
@@ -23,7 +25,8 @@ type Events struct {
 func (e *Events) Observe(event messages.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.all = append(e.all, event); e.arrived != nil {
+	e.all = append(e.all, event)
+	if e.arrived != nil {
 		close(e.arrived)
 		e.arrived = nil
 	}

@@ -9,6 +9,16 @@ import (
 	"testing"
 )
 
+// This file finds the real servers and checkers, and says when a test may do without them.
+
+// Slow skips a test under -short, which is for the loop of a person at work.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is slow, or needs a real server or checker")
+	}
+}
+
 // ToolsDir is the folder that .ci/install fills.
 func ToolsDir() string {
 	cache, _ := os.UserCacheDir()
@@ -16,9 +26,10 @@ func ToolsDir() string {
 }
 
 // Program finds a pinned program, or else one on PATH. If there is none it skips
-// the test, or in CI fails it.
+// the test, or in CI fails it. Under -short it always skips.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t)
 	for _, candidate := range []string{filepath.Join(ToolsDir(), "bin", name), name} {
 		if path, err := exec.LookPath(candidate); err == nil && !isImpostor(path) {
 			return path

@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+// This file makes Git repositories from shell scripts.
+
 // A Repository is a folder in which scripts run with Git, as the user t@example.com.
 type Repository struct {
 	testing.TB
