@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path"
@@ -12,18 +11,20 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/lspfleet/lspfleet/internal/check"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // A bench is the two children of a server actor, with the test in place of that
 // actor and its process, and a clock that moves only when everything waits.
 type bench struct {
-	*task
+	*call
 	t *testing.T
 	// wire has what the server would have been sent, as "method file text".
 	wire chan string
@@ -44,6 +45,7 @@ func (b *bench) Receive(c actor.Context) {
 
 func onBench(t *testing.T, server config.Server, test func(b *bench)) {
 	server.Name, server.Command, server.Extensions = "toy", "toy", []string{"x"}
+	server.PlantedFault = new("")
 	c, err := catalog.Build(config.Config{Servers: []config.Server{server}, Limits: config.Limits{MaxOpenDocuments: 2}})
 	if err != nil {
 		t.Fatal(err)
@@ -53,13 +55,14 @@ func onBench(t *testing.T, server config.Server, test func(b *bench)) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		l := &shared{Launch: job.Launch{Catalog: c, Server: c.Servers[0], Workspace: ws, Notify: func(job.Notice) {}}, root: actorkit.NewSystem().Root}
-		l.ctx, l.kill = context.WithCancel(t.Context())
-		defer l.kill()
-		l.capabilities.Sync = lsp.Sync{OpenClose: true, Change: 1}
-		b := &bench{task: &task{shared: l, call: new(job.Call)}, t: t, wire: make(chan string, 100)}
-		l.server = l.root.Spawn(actorkit.Props(b))
-		l.diagnostics, l.documents = l.root.Spawn(actorkit.Props(newDiagnosticsActor(l))), l.root.Spawn(actorkit.Props(newDocumentsActor(l)))
+		launch := job.Launch{Catalog: c, Server: c.Servers[0], Workspace: ws, Notify: func(job.Notice) {}}
+		s := newShared(t.Context(), actorkit.NewSystem().Root, launch)
+		defer s.kill()
+		s.setting.Capabilities.Sync = lsp.Sync{OpenClose: true, Change: 1}
+		b := &bench{call: &call{shared: s, order: new(job.Call)}, t: t, wire: make(chan string, 100)}
+		s.server = s.root.Spawn(actorkit.Props(b))
+		s.diagnostics = s.root.Spawn(actorkit.Props(newDiagnosticsActor(s)))
+		s.documents = s.root.Spawn(actorkit.Props(newDocumentsActor(s)))
 		test(b)
 	})
 }
@@ -85,7 +88,7 @@ func (b *bench) wantSent(want ...string) {
 }
 
 func (b *bench) hear(s signal) {
-	b.root.Send(b.diagnostics, heard{s, actorkit.NewReply[struct{}]()})
+	b.root.Send(b.diagnostics, s)
 }
 
 func (b *bench) push(name string, version int32, list string) {
@@ -96,19 +99,20 @@ func (b *bench) push(name string, version int32, list string) {
 func (b *bench) diagnoseAside(files []*workspace.File) <-chan string {
 	done := make(chan string, 1)
 	go func() {
-		out, _, err := b.diagnose(files)
+		q := &job.Query{Query: messages.Query{Action: messages.Diagnostics}, File: files[0]}
+		reply, err := check.Query(b.ctx, b.call, b.setting, q, time.Now().Add(time.Hour))
 		if err != nil {
 			done <- err.Error()
 			return
 		}
-		done <- fmt.Sprint(out[0].list)
+		done <- fmt.Sprint(reply.Result.Diagnostics)
 	}()
 	return done
 }
 
 func TestOnlyThePushForTheCurrentVersionCounts(t *testing.T) {
 	onBench(t, config.Server{}, func(b *bench) {
-		_, _ = b.sync(b.write("a.x", "one"), false)
+		_, _ = b.Sync(check.Sync{Wanted: b.write("a.x", "one")})
 		done := b.diagnoseAside(b.write("a.x", "two"))
 		b.wantSent("didOpen a.x", "didChange a.x two")
 		b.push("a.x", 1, `[]`)
@@ -144,23 +148,26 @@ func TestWorkThatNeverBeginsLapses(t *testing.T) {
 	onBench(t, config.Server{}, func(b *bench) {
 		began := time.Now()
 		b.hear(progressed{lsp.Progress{Token: "t"}, true})
-		state, err := b.settle(began.Add(time.Hour))
-		if waited := time.Since(began); err != nil || state.busy || waited < beginGrace || waited > 2*beginGrace {
-			b.t.Fatalf("after %v the server is busy: %v, %v", waited, state.busy, err)
+		done := b.diagnoseAside(b.write("a.x", "one"))
+		b.wantSent("didOpen a.x")
+		b.push("a.x", 1, `[]`)
+		<-done
+		state, err := b.State()
+		if waited := time.Since(began); err != nil || state.Busy || waited < beginGrace || waited > 2*beginGrace {
+			b.t.Fatalf("after %v the server is busy: %v, %v", waited, state.Busy, err)
 		}
 	})
 }
 
-func TestOverlaysKeepOtherTasksOutAndAreTakenBack(t *testing.T) {
+func TestOverlaysKeepOtherCallsOutAndAreTakenBack(t *testing.T) {
 	onBench(t, config.Server{}, func(b *bench) {
 		files := b.write("a.x", "now")
-		_, _ = b.sync(files, false)
-		b.overlays = []*workspace.File{b.Workspace.WithText("a.x", "before")}
-		_, _ = b.sync(nil, false)
-		query := &task{shared: b.shared, call: new(job.Call)}
-		go func() { _, _ = query.sync(files, false) }()
+		_, _ = b.Sync(check.Sync{Wanted: files})
+		_, _ = b.Sync(check.Sync{Overlays: []*workspace.File{b.Workspace.WithText("a.x", "before")}})
+		query := &call{shared: b.shared, order: new(job.Call)}
+		go func() { _, _ = query.Sync(check.Sync{Wanted: files}) }()
 		b.wantSent("didOpen a.x", "didChange a.x before")
-		b.root.Send(b.documents, leave{b.task})
+		b.root.Send(b.documents, leave{b.call})
 		if b.wantSent("didChange a.x now"); query.drifted != nil {
 			b.t.Fatalf("the way back was taken for drift of %v", query.drifted)
 		}
@@ -170,7 +177,7 @@ func TestOverlaysKeepOtherTasksOutAndAreTakenBack(t *testing.T) {
 func TestLeastRecentlyUsedDocumentIsClosed(t *testing.T) {
 	onBench(t, config.Server{}, func(b *bench) {
 		for _, name := range []string{"a.x", "b.x", "a.x", "c.x"} {
-			_, _ = b.sync(b.write(name, ""), false)
+			_, _ = b.Sync(check.Sync{Wanted: b.write(name, "")})
 		}
 		b.wantSent("didOpen a.x", "didOpen b.x", "didClose b.x", "didOpen c.x")
 	})

@@ -8,43 +8,56 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lsp"
 )
 
-// answer replies to a request from the server. None of them changes a file or
-// runs anything.
-func (l *shared) answer(request *framing.Message) framing.Message {
-	result, err := json.RawMessage("null"), error(nil)
-	switch method := request.Method; {
-	case method == "workspace/configuration":
-		result, err = lsp.Configuration(l.Install.Settings, request.Params, l.Install.Folders...)
-	case method == "workspace/workspaceFolders":
-		result, err = json.Marshal(l.folders())
-	case method == "workspace/applyEdit":
-		result = json.RawMessage(`{"applied":false,"failureReason":"this client is read-only"}`)
-	case method == "window/showDocument":
-		result = json.RawMessage(`{"success":false}`)
-	case method == "window/workDoneProgress/create":
-	case method == "window/showMessageRequest":
-		// No client may lack this one. Null says that no action was chosen.
-	case strings.HasPrefix(method, "workspace/") && strings.HasSuffix(method, "/refresh"):
-	case l.isRegistration(method):
+// This file answers a server's own requests. No answer changes a file or runs anything.
+
+func (s *shared) answer(request *framing.Message) framing.Message {
+	response := framing.Message{ID: request.ID}
+	var err error
+	switch request.Method {
+	case "workspace/configuration":
+		response.Result, err = lsp.Configuration(s.Install.Settings, request.Params, s.Install.Folders...)
+	case "workspace/workspaceFolders":
+		response.Result, err = json.Marshal(s.folders())
+	case "workspace/applyEdit":
+		response.Result = json.RawMessage(`{"applied":false,"failureReason":"this client is read-only"}`)
+	case "window/showDocument":
+		response.Result = json.RawMessage(`{"success":false}`)
 	default:
-		return framing.Message{ID: request.ID, Error: &framing.ResponseError{Code: lsp.MethodNotFound, Message: "method not supported"}}
+		if !s.isAnsweredByNull(request.Method) {
+			return refuse(request, lsp.MethodNotFound, "method not supported")
+		}
+		response.Result = json.RawMessage("null")
 	}
 	if err != nil {
-		return framing.Message{ID: request.ID, Error: &framing.ResponseError{Code: lsp.InvalidParams, Message: err.Error()}}
+		return refuse(request, lsp.InvalidParams, err.Error())
 	}
-	return framing.Message{ID: request.ID, Result: result}
+	return response
 }
 
-// folders lists the root, and the projects that the server is to keep apart.
-func (l *shared) folders() []lsp.WorkspaceFolder {
-	dirs := []string{l.Workspace.Root}
-	for _, f := range l.Install.Folders {
-		dirs = append(dirs, f.Dir)
+func refuse(request *framing.Message, code int, why string) framing.Message {
+	return framing.Message{ID: request.ID, Error: &framing.ResponseError{Code: code, Message: why}}
+}
+
+func (s *shared) isAnsweredByNull(method string) bool {
+	// No client may lack showMessageRequest. Null says that no action was chosen.
+	if method == "window/workDoneProgress/create" || method == "window/showMessageRequest" {
+		return true
 	}
-	return lsp.Folders(dirs...)
+	isRefresh := strings.HasPrefix(method, "workspace/") && strings.HasSuffix(method, "/refresh")
+	return isRefresh || s.isRegistration(method)
 }
 
 // isRegistration reports whether method is a registration that is accepted.
-func (l *shared) isRegistration(method string) bool {
-	return *l.Server.DynamicRegistration && (method == "client/registerCapability" || method == "client/unregisterCapability")
+func (s *shared) isRegistration(method string) bool {
+	registers := method == "client/registerCapability" || method == "client/unregisterCapability"
+	return registers && *s.Server.DynamicRegistration
+}
+
+// folders lists the root, and the projects that the server is to keep apart.
+func (s *shared) folders() []lsp.WorkspaceFolder {
+	dirs := []string{s.Workspace.Root}
+	for _, f := range s.Install.Folders {
+		dirs = append(dirs, f.Dir)
+	}
+	return lsp.Folders(dirs...)
 }

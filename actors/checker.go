@@ -13,10 +13,11 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file is the checker actor, which knows which of a checker's processes are running,
+// and how urgent they are. Its one goroutine does all that waits: it runs the jobs in turn,
+// and ends with the last or with its context.
+
 // A Checker is the supervisor's handle on a checker actor. Its methods do not block.
-//
-// The actor knows which processes are running, and how urgent they are. Its one goroutine
-// does all that waits: it runs the jobs in turn, and ends with the last or with ctx.
 type Checker struct {
 	job.Trial
 	ctx  context.Context
@@ -51,7 +52,7 @@ func (c *Checker) Kill() {
 	c.root.Stop(c.pid)
 }
 
-// The messages of the checker actor, beside [job.Judged] and [job.Measured].
+// The messages of the checker actor, beside [job.Measured].
 type (
 	hurry          struct{}
 	askUrgent      struct{ reply actorkit.Reply[bool] }
@@ -94,10 +95,7 @@ func (a *checkerActor) Receive(c actor.Context) {
 	case processEnded:
 		delete(a.processes, m.process)
 	case hurry:
-		a.isUrgent = true
-		for process := range a.processes {
-			hurryUp(process)
-		}
+		a.onHurry()
 	case job.Measured:
 		a.trial.Notify(m)
 	}
@@ -115,6 +113,13 @@ func (a *checkerActor) onProcessStarted(process sandbox.Process) {
 	}
 }
 
+func (a *checkerActor) onHurry() {
+	a.isUrgent = true
+	for process := range a.processes {
+		hurryUp(process)
+	}
+}
+
 func hurryUp(process sandbox.Process) {
 	if p, ok := process.(interface{ Hurry() }); ok {
 		p.Hurry()
@@ -123,14 +128,10 @@ func hurryUp(process sandbox.Process) {
 
 func (c *Checker) run() {
 	defer c.Notify(job.Gone{})
-	defer func() {
-		if reason := recover(); reason != nil {
-			err := fail.New(messages.CodeServerFailed, "it was discarded after a panic in lspfleet: %v", reason)
-			c.Notify(&job.Failure{Cause: messages.CausePanic, Err: err})
-		}
-	}()
+	defer c.containPanic()
+	commands := runner.Runner{Trial: c.Trial, Owner: owner{c}}
 	for i, next := range c.Jobs {
-		result := c.Judge(c.ctx, next, c.Histories[i], runner.Runner{Trial: c.Trial, Owner: owner{c}}.Run)
+		result := c.Judge(c.ctx, next, c.Histories[i], commands.Run)
 		if err := c.LookAgain(); err != nil {
 			result = c.Failed(next, err)
 		}
@@ -138,5 +139,13 @@ func (c *Checker) run() {
 			return
 		}
 		c.Notify(job.Judged{Result: result})
+	}
+}
+
+// containPanic makes a panic a failure of this checker, and not the end of the host.
+func (c *Checker) containPanic() {
+	if reason := recover(); reason != nil {
+		err := fail.New(messages.CodeServerFailed, "it was discarded after a panic in lspfleet: %v", reason)
+		c.Notify(&job.Failure{Cause: messages.CausePanic, Err: err})
 	}
 }

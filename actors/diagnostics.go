@@ -1,127 +1,107 @@
 package actors
 
 import (
-	"strings"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/check"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 )
 
-// The messages of the diagnostics actor.
+// This file is the diagnostics actor, which knows what a server has pushed, and which
+// text each push is about. That is easy if a push names a version. If it does not, the
+// actor must rule out each older text that it could be about.
+
+// The messages of the diagnostics actor, beside each [signal].
 type (
-	// revised and closed come from the documents actor, before the server
-	// hears of the change.
+	// revised says that a document has a new version.
 	revised struct {
-		path     string
-		version  int32
-		sameText bool
-		opened   bool
-		fenced   bool
+		path    string
+		version int32
+		text    revision
+		opened  bool
+		// fenced says that a fence goes before it.
+		fenced bool
 	}
 	closed struct {
 		path string
 		// reopening says that a revision follows at once.
 		reopening bool
 	}
-	// heard comes from the reader.
-	heard struct {
-		signal  signal
-		handled actorkit.Reply[struct{}]
+	// eventSent adds to the backlog, and caughtUp takes from it.
+	eventSent struct {
+		path string
+		kind lsp.FileEventType
 	}
-	// lookUp asks for the push about a version's text.
-	lookUp struct {
+	caughtUp struct{ events []check.Event }
+
+	// askHandled is answered once all that was sent before it has been handled.
+	askHandled struct{ reply actorkit.Reply[struct{}] }
+	// askState, askPush and askLastPushes are as in [check.Server].
+	askState struct{ reply actorkit.Reply[check.State] }
+	askPush  struct {
 		path    string
 		version int32
-		reply   actorkit.Reply[pushState]
+		reply   actorkit.Reply[check.Push]
 	}
-	// askPushed asks for what was last pushed about files, open or not. An entry is
-	// nil for an empty list, and the answer is nil if that is not known.
-	askPushed struct {
+	askLastPushes struct {
 		paths []string
 		reply actorkit.Reply[[]*lsp.Published]
 	}
-	askState struct{ reply actorkit.Reply[serverState] }
-	// caughtUp lists the events that the server has acted on.
-	caughtUp  []event
-	askProven struct {
-		proof
-		reply actorkit.Reply[bool]
-	}
 )
 
-// A signal is something that the server has said unasked.
-type signal interface{ applyTo(*diagnosticsActor) }
-
-type published struct {
-	lsp.Published
-	path string
-}
-
-// A pushState answers a lookUp.
-type pushState struct {
-	// overtaken says that the text has changed, or the document has closed.
-	overtaken bool
-	// push is nil while the server has not reported.
-	push *lsp.Published
-	// changed is closed when it is worth looking again.
-	changed <-chan struct{}
-	version int32
-	// silentAt, if set, is when silence probably means that the server thinks
-	// it has nothing new to say.
-	silentAt time.Time
-	// lastAt, if set, is when a push that is held back will count as the last.
-	lastAt time.Time
-}
-
-// tracked is the push state of an open document.
+// tracked is what is known of the pushes about one open document.
 type tracked struct {
 	// The versions from first to version have the same text.
 	first, version int32
-	sent           time.Time
-	push           *lsp.Published
-	changed        chan struct{}
+	sentAt         time.Time
+	// push is nil until the server has reported on this version.
+	push     *lsp.Published
+	pushedAt time.Time
+	changed  broadcast
 	// took is how long the last push took, and wasClean what it said.
-	took          time.Duration
-	wasClean      bool
+	took     time.Duration
+	wasClean bool
+	// maySayNothing is set if the server may think that it has nothing new to say.
 	maySayNothing bool
 	// fence is the version whose fence a push must follow, if any.
 	fence int32
 	// doubted is the version whose push came while the server was busy, if any.
 	doubted int32
 	// unanswered counts the versions that a push with no version may still be about.
-	// While there is one, the push that came at pushedAt may be about an earlier.
+	// While there is one, the latest push may be about an earlier text.
 	unanswered int
-	pushedAt   time.Time
 }
 
-// diagnosticsActor owns what the server has pushed about open documents, and
-// whether it is busy. It ends with its server actor.
+// diagnosticsActor owns what the server has pushed, and whether it is busy. It ends with
+// its server actor.
 type diagnosticsActor struct {
 	*shared
-	activity
-	open map[string]*tracked
-	// versioned is set once a push has had a version. One without is then
-	// about a file as it is on disk, and never about an open document.
-	versioned bool
+	activity *activity
+	open     map[string]*tracked
+	// namesVersions is set once a push has had a version. One without is then about a
+	// file as it is on disk, and never about an open document.
+	namesVersions bool
 	// closing counts, by path, the empty pushes that closes may still cause.
 	closing map[string]int
 	// fenced is the latest version whose fence the server has answered.
 	fenced int32
-	// pushed has the last list of each file that has problems. It is nil unless
-	// a strategy needs it, and once there are too many.
-	pushed map[string]*lsp.Published
-	// proven has the header with which each file was last seen to be checked.
-	proven map[string]string
+	// lastPushes has the last list of each file that has problems. It is nil unless a
+	// strategy needs it, and once there are too many.
+	lastPushes map[string]*lsp.Published
 }
 
-func newDiagnosticsActor(l *shared) *diagnosticsActor {
-	a := &diagnosticsActor{shared: l, activity: newActivity(l.Server.Ready), open: map[string]*tracked{}, closing: map[string]int{}, proven: map[string]string{}}
-	if l.Server.OtherFiles == config.OtherFilesPackage || l.keepsLastWord() {
-		a.pushed = map[string]*lsp.Published{}
+func newDiagnosticsActor(s *shared) *diagnosticsActor {
+	a := &diagnosticsActor{
+		shared:   s,
+		activity: newActivity(s.Server.Ready),
+		open:     map[string]*tracked{},
+		closing:  map[string]int{},
+	}
+	if s.setting.Quirks.Packages != nil || s.setting.LastPushStands() {
+		a.lastPushes = map[string]*lsp.Published{}
 	}
 	return a
 }
@@ -131,39 +111,40 @@ func (a *diagnosticsActor) Receive(c actor.Context) {
 		actorkit.FaultPoint(actorkit.Diagnostics, a.SessionID)
 	}
 	switch m := c.Message().(type) {
+	// From the documents actor, before the server hears of the change.
 	case revised:
 		a.onRevised(m)
 	case closed:
 		a.onClosed(m)
-	case heard:
-		m.signal.applyTo(a)
-		m.handled <- struct{}{}
-	case lookUp:
-		m.reply <- a.onLookUp(m)
-	case askPushed:
-		m.reply <- a.onAskPushed(m.paths)
+	case eventSent:
+		a.activity.addEvent(m.path, m.kind)
+
+	// From the reader, in the order in which the server has spoken.
+	case published:
+		a.onPublished(&m)
+	case fenceAnswered:
+		a.fenced = max(a.fenced, m.version)
+	case progressed:
+		a.activity.progress(m)
+	case statusChanged:
+		a.activity.setStatus(m.ServerStatus)
+	case refreshed:
+		a.activity.outdateAnswers()
+	case registered:
+		a.onRegistered(m.Registrations)
+	case askHandled:
+		m.reply <- struct{}{}
+
+	// From calls.
 	case askState:
-		m.reply <- a.serverState()
-	case event:
-		a.onEvent(m)
+		m.reply <- a.activity.state()
+	case askPush:
+		m.reply <- a.pushFor(m.path, m.version)
+	case askLastPushes:
+		m.reply <- a.lastPushesOf(m.paths)
 	case caughtUp:
-		a.onCaughtUp(m)
-	case proof:
-		a.onProof(m)
-	case askProven:
-		header, ok := a.proven[m.path]
-		m.reply <- ok && header == m.header
+		a.activity.removeEvents(m.events)
 	}
-}
-
-// maxProven bounds the files that are remembered to be checked.
-const maxProven = 4096
-
-func (a *diagnosticsActor) onProof(s proof) {
-	if len(a.proven) >= maxProven {
-		clear(a.proven)
-	}
-	a.proven[s.path] = strings.Clone(s.header)
 }
 
 func (a *diagnosticsActor) onRevised(m revised) {
@@ -172,123 +153,169 @@ func (a *diagnosticsActor) onRevised(m revised) {
 		t = new(tracked)
 		a.open[m.path] = t
 	}
-	if !m.sameText {
+	if m.text == newText {
 		t.first = m.version
 	}
-	t.version, t.sent, t.push = m.version, time.Now(), nil
-	if t.unanswered++; m.fenced {
-		t.fence, t.unanswered = m.version, 1
+	t.version = m.version
+	t.sentAt = time.Now()
+	t.push = nil
+	t.unanswered++
+	if m.fenced {
+		// The fence rules out every earlier version.
+		t.fence = m.version
+		t.unanswered = 1
 	}
-	t.maySayNothing = !m.opened && (m.sameText || t.wasClean)
-	wake(&t.changed)
+	t.maySayNothing = !m.opened && (m.text == sameText || t.wasClean)
+	t.changed.wake()
 }
 
-// maxClosing bounds the closes that are remembered of a server which never
-// answers one.
+// maxClosing bounds the closes that are remembered of a server which never answers one.
 const maxClosing = 4096
 
 func (a *diagnosticsActor) onClosed(m closed) {
 	if len(a.closing) >= maxClosing {
 		clear(a.closing)
 	}
-	if !a.versioned {
+	if !a.namesVersions {
 		a.closing[m.path]++
 	}
 	if t := a.open[m.path]; t != nil && !m.reopening {
-		wake(&t.changed)
+		t.changed.wake()
 		delete(a.open, m.path)
 	}
 }
 
-// maxPushed bounds the files whose pushed problems are kept.
-const maxPushed = 32768
-
-func (a *diagnosticsActor) keep(p *published) {
-	if delete(a.pushed, p.path); len(a.pushed) == maxPushed {
-		a.pushed = nil
-	} else if a.pushed != nil && !p.Empty() {
-		a.pushed[p.path] = &p.Published
+func (a *diagnosticsActor) onPublished(p *published) {
+	a.keepAsLast(p)
+	a.activity.spokeAt = time.Now()
+	if p.Version == nil {
+		a.onUnversioned(p)
+		return
+	}
+	if t := a.open[p.path]; t != nil && *p.Version == t.version {
+		a.namesVersions = true
+		a.accept(t, p)
 	}
 }
 
-func (a *diagnosticsActor) onAskPushed(paths []string) (pushes []*lsp.Published) {
-	for i := 0; i < len(paths) && a.pushed != nil; i++ {
-		pushes = append(pushes, a.pushed[paths[i]])
+// onUnversioned accepts a push, unless there is a reason to think it is not about the
+// document's present text.
+func (a *diagnosticsActor) onUnversioned(p *published) {
+	if a.namesVersions {
+		return
+	}
+	if a.closing[p.path] > 0 && p.Empty() {
+		// This may answer the close, so it must not pass for "clean".
+		a.closing[p.path]--
+		if a.closing[p.path] == 0 {
+			delete(a.closing, p.path)
+		}
+		return
+	}
+	t := a.open[p.path]
+	if t == nil || t.fence > a.fenced {
+		return
+	}
+	isFirstAfterFence := t.fence != 0 && t.push == nil
+	wasAskedAgain := t.doubted != 0 && t.doubted != t.version
+	if isFirstAfterFence && !wasAskedAgain && a.activity.state().Busy {
+		// It may call all files clean while it indexes. Unless it then speaks by itself it
+		// is asked again, but only once: some servers report each check as work.
+		t.doubted = t.version
+		t.maySayNothing = true
+		t.changed.wake()
+		return
+	}
+	a.accept(t, p)
+}
+
+// accept takes a push as the answer to a document's present version.
+func (a *diagnosticsActor) accept(t *tracked, p *published) {
+	if t.push == nil {
+		t.took = time.Since(t.sentAt)
+	}
+	if a.setting.Quirks.Includes != nil {
+		a.root.Send(a.documents, checked{t.version})
+	}
+	t.unanswered = max(0, t.unanswered-1)
+	if p.Version != nil {
+		t.unanswered = 0
+	}
+	t.push = &p.Published
+	t.pushedAt = time.Now()
+	t.wasClean = p.Empty()
+	t.doubted = 0
+	t.changed.wake()
+}
+
+func (a *diagnosticsActor) pushFor(path string, version int32) check.Push {
+	t := a.open[path]
+	if t == nil || version < t.first {
+		return check.Push{Overtaken: true}
+	}
+	answer := check.Push{Version: t.version, Changed: t.changed.watch()}
+	if t.push != nil && t.unanswered > 0 {
+		// A server may answer each version, or only the last. So another push may follow.
+		answer.HeldUntil = t.pushedAt.Add(check.MinSilence)
+		if time.Now().Before(answer.HeldUntil) {
+			return answer
+		}
+		t.unanswered = 0
+	}
+	answer.Published = t.push
+	if t.maySayNothing {
+		answer.SilentAt = t.sentAt.Add(max(check.MinSilence, 2*t.took))
+	}
+	return answer
+}
+
+func (a *diagnosticsActor) keepAsLast(p *published) {
+	if a.lastPushes == nil {
+		return
+	}
+	delete(a.lastPushes, p.path)
+	if len(a.lastPushes) == check.MaxLastPushes {
+		a.lastPushes = nil
+	} else if !p.Empty() {
+		a.lastPushes[p.path] = &p.Published
+	}
+}
+
+func (a *diagnosticsActor) lastPushesOf(paths []string) []*lsp.Published {
+	if a.lastPushes == nil {
+		return nil
+	}
+	pushes := make([]*lsp.Published, len(paths))
+	for i, path := range paths {
+		pushes[i] = a.lastPushes[path]
 	}
 	return pushes
 }
 
-func (p published) applyTo(a *diagnosticsActor) {
-	a.keep(&p)
-	a.spoke = time.Now()
-	t := a.open[p.path]
-	if p.Version != nil && t != nil && *p.Version == t.version {
-		a.versioned = true
-	} else if p.Version != nil || a.versioned {
-		return
-	} else if a.closing[p.path] > 0 && p.Empty() {
-		// This may answer the close, so it must not pass for "clean".
-		if a.closing[p.path]--; a.closing[p.path] == 0 {
-			delete(a.closing, p.path)
-		}
-		return
-	} else if t == nil || t.fence > a.fenced {
-		return
-	} else if t.fence != 0 && t.push == nil && (t.doubted == 0 || t.doubted == t.version) && a.serverState().busy {
-		// It may call all files clean while it indexes. Unless it then speaks by itself it
-		// is asked again, but only once: some servers report each check as work.
-		t.doubted, t.maySayNothing = t.version, true
-		wake(&t.changed)
-		return
+// maxProviders bounds the requests that one file costs.
+const maxProviders = 32
+
+func (a *diagnosticsActor) onRegistered(change lsp.Registrations) {
+	if fits := a.activity.register(change); !fits {
+		a.failOverLimit("registered more than %d providers of diagnostics", maxProviders)
 	}
-	if t.push == nil {
-		t.took = time.Since(t.sent)
-	}
-	if a.Server.Reopen == config.ReopenIncludes {
-		a.root.Send(a.documents, reported{t.version})
-	}
-	if t.unanswered, t.pushedAt = max(0, t.unanswered-1), time.Now(); p.Version != nil {
-		t.unanswered = 0
-	}
-	t.push, t.wasClean, t.doubted = &p.Published, p.Empty(), 0
-	wake(&t.changed)
 }
 
-// minSilence is the least that a server is given before it is thought silent.
-const minSilence = 250 * time.Millisecond
+// A broadcast wakes any number of waiting calls, and the actor keeps no list of them.
+// The zero value is ready.
+type broadcast struct{ next chan struct{} }
 
-func (a *diagnosticsActor) onLookUp(m lookUp) pushState {
-	t := a.open[m.path]
-	if t == nil || m.version < t.first {
-		return pushState{overtaken: true}
+// watch returns a channel that the next wake closes.
+func (b *broadcast) watch() <-chan struct{} {
+	if b.next == nil {
+		b.next = make(chan struct{})
 	}
-	state := pushState{push: t.push, version: t.version, changed: watch(&t.changed)}
-	if t.push != nil && t.unanswered > 0 {
-		// A server may answer each version, or only the last.
-		if state.lastAt = t.pushedAt.Add(minSilence); time.Now().Before(state.lastAt) {
-			state.push = nil
-			return state
-		}
-		t.unanswered = 0
-	}
-	if t.maySayNothing {
-		state.silentAt = t.sent.Add(max(minSilence, 2*t.took))
-	}
-	return state
+	return b.next
 }
 
-// watch returns a channel that the next wake closes. Any number of tasks can
-// wait on it, and the actor keeps no list of them.
-func watch(ch *chan struct{}) <-chan struct{} {
-	if *ch == nil {
-		*ch = make(chan struct{})
-	}
-	return *ch
-}
-
-func wake(ch *chan struct{}) {
-	if *ch != nil {
-		close(*ch)
-		*ch = nil
+func (b *broadcast) wake() {
+	if b.next != nil {
+		close(b.next)
+		b.next = nil
 	}
 }

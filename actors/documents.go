@@ -5,6 +5,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/lspfleet/lspfleet/internal/check"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
@@ -13,30 +14,36 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the documents actor, which knows what texts a server has been sent.
+//
+// It never reads the disk. A call takes its turn, reads the open files, and has the actor
+// apply what it has read. Turns keep a text that was read earlier from being sent after
+// one that was read later.
+
 // The messages of the documents actor.
 type (
+	// announce has changes on disk, which the server hears of with the next turn.
 	announce struct{ changes []job.Change }
-	// takeTurn asks for the right to sync, and for the open files. Turns keep
-	// a text that was read earlier from being sent after one read later.
+	// takeTurn asks for the right to sync, and for the open files.
 	takeTurn struct {
-		task  *task
+		call  *call
 		reply actorkit.Reply[[]*workspace.File]
 	}
-	// apply brings the server up to date, and ends the turn unless there are
-	// overlays.
+	// apply brings the server up to date, and ends the turn unless there are overlays.
 	apply struct {
-		task *task
-		// reread are the open files that may have changed.
-		reread []reading
-		// overlays are texts to show the server in place of those on disk.
+		call *call
+		// changed are the open files that may have changed.
+		changed []check.Reading
+		// wanted, overlays and renew are as in [check.Sync].
+		wanted   []check.Reading
 		overlays []*workspace.File
-		wanted   []*workspace.File
-		// renew asks for versions that are newer than any change to any file.
-		renew bool
-		reply actorkit.Reply[applied]
+		renew    bool
+		reply    actorkit.Reply[applied]
 	}
-	// nudge reopens a document, if it is still at a version.
-	nudge struct {
+	// leave ends a call's turn and its hold on documents.
+	leave struct{ call *call }
+	// reopen closes and opens a document, if it is still at a version.
+	reopen struct {
 		path    string
 		version int32
 	}
@@ -45,44 +52,33 @@ type (
 		path  string
 		reply actorkit.Reply[int32]
 	}
-	// reported says that the server has checked a version.
-	reported   struct{ version int32 }
-	askRewinds struct{ reply actorkit.Reply[int] }
-	// leave ends a task's turn and its hold on documents.
-	leave struct{ task *task }
+	// checked says that the server has checked a version.
+	checked         struct{ version int32 }
+	askOverlayCount struct{ reply actorkit.Reply[int] }
 )
 
-// A reading is the outcome of reading a path. It has a file or an error.
-type reading struct {
-	path string
-	file *workspace.File
-	err  error
-}
-
+// applied answers an apply.
 type applied struct {
-	// versions are those of the wanted files, in order.
-	versions []int32
-	open     []*workspace.File
-	// unreported are the open documents whose versions the server has yet to check.
-	unreported []synced
-	drifted    []string
-	rewinds    int
+	view check.View
+	// drifted are the open files that changed without this session saying so.
+	drifted []string
 }
 
+// A document is a file that is open in the server.
 type document struct {
 	file    *workspace.File
 	uri     string
 	version int32
 	// epoch is the last change to any file that this version came after.
-	epoch   int
-	lastUse int
-	overlay bool
-	// reported is set once the server has checked this version. It is kept up only
+	epoch     int
+	lastUse   int
+	isOverlay bool
+	// isChecked is set once the server has checked this version. It is kept up only
 	// for the strategies that need it.
-	reported bool
-	// untold is set if the file has changed on disk with no event sent. The
-	// server needs one when it goes back to reading the disk.
-	untold bool
+	isChecked bool
+	// needsEvent is set if the file has changed on disk with no event sent. The server
+	// needs one when it goes back to reading the disk.
+	needsEvent bool
 }
 
 // documentsActor owns the open texts, their versions, and the changes that the
@@ -91,21 +87,22 @@ type documentsActor struct {
 	*shared
 	open map[string]*document
 	// version is shared by all documents, so that none is ever used twice.
-	version      int32
-	epoch, clock int
-	// rewinds counts the times that the server was shown earlier texts.
-	rewinds int
+	version int32
+	// epoch counts the changes to any file, and uses the times that a document was wanted.
+	epoch, uses  int
+	overlayCount int
 
-	// queued came after the current turn began, and taken before.
-	queued, taken map[string]job.Change
-	holder        *task
-	waiting       []takeTurn
-	// held are the documents that each running task needs to stay open.
-	held map[*task][]*workspace.File
+	// taken are the changes that came before the current turn began, and queued those since.
+	taken, queued map[string]job.Change
+	// holder is the call whose turn it is, or nil.
+	holder  *call
+	waiting []takeTurn
+	// held are the documents that each running call needs to stay open.
+	held map[*call][]*workspace.File
 }
 
-func newDocumentsActor(l *shared) *documentsActor {
-	return &documentsActor{shared: l, open: map[string]*document{}, held: map[*task][]*workspace.File{}}
+func newDocumentsActor(s *shared) *documentsActor {
+	return &documentsActor{shared: s, open: map[string]*document{}, held: map[*call][]*workspace.File{}}
 }
 
 func (a *documentsActor) Receive(c actor.Context) {
@@ -114,97 +111,142 @@ func (a *documentsActor) Receive(c actor.Context) {
 	}
 	switch m := c.Message().(type) {
 	case announce:
-		a.onAnnounce(m)
+		a.onAnnounce(m.changes)
 	case takeTurn:
 		a.onTakeTurn(m)
 	case apply:
 		a.onApply(m)
-	case nudge:
-		a.onNudge(m)
+	case leave:
+		a.onLeave(m.call)
+	case reopen:
+		a.onReopen(m)
 	case touch:
 		m.reply <- a.onTouch(m.path)
-	case reported:
-		a.onReported(m.version)
-	case askRewinds:
-		m.reply <- a.rewinds
-	case leave:
-		a.onLeave(m)
+	case checked:
+		a.onChecked(m.version)
+	case askOverlayCount:
+		m.reply <- a.overlayCount
 	}
 }
 
 // maxQueuedChanges is where starting afresh becomes cheaper than catching up.
 const maxQueuedChanges = 4096
 
-func (a *documentsActor) onAnnounce(m announce) {
+func (a *documentsActor) onAnnounce(changes []job.Change) {
 	if a.queued == nil {
 		a.queued = map[string]job.Change{}
 	}
-	for _, change := range m.changes {
-		if earlier, ok := a.queued[change.Path]; ok && earlier.Type != lsp.Changed && change.Type == lsp.Changed {
+	for _, change := range changes {
+		earlier, isQueued := a.queued[change.Path]
+		if isQueued && earlier.Type != lsp.Changed && change.Type == lsp.Changed {
 			change.Type = lsp.Created
 		}
 		a.queued[change.Path] = change
 	}
 	if len(a.queued) > maxQueuedChanges {
-		a.fail(messages.CauseInvalidated, messages.CodeDiscarded, "was discarded because more than %d files changed", maxQueuedChanges)
+		const format = "was discarded because more than %d files changed"
+		a.Notify(job.Fail(a.Server.Name, messages.CauseInvalidated, messages.CodeDiscarded, format, maxQueuedChanges))
 	}
 }
 
 func (a *documentsActor) onTakeTurn(m takeTurn) {
-	if a.holder != nil && a.holder != m.task {
+	if a.holder != nil && a.holder != m.call {
 		a.waiting = append(a.waiting, m)
 		return
 	}
-	a.holder, a.taken, a.queued = m.task, a.queued, nil
-	m.reply <- a.files()
+	a.holder = m.call
+	a.taken = a.queued
+	a.queued = nil
+	m.reply <- a.openFiles()
 }
 
 func (a *documentsActor) endTurn() {
-	if a.holder = nil; len(a.waiting) > 0 {
-		next := a.waiting[0]
-		a.waiting = slices.Delete(a.waiting, 0, 1)
-		a.onTakeTurn(next)
+	a.holder = nil
+	if len(a.waiting) == 0 {
+		return
 	}
+	next := a.waiting[0]
+	a.waiting = slices.Delete(a.waiting, 0, 1)
+	a.onTakeTurn(next)
 }
 
 func (a *documentsActor) onApply(m apply) {
-	var result applied
-	a.held[m.task] = slices.Concat(m.wanted, m.overlays)
-	result.drifted = a.catchUp(m.reread)
+	readable := filesOf(m.wanted)
+	a.held[m.call] = slices.Concat(readable, m.overlays)
+	a.sendTakenEvents()
+	drifted := a.sendChangedTexts(m.changed)
+	a.taken = nil
 	for _, f := range m.overlays {
 		a.show(f, true)
-		a.rewinds++
+		a.overlayCount++
 	}
-	for _, f := range m.wanted {
+	for _, f := range readable {
 		if a.open[f.Path] == nil {
 			a.show(f, false)
 		}
 	}
-	for _, f := range m.wanted {
-		d := a.open[f.Path]
-		if m.renew && d.epoch < a.epoch {
-			a.renew(d)
-		}
-		a.clock++
-		d.lastUse = a.clock
-		result.versions = append(result.versions, d.version)
+	// Only now is the epoch final, which renewed versions must come after.
+	var wanted []check.Document
+	for _, reading := range m.wanted {
+		wanted = append(wanted, a.use(reading, m.renew))
 	}
 	a.makeRoom(0)
-	for path, d := range a.open {
-		if !d.reported && (a.Server.Diagnostics == config.DiagnosticsBarrier || a.Server.Diagnostics == config.DiagnosticsPullChanged) {
-			result.unreported = append(result.unreported, synced{reading{path: path, file: d.file}, d.version})
-		}
-	}
-	result.open, result.rewinds = a.files(), a.rewinds
-	m.reply <- result
+
+	view := check.View{Wanted: wanted, Unchecked: a.unchecked(), Open: a.openFiles(), OverlayCount: a.overlayCount}
+	m.reply <- applied{view: view, drifted: drifted}
 	if m.overlays == nil {
 		a.endTurn()
 	}
 }
 
-func (a *documentsActor) onNudge(m nudge) {
+func filesOf(readings []check.Reading) []*workspace.File {
+	var files []*workspace.File
+	for _, reading := range readings {
+		if reading.File != nil {
+			files = append(files, reading.File)
+		}
+	}
+	return files
+}
+
+// use returns the version of a wanted file, which is open unless it could not be read.
+func (a *documentsActor) use(reading check.Reading, renew bool) check.Document {
+	if reading.File == nil {
+		return check.Document{Reading: reading}
+	}
+	d := a.open[reading.File.Path]
+	if renew && d.epoch < a.epoch {
+		a.renew(d)
+	}
+	a.uses++
+	d.lastUse = a.uses
+	return check.Document{Reading: reading, Version: d.version}
+}
+
+// unchecked lists the documents that the server has yet to check, if it needs to be made to.
+func (a *documentsActor) unchecked() []check.Document {
+	if a.Server.Diagnostics != config.DiagnosticsBarrier && a.Server.Diagnostics != config.DiagnosticsPullChanged {
+		return nil
+	}
+	var list []check.Document
+	for path, d := range a.open {
+		if !d.isChecked {
+			list = append(list, check.Document{Reading: check.Reading{Path: path, File: d.file}, Version: d.version})
+		}
+	}
+	return list
+}
+
+func (a *documentsActor) onLeave(leaving *call) {
+	delete(a.held, leaving)
+	if a.holder == leaving {
+		a.endTurn()
+	}
+}
+
+func (a *documentsActor) onReopen(m reopen) {
 	if d := a.open[m.path]; d != nil && d.version == m.version {
-		a.reopen(d, true)
+		a.sendReopen(d, sameText)
 	}
 }
 
@@ -213,24 +255,19 @@ func (a *documentsActor) onTouch(path string) int32 {
 	if d == nil {
 		return 0
 	}
-	a.sendChange(d, true)
+	a.sendChange(d, sameText)
 	return d.version
 }
 
-func (a *documentsActor) onReported(version int32) {
+func (a *documentsActor) onChecked(version int32) {
 	for _, d := range a.open {
-		d.reported = d.reported || d.version == version
+		if d.version == version {
+			d.isChecked = true
+		}
 	}
 }
 
-func (a *documentsActor) onLeave(m leave) {
-	delete(a.held, m.task)
-	if a.holder == m.task {
-		a.endTurn()
-	}
-}
-
-func (a *documentsActor) files() []*workspace.File {
+func (a *documentsActor) openFiles() []*workspace.File {
 	files := make([]*workspace.File, 0, len(a.open))
 	for _, d := range a.open {
 		files = append(files, d.file)
@@ -239,9 +276,10 @@ func (a *documentsActor) files() []*workspace.File {
 }
 
 // makeRoom closes the least recently used documents until more will fit. Those
-// that a running task holds stay: a pull on a closed one can be falsely empty.
+// that a running call holds stay: a pull on a closed one can be falsely empty.
 func (a *documentsActor) makeRoom(more int) {
-	if len(a.open)+more <= a.Server.Limits.MaxOpenDocuments {
+	limit := a.Server.Limits.MaxOpenDocuments - more
+	if len(a.open) <= limit {
 		return
 	}
 	held := map[string]bool{}
@@ -250,16 +288,21 @@ func (a *documentsActor) makeRoom(more int) {
 			held[f.Path] = true
 		}
 	}
-	for len(a.open)+more > a.Server.Limits.MaxOpenDocuments {
-		var oldest *document
-		for path, d := range a.open {
-			if !held[path] && (oldest == nil || d.lastUse < oldest.lastUse) {
-				oldest = d
-			}
-		}
+	for len(a.open) > limit {
+		oldest := leastRecentlyUsed(a.open, held)
 		if oldest == nil {
 			return
 		}
 		a.close(oldest, lsp.Changed)
 	}
+}
+
+func leastRecentlyUsed(open map[string]*document, except map[string]bool) *document {
+	var oldest *document
+	for path, d := range open {
+		if !except[path] && (oldest == nil || d.lastUse < oldest.lastUse) {
+			oldest = d
+		}
+	}
+	return oldest
 }

@@ -4,15 +4,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file holds a server to its limits on memory and on its scratch. Both are measured
+// when a call ends, so an idle server costs nothing.
+
 const (
-	// memoryGap spares rapid calls from measuring a tree that cannot have grown
-	// by much.
+	// memoryGap spares rapid calls from measuring a tree that cannot have grown by much.
 	memoryGap = 25 * time.Millisecond
 	// After a walk of the scratch, the next waits this many times as long as
 	// that one took, and at least scratchGap.
@@ -20,7 +23,7 @@ const (
 	scratchGap  = 100 * time.Millisecond
 )
 
-// A meter paces the measurements that are made when a call ends.
+// A meter paces the measurements.
 type meter struct {
 	// memoryDue and scratchDue are in Unix nanoseconds.
 	memoryDue, scratchDue atomic.Int64
@@ -32,48 +35,54 @@ type meter struct {
 
 // measure returns the size of the process tree, or 0 if it was measured just
 // now. The scratch takes longer, so no call waits for that.
-func (l *shared) measure() (int64, error) {
-	if l.meter.scratchWanted.CompareAndSwap(false, true) {
-		l.spawn(l.measureScratch)
+func (s *shared) measure() (int64, error) {
+	isFirstToWant := s.meter.scratchWanted.CompareAndSwap(false, true)
+	if isFirstToWant {
+		s.spawn(s.measureScratch)
 	}
 	// A server that could not start a helper may call a file clean for that reason.
-	if p, ok := l.process.(interface{ OutOfProcesses() bool }); ok && p.OutOfProcesses() {
-		return 0, l.failure(messages.CauseLimit, messages.CodeLimitExceeded, "%s", job.Overstep(l.Server.Limits, sandbox.ErrProcessLimit))
+	if p, ok := s.process.(interface{ OutOfProcesses() bool }); ok && p.OutOfProcesses() {
+		return 0, job.OverLimit(s.Server.Name, "%s", job.Overstep(s.Server.Limits, sandbox.ErrProcessLimit))
 	}
 	now := time.Now()
-	if now.UnixNano() < l.meter.memoryDue.Load() {
+	if now.UnixNano() < s.meter.memoryDue.Load() {
 		return 0, nil
 	}
-	l.meter.memoryDue.Store(now.Add(memoryGap).UnixNano())
+	s.meter.memoryDue.Store(now.Add(memoryGap).UnixNano())
 	// An error means that the tree is ending, which the reader will report.
-	size, _ := l.process.MemoryBytes()
-	if limit := l.Server.Limits.MemoryLimitMB; size > megabytes(limit) {
-		return 0, l.failure(messages.CauseLimit, messages.CodeLimitExceeded, "uses %d MB of memory, over its limit of %d (memory_limit_mb)", size>>20, limit)
+	size, _ := s.process.MemoryBytes()
+	if limit := s.Server.Limits.MemoryLimitMB; size > megabytes(limit) {
+		const format = "uses %d MB of memory, over its limit of %d (memory_limit_mb)"
+		return 0, job.OverLimit(s.Server.Name, format, size>>20, limit)
 	}
 	return size, nil
 }
 
-// distrust returns a failure if the scratch has let the server down, and otherwise err. The
-// server must go, since it may remember a failed write as an error in the code.
-func (l *shared) distrust(watch *scratch.Watch, err error) error {
-	trouble := watch.Err()
-	if trouble == nil {
-		return err
-	}
-	l.meter.mustWipe.Store(true)
-	return l.failure(messages.CauseFailed, messages.CodeUnavailable, "cannot answer, since %w", trouble)
-}
-
-func (l *shared) measureScratch() {
-	if _, err := pause(l.ctx, time.Unix(0, l.meter.scratchDue.Load()), nil, nil); err != nil {
+func (s *shared) measureScratch() {
+	due := time.Unix(0, s.meter.scratchDue.Load())
+	if err := actorkit.SleepUntil(s.ctx, due); err != nil {
 		return
 	}
 	began := time.Now()
-	l.meter.scratchDue.Store(began.Add(scratchGap).UnixNano())
-	l.meter.scratchWanted.Store(false)
-	if limit := l.Server.Limits.ScratchLimitMB; l.Scratch.Exceeds(megabytes(limit)) {
-		l.meter.mustWipe.Store(true)
-		l.fail(messages.CauseLimit, messages.CodeLimitExceeded, "wrote more than %d MB to its scratch (scratch_limit_mb)", limit)
+	s.meter.scratchDue.Store(began.Add(scratchGap).UnixNano())
+	s.meter.scratchWanted.Store(false)
+	if limit := s.Server.Limits.ScratchLimitMB; s.Scratch.Exceeds(megabytes(limit)) {
+		s.meter.mustWipe.Store(true)
+		s.failOverLimit("wrote more than %d MB to its scratch (scratch_limit_mb)", limit)
 	}
-	l.meter.scratchDue.Store(began.Add(max(scratchGap, scratchRest*time.Since(began))).UnixNano())
+	rest := max(scratchGap, scratchRest*time.Since(began))
+	s.meter.scratchDue.Store(began.Add(rest).UnixNano())
 }
+
+// checkScratch returns a failure if the scratch has let the server down. The server must
+// go, since it may remember a failed write as an error in the code.
+func (s *shared) checkScratch(watch *scratch.Watch) error {
+	trouble := watch.Err()
+	if trouble == nil {
+		return nil
+	}
+	s.meter.mustWipe.Store(true)
+	return job.Fail(s.Server.Name, messages.CauseFailed, messages.CodeUnavailable, "cannot answer, since %w", trouble)
+}
+
+func megabytes(n int) int64 { return int64(n) << 20 }

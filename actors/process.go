@@ -2,19 +2,18 @@ package actors
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"github.com/lspfleet/lspfleet/internal/lang"
 	"io"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/sweep"
@@ -22,168 +21,188 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// run owns the process, from its start until nothing of it is left.
-func (l *shared) run() {
+// This file is the life of a server's process: to start it in its sandbox, to wait for
+// the end, and to leave nothing behind.
+
+// ownProcess runs from before the process starts until nothing of it is left.
+func (s *shared) ownProcess() {
 	var gone job.Gone
 	defer func() {
-		l.routines.Close()
-		if l.meter.mustWipe.Load() {
-			_ = l.Scratch.Remove() // what is left goes with the session
+		s.routines.Close()
+		if s.meter.mustWipe.Load() {
+			_ = s.Scratch.Remove() // what is left goes with the session
 		}
-		l.Notify(gone)
+		s.Notify(gone)
 	}()
-	defer l.contain()
-	if err := l.serve(&gone); err != nil {
-		l.Notify(&job.Failure{Cause: messages.CauseFailed, Err: fail.From(err, messages.CodeUnavailable)})
+	defer s.containPanic()
+	if err := s.runProcess(&gone); err != nil {
+		s.Notify(&job.Failure{Cause: messages.CauseFailed, Err: fail.From(err, messages.CodeUnavailable)})
 	}
 }
 
-// serve returns an error only if the process never ran.
-func (l *shared) serve(gone *job.Gone) error {
-	tree, secrets, err := sweep.Scan(l.ctx, l.Workspace.Root, l.Server.Limits.MaxWorkspaceEntries)
+// runProcess fills in gone as it learns. It returns an error only if the process never ran.
+func (s *shared) runProcess(gone *job.Gone) error {
+	files, secrets, err := sweep.Scan(s.ctx, s.Workspace.Root, s.Server.Limits.MaxWorkspaceEntries)
 	if err != nil {
 		return err
 	}
-	packages, release := l.Trees.Follow(tree, l.reader())
+	packages, release := s.Trees.Follow(files, buildReader(s.Server))
 	defer release()
-	l.guard = l.Workspace.Guard(secrets)
-	defer l.guard.Close()
-	l.guard.WatchEnvironment(l.Install.Inputs.Changed)
-	l.guard.WatchEnvironment(packages)
+	s.guard = s.Workspace.Guard(secrets)
+	defer s.guard.Close()
+	s.guard.WatchEnvironment(s.Install.Inputs.Changed)
+	s.guard.WatchEnvironment(packages)
 
 	var stdin, stdout, stderr pipe
 	defer closePipes(&stdin, &stdout, &stderr)
-	if err := errors.Join(stdin.open(), stdout.open(), stderr.open()); err != nil {
-		return fail.New(messages.CodeUnavailable, "%s has no pipes (%w); raise the host's limit on open files", l.Server.Name, err)
+	if err := openPipes(&stdin, &stdout, &stderr); err != nil {
+		const format = "%s has no pipes (%w); raise the host's limit on open files"
+		return fail.New(messages.CodeUnavailable, format, s.Server.Name, err)
 	}
-	if l.process, err = l.start(stdin.r, stdout.w, stderr.w); err != nil {
-		return fail.New(messages.CodeUnavailable, "%s cannot be started: %w", l.Server.Name, err)
+	s.process, err = s.start(stdin.r, stdout.w, stderr.w)
+	if err != nil {
+		return fail.New(messages.CodeUnavailable, "%s cannot be started: %w", s.Server.Name, err)
 	}
-	l.guard.WatchEnvironment(l.Scratch.Missing)
-	if p, ok := l.process.(interface{ Outdated() string }); ok {
-		l.guard.WatchEnvironment(p.Outdated)
+	s.guard.WatchEnvironment(s.Scratch.Missing)
+	if p, ok := s.process.(interface{ Outdated() string }); ok {
+		s.guard.WatchEnvironment(p.Outdated)
 	}
-	_, _, _ = stdin.r.Close(), stdout.w.Close(), stderr.w.Close()
-	gone.PID, l.stdin = l.process.PID(), stdin.w
+	closeFiles(stdin.r, stdout.w, stderr.w) // the process has its own
+	s.stdin = stdin.w
+	gone.PID = s.process.PID()
 
 	tail := make(chan string, 1)
-	l.spawn(func() {
-		defer close(l.exited)
-		l.exit = l.process.Wait()
-	})
-	l.spawn(func() { tail <- readTail(stderr.r, l.Server.Limits.MaxStderrBytes) })
-	l.spawn(l.write)
-	l.spawn(l.serveTasks)
-	l.spawn(func() { l.read(stdout.r) })
-	l.spawn((&task{shared: l}).handshake)
+	s.spawn(s.awaitExit)
+	s.spawn(func() { tail <- readTail(stderr.r, s.Server.Limits.MaxStderrBytes) })
+	s.spawn(s.write)
+	s.spawn(s.serveCalls)
+	s.spawn(func() { s.read(stdout.r) })
+	s.spawn(s.handshake)
 
-	<-l.ctx.Done()
-	select {
-	case <-l.exited:
-		gone.Exit = l.exit
-	default:
-		l.process.Kill()
-		if <-l.exited; job.Overstep(l.Server.Limits, l.exit) != "" {
-			gone.Exit = l.exit
-		}
-	}
-	// With the tree gone the pipe is at its end, unless a host's backend has
-	// leaked it.
+	<-s.ctx.Done()
+	gone.Exit = s.endProcess()
+	// With the tree gone the pipe is at its end, unless a host's backend has leaked it.
 	_ = stderr.r.SetReadDeadline(time.Now().Add(exitGrace))
-	gone.Stderr, gone.Log = <-tail, l.startup.log()
+	gone.Stderr = <-tail
+	gone.Log = s.startup.log()
 	return nil
 }
 
-// reader says which files the server's build may read, though Git ignores them.
-func (l *shared) reader() sweep.Reader {
-	s := l.Server
-	return sweep.Reader{Kind: fmt.Sprint(s.Extensions, s.Files, s.ProjectFiles, s.Imports), Reads: func(path string) bool {
-		return s.Handles(path) || s.IsProjectFile(path) || imports.IsInput(lang.Imports(s.Imports), path)
-	}}
+// buildReader says which files a server's build may read, though Git ignores them.
+func buildReader(server *catalog.Server) sweep.Reader {
+	language := lang.Imports(server.Imports)
+	return sweep.Reader{
+		Kind: fmt.Sprint(server.Extensions, server.Files, server.ProjectFiles, server.Imports),
+		Reads: func(path string) bool {
+			return server.Handles(path) || server.IsProjectFile(path) || imports.IsInput(language, path)
+		},
+	}
 }
 
-func (l *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) {
-	if l.Wipe {
-		if err := l.Scratch.Remove(); err != nil {
+func (s *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) {
+	if s.Wipe {
+		if err := s.Scratch.Remove(); err != nil {
 			return nil, err
 		}
 	}
-	template, err := l.Scratch.Prepare(scratch.KeyFor(l.Server, l.Install.Program), l.Flat)
+	template, err := s.Scratch.Prepare(scratch.KeyFor(s.Server, s.Install.Program), s.Flat)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.Install.StandIns.Write(); err != nil {
+	if err := s.Install.StandIns.Write(); err != nil {
 		return nil, err
 	}
-	return l.Backend.Start(l.ctx, job.Bounded(l.Server.Limits, sandbox.Spec{
-		Program: l.Install.Program, Args: l.Install.Args, Env: l.Install.Env,
-		Stdin: stdin, Stdout: stdout, Stderr: stderr,
-		Workspace: l.Workspace.Root, ReadPaths: l.Install.ReadPaths, Secrets: l.guard.Secrets,
-		Scratch: l.Scratch.Path(), Template: template, RunsWorkspaceCode: l.Server.RunWorkspaceCode,
-	}))
+	return s.startConfined(sandbox.Spec{
+		Program:           s.Install.Program,
+		Args:              s.Install.Args,
+		Stdin:             stdin,
+		Stdout:            stdout,
+		Stderr:            stderr,
+		Scratch:           s.Scratch.Path(),
+		Template:          template,
+		RunsWorkspaceCode: s.Server.RunWorkspaceCode,
+	})
 }
 
-func (t *task) handshake() {
-	watch := t.Scratch.Watch()
-	defer watch.Stop()
-	pull := t.Server.Diagnostics == config.DiagnosticsAuto || t.Server.Diagnostics == config.DiagnosticsPull || t.Server.Diagnostics == config.DiagnosticsPullChanged
-	params := lsp.Initialize(t.Workspace.Root, t.Install.Options, *t.Server.DynamicRegistration, pull)
-	params.WorkspaceFolders = t.folders()
-	capabilities, err := request(t, "initialize", params, lsp.DecodeInitialize)
+// startConfined starts a program with the server's environment, view and limits.
+func (s *shared) startConfined(spec sandbox.Spec) (sandbox.Process, error) {
+	spec.Env = s.Install.Env
+	spec.Workspace = s.Workspace.Root
+	spec.ReadPaths = s.Install.ReadPaths
+	spec.Secrets = s.guard.Secrets
+	return s.Backend.Start(s.ctx, job.Bounded(s.Server.Limits, spec))
+}
+
+func (s *shared) awaitExit() {
+	defer close(s.exited)
+	s.exit = s.process.Wait()
+}
+
+// endProcess kills the tree if it still runs. It returns how the process ended, unless
+// that was by this kill.
+func (s *shared) endProcess() error {
+	select {
+	case <-s.exited:
+		return s.exit
+	default:
+	}
+	s.process.Kill()
+	<-s.exited
+	if job.Overstep(s.Server.Limits, s.exit) != "" {
+		return s.exit
+	}
+	return nil
+}
+
+// runHelper runs a program beside the server, and returns the start of its output.
+func (s *shared) runHelper(command quirks.Command) (string, error) {
+	var stdin, stdout pipe
+	defer closePipes(&stdin, &stdout)
+	if err := openPipes(&stdin, &stdout); err != nil {
+		return "", err
+	}
+	process, err := s.startConfined(sandbox.Spec{
+		Program: command.Program,
+		Args:    command.Args,
+		Stdin:   stdin.r,
+		Stdout:  stdout.w,
+		Stderr:  stdout.w,
+		Scratch: command.Scratch,
+	})
 	if err != nil {
-		t.report(t.distrust(watch, err))
-		return
+		return "", err
 	}
-	t.capabilities = capabilities
-	t.notify("initialized", lsp.Empty{})
-	settings := t.Install.Settings
-	if settings == nil {
-		settings = []byte("{}")
-	}
-	t.notify("workspace/didChangeConfiguration", lsp.SettingsParams{Settings: settings})
-	if t.Server.ReadySign != nil {
-		if _, err := pause(t.ctx, never, t.startup.ready, nil); err != nil {
-			return
-		}
-	}
-	if err := t.distrust(watch, nil); err != nil {
-		t.report(err)
-		return
-	}
-	t.startup.done()
-	t.Notify(job.Started{PID: t.process.PID(), Guard: t.guard})
-}
-
-// stopGracefully gives the server its brief chance to exit by itself.
-func (l *shared) stopGracefully() {
-	// gopls would wait for the pass that this strategy has put off. Only a cache
-	// that is to be frozen is worth the time.
-	if l.Server.OtherFiles == config.OtherFilesPackage && !l.Flat {
-		l.Notify(job.Finished{})
-		return
-	}
-	ctx, cancel := context.WithTimeout(l.ctx, time.Duration(l.Server.Limits.GracefulStopMillis)*time.Millisecond)
-	defer cancel()
-	if _, err := l.send("shutdown", nil).reply.Wait(ctx); err == nil {
-		l.notify("exit", nil)
-		select {
-		case <-l.exited:
-		case <-ctx.Done():
-		}
-	}
-	l.Notify(job.Finished{})
+	stop := context.AfterFunc(s.ctx, process.Kill)
+	defer stop()
+	closeFiles(stdout.w)
+	output, _ := io.ReadAll(io.LimitReader(stdout.r, int64(s.Server.Limits.MaxFrameBytes)))
+	_, _ = io.Copy(io.Discard, stdout.r)
+	return string(output), process.Wait()
 }
 
 type pipe struct{ r, w *os.File }
 
-func (p *pipe) open() (err error) {
-	p.r, p.w, err = os.Pipe()
-	return err
+func openPipes(pipes ...*pipe) error {
+	for _, p := range pipes {
+		var err error
+		p.r, p.w, err = os.Pipe()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func closePipes(pipes ...*pipe) {
 	for _, p := range pipes {
-		_, _ = p.r.Close(), p.w.Close()
+		closeFiles(p.r, p.w)
+	}
+}
+
+// closeFiles may be given files that are closed, or were never opened.
+func closeFiles(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
 	}
 }
 
@@ -192,13 +211,13 @@ func readTail(r io.Reader, limit int) string {
 	buf := make([]byte, 0, 2*limit+4096)
 	for {
 		n, err := r.Read(buf[len(buf):cap(buf)])
-		if buf = buf[:len(buf)+n]; len(buf) > limit {
-			buf = buf[:copy(buf, buf[len(buf)-limit:])]
+		buf = buf[:len(buf)+n]
+		if len(buf) > limit {
+			copy(buf, buf[len(buf)-limit:])
+			buf = buf[:limit]
 		}
 		if err != nil {
 			return strings.TrimSpace(plain.Text(strings.ToValidUTF8(string(buf), "")))
 		}
 	}
 }
-
-func megabytes(n int) int64 { return int64(n) << 20 }

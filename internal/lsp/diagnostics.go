@@ -6,14 +6,24 @@ import (
 	"fmt"
 )
 
+// This file decodes diagnostics, whether a server pushes them or is asked for them.
+
+// The severities of a diagnostic.
+const (
+	SeverityError       = 1
+	SeverityWarning     = 2
+	SeverityInformation = 3
+	SeverityHint        = 4
+)
+
 // A Diagnostic is a problem in a document.
 type Diagnostic struct {
 	Range Range `json:"range"`
-	// Severity runs from 1, an error, to 4, a hint. It is 0 if left out.
+	// Severity is 0 if it was left out.
 	Severity int    `json:"severity"`
 	Code     Scalar `json:"code"`
 	Source   string `json:"source"`
-	Message  markup `json:"message"`
+	Message  Markup `json:"message"`
 }
 
 // A Scalar is a value that may be a string or a number.
@@ -21,7 +31,8 @@ type Scalar string
 
 // UnmarshalJSON keeps a number's digits, and ignores any other type.
 func (s *Scalar) UnmarshalJSON(raw []byte) error {
-	switch c := first(raw); {
+	c := first(raw)
+	switch {
 	case c == '"':
 		return json.Unmarshal(raw, (*string)(s))
 	case c == '-' || '0' <= c && c <= '9':
@@ -44,7 +55,7 @@ func (p Published) Empty() bool {
 	return !isList || first(rest) == ']'
 }
 
-// DecodePublished decodes the list of a push. Servers written in Go send null
+// DecodePublished decodes the list of a push. Some servers send null
 // for an empty one.
 func DecodePublished(raw json.RawMessage) (list []Diagnostic, err error) {
 	if raw == nil {
@@ -55,7 +66,7 @@ func DecodePublished(raw json.RawMessage) (list []Diagnostic, err error) {
 }
 
 // DecodePulled decodes the reply to textDocument/diagnostic. The engine sends
-// no previous result id, so only a full report is an answer. gopls leaves its
+// no previous result id, so only a full report is an answer. Some servers leave its
 // kind empty.
 func DecodePulled(raw json.RawMessage) ([]Diagnostic, error) {
 	var report struct {
@@ -69,49 +80,4 @@ func DecodePulled(raw json.RawMessage) ([]Diagnostic, error) {
 		return nil, fmt.Errorf("it is of kind %.20q, not a full report", report.Kind)
 	}
 	return DecodePublished(report.Items)
-}
-
-// TSServerParams are those of the one command that the engine executes:
-// typescript-language-server's way to put a question to tsserver.
-type TSServerParams struct {
-	Request, URI string
-}
-
-// MarshalJSON builds the parameters of workspace/executeCommand.
-func (p TSServerParams) MarshalJSON() ([]byte, error) {
-	file, err := json.Marshal(p.URI)
-	return fmt.Appendf(nil, `{"command":"typescript.tsserverRequest","arguments":[%q,{"file":%s},{"executionTarget":0}]}`, p.Request, file), err
-}
-
-// DecodeTSServer decodes tsserver's reply to a request for diagnostics.
-func DecodeTSServer(raw json.RawMessage) ([]Diagnostic, error) {
-	type place struct{ Line, Offset uint32 } // both count from 1
-	var reply struct {
-		Success bool `json:"success"`
-		Body    []struct {
-			Start, End     place
-			Text, Category string
-			Code           Scalar
-		} `json:"body"`
-	}
-	if err := json.Unmarshal(raw, &reply); err != nil {
-		return nil, err
-	}
-	if !reply.Success || reply.Body == nil {
-		return nil, missing("a successful body")
-	}
-	position := func(p place) Position { return Position{max(p.Line, 1) - 1, max(p.Offset, 1) - 1} }
-	list := make([]Diagnostic, len(reply.Body))
-	for i, d := range reply.Body {
-		list[i] = Diagnostic{Range: Range{position(d.Start), position(d.End)}, Code: d.Code, Source: "typescript", Message: markup(d.Text)}
-		switch d.Category {
-		case "warning":
-			list[i].Severity = 2
-		case "message":
-			list[i].Severity = 3
-		case "suggestion":
-			list[i].Severity = 4
-		}
-	}
-	return list, nil
 }

@@ -22,7 +22,7 @@ func FuzzReplies(f *testing.F) {
 		}
 		var list []json.RawMessage
 		isList := json.Unmarshal(data, &list) == nil
-		var members struct{ Contents, Items, Body, Capabilities json.RawMessage }
+		var members struct{ Contents, Items, Capabilities json.RawMessage }
 		isObject := json.Unmarshal(data, &members) == nil
 
 		if locations, err := DecodeLocations(data); err == nil {
@@ -62,9 +62,6 @@ func FuzzReplies(f *testing.F) {
 		}
 		if pulled, err := DecodePulled(data); err == nil {
 			hold(isObject && len(pulled) == length(members.Items), "pulled problems are lost")
-		}
-		if pulled, err := DecodeTSServer(data); err == nil {
-			hold(isObject && len(pulled) == length(members.Body), "tsserver's problems are lost")
 		}
 		if c, err := DecodeInitialize(data); err == nil {
 			hold(first(members.Capabilities) == '{' && (c.PositionEncoding == "" || c.PositionEncoding == "utf-16"), "unusable capabilities")

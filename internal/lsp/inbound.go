@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// This file has the parameters of what a server sends unasked, and answers its requests
+// for settings.
+
 // Progress covers the parameters of $/progress and of
 // window/workDoneProgress/create.
 type Progress struct {
@@ -16,7 +19,7 @@ type Progress struct {
 	} `json:"value"`
 }
 
-// ServerStatus are the parameters of rust-analyzer's experimental/serverStatus.
+// ServerStatus are the parameters of experimental/serverStatus, an extension of the protocol.
 type ServerStatus struct {
 	Quiescent bool   `json:"quiescent"`
 	Health    string `json:"health"`

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 )
 
+// This file has the first request: what the engine offers a server, and what it offers back.
+
 // InitializeParams are the parameters of initialize.
 type InitializeParams struct {
 	// ProcessID stays null: a sandboxed server cannot see the host's process,
@@ -39,7 +41,7 @@ func Folders(dirs ...string) []WorkspaceFolder {
 
 // clientCapabilities offers only what the engine honours. Its operands say
 // whether registrations are accepted and whether diagnostics may be pulled.
-// Related information is offered, and dropped, because clangd otherwise sends
+// Related information is offered, and dropped, because some servers otherwise send
 // each note on a problem as a problem of its own.
 const clientCapabilities = `{
 "general":{"positionEncodings":["utf-16"]},
@@ -141,6 +143,7 @@ func (s *Sync) UnmarshalJSON(raw []byte) error {
 		return json.Unmarshal(raw, (*options)(s))
 	}
 	err := json.Unmarshal(raw, &s.Change)
-	s.OpenClose, s.Save.Offered = s.Change != 0, s.Change != 0
+	s.OpenClose = s.Change != 0
+	s.Save.Offered = s.Change != 0
 	return err
 }

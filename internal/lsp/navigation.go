@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"html"
-	"strings"
-
-	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
+
+// This file decodes the answers to navigation: locations, symbols and calls. The protocol
+// allows several forms of each, and all come out as one.
 
 // A Location is a range of a file. Name is set for calls.
 type Location struct {
@@ -33,94 +32,14 @@ func DecodeLocations(raw json.RawMessage) ([]Location, error) {
 	}
 	locations := make([]Location, len(items))
 	for i, item := range items {
-		uri, span := cmp.Or(item.URI, item.Target), cmp.Or(item.Range, item.Selection, item.Whole)
+		uri := cmp.Or(item.URI, item.Target)
+		span := cmp.Or(item.Range, item.Selection, item.Whole)
 		if uri == "" || span == nil {
 			return nil, missing("a location's uri or range")
 		}
 		locations[i] = Location{URI: uri, Range: *span}
 	}
 	return locations, nil
-}
-
-// DecodeHover decodes null, or contents that are MarkupContent, a MarkedString
-// or a list of MarkedStrings, as plain text.
-func DecodeHover(raw json.RawMessage) (string, error) {
-	var hover *struct {
-		Contents json.RawMessage `json:"contents"`
-	}
-	if err := json.Unmarshal(raw, &hover); err != nil || hover == nil {
-		return "", err
-	}
-	if hover.Contents == nil {
-		return "", missing("contents")
-	}
-	parts, err := oneOrMany[markup](hover.Contents)
-	var texts []string
-	for _, part := range parts {
-		if text := strings.TrimSpace(string(part)); text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return strings.Join(texts, "\n\n"), err
-}
-
-// markup is a string, MarkupContent, or code in a language.
-type markup string
-
-func (m *markup) UnmarshalJSON(raw []byte) error {
-	if first(raw) != '{' {
-		return json.Unmarshal(raw, (*string)(m))
-	}
-	var content struct {
-		Kind  string  `json:"kind"`
-		Value *string `json:"value"`
-	}
-	if err := json.Unmarshal(raw, &content); err != nil || content.Value == nil {
-		return cmp.Or(err, missing("the value of a text"))
-	}
-	if *m = markup(*content.Value); content.Kind == "markdown" {
-		*m = markup(withoutMarkdown(*content.Value))
-	}
-	return nil
-}
-
-var (
-	fencedCode = lazy.Regexp("(?ms)^```[^\n]*\n(.*?)^```[ \t]*$\n?")
-	// inlineMarkup is a span of code, an escaped character, an entity, a tag in
-	// italics, or a link to a file, whose path may be one to withhold.
-	inlineMarkup = lazy.Regexp("`[^`\n]*`" + `|\\[[:punct:]]|&#?\w+;|\*@\w+\*|\[[^\[\]\n]*\]\(file:[^)\n]*\)`)
-	// lineMarkup is a rule, or the blanks that force a line break.
-	lineMarkup = lazy.Regexp(`(?m)^-{3}$| +$`)
-	blankLines = lazy.Regexp(`\n{3,}`)
-)
-
-// withoutMarkdown drops what only a renderer needs: fences, rules and escapes.
-// Code stays as it is. Servers are not asked for plain text instead, since some
-// have none, and some then run the signature into its documentation.
-func withoutMarkdown(text string) string {
-	var out strings.Builder
-	prose := func(text string) {
-		text = inlineMarkup.ReplaceAllStringFunc(text, func(markup string) string {
-			switch markup[0] {
-			case '&':
-				return strings.ReplaceAll(html.UnescapeString(markup), "\u00a0", " ")
-			case '*':
-				return strings.Trim(markup, "*")
-			case '[':
-				return withoutMarkdown(markup[1:strings.IndexByte(markup, ']')])
-			}
-			return strings.TrimPrefix(markup, `\`)
-		})
-		out.WriteString(lineMarkup.ReplaceAllString(text, ""))
-	}
-	from := 0
-	for _, code := range fencedCode.FindAllStringSubmatchIndex(text, -1) {
-		prose(text[from:code[0]])
-		out.WriteString(text[code[2]:code[3]])
-		from = code[1]
-	}
-	prose(text[from:])
-	return blankLines.ReplaceAllString(out.String(), "\n\n")
 }
 
 // A Symbol is a declaration, from any of the three forms.
@@ -163,13 +82,18 @@ func flatten(out []Symbol, tree []wireSymbol, parent string) (_ []Symbol, err er
 		s := Symbol{Name: w.Name, Kind: w.Kind, Container: cmp.Or(w.Container, parent)}
 		switch {
 		case w.Range != nil:
-			s.Range, s.Selection = *w.Range, *cmp.Or(w.Selection, w.Range)
+			s.Range = *w.Range
+			s.Selection = *cmp.Or(w.Selection, w.Range)
 		case w.Location != nil && w.Location.URI != "":
-			s.URI, s.Range, s.Selection = w.Location.URI, w.Location.Range, w.Location.Range
+			s.URI = w.Location.URI
+			s.Range = w.Location.Range
+			s.Selection = w.Location.Range
 		default:
 			return nil, missing("a symbol's range or location")
 		}
-		if out, err = flatten(append(out, s), w.Children, w.Name); err != nil {
+		out = append(out, s)
+		out, err = flatten(out, w.Children, w.Name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -179,8 +103,11 @@ func flatten(out []Symbol, tree []wireSymbol, parent string) (_ []Symbol, err er
 // A SymbolKind is one of the protocol's 26 kinds.
 type SymbolKind int
 
-var kindNames = strings.Fields(`unknown file module namespace package class method property field constructor enum
-	interface function variable constant string number boolean array object key null enum_member struct event operator type_parameter`)
+var kindNames = []string{
+	"unknown", "file", "module", "namespace", "package", "class", "method", "property", "field", "constructor",
+	"enum", "interface", "function", "variable", "constant", "string", "number", "boolean", "array", "object",
+	"key", "null", "enum_member", "struct", "event", "operator", "type_parameter",
+}
 
 func (k SymbolKind) String() string {
 	if k < 0 || int(k) >= len(kindNames) {
@@ -210,7 +137,8 @@ func DecodeItems(raw json.RawMessage) (items []Item, err error) {
 		}
 		if first(raw) != '{' {
 			return nil, errors.New("it lists an item that is not an object")
-		} else if err := json.Unmarshal(raw, &item); err != nil {
+		}
+		if err := json.Unmarshal(raw, &item); err != nil {
 			return nil, err
 		}
 		items = append(items, Item{Location{URI: item.URI, Range: item.Selection}, raw})

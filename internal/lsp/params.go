@@ -22,6 +22,10 @@ const (
 	ServerCancelled  = -32802
 )
 
+// FenceMethod is a request that does nothing. The protocol has every server refuse an
+// unknown request that starts with $/, and the refusal shows that it has read this far.
+const FenceMethod = "$/lspfleet/fence"
+
 // A Position counts lines and UTF-16 code units from 0.
 type Position struct {
 	Line      uint32 `json:"line"`
@@ -50,8 +54,6 @@ type DocumentParams struct {
 	ContentChanges []ContentChange   `json:"contentChanges,omitempty"`
 	Identifier     string            `json:"identifier,omitempty"`
 	Text           *string           `json:"text,omitempty"`
-	// WantDiagnostics is clangd's extension, which skips its debounce.
-	WantDiagnostics bool `json:"wantDiagnostics,omitempty"`
 }
 
 // ReferenceContext qualifies a request for references.
@@ -101,7 +103,7 @@ type CallsParams struct {
 	Item json.RawMessage `json:"item"`
 }
 
-// RawParams are parameters that a configuration has spelled out.
+// RawParams are parameters that a configuration or a language has spelled out.
 type RawParams struct{ json.RawMessage }
 
 // Params is any set of parameters that the engine sends.
@@ -113,7 +115,6 @@ func (SettingsParams) params()     {}
 func (SearchParams) params()       {}
 func (CallsParams) params()        {}
 func (InitializeParams) params()   {}
-func (TSServerParams) params()     {}
 func (RawParams) params()          {}
 func (Empty) params()              {}
 

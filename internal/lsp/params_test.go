@@ -15,7 +15,6 @@ func TestParamsHaveTheirRequiredMembers(t *testing.T) {
 		"{'changes':[{'uri':'u','type':3}]}":                                                                      WatchedFilesParams{[]FileEvent{{"u", Deleted}}},
 		"{'query':''}":                                                                                            SearchParams{},
 		"{}":                                                                                                      Empty{},
-		"{'command':'typescript.tsserverRequest','arguments':['r',{'file':'u'},{'executionTarget':0}]}": TSServerParams{"r", "u"},
 	} {
 		if got, err := json.Marshal(params); err != nil || string(got) != string(raw(want)) {
 			t.Errorf("got %s, %v; want %s", got, err, want)

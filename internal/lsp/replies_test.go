@@ -98,11 +98,6 @@ var replies = map[string]interface {
 		"{'kind':'full','resultId':'1','items':[{'range':@1,'message':'m'}],'relatedDocuments':{}}": {{Range: r1, Message: "m"}},
 	}, []string{"null", "{}", "[]", "{'kind':'full'}", "{'kind':'unchanged','resultId':'1','items':[]}"}},
 
-	"tsserver": forms[[]Diagnostic]{DecodeTSServer, map[string][]Diagnostic{
-		"{'success':true,'body':[]}": {},
-		"{'success':true,'body':[{'start':{'line':2,'offset':3},'end':{'line':4,'offset':5},'text':'m','code':7,'category':'suggestion'}]}": {{r1, 4, "7", "typescript", "m"}},
-	}, []string{"null", "{'success':true}", "{'success':false,'body':[]}"}},
-
 	"initialize": forms[Capabilities]{DecodeInitialize, map[string]Capabilities{
 		"{'capabilities':{}}": {},
 		"{'capabilities':{'textDocumentSync':0,'hoverProvider':false,'definitionProvider':null}}": {},

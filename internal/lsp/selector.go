@@ -10,6 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// This file decides whether a server's provider is for a given file.
+
 // A Selector says which documents a provider is for. An empty one takes all.
 type Selector []Filter
 
@@ -40,11 +42,17 @@ const (
 
 // Takes reports whether the selector covers the file at an absolute path.
 func (s Selector) Takes(abs, language string) bool {
-	return len(s) == 0 || len(s) > maxFilters || slices.ContainsFunc(s, func(f Filter) bool {
-		return (f.Language == "" || f.Language == "*" || f.Language == language) &&
-			(f.Scheme == "" || f.Scheme == "*" || f.Scheme == "file") && matches(string(f.Pattern), filepath.ToSlash(abs))
-	})
+	if len(s) == 0 || len(s) > maxFilters {
+		return true
+	}
+	return slices.ContainsFunc(s, func(f Filter) bool { return f.takes(abs, language) })
 }
+
+func (f Filter) takes(abs, language string) bool {
+	return allows(f.Language, language) && allows(f.Scheme, "file") && matches(string(f.Pattern), filepath.ToSlash(abs))
+}
+
+func allows(field, value string) bool { return field == "" || field == "*" || field == value }
 
 func matches(pattern, file string) bool {
 	if pattern == "" || len(pattern) > maxPatternBytes || strings.Count(pattern, "{") > maxPatternLists {

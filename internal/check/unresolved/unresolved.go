@@ -12,9 +12,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -33,23 +34,30 @@ type Rules struct {
 
 // NewRules compiles a server's keys. Each pattern matches "CODE: message". The one
 // group of a sign is the import. In a sign with no group, the import is the first
-// name of the path, as in a::b, that the diagnostic marks. An effect with a group
+// name of the qualified path that the diagnostic marks. An effect with a group
 // follows only from an import that has that word in its name.
-func NewRules(s config.Server) (r Rules, err error) {
-	r = Rules{warning: s.UnresolvedWarning, cure: s.UnresolvedCure}
-	if r.signs, err = compile("unresolved_imports", s.UnresolvedImports); err == nil {
-		r.effects, err = compile("unresolved_effects", s.UnresolvedEffects)
+func NewRules(s config.Server) (Rules, error) {
+	signs, err := compile("unresolved_imports", s.UnresolvedImports)
+	if err != nil {
+		return Rules{}, err
 	}
-	return r, err
+	effects, err := compile("unresolved_effects", s.UnresolvedEffects)
+	if err != nil {
+		return Rules{}, err
+	}
+	return Rules{signs: signs, effects: effects, warning: s.UnresolvedWarning, cure: s.UnresolvedCure}, nil
 }
 
-func compile(key string, list []string) (patterns []*regexp.Regexp, _ error) {
+func compile(key string, list []string) ([]*regexp.Regexp, error) {
+	var patterns []*regexp.Regexp
 	for _, text := range list {
 		pattern, err := regexp.Compile(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s has %q (%w); correct it", key, text, err)
-		} else if text == "" || pattern.NumSubexp() > 1 {
-			return nil, fmt.Errorf("%s has %q; give a regular expression with at most one group, around the import's name", key, text)
+		}
+		if text == "" || pattern.NumSubexp() > 1 {
+			const format = "%s has %q; give a regular expression with at most one group, around the import's name"
+			return nil, fmt.Errorf(format, key, text)
 		}
 		patterns = append(patterns, pattern)
 	}
@@ -77,11 +85,17 @@ func (r Rules) match(d messages.Diagnostic) (name string, matched bool) {
 	return "", matched
 }
 
+var word = lazy.Regexp(`\w+`)
+
 // follows reports whether d is a usual effect of some unresolved imports.
 func (r Rules) follows(d messages.Diagnostic, imports []string) bool {
 	return slices.ContainsFunc(r.effects, func(effect *regexp.Regexp) bool {
 		groups := effect.FindStringSubmatch(d.Code + ": " + d.Message)
-		return len(groups) == 1 || len(groups) == 2 && slices.Contains(word.FindAllString(strings.Join(imports, " "), -1), groups[1])
+		if len(groups) < 2 {
+			return groups != nil
+		}
+		words := word.FindAllString(strings.Join(imports, " "), -1)
+		return slices.Contains(words, groups[1])
 	})
 }
 
@@ -93,7 +107,9 @@ type File struct {
 	Warning string
 	// Lacking are imports that are known to be out of reach, whatever the server says.
 	Lacking []string
-	// Cure says how to mend the environment if that is to blame for an import,
+	// Paths finds an import in Text where a diagnostic does not name it. It may be nil.
+	Paths *quirks.Paths
+	// Cure says how to fix the environment if that is to blame for an import,
 	// and otherwise returns "".
 	Cure func(name string) string
 }
@@ -104,48 +120,87 @@ func (r Rules) Sift(f File) (kept []messages.Diagnostic, imports, cures []string
 	if !strings.Contains(f.Warning, r.warning) {
 		return f.Diagnostics, nil, nil
 	}
-	verdicts := map[string]string{"": ""}
-	blamed := func(name string) bool {
-		cure, asked := verdicts[name]
-		if !asked {
-			cure = f.Cure(name)
-			if verdicts[name] = cure; cure != "" {
-				imports, cures = append(imports, name), append(cures, cure)
-			}
-		}
-		return cure != ""
-	}
+	s := sieve{file: f, isLacking: map[string]bool{"": false}}
 	for _, name := range f.Lacking {
-		blamed(plain.Line(name, maxNameChars))
+		s.ask(plain.Line(name, maxNameChars))
 	}
-	source := sync.OnceValue(func() paths { return pathsIn(f.Text) })
 	if r.warning != "" {
 		// Such a server says nothing of most uses of what it has not loaded.
-		for _, name := range source().roots() {
-			blamed(name)
+		for _, name := range s.roots().All() {
+			s.ask(name)
 		}
 	}
 	for _, d := range f.Diagnostics {
 		name, matched := r.match(d)
 		if matched && name == "" {
-			name = source().rootAt(d.Range)
+			name = s.roots().At(d.Range)
 		}
-		if !blamed(name) {
+		s.ask(name)
+		if !s.isLacking[name] {
 			kept = append(kept, d)
 		}
 	}
-	// What an unresolved import would have declared cannot be told from a mistake.
-	if imports != nil || r.warning != "" {
-		kept = slices.DeleteFunc(kept, func(d messages.Diagnostic) bool {
-			follows := r.follows(d, imports)
-			if follows && imports == nil {
-				// It reaches the missing dependency through the project's own code.
-				imports, cures = []string{plain.Line(source().rootAt(d.Range), maxNameChars)}, []string{r.cure}
-			}
-			return follows
-		})
+	if s.imports != nil || r.warning != "" {
+		kept = r.withoutEffects(&s, kept)
 	}
-	slices.Sort(imports)
-	slices.Sort(cures)
-	return kept, imports, slices.Compact(cures)
+	slices.Sort(s.imports)
+	slices.Sort(s.cures)
+	return kept, s.imports, slices.Compact(s.cures)
 }
+
+// withoutEffects takes out the uses of what an unresolved import would have declared,
+// which look the same as mistakes.
+func (r Rules) withoutEffects(s *sieve, list []messages.Diagnostic) []messages.Diagnostic {
+	kept := list[:0]
+	for _, d := range list {
+		if !r.follows(d, s.imports) {
+			kept = append(kept, d)
+		} else if s.imports == nil {
+			// It reaches the missing dependency through the project's own code.
+			s.add(plain.Line(s.roots().At(d.Range), maxNameChars), r.cure)
+		}
+	}
+	return kept
+}
+
+// A sieve gathers the imports of one file that the environment lacks.
+type sieve struct {
+	file File
+	// isLacking has an entry for each name that the environment was asked about.
+	isLacking      map[string]bool
+	imports, cures []string
+	// parsed is nil until the text is needed.
+	parsed quirks.Roots
+}
+
+// ask asks the environment about an import, once.
+func (s *sieve) ask(name string) {
+	if _, asked := s.isLacking[name]; asked {
+		return
+	}
+	cure := s.file.Cure(name)
+	s.isLacking[name] = cure != ""
+	if cure != "" {
+		s.add(name, cure)
+	}
+}
+
+func (s *sieve) add(name, cure string) {
+	s.imports = append(s.imports, name)
+	s.cures = append(s.cures, cure)
+}
+
+func (s *sieve) roots() quirks.Roots {
+	if s.file.Paths == nil {
+		return noRoots{}
+	}
+	if s.parsed == nil {
+		s.parsed = s.file.Paths.Roots(s.file.Text)
+	}
+	return s.parsed
+}
+
+type noRoots struct{}
+
+func (noRoots) All() []string            { return nil }
+func (noRoots) At(messages.Range) string { return "" }

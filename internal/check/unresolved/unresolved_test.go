@@ -9,6 +9,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	rust "github.com/lspfleet/lspfleet/internal/lang/rust/server"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -68,6 +69,7 @@ func TestOnlyTheEnvironmentsFaultsAreTakenOut(t *testing.T) {
 func TestEffectsGoOnlyWithTheirCause(t *testing.T) {
 	effect := messages.Diagnostic{Code: "effect", Message: "unknown", Range: messages.Range{Line: 2, Column: 1}}
 	f := File{Text: "use own::m;\nm!();", Warning: "no metadata", Diagnostics: []messages.Diagnostic{effect, {Code: "7", Message: "no module a"}}}
+	f.Paths = rust.Quirks.Paths
 	for _, c := range []struct{ warning, lacks, want string }{
 		{"", "a", "[] [a] [install]"},
 		{"", "b", "[unknown no module a] [] []"},
@@ -94,7 +96,7 @@ func TestEffectsThatNameTheirImport(t *testing.T) {
 
 func TestImportsThatOnlyTheSourceNames(t *testing.T) {
 	const text = "use dep::{a::B,\n  make};\nuse typo::X;\nextern crate old as o;\nfn f() { make(); dep::m!(); other(); quiet::g(); }\n"
-	f := File{Text: text, Cure: lacking("dep", "old", "quiet", "unused")}
+	f := File{Text: text, Paths: rust.Quirks.Paths, Cure: lacking("dep", "old", "quiet", "unused")}
 	for _, place := range []struct {
 		line int
 		text string

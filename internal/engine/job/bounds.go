@@ -10,13 +10,15 @@ import (
 
 // Bounded gives a spec the limits that the kernel is to enforce.
 func Bounded(l config.Limits, spec sandbox.Spec) sandbox.Spec {
-	spec.MemoryLimitBytes, spec.FileLimitBytes = int64(l.MemoryLimitMB)<<20, int64(l.ScratchLimitMB)<<20
-	spec.ProcessLimit, spec.CPULimitPercent = l.MaxProcesses, l.CPULimitPercent
+	spec.MemoryLimitBytes = int64(l.MemoryLimitMB) << 20
+	spec.FileLimitBytes = int64(l.ScratchLimitMB) << 20
+	spec.ProcessLimit = l.MaxProcesses
+	spec.CPULimitPercent = l.CPULimitPercent
 	return spec
 }
 
-// Overstep says, to follow a program's name, which of those limits its exit shows it
-// to have passed. It is empty for any other exit.
+// Overstep says which of those limits a program has passed, going by how it ended. The
+// words are to follow its name. They are empty for any other exit.
 func Overstep(l config.Limits, exit error) string {
 	switch {
 	case errors.Is(exit, sandbox.ErrMemoryLimit):

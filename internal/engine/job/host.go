@@ -12,6 +12,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file has what is fixed before any work begins: for an engine, and for a session.
+
 // A Host is what an engine's owner has chosen for all of its sessions.
 type Host struct {
 	Budget  config.Fleet

@@ -110,16 +110,6 @@ type Breach struct {
 	Path string
 }
 
-// A Failure says that the server must be discarded.
-type Failure struct {
-	Cause messages.Cause
-	Err   *messages.Error
-	// Call is the call that failed, or nil if the failure is every call's.
-	Call *Call
-}
-
-func (f *Failure) Error() string { return f.Err.Error() }
-
 // Finished says that a graceful stop has run its course.
 type Finished struct{}
 

@@ -8,6 +8,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file has what a supervisor and a checker actor say to each other.
+
 // A Trial is all that a checker actor needs for its one life, in which it runs some jobs
 // one after another.
 type Trial struct {

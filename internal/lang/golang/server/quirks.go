@@ -1,7 +1,52 @@
 // Package server has what a check must allow for in the servers of Go.
 package server
 
-import "github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+)
 
 // Quirks are those of the language.
-var Quirks = &quirks.Quirks{}
+var Quirks = &quirks.Quirks{
+	EmptyFile:       upToPackageClause,
+	ImportsOverlays: true,
+	FeedsGenerator:  mayUseCgo,
+	// The pulls of gopls wait for its analyzers. The pushes that follow an edit do not.
+	Packages: &quirks.Packages{Enabled: pushesOnEdit, Of: packageOf},
+}
+
+var packageClause = lazy.Regexp(`(?ms)\A.*?^package\s+\w+`)
+
+// upToPackageClause keeps a file's build constraints and its package, and no declaration.
+func upToPackageClause(text string) string { return packageClause.FindString(text) }
+
+func mayUseCgo(text string) bool { return strings.Contains(text, `"C"`) }
+
+// pushesOnEdit is false with the trigger "Save": gopls then answers an edit with an empty list.
+func pushesOnEdit(install toolchain.Install) bool {
+	save := []byte(`"Save"`)
+	return !bytes.Contains(install.Options, save) && !bytes.Contains(install.Settings, save)
+}
+
+// packageOf keeps a package's tests apart from it, since they are checked in a larger
+// one. A file that cgo rewrites is in no package under its own name.
+func packageOf(f *workspace.File) string {
+	if mayUseCgo(f.Text) {
+		return ""
+	}
+	name := ""
+	if words := strings.Fields(upToPackageClause(f.Text)); len(words) > 0 {
+		name = words[len(words)-1]
+	}
+	key := path.Dir(f.Path) + " " + name
+	if strings.HasSuffix(f.Path, "_test.go") {
+		return key + " test"
+	}
+	return key
+}

@@ -1,7 +1,43 @@
 // Package server has what a check must allow for in the servers of TypeScript and JavaScript.
 package server
 
-import "github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+)
 
 // Quirks are those of the language.
-var Quirks = &quirks.Quirks{}
+var Quirks = &quirks.Quirks{
+	FolderFiles:      []string{"index"},
+	NewReviewer:      newReviewer,
+	Pull:             &quirks.Pull{Name: "tsserver", Requests: pullRequests, Decode: decodeDiagnostics, Reload: reloadRequest},
+	JudgeProjectFile: judgeConfig,
+}
+
+// newReviewer points out a file that is in several projects, since a server answers only
+// for the first. What it has read holds as long as the server, which a changed project file ends.
+func newReviewer() quirks.Reviewer {
+	overlaps := new(imports.Overlaps)
+	return func(c quirks.Checked) quirks.Review {
+		read := func(file string) string {
+			text, _ := imports.TextOf(c.Workspace.Read(file)).Content()
+			return text
+		}
+		r := quirks.Review{Diagnostics: c.Diagnostics}
+		for _, o := range overlaps.Of(c.File.Path, read) {
+			first, other := plain.Path(o.First), plain.Path(o.Other)
+			note := fmt.Sprintf("files that are in both %s and %s are checked only with the first", first, other)
+			if o.Options == nil {
+				r.Doubts = append(r.Doubts, note+", which is at least as strict")
+				continue
+			}
+			stricter := strings.Join(o.Options, ", ")
+			r.Gaps = append(r.Gaps, note+"; run tsc --build for what the second's "+stricter+" would find")
+		}
+		return r
+	}
+}

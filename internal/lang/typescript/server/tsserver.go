@@ -1,0 +1,75 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/lsp"
+)
+
+// This file is diagnostics = "tsserver". typescript-language-server offers no pulls,
+// but has a command that puts a question to the tsserver behind it.
+
+func pullRequests(uri string) []quirks.Request {
+	return []quirks.Request{tsserverRequest("syntacticDiagnosticsSync", uri), tsserverRequest("semanticDiagnosticsSync", uri)}
+}
+
+// reloadRequest is the only thing that makes tsserver resolve an import anew.
+func reloadRequest(uri string) quirks.Request { return tsserverRequest("reloadProjects", uri) }
+
+func tsserverRequest(name, uri string) quirks.Request {
+	const form = `{"command":"typescript.tsserverRequest","arguments":[%q,{"file":%s},{"executionTarget":0}]}`
+	file, _ := json.Marshal(uri) // a string always encodes
+	params := lsp.RawParams{RawMessage: fmt.Appendf(nil, form, name, file)}
+	return quirks.Request{Method: "workspace/executeCommand", Params: params}
+}
+
+// A place counts its line and its offset from 1.
+type place struct{ Line, Offset uint32 }
+
+func (p place) position() lsp.Position {
+	return lsp.Position{Line: max(p.Line, 1) - 1, Character: max(p.Offset, 1) - 1}
+}
+
+func decodeDiagnostics(raw json.RawMessage) ([]lsp.Diagnostic, error) {
+	var reply struct {
+		Success bool `json:"success"`
+		Body    []struct {
+			Start, End     place
+			Text, Category string
+			Code           lsp.Scalar
+		} `json:"body"`
+	}
+	if err := json.Unmarshal(raw, &reply); err != nil {
+		return nil, err
+	}
+	if !reply.Success || reply.Body == nil {
+		return nil, errors.New("it lacks a successful body")
+	}
+	list := make([]lsp.Diagnostic, len(reply.Body))
+	for i, d := range reply.Body {
+		list[i] = lsp.Diagnostic{
+			Range:    lsp.Range{Start: d.Start.position(), End: d.End.position()},
+			Severity: severityOf(d.Category),
+			Code:     d.Code,
+			Source:   "typescript",
+			Message:  lsp.Markup(d.Text),
+		}
+	}
+	return list, nil
+}
+
+// severityOf leaves out the severity of any other category, which makes it an error.
+func severityOf(category string) int {
+	switch category {
+	case "warning":
+		return lsp.SeverityWarning
+	case "message":
+		return lsp.SeverityInformation
+	case "suggestion":
+		return lsp.SeverityHint
+	}
+	return 0
+}
