@@ -55,14 +55,14 @@ func reviewBlindSpots(s *Setting, d diagnosis) quirks.Review {
 // applyEnvironment corrects a source's diagnosis by what is known of its project, and
 // returns its caveats.
 func applyEnvironment(c *client, d *diagnosis) []string {
-	if d.File == nil || !c.Config.Handles(d.Path) {
-		return nil
+	var caveats []string
+	if d.File != nil && c.Config.Handles(d.Path) {
+		caveats = siftUnresolved(c, d)
+		if refusesEncoding(c.Setting, d.File) {
+			d.list = append(slices.Clip(d.list), encodingError(d.File))
+		}
+		d.list = render.Sorted(d.list)
 	}
-	caveats := siftUnresolved(c, d)
-	if refusesEncoding(c.Setting, d.File) {
-		d.list = append(slices.Clip(d.list), encodingError(d.File))
-	}
-	d.list = render.Sorted(d.list)
 	if d.unproven {
 		caveats = append(caveats, c.Config.Name+missedFault)
 	}
