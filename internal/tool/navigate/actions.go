@@ -9,6 +9,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the table of the tool's actions: what each needs from a query and from a server, and
+// which function answers it.
+
 // Lookup is the first step of a query that gives a name and no file. Its result
 // is for [Choose]. No catalog has this action, so no caller can ask for it.
 const Lookup messages.Action = "lookup"
@@ -20,43 +23,56 @@ const declared messages.Action = "declared"
 // An action is all that the engine knows about one kind of query.
 type action struct {
 	// offered and answer are nil for one that is not this package's to answer.
-	offered func(*offers) bool
+	offered func(*lsp.Capabilities) bool
 	answer  func(*attempt) (messages.Result, error)
-	// positional ones are about a name at a position, byName ones about a name
-	// anywhere, and the rest about a whole file, if needsFile is set.
-	positional, byName, needsFile bool
-	// spansFiles marks one whose answer needs the server's index.
+	// positional marks an action on a name at a position.
+	positional bool
+	// byName marks an action on a name, wherever that is.
+	byName bool
+	// needsFile marks an action on a whole file.
+	needsFile bool
+	// spansFiles marks an action whose answer needs the server's index.
 	spansFiles bool
 }
-
-type offers = lsp.Capabilities
 
 // actions is set by init, since the answers refer to it.
 var actions map[messages.Action]action
 
 func init() {
-	symbols := func(c *offers) bool { return c.DocumentSymbol.Offered }
-	names := func(c *offers) bool { return c.WorkspaceSymbol.Offered || symbols(c) }
-	calls := func(c *offers) bool { return c.CallHierarchy.Offered }
-	subtypes := func(c *offers) bool {
-		return c.Implementation.Offered || c.TypeHierarchy.Offered || c.References.Offered && symbols(c)
-	}
 	actions = map[messages.Action]action{
-		messages.Status:         {},
-		messages.Stop:           {},
-		messages.Diagnostics:    {needsFile: true},
-		messages.Symbols:        {needsFile: true, offered: symbols, answer: (*attempt).symbols},
-		messages.Search:         {byName: true, spansFiles: true, offered: names, answer: (*attempt).search},
-		Lookup:                  {byName: true, spansFiles: true, offered: names, answer: (*attempt).lookup},
-		messages.Hover:          {positional: true, offered: func(c *offers) bool { return c.Hover.Offered }, answer: (*attempt).hover},
-		messages.Read:           {positional: true, offered: symbols, answer: (*attempt).read},
-		messages.Definition:     {positional: true, offered: func(c *offers) bool { return c.Definition.Offered }, answer: defining((*attempt).definitions)},
-		declared:                {positional: true, offered: names, answer: defining((*attempt).itself)},
-		messages.References:     {positional: true, spansFiles: true, offered: func(c *offers) bool { return c.References.Offered }, answer: listing(everyFile((*attempt).references))},
-		messages.Implementation: {positional: true, spansFiles: true, offered: subtypes, answer: listing(everyPart((*attempt).implementations))},
-		messages.Callers:        {positional: true, spansFiles: true, offered: calls, answer: listing(everyPart((*attempt).callers))},
-		messages.Callees:        {positional: true, spansFiles: true, offered: calls, answer: listing(following("outgoingCalls"))},
+		messages.Status:      {},
+		messages.Stop:        {},
+		messages.Diagnostics: {needsFile: true},
+		messages.Symbols:     {needsFile: true, offered: offersSymbols, answer: (*attempt).symbols},
+		messages.Search:      {byName: true, spansFiles: true, offered: offersNames, answer: (*attempt).search},
+		Lookup:               {byName: true, spansFiles: true, offered: offersNames, answer: (*attempt).lookup},
+		messages.Hover:       {positional: true, offered: offersHover, answer: (*attempt).hover},
+		messages.Read:        {positional: true, offered: offersSymbols, answer: (*attempt).read},
+		messages.Definition:  {positional: true, offered: offersDefinition, answer: defining((*attempt).definitions)},
+		declared:             {positional: true, offered: offersNames, answer: defining((*attempt).itself)},
+
+		messages.References:     acrossFiles(offersReferences, everyFile((*attempt).references)),
+		messages.Implementation: acrossFiles(offersSubtypes, everyPart((*attempt).implementations)),
+		messages.Callers:        acrossFiles(offersCalls, everyPart((*attempt).callers)),
+		messages.Callees:        acrossFiles(offersCalls, (*attempt).callees),
 	}
+}
+
+// acrossFiles is an action that starts at a position, and lists locations in any file.
+func acrossFiles(offered func(*lsp.Capabilities) bool, find finder) action {
+	return action{positional: true, spansFiles: true, offered: offered, answer: listing(find)}
+}
+
+func offersSymbols(c *lsp.Capabilities) bool    { return c.DocumentSymbol.Offered }
+func offersNames(c *lsp.Capabilities) bool      { return c.WorkspaceSymbol.Offered || offersSymbols(c) }
+func offersHover(c *lsp.Capabilities) bool      { return c.Hover.Offered }
+func offersDefinition(c *lsp.Capabilities) bool { return c.Definition.Offered }
+func offersReferences(c *lsp.Capabilities) bool { return c.References.Offered }
+func offersCalls(c *lsp.Capabilities) bool      { return c.CallHierarchy.Offered }
+
+func offersSubtypes(c *lsp.Capabilities) bool {
+	findsThemByUse := offersReferences(c) && offersSymbols(c)
+	return c.Implementation.Offered || c.TypeHierarchy.Offered || findsThemByUse
 }
 
 // IsPositional reports whether an action is about a name at a position.
@@ -64,26 +80,38 @@ func IsPositional(name messages.Action) bool { return actions[name].positional }
 
 // TakesName reports whether a query's symbol can be found with no file.
 func TakesName(q messages.Query) bool {
-	return actions[q.Action].byName || actions[q.Action].positional && q.Line == 0
+	action := actions[q.Action]
+	return action.byName || action.positional && q.Line == 0
 }
 
 // Check refuses a query that is wrong whatever the workspace holds.
 func Check(c *catalog.Catalog, q messages.Query) error {
-	switch action, known := actions[q.Action], slices.Contains(c.Actions, q.Action); {
+	action := actions[q.Action]
+	known := slices.Contains(c.Actions, q.Action)
+	needsPath := action.needsFile || action.positional && q.Line != 0
+	switch {
 	case !known && catalog.IsExtra(q.Action):
 		return fail.New(messages.CodeUnsupported, "action %q is not enabled (extra_actions); choose from %v", q.Action, c.Actions)
 	case !known:
 		return invalid("action is %.40q; choose from %v", q.Action, c.Actions)
 	case len(q.Path)+len(q.Symbol) > c.Limits.MaxArgumentBytes:
-		return fail.New(messages.CodeLimitExceeded, "path and symbol are longer than %d bytes (max_argument_bytes); shorten them", c.Limits.MaxArgumentBytes)
+		return fail.New(messages.CodeLimitExceeded,
+			"path and symbol are longer than %d bytes (max_argument_bytes); shorten them", c.Limits.MaxArgumentBytes)
 	case q.Offset < 0:
 		return invalid("offset is %d; give the number of entries to skip, from 0", q.Offset)
 	case action.byName && q.Symbol == "":
 		return invalid("%s needs symbol; give the name to look for", q.Action)
-	case q.Path == "" && (action.needsFile || action.positional && q.Line != 0):
+	case needsPath && q.Path == "":
 		return invalid("%s needs path; give a file's path, relative to the workspace root", q.Action)
-	case !action.positional:
-		return nil
+	case action.positional:
+		return checkPosition(q)
+	}
+	return nil
+}
+
+// checkPosition refuses a query that gives neither a position nor a name to find one by.
+func checkPosition(q messages.Query) error {
+	switch {
 	case q.Line < 0 || q.Column < 0:
 		return invalid("line is %d and column is %d; both count from 1", q.Line, q.Column)
 	case q.Path == "" && q.Symbol == "":

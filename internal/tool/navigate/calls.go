@@ -8,45 +8,67 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/position"
 )
 
-// following finds the calls in one direction.
-func following(direction string) finder {
-	return func(a *attempt, p place) (all []lsp.Location, err error) {
-		items, err := askAt(a, p, "textDocument/prepareCallHierarchy", p.params(), lsp.DecodeItems)
+// This file finds the callers and the callees of a function, with the server's call hierarchy.
+
+// calls finds the calls in one direction, which method names.
+func (a *attempt) calls(p place, method string) ([]lsp.Location, error) {
+	items, err := askAt(a, p, "textDocument/prepareCallHierarchy", p.params(), lsp.DecodeItems)
+	if err != nil {
+		return nil, err
+	}
+	// One capability stands for both directions, and a server may have only one of them.
+	isMissing := func(code int) bool { return code == lsp.MethodNotFound }
+	var all []lsp.Location
+	for _, item := range atMost(maxTargets, items) {
+		request := Request{Method: method, Params: lsp.CallsParams{Item: item.Raw}, Tolerates: isMissing}
+		found, words, err := ask(a, request, lsp.DecodeCalls)
+		if errors.Is(err, ErrDeclined) {
+			return nil, a.unsupported(a.query.Action)
+		}
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range items[:min(len(items), maxTargets)] {
-			// One capability stands for both directions, and a server may have one.
-			r := Request{Method: "callHierarchy/" + direction, Params: lsp.CallsParams{Item: item.Raw}, Tolerates: func(code int) bool { return code == lsp.MethodNotFound }}
-			found, words, err := ask(a, r, lsp.DecodeCalls)
-			if errors.Is(err, ErrDeclined) {
-				return nil, a.unsupported(a.query.Action)
-			} else if err != nil {
-				return nil, err
-			}
-			a.note("%s", words)
-			all = append(all, found...)
-		}
-		return all, nil
+		a.note("%s", words)
+		all = append(all, found...)
 	}
+	return all, nil
+}
+
+func (a *attempt) callees(p place) ([]lsp.Location, error) {
+	return a.calls(p, "callHierarchy/outgoingCalls")
 }
 
 // callers finds the calls of a function. A call hierarchy starts from the
 // declaration wherever it is asked, so from a use in another project it may still
 // leave that project out. The references from there that are calls make up for it.
 func (a *attempt) callers(p place) ([]lsp.Location, error) {
-	found, err := following("incomingCalls")(a, p)
+	found, err := a.calls(p, "callHierarchy/incomingCalls")
+	if err != nil {
+		return nil, err
+	}
 	answered := map[string]bool{}
 	for _, l := range found {
 		answered[a.paths.Of(l.URI)] = true
 	}
-	if err != nil || !p.aside || answered[p.file.Path] || !a.Capabilities.References.Offered {
-		return found, err
+	isLeftOut := p.aside && !answered[p.file.Path]
+	if !isLeftOut || !a.Capabilities.References.Offered {
+		return found, nil
 	}
+	more, err := a.callsAmongReferences(p, answered)
+	if err != nil {
+		return nil, err
+	}
+	return append(found, more...), nil
+}
+
+// callsAmongReferences lists the references that are calls, but for those in the answered files.
+// While there is time, it gives each the name of the function that it is in.
+func (a *attempt) callsAmongReferences(p place, answered map[string]bool) ([]lsp.Location, error) {
 	uses, err := a.references(p)
 	if err != nil {
 		return nil, err
 	}
+	var found []lsp.Location
 	for _, use := range uses {
 		path := a.paths.Of(use.URI)
 		if answered[path] || !a.isCall(path, use) {
@@ -56,11 +78,13 @@ func (a *attempt) callers(p place) ([]lsp.Location, error) {
 			s, err := a.sourceAt(path)
 			if err != nil {
 				return nil, err
-			} else if s == nil || s.outline.At(use.Range.Start) != nil {
+			}
+			// A parenthesis follows the name in a declaration too.
+			if s == nil || s.outline.At(use.Range.Start) != nil {
 				continue
 			}
-			if d := s.outline.Around(use.Range.Start); d != nil {
-				use.Name = d.Name
+			if caller := s.outline.Around(use.Range.Start); caller != nil {
+				use.Name = caller.Name
 			}
 		}
 		found = append(found, use)
@@ -68,7 +92,12 @@ func (a *attempt) callers(p place) ([]lsp.Location, error) {
 	return found, nil
 }
 
+// isCall reports whether a parenthesis follows a use of a name.
 func (a *attempt) isCall(path string, use lsp.Location) bool {
 	f, err := a.sources().Load(path)
-	return err == nil && strings.HasPrefix(f.Text[position.NewMapper(f.Text).Offset(use.Range.End):], "(")
+	if err != nil {
+		return false
+	}
+	end := position.NewMapper(f.Text).Offset(use.Range.End)
+	return strings.HasPrefix(f.Text[end:], "(")
 }

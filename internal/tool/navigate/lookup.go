@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// This file turns a name into a position.
+// This file turns a name into a position, for a query that gives no line. [Lookup] lists the
+// declarations of that name, and [Choose] takes the only one, or else asks the caller to choose.
 
 // Folder resolves a query's path, if it names a folder of the workspace. No path
 // is the root.
@@ -36,23 +36,26 @@ const kindUse = "use"
 // qualified names. If there is none, the name may be a library's, and it lists
 // where that is used.
 func (a *attempt) lookup() (result messages.Result, err error) {
-	h, err := a.hunt()
+	n, err := a.findName()
 	if err != nil {
 		return result, err
 	}
-	found, err := a.distinct(withoutFields(h.exact, h.words))
+	found, err := a.distinct(withoutFields(n.exact, n.words))
 	if err != nil {
 		return result, err
 	}
-	if result.Symbols = named(found); len(found) == 0 {
-		result.Symbols = slices.DeleteFunc(h.unlisted(), func(s messages.Symbol) bool { return lastWord(s.Name) != h.name })
+	result.Symbols = named(found)
+	if len(result.Symbols) == 0 {
+		hasOtherName := func(s messages.Symbol) bool { return plainName(s.Name) != n.name }
+		result.Symbols = slices.DeleteFunc(n.onlyIndexed(), hasOtherName)
 	}
 	if len(result.Symbols) == 0 {
-		if result.Symbols, err = h.libraryUses(); len(result.Symbols) > 0 {
-			h.unseen = nil
+		result.Symbols, err = n.libraryUses()
+		if len(result.Symbols) > 0 {
+			n.unseen = nil
 		}
 	}
-	a.noteUnchecked(h.unseen, "which there was no room to check; give one as path")
+	a.noteUnchecked(n.unseen, "which there was no room to check; give one as path")
 	result.Total = len(result.Symbols)
 	return result, err
 }
@@ -60,12 +63,11 @@ func (a *attempt) lookup() (result messages.Result, err error) {
 // withoutFields drops the fields of a name, if something has that name by itself. A
 // field is often named after its type, and is seldom what a plain name means.
 func withoutFields(list []declaration, words []string) []declaration {
-	if !slices.ContainsFunc(list, func(d declaration) bool { return len(d.Names) <= len(words) }) {
+	isWhole := func(d declaration) bool { return !d.isDeeperThan(words) }
+	if !slices.ContainsFunc(list, isWhole) {
 		return list
 	}
-	return slices.DeleteFunc(list, func(d declaration) bool {
-		return len(d.Names) > len(words) && d.Is("field", "property", "variable") && !d.HasLocals() && (d.Parent == nil || !d.Parent.Is("namespace", "module"))
-	})
+	return slices.DeleteFunc(list, func(d declaration) bool { return d.isDeeperThan(words) && d.isField() })
 }
 
 // maxCompared bounds the declarations of one name that may prove to be one.
@@ -73,54 +75,70 @@ const maxCompared = 12
 
 // distinct lists once what is declared in several places: a prototype and its
 // function, a stub and its source, a re-export and what it exports.
-func (a *attempt) distinct(list []declaration) (kept []declaration, err error) {
+func (a *attempt) distinct(list []declaration) ([]declaration, error) {
 	if len(list) < 2 || len(list) > maxCompared {
 		return list, nil
 	}
-	// Declarations are one if they have the same group.
-	group := make([]int, len(list))
-	for i := range group {
-		group[i] = i
+	// Declarations are one if they have the same group. Each starts in a group of its own.
+	groups := make([]int, len(list))
+	for i := range groups {
+		groups[i] = i
 	}
-	pointedAt := make([]bool, len(list))
+	isTarget := make([]bool, len(list))
 	for i, d := range list {
 		definitions, err := a.definitions(d.place())
 		if err != nil {
 			return nil, err
 		}
 		for j, other := range list {
-			leads := j != i && !d.isApartFrom(other) && slices.ContainsFunc(definitions, func(l lsp.Location) bool { return lineOf(l) == lineOf(other.location()) })
-			pointedAt[j] = pointedAt[j] || leads
-			if leads || isTwin(d.in.Path, other.in.Path) && slices.Equal(d.Names, other.Names) {
-				for k, from, to := 0, group[j], group[i]; k < len(group); k++ {
-					if group[k] == from {
-						group[k] = to
-					}
-				}
+			leadsThere := j != i && !d.isApartFrom(other) && other.isAmong(definitions)
+			if leadsThere {
+				isTarget[j] = true
+			}
+			isStub := isStubPair(d.in.Path, other.in.Path) && slices.Equal(d.Names, other.Names)
+			if leadsThere || isStub {
+				mergeGroups(groups, groups[j], groups[i])
 			}
 		}
 	}
-	for g := range list {
-		var same []declaration
-		for i, d := range list {
-			if group[i] == g && pointedAt[i] {
-				same = slices.Insert(same, 0, d)
-			} else if group[i] == g {
-				same = append(same, d)
-			}
+	return fullestOfEach(list, groups, isTarget), nil
+}
+
+func mergeGroups(groups []int, from, into int) {
+	for i, group := range groups {
+		if group == from {
+			groups[i] = into
 		}
+	}
+}
+
+// fullestOfEach keeps one declaration of each group. In a tie, the target of a definition wins.
+func fullestOfEach(list []declaration, groups []int, isTarget []bool) []declaration {
+	members := make([][]declaration, len(list))
+	for i, d := range list {
+		group := groups[i]
+		if isTarget[i] {
+			members[group] = slices.Insert(members[group], 0, d)
+		} else {
+			members[group] = append(members[group], d)
+		}
+	}
+	var kept []declaration
+	for _, same := range members {
 		if same != nil {
 			kept = append(kept, fullest(same))
 		}
 	}
-	return kept, nil
+	return kept
 }
 
+// named converts declarations to symbols with qualified names.
 func named(list []declaration) []messages.Symbol {
 	symbols := []messages.Symbol{}
 	for _, d := range list {
 		s := d.symbol()
-		s.Name, s.Path = plain.Line(strings.Join(d.Names, "."), candidateChars), d.in.Path
+		s.Name = plain.Line(strings.Join(d.Names, "."), candidateChars)
+		s.Path = d.in.Path
 		symbols = append(symbols, s)
 	}
 	return symbols
@@ -128,43 +146,51 @@ func named(list []declaration) []messages.Symbol {
 
 // libraryUses finds one use of each library declaration that the name stands for,
 // in the first few files that have it as it was written.
-func (h *hunt) libraryUses() (found []messages.Symbol, err error) {
+func (n *nameSearch) libraryUses() ([]messages.Symbol, error) {
 	const maxFiles = 4
-	known, files := map[string]bool{}, 0
-	for _, file := range h.files {
-		f, unreadable := h.Workspace.Load(file)
-		if unreadable != nil {
+	var found []messages.Symbol
+	knownTargets := map[string]bool{}
+	files := 0
+	for _, file := range n.files {
+		f, err := n.Workspace.Load(file)
+		if err != nil {
 			continue
 		}
-		uses := outline.Uses(file, f.Text, h.query.Symbol, maxUses)
-		if uses == nil {
+		offsets := outline.Uses(file, f.Text, n.query.Symbol, maxUses)
+		if offsets == nil {
 			continue
 		}
-		if files++; files > maxFiles || !h.server.HasTime() {
+		files++
+		if files > maxFiles || !n.server.HasTime() {
 			break
 		}
 		lines := position.NewMapper(f.Text)
-		for _, offset := range uses {
-			at := lines.Position(offset + position.LastName(h.query.Symbol))
-			definitions, err := h.definitions(place{f, at, true})
+		for _, offset := range offsets {
+			at := lines.Position(offset + position.LastName(n.query.Symbol))
+			definitions, err := n.definitions(place{file: f, at: at, aside: true})
 			if err != nil {
 				return nil, err
 			}
-			if len(definitions) == 0 {
-				continue
-			}
 			// Files are compared, since each of a function's overloads has its own line.
-			target := h.paths.Of(definitions[0].URI)
-			isNew := !slices.ContainsFunc(definitions, func(l lsp.Location) bool { return known[l.URI] })
-			if isNew && (target == "" || filepath.IsAbs(target) || isInstalled(target)) {
-				found = append(found, messages.Symbol{Name: plain.Line(h.query.Symbol, candidateChars), Kind: kindUse, Path: file, Range: messages.Range{Line: int(at.Line) + 1, Column: int(at.Character) + 1}})
+			isKnown := slices.ContainsFunc(definitions, func(l lsp.Location) bool { return knownTargets[l.URI] })
+			if len(definitions) > 0 && !isKnown && !isOwn(n.paths.Of(definitions[0].URI)) {
+				found = append(found, useOf(n.query.Symbol, file, at))
 			}
 			for _, l := range definitions {
-				known[l.URI] = true
+				knownTargets[l.URI] = true
 			}
 		}
 	}
 	return found, nil
+}
+
+func useOf(name, file string, at lsp.Position) messages.Symbol {
+	return messages.Symbol{
+		Name:  plain.Line(name, candidateChars),
+		Kind:  kindUse,
+		Path:  file,
+		Range: messages.Range{Line: int(at.Line) + 1, Column: int(at.Character) + 1},
+	}
 }
 
 // Choose returns q with the position of the one declaration that a [Lookup] found.
@@ -175,22 +201,27 @@ func Choose(q messages.Query, found messages.Result) (messages.Query, error) {
 		matches = found.Symbols
 	}
 	slices.SortStableFunc(matches, func(a, b messages.Symbol) int {
-		return cmp.Or(strings.Count(a.Name, ".")-strings.Count(b.Name, "."), strings.Compare(a.Path, b.Path), a.Line-b.Line)
+		byDepth := strings.Count(a.Name, ".") - strings.Count(b.Name, ".")
+		return cmp.Or(byDepth, strings.Compare(a.Path, b.Path), a.Line-b.Line)
 	})
 	note := ""
 	if found.Note != "" {
 		note = " (" + found.Note + ")"
 	}
-	switch len(matches) {
-	case 0:
-		return q, invalid("symbol %.200q names no declaration in %s%s; check its spelling, or give the path and line of a use", q.Symbol, cmp.Or(plain.Path(q.Path), "the workspace"), note)
-	case 1:
-		if q.Action == messages.Definition && matches[0].Kind != kindUse {
-			q.Action = declared
-		}
-		return messages.Query{Action: q.Action, Path: matches[0].Path, Line: matches[0].Line, Column: matches[0].Column, Offset: q.Offset}, nil
+	if len(matches) == 0 {
+		where := cmp.Or(plain.Path(q.Path), "the workspace")
+		return q, invalid("symbol %.200q names no declaration in %s%s; check its spelling, or give the path and line of a use",
+			q.Symbol, where, note)
 	}
-	return q, invalid("symbol %.200q names %d declarations; qualify it, or give the path and line of one: %s%s", q.Symbol, len(matches), candidates(matches, true), note)
+	if len(matches) > 1 {
+		return q, invalid("symbol %.200q names %d declarations; qualify it, or give the path and line of one: %s%s",
+			q.Symbol, len(matches), candidates(matches, true), note)
+	}
+	only := matches[0]
+	if q.Action == messages.Definition && only.Kind != kindUse {
+		q.Action = declared
+	}
+	return messages.Query{Action: q.Action, Path: only.Path, Line: only.Line, Column: only.Column, Offset: q.Offset}, nil
 }
 
 // How many candidates an error lists, and how much of each name.
@@ -199,12 +230,13 @@ const (
 	candidateChars  = 80
 )
 
+// candidates lists declarations for an error, so that the caller can choose one.
 func candidates(list []messages.Symbol, withPaths bool) string {
 	if len(list) == 0 {
 		return "(the file declares nothing)"
 	}
 	var texts []string
-	for _, s := range list[:min(len(list), shownCandidates)] {
+	for _, s := range atMost(shownCandidates, list) {
 		where := "line "
 		if withPaths {
 			where = plain.Path(s.Path) + ":"

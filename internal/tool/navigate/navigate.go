@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
@@ -75,13 +76,17 @@ type Setting struct {
 
 // systemLibraries are where the system keeps headers and packages. Every server
 // may read them.
-var systemLibraries = []string{"/usr/include", "/usr/lib", "/usr/lib64", "/usr/local/include", "/usr/local/lib", "/usr/local/lib64"}
+var systemLibraries = []string{
+	"/usr/include", "/usr/lib", "/usr/lib64",
+	"/usr/local/include", "/usr/local/lib", "/usr/local/lib64",
+}
 
+// sources are the files that an answer may show.
 func (s Setting) sources() workspace.Sources {
 	if !s.Catalog.LibraryLocations {
 		return s.Workspace.WithLibraries(nil)
 	}
-	return s.Workspace.WithLibraries(append(s.ReadPaths[:len(s.ReadPaths):len(s.ReadPaths)], systemLibraries...))
+	return s.Workspace.WithLibraries(slices.Concat(s.ReadPaths, systemLibraries))
 }
 
 // An attempt is one try at answering a query.
@@ -92,11 +97,14 @@ type attempt struct {
 	query  *job.Query
 	paths  *render.Paths
 
-	// file is the query's. focus is the one that the server holds open now.
-	file, focus *workspace.File
-	open        []*workspace.File
-	outlines    map[string]*source
-	notes       []string
+	// file is the query's.
+	file *workspace.File
+	// focus is the file that the server was last asked to hold open, and open all that it holds.
+	focus *workspace.File
+	open  []*workspace.File
+	// outlines are those that were read so far, by path.
+	outlines map[string]*source
+	notes    []string
 	// doubtful are the files that must be open for the answer to be exact.
 	doubtful []*workspace.File
 }
@@ -108,61 +116,85 @@ const maxRepeats = 2
 // server is busy, and one that spans files cannot until it has been idle.
 //
 // A query with no File is about a file of a library.
-func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (result messages.Result, err error) {
+func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (messages.Result, error) {
 	action := actions[q.Action]
 	if !action.offered(s.Capabilities) {
-		return result, s.unsupported(q.Action)
+		return messages.Result{}, s.unsupported(q.Action)
 	}
-	wanted := []*workspace.File{q.File}
-	if q.File == nil {
-		if wanted[0], err = s.sources().Load(q.Path); err != nil {
-			return result, err
-		}
+	file, err := s.fileOf(q)
+	if err != nil {
+		return messages.Result{}, err
 	}
-	for wait, repeats := action.spansFiles, 0; ; {
+	toOpen := []*workspace.File{file}
+	awaitsIndex := action.spansFiles
+	repeats := 0
+	for {
 		a := &attempt{Setting: s, ctx: ctx, server: server, query: q, paths: render.PathsOf(s.sources())}
-		if a.file, a.open, err = server.Open(wanted...); err != nil {
-			return result, err
-		}
-		a.focus = a.file
-		before, err := server.State()
-		if wait && err == nil {
-			before, err = server.AwaitIndex(a.file)
-		}
+		before, err := a.begin(toOpen, awaitsIndex)
 		if err != nil {
-			return result, err
+			return messages.Result{}, err
 		}
-		result, err := action.answer(a)
-		if err != nil && !isRefusal(err) {
-			return result, err
+		result, answerErr := action.answer(a)
+		if answerErr != nil && !isRefusal(answerErr) {
+			return result, answerErr
 		}
-		if room := s.Config.Limits.MaxOpenDocuments - 1; a.doubtful != nil && len(wanted) == 1 && room > 0 {
-			wanted = append(wanted, a.doubtful[:min(len(a.doubtful), room)]...)
+
+		// If some files must be open for an exact answer, ask once more with them.
+		room := s.Config.Limits.MaxOpenDocuments - 1
+		if a.doubtful != nil && len(toOpen) == 1 && room > 0 {
+			toOpen = append(toOpen, atMost(room, a.doubtful)...)
 			continue
 		}
-		if action.spansFiles || result.Total+result.Omitted+len(result.Hover) == 0 {
+
+		isEmpty := result.Total+result.Omitted+len(result.Hover) == 0
+		if action.spansFiles || isEmpty {
 			after, err := server.State()
 			if err != nil {
 				return result, err
 			}
 			settled := !after.Busy && after.BusyCount == before.BusyCount
-			if repeats++; !settled && (!wait || !before.Busy) && repeats <= maxRepeats {
-				wait = true
+			waitedInVain := awaitsIndex && before.Busy
+			if !settled && !waitedInVain && repeats < maxRepeats {
+				repeats++
+				awaitsIndex = true
 				continue
 			}
 			a.noteState(after, action.spansFiles)
 		}
 		result.Note = render.Notes(a.notes...)
-		return result, err
+		return result, answerErr
 	}
 }
 
+func (s Setting) fileOf(q *job.Query) (*workspace.File, error) {
+	if q.File != nil {
+		return q.File, nil
+	}
+	return s.sources().Load(q.Path)
+}
+
+// begin opens some files, the query's first. It returns the server's state before any question.
+func (a *attempt) begin(files []*workspace.File, awaitsIndex bool) (state State, err error) {
+	a.file, a.open, err = a.server.Open(files...)
+	if err != nil {
+		return State{}, err
+	}
+	a.focus = a.file
+	state, err = a.server.State()
+	if err != nil || !awaitsIndex {
+		return state, err
+	}
+	return a.server.AwaitIndex(a.file)
+}
+
+// noteState says how the server's state may have spoiled an answer.
 func (a *attempt) noteState(s State, spansFiles bool) {
 	if s.Busy {
 		a.note("%s had not finished loading or indexing, so this may be incomplete; ask again later", a.Config.Name)
 	}
 	if spansFiles && s.StaleIndex {
-		a.note("%s has not indexed all the files that changed on disk, so this may be incomplete; use stop to have it start afresh", a.Config.Name)
+		a.note("%s has not indexed all the files that changed on disk, so this may be incomplete; use stop to have it start afresh",
+			a.Config.Name)
 	}
 	if spansFiles && s.NoIndex {
 		a.note("%s has built no index, so this may be incomplete", a.Config.Name)
@@ -178,3 +210,6 @@ func isRefusal(err error) bool {
 	_, refused := err.(*messages.Error)
 	return refused
 }
+
+// atMost returns the first n items of a list, or all if it has fewer.
+func atMost[T any](n int, list []T) []T { return list[:min(len(list), n)] }

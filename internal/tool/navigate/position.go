@@ -13,7 +13,7 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// This file has the actions on a position.
+// This file has the actions on a position. Each finds the query's position, and then asks there.
 
 // locate finds the query's position.
 func (a *attempt) locate() (place, error) {
@@ -49,24 +49,23 @@ func (a *attempt) declaredInFile() (d declaration, err error) {
 	matches := s.matching(words, a.scope(s.Path))
 	// A bare name is ambiguous between a function and a method, but a caller
 	// has no other way to name the function.
-	if whole := slices.DeleteFunc(slices.Clone(matches), func(d declaration) bool { return len(d.Names) > len(words) }); len(whole) > 0 {
+	whole := slices.DeleteFunc(slices.Clone(matches), func(d declaration) bool { return d.isDeeperThan(words) })
+	if len(whole) > 0 {
 		matches = whole
 	}
-	if matches, err = a.distinct(matches); err != nil {
+	matches, err = a.distinct(matches)
+	if err != nil {
 		return d, err
 	}
 	switch len(matches) {
 	case 1:
 		return matches[0], nil
 	case 0:
-		for _, d := range s.outline.Declarations {
-			if d.Names != nil && !d.Minor {
-				matches = append(matches, declaration{d, s})
-			}
-		}
-		return d, invalid("symbol %.200q names no declaration in the file; leave out path, or give the line on which it is used, or one of: %s", a.query.Symbol, candidates(named(matches), false))
+		return d, invalid("symbol %.200q names no declaration in the file; leave out path, or give the line on which it is used, or one of: %s",
+			a.query.Symbol, candidates(named(s.mainDeclarations()), false))
 	}
-	return d, invalid("symbol %.200q names %d declarations; give the line of one: %s", a.query.Symbol, len(matches), candidates(named(matches), false))
+	return d, invalid("symbol %.200q names %d declarations; give the line of one: %s",
+		a.query.Symbol, len(matches), candidates(named(matches), false))
 }
 
 func (a *attempt) hover() (result messages.Result, err error) {
@@ -105,24 +104,32 @@ func defining(find finder) func(*attempt) (messages.Result, error) {
 			a.noteWithheld()
 		}
 		for i, l := range result.Locations {
-			if strings.Count(l.Text, "(") <= strings.Count(l.Text, ")") {
-				continue
-			}
-			if f, err := a.sources().Load(l.Path); err == nil {
-				name := position.NewMapper(f.Text).Offset(lsp.Position{Line: uint32(l.Line - 1), Character: uint32(l.Column - 1)})
-				result.Locations[i].Signature = render.Signature(outline.LongSignature(f.Path, f.Text, name))
+			if strings.Count(l.Text, "(") > strings.Count(l.Text, ")") {
+				result.Locations[i].Signature = a.wholeSignature(l)
 			}
 		}
 		return result, err
 	}
 }
 
+// wholeSignature reads the signature of a declaration. It is empty if the file cannot be read.
+func (a *attempt) wholeSignature(l messages.Location) string {
+	f, err := a.sources().Load(l.Path)
+	if err != nil {
+		return ""
+	}
+	at := lsp.Position{Line: uint32(l.Line - 1), Character: uint32(l.Column - 1)}
+	offset := position.NewMapper(f.Text).Offset(at)
+	return render.Signature(outline.LongSignature(f.Path, f.Text, offset))
+}
+
 // itself is the location of the name that starts at a place.
 func (a *attempt) itself(p place) ([]lsp.Location, error) {
 	lines := position.NewMapper(p.file.Text)
 	start := lines.Offset(p.at)
-	end := len(p.file.Text) - len(strings.TrimLeftFunc(p.file.Text[start:], position.IsWord))
-	return []lsp.Location{{URI: lsp.URI(p.file.Abs), Range: lsp.Range{Start: p.at, End: lines.Position(end)}}}, nil
+	afterName := strings.TrimLeftFunc(p.file.Text[start:], position.IsWord)
+	end := lines.Position(len(p.file.Text) - len(afterName))
+	return []lsp.Location{{URI: lsp.URI(p.file.Abs), Range: lsp.Range{Start: p.at, End: end}}}, nil
 }
 
 func (a *attempt) noteWithheld() {
@@ -146,25 +153,31 @@ func (a *attempt) read() (result messages.Result, err error) {
 	if err != nil || len(found)+len(definitions) == 0 {
 		return result, err
 	}
-	var s *source
-	var first, last int
 	if len(found) > 0 {
 		d := fullest(found)
-		s = d.in
-		first, last = s.outline.Extent(d.Declaration)
-	} else if s = a.outlines[a.paths.Of(definitions[0].URI)]; s != nil {
-		first = int(definitions[0].Range.Start.Line) + 1
-		last = first
-	} else {
+		first, last := d.in.outline.Extent(d.Declaration)
+		return d.in.excerpt(first, last, a.query.Offset), nil
+	}
+	s := a.outlines[a.paths.Of(definitions[0].URI)]
+	if s == nil {
 		a.noteWithheld()
 		return messages.Result{Omitted: len(definitions)}, nil
 	}
-	lines, all := position.NewMapper(s.Text), make([]string, last-first+1)
+	line := int(definitions[0].Range.Start.Line) + 1
+	return s.excerpt(line, line, a.query.Offset), nil
+}
+
+// excerpt makes a result of the lines from first to last, counted from 1, less the first skipped ones.
+func (s *source) excerpt(first, last, skipped int) (result messages.Result) {
+	lines := position.NewMapper(s.Text)
+	all := make([]string, last-first+1)
 	for i := range all {
 		all[i] = lines.Line(first - 1 + i)
 	}
-	if page := render.Page(&result, all, a.query.Offset, len(all)); len(page) > 0 {
-		result.Source = &messages.Source{Path: s.Path, FirstLine: first + a.query.Offset, LastLine: last, Text: plain.Text(strings.Join(page, "\n"))}
+	page := render.Page(&result, all, skipped, len(all))
+	if len(page) > 0 {
+		text := plain.Text(strings.Join(page, "\n"))
+		result.Source = &messages.Source{Path: s.Path, FirstLine: first + skipped, LastLine: last, Text: text}
 	}
-	return result, nil
+	return result
 }

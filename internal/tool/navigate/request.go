@@ -10,7 +10,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
-// This file has the single questions that the actions are made of.
+// This file has the single questions to a server that the actions are made of.
 
 // A place is a position in a file.
 type place struct {
@@ -37,17 +37,21 @@ func ask[T any](a *attempt, r Request, decode func(json.RawMessage) (T, error)) 
 
 // askAt puts a question about a place, with its file open.
 func askAt[T any](a *attempt, p place, method string, params lsp.Params, decode func(json.RawMessage) (T, error)) (value T, err error) {
-	r, words := Request{Method: method, Params: params}, ""
+	request := Request{Method: method, Params: params}
 	if p.aside {
-		r.Tolerates = func(int) bool { return true }
+		request.Tolerates = func(int) bool { return true }
 	}
-	if _, err = a.hold(p.file); err == nil {
-		value, words, err = ask(a, r, decode)
+	var words string
+	_, err = a.hold(p.file)
+	if err == nil {
+		value, words, err = ask(a, request, decode)
 	}
-	if p.aside && (isRefusal(err) || errors.Is(err, ErrDeclined)) {
-		return value, nil
-	} else if !p.aside {
+	if !p.aside {
 		a.note("%s", words)
+		return value, err
+	}
+	if isRefusal(err) || errors.Is(err, ErrDeclined) {
+		return value, nil
 	}
 	return value, err
 }
@@ -60,59 +64,44 @@ func (a *attempt) hold(f *workspace.File) (_ *workspace.File, err error) {
 	return a.focus, err
 }
 
-// A source is a file with its outline.
-type source struct {
-	*workspace.File
-	outline *outline.File
-	// symbols are all that the server listed.
-	symbols []lsp.Symbol
-}
-
-// A declaration is one of a source's.
-type declaration struct {
-	*outline.Declaration
-	in *source
-}
-
-func (d declaration) place() place { return place{d.in.File, d.Selection.Start, true} }
-
-func (d declaration) lines() int {
-	first, last := d.in.outline.Extent(d.Declaration)
-	return last - first + 1
-}
-
-// isApartFrom reports whether two declarations are members of different types. A
-// server may lead from a method to its overrides, but they are not the same.
-func (d declaration) isApartFrom(other declaration) bool {
-	owner := func(names []string) string { return names[len(names)-2] }
-	return len(d.Names) > 1 && len(other.Names) > 1 && owner(d.Names) != owner(other.Names)
-}
-
 // source outlines a file. A server that lists no symbols gives an empty outline.
-func (a *attempt) source(f *workspace.File) (s *source, err error) {
-	if s = a.outlines[f.Path]; s != nil {
-		return s, nil
+func (a *attempt) source(f *workspace.File) (*source, error) {
+	if known := a.outlines[f.Path]; known != nil {
+		return known, nil
 	}
-	s = &source{File: f}
-	if a.Capabilities.DocumentSymbol.Offered {
-		if now, err := a.hold(f); err == nil {
-			s.File = now
-		} else if !isRefusal(err) {
-			return nil, err
-		}
-		p := place{file: s.File, aside: f.Path != a.file.Path || a.query.Path != "" && a.query.Line != 0 || actions[a.query.Action].byName}
-		params := lsp.DocumentParams{TextDocument: p.params().TextDocument}
-		if s.symbols, err = askAt(a, p, "textDocument/documentSymbol", params, lsp.DecodeSymbols); err != nil {
-			return nil, err
-		}
+	s, err := a.askSymbols(f)
+	if err != nil {
+		return nil, err
 	}
 	// A flat list may name what another file declares.
-	s.outline = outline.Read(s.Path, s.Text, slices.DeleteFunc(slices.Clone(s.symbols), func(symbol lsp.Symbol) bool { return a.isElsewhere(symbol, s) }))
+	own := slices.DeleteFunc(slices.Clone(s.symbols), func(symbol lsp.Symbol) bool { return a.isElsewhere(symbol, s) })
+	s.outline = outline.Read(s.Path, s.Text, own)
 	if a.outlines == nil {
 		a.outlines = map[string]*source{}
 	}
 	a.outlines[f.Path] = s
 	return s, nil
+}
+
+// askSymbols returns a source that has the server's text and symbols, and no outline yet.
+func (a *attempt) askSymbols(f *workspace.File) (*source, error) {
+	s := &source{File: f}
+	if !a.Capabilities.DocumentSymbol.Offered {
+		return s, nil
+	}
+	held, err := a.hold(f)
+	if err == nil {
+		s.File = held
+	} else if !isRefusal(err) {
+		return nil, err
+	}
+	// The caller asked about the outline only if it gave this file, and no line in it.
+	hasLine := a.query.Path != "" && a.query.Line != 0
+	aside := f.Path != a.file.Path || hasLine || actions[a.query.Action].byName
+	p := place{file: s.File, aside: aside}
+	params := lsp.DocumentParams{TextDocument: p.params().TextDocument}
+	s.symbols, err = askAt(a, p, "textDocument/documentSymbol", params, lsp.DecodeSymbols)
+	return s, err
 }
 
 func (a *attempt) isElsewhere(symbol lsp.Symbol, s *source) bool {
@@ -147,34 +136,29 @@ const maxTargets = 8
 // its definitions lead to, and then the one that it is. It also returns those
 // definitions, since a local or a withheld one has no declaration.
 func (a *attempt) declarations(p place) (found []declaration, definitions []lsp.Location, err error) {
-	if definitions, err = a.definitions(p); err != nil {
+	definitions, err = a.definitions(p)
+	if err != nil {
 		return nil, nil, err
 	}
-	for _, l := range definitions[:min(len(definitions), maxTargets)] {
+	for _, l := range atMost(maxTargets, definitions) {
 		s, err := a.sourceAt(a.paths.Of(l.URI))
 		if err != nil {
 			return nil, nil, err
-		} else if s == nil {
+		}
+		if s == nil {
 			continue
 		}
-		if d := (declaration{s.outline.At(l.Range.Start), s}); d.Declaration != nil && !slices.Contains(found, d) {
-			found = append(found, d)
+		if d, ok := s.declaredAt(l.Range.Start); ok {
+			found = appendOnce(found, d)
 		}
 	}
 	s, err := a.source(p.file)
 	if err != nil {
 		return nil, nil, err
 	}
-	if own := (declaration{s.outline.At(p.at), s}); own.Declaration != nil {
-		if found = slices.DeleteFunc(found, own.isApartFrom); !slices.Contains(found, own) {
-			found = append(found, own)
-		}
+	if own, ok := s.declaredAt(p.at); ok {
+		found = slices.DeleteFunc(found, own.isApartFrom)
+		found = appendOnce(found, own)
 	}
 	return found, definitions, nil
-}
-
-// fullest is the declaration with the most text: a function before its
-// prototype, stub or re-export. The first wins a tie.
-func fullest(list []declaration) declaration {
-	return slices.MaxFunc(list, func(a, b declaration) int { return a.lines() - b.lines() })
 }

@@ -1,7 +1,6 @@
 package navigate
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,229 +16,230 @@ import (
 // and the outlines of those files say what is there: an index has no signatures,
 // often no containers, and sometimes locals.
 
-// A rank says how well a name matches what was asked for. Lower is better.
-type rank int
-
-const (
-	sameName rank = iota
-	sameLetters
-	partOfName
-	unrelated
-)
-
-func rankName(name, wanted string) rank {
-	lower, part := strings.ToLower(name), strings.ToLower(wanted)
-	switch {
-	case name == wanted:
-		return sameName
-	case lower == part:
-		return sameLetters
-	case strings.Contains(lower, part):
-		return partOfName
-	}
-	return unrelated
-}
-
-// Ranked orders what a search has found, exact names first. It drops the loose
-// matches of a server's own guessing, unless there are no others.
-func Ranked(symbols []messages.Symbol, symbol string) []messages.Symbol {
-	wanted, ranks := lastWord(symbol), map[string]rank{}
-	for _, s := range symbols {
-		ranks[s.Name] = rankName(lastWord(s.Name), wanted)
-	}
-	slices.SortStableFunc(symbols, func(a, b messages.Symbol) int {
-		return cmp.Or(cmp.Compare(ranks[a.Name], ranks[b.Name]), strings.Compare(a.Path, b.Path), a.Line-b.Line, a.Column-b.Column)
-	})
-	if i := slices.IndexFunc(symbols, func(s messages.Symbol) bool { return ranks[s.Name] == unrelated }); i > 0 {
-		return symbols[:i]
-	}
-	return symbols
-}
-
 // scope lists the words that may qualify a file's declarations: its folders and
 // its name, which mostly are its package and module.
 func (a *attempt) scope(file string) []string {
 	return outline.Words(filepath.Base(a.Workspace.Root) + "/" + file)
 }
 
-// qualifies reports whether the qualifiers of a name that was asked for fit a
-// declaration's: the end of its containers, or all of them after some of its scope.
-func qualifies(wanted, containers, scope []string) bool {
-	shared := min(len(wanted), len(containers))
-	if !slices.Equal(wanted[len(wanted)-shared:], containers[len(containers)-shared:]) {
-		return false
-	}
-	for _, word := range wanted[:len(wanted)-shared] {
-		i := slices.Index(scope, word)
-		if i < 0 {
-			return false
-		}
-		scope = scope[i+1:]
-	}
-	return true
-}
-
-// matching lists the declarations that a name, plain or qualified, stands for.
-func (s *source) matching(words, scope []string) (found []declaration) {
-	for _, d := range s.outline.Distinct() {
-		if last := len(d.Names) - 1; len(words) > 0 && d.Names[last] == words[len(words)-1] && qualifies(words[:len(words)-1], d.Names[:last], scope) {
-			found = append(found, declaration{d, s})
-		}
-	}
-	return found
-}
-
-// A hunt is one search for a name, in a folder.
-type hunt struct {
+// A nameSearch is one search for a name, in a folder.
+type nameSearch struct {
 	*attempt
 	*survey
-	words        []string
-	name, folder string
+	// words are the query's qualifiers, and then name.
+	words  []string
+	name   string
+	folder string
 	// indexed is what the server's index has, by file.
-	indexed  map[string][]lsp.Symbol
+	indexed map[string][]lsp.Symbol
+	// withheld is what the index has of that name in files that may not be shown.
 	withheld map[lsp.Symbol]bool
-	// exact are the declarations of that very name. unseen are the files that may
-	// have more.
-	exact  []declaration
+	// askedFrom are the files that were open when the index was asked.
+	askedFrom []string
+	// exact are the declarations of that very name.
+	exact []declaration
+	// unseen are the files that may have more, and that there was no room to check.
 	unseen []string
-	seen   []string
 }
 
-func (a *attempt) hunt() (h *hunt, err error) {
-	h = &hunt{attempt: a, words: outline.Words(a.query.Symbol), name: lastWord(a.query.Symbol), folder: ".", indexed: map[string][]lsp.Symbol{}, withheld: map[lsp.Symbol]bool{}}
-	if len(h.words) == 0 {
-		h.words = []string{h.name}
+// findName searches for the query's symbol.
+func (a *attempt) findName() (*nameSearch, error) {
+	n, err := a.newNameSearch()
+	if err != nil {
+		return nil, err
+	}
+	if err := n.askIndex(); err != nil {
+		return nil, err
+	}
+	if err := n.outlineAll(n.likelyFiles()); err != nil {
+		return nil, err
+	}
+	if len(n.exact) > 0 {
+		return n, nil
+	}
+	// An index leaves out other build configurations, and cuts a long answer.
+	n.unseen = nil
+	return n, n.outlineAll(n.files)
+}
+
+// newNameSearch starts with the files that mention the name.
+func (a *attempt) newNameSearch() (n *nameSearch, err error) {
+	n = &nameSearch{
+		attempt:  a,
+		words:    outline.Words(a.query.Symbol),
+		name:     plainName(a.query.Symbol),
+		folder:   ".",
+		indexed:  map[string][]lsp.Symbol{},
+		withheld: map[lsp.Symbol]bool{},
+	}
+	if len(n.words) == 0 {
+		n.words = []string{n.name}
 	}
 	if folder, ok := Folder(a.Workspace, a.query.Path); ok {
-		h.folder = folder
+		n.folder = folder
 	}
 	mentioned := mentions(a.query.Query)
-	if h.survey, err = a.survey(h.folder, func(_, text string) bool { return mentioned(text) }); err != nil {
-		return nil, err
-	}
-	if err := h.askIndex(); err != nil {
-		return nil, err
-	}
+	n.survey, err = a.surveyFolder(n.folder, func(_, text string) bool { return mentioned(text) })
+	return n, err
+}
+
+func (n *nameSearch) qualifiers() []string { return n.words[:len(n.words)-1] }
+
+// likelyFiles lists the files to outline first, once the index has been asked.
+func (n *nameSearch) likelyFiles() []string {
+	hasTheName := func(s lsp.Symbol) bool { return plainName(s.Name) == n.name }
 	var listed []string
-	answered := map[string]bool{}
-	for file, symbols := range h.indexed {
-		answered[h.partOf(file).project] = true
-		if slices.ContainsFunc(symbols, func(s lsp.Symbol) bool { return lastWord(s.Name) == h.name }) {
+	indexedProjects := map[string]bool{}
+	for file, symbols := range n.indexed {
+		indexedProjects[n.partOf(file).project] = true
+		if slices.ContainsFunc(symbols, hasTheName) {
 			listed = append(listed, file)
 		}
 	}
 	slices.Sort(listed)
-	// Of a project that the index says nothing of, it may know nothing.
-	silent := slices.DeleteFunc(slices.Clone(h.files), func(file string) bool { return answered[h.partOf(file).project] })
-	if err := h.outlineAll(slices.Concat(h.seen, listed, silent), h.maxVisits()); err != nil || len(h.exact) > 0 {
-		return h, err
+	likely := slices.Concat(n.askedFrom, listed)
+	// If the index says nothing of a project, it may know nothing of it.
+	for _, file := range n.files {
+		if !indexedProjects[n.partOf(file).project] {
+			likely = append(likely, file)
+		}
 	}
-	// An index leaves out other build configurations, and cuts a long answer.
-	h.unseen = nil
-	return h, h.outlineAll(h.files, h.maxVisits())
+	return likely
 }
 
 // askIndex asks once from each part of the workspace that no answer has reached.
 // A server looks only in the projects of its open files, or of the last one.
-func (h *hunt) askIndex() error {
-	if !h.Capabilities.WorkspaceSymbol.Offered {
+func (n *nameSearch) askIndex() error {
+	if !n.Capabilities.WorkspaceSymbol.Offered {
 		return nil
 	}
 	reached := map[part]bool{}
-	for i, file := range slices.Concat([]string{h.file.Path}, h.files) {
-		if reached[h.partOf(file)] {
+	for i, file := range slices.Concat([]string{n.file.Path}, n.files) {
+		if reached[n.partOf(file)] {
 			continue
 		}
-		if i > 0 && (len(h.seen) >= h.maxVisits() || !h.server.HasTime()) {
-			h.unseen = append(h.unseen, file)
+		if i > 0 && (len(n.askedFrom) >= n.maxVisits() || !n.server.HasTime()) {
+			n.unseen = append(n.unseen, file)
 			continue
 		}
-		if _, err := h.sourceAt(file); err != nil {
-			return err
-		}
-		symbols, words, err := ask(h.attempt, Request{Method: "workspace/symbol", Params: lsp.SearchParams{Query: h.name}}, lsp.DecodeSymbols)
+		symbols, err := n.askIndexFrom(file)
 		if err != nil {
 			return err
 		}
-		h.note("%s", words)
-		reached[h.partOf(file)], h.seen = true, append(h.seen, file)
-		byFile := map[string][]lsp.Symbol{}
-		for _, s := range symbols {
-			if file := h.paths.Of(s.URI); file == "" && h.folder == "." && rankName(lastWord(s.Name), h.name) == sameName {
-				h.withheld[s] = true
-			} else if file != "" && inFolder(file, h.folder) && !filepath.IsAbs(file) && !isInstalled(file) {
-				byFile[file] = append(byFile[file], s)
-			}
-		}
-		for file, symbols := range byFile {
-			h.indexed[file], reached[h.partOf(file)] = symbols, true
+		reached[n.partOf(file)] = true
+		n.recordWithheld(symbols)
+		for file, own := range n.byOwnFile(symbols) {
+			n.indexed[file] = own
+			reached[n.partOf(file)] = true
 		}
 	}
 	return nil
 }
 
-// outlineAll adds the exact matches in some files, as far as a bound allows.
-func (h *hunt) outlineAll(files []string, visits int) error {
+// askIndexFrom shows the server a file, so that it loads that file's project, and then asks.
+func (n *nameSearch) askIndexFrom(file string) ([]lsp.Symbol, error) {
+	if _, err := n.sourceAt(file); err != nil {
+		return nil, err
+	}
+	request := Request{Method: "workspace/symbol", Params: lsp.SearchParams{Query: n.name}}
+	symbols, words, err := ask(n.attempt, request, lsp.DecodeSymbols)
+	if err != nil {
+		return nil, err
+	}
+	n.note("%s", words)
+	n.askedFrom = append(n.askedFrom, file)
+	return symbols, nil
+}
+
+// recordWithheld records the matches that may not be shown. They matter only to a search of the whole workspace.
+func (n *nameSearch) recordWithheld(symbols []lsp.Symbol) {
+	if n.folder != "." {
+		return
+	}
+	for _, s := range symbols {
+		if n.paths.Of(s.URI) == "" && plainName(s.Name) == n.name {
+			n.withheld[s] = true
+		}
+	}
+}
+
+// byOwnFile groups the symbols that are in the folder's own files, and drops the others.
+func (n *nameSearch) byOwnFile(symbols []lsp.Symbol) map[string][]lsp.Symbol {
+	byFile := map[string][]lsp.Symbol{}
+	for _, s := range symbols {
+		file := n.paths.Of(s.URI)
+		if isOwn(file) && inFolder(file, n.folder) {
+			byFile[file] = append(byFile[file], s)
+		}
+	}
+	return byFile
+}
+
+// outlineAll adds the exact matches in some files, as far as [attempt.maxVisits] allows.
+func (n *nameSearch) outlineAll(files []string) error {
+	visits := 0
 	for _, file := range files {
-		if !inFolder(file, h.folder) || slices.Contains(h.unseen, file) || !h.mayDeclare(file) {
+		if !inFolder(file, n.folder) || slices.Contains(n.unseen, file) || !n.mayDeclare(file) {
 			continue
 		}
-		if h.outlines[file] == nil {
-			if visits--; visits < 0 || !h.server.HasTime() {
-				h.unseen = append(h.unseen, file)
+		if n.outlines[file] == nil {
+			visits++
+			if visits > n.maxVisits() || !n.server.HasTime() {
+				n.unseen = append(n.unseen, file)
 				continue
 			}
 		}
-		s, err := h.sourceAt(file)
+		s, err := n.sourceAt(file)
 		if err != nil {
 			return err
-		} else if s == nil {
+		}
+		if s == nil {
 			continue
 		}
-		for _, d := range s.matching(h.words, h.scopeOf(file)) {
-			if !slices.Contains(h.exact, d) {
-				h.exact = append(h.exact, d)
-			}
+		for _, d := range s.matching(n.words, n.scopeOf(file)) {
+			n.exact = appendOnce(n.exact, d)
 		}
 	}
 	return nil
 }
 
 // mayDeclare reports whether a file that mentions the name has its qualifiers too.
-func (h *hunt) mayDeclare(file string) bool {
-	f, err := h.Workspace.Load(file)
-	if err != nil || h.query.Action == Lookup && outline.Uses(file, f.Text, h.name, 1) == nil {
+func (n *nameSearch) mayDeclare(file string) bool {
+	f, err := n.Workspace.Load(file)
+	if err != nil {
 		return false
 	}
-	return !slices.ContainsFunc(h.words[:len(h.words)-1], func(word string) bool {
-		return !slices.Contains(h.scopeOf(file), word) && position.FindWord(f.Text, word) < 0
-	})
+	if n.query.Action == Lookup && outline.Uses(file, f.Text, n.name, 1) == nil {
+		return false
+	}
+	for _, word := range n.qualifiers() {
+		if !slices.Contains(n.scopeOf(file), word) && position.FindWord(f.Text, word) < 0 {
+			return false
+		}
+	}
+	return true
 }
 
-// scopeOf has the path of the file's package too, if the index gives that.
-func (h *hunt) scopeOf(file string) []string {
-	scope := h.scope(file)
-	if symbols := h.indexed[file]; len(symbols) > 0 && strings.Contains(symbols[0].Container, "/") {
+// scopeOf is [attempt.scope] with the path of the file's package, if the index gives that.
+func (n *nameSearch) scopeOf(file string) []string {
+	scope := n.scope(file)
+	if symbols := n.indexed[file]; len(symbols) > 0 && strings.Contains(symbols[0].Container, "/") {
 		return append(outline.Words(symbols[0].Container), scope...)
 	}
 	return scope
 }
 
-// unlisted is what the index has and the outlines do not: the matches in other
+// onlyIndexed is what the index has and the outlines do not: the matches in other
 // files, and what an outline lacks, such as macros. It leaves out known locals.
-func (h *hunt) unlisted() (found []messages.Symbol) {
-	for file, symbols := range h.indexed {
+func (n *nameSearch) onlyIndexed() (found []messages.Symbol) {
+	for file, symbols := range n.indexed {
 		for _, s := range symbols {
-			name := lastWord(s.Name)
-			if in := h.outlines[file]; in != nil {
-				d := in.outline.Around(s.Selection.Start)
-				isOwn := d != nil && d.Names != nil && lastWord(d.Name) == name
-				if isOwn && rankName(name, h.name) != unrelated || !isOwn && d != nil && d.HasLocals() {
-					continue
-				}
+			if n.isOutlinedOrLocal(file, s) {
+				continue
 			}
 			names := slices.Concat(outline.Words(s.Container), outline.Words(s.Name))
-			if qualifies(h.words[:len(h.words)-1], names[:max(0, len(names)-1)], h.scopeOf(file)) {
+			containers := names[:max(0, len(names)-1)]
+			if qualifies(n.qualifiers(), containers, n.scopeOf(file)) {
 				symbol := render.Symbol(s, "")
 				symbol.Path = file
 				found = append(found, symbol)
@@ -249,35 +249,58 @@ func (h *hunt) unlisted() (found []messages.Symbol) {
 	return found
 }
 
-// search returns all that it finds. The caller merges that with what other
-// servers find, and cuts a page.
-func (a *attempt) search() (result messages.Result, err error) {
-	h, err := a.hunt()
-	if err != nil {
-		return result, err
+// isOutlinedOrLocal reports whether a file's outline has a symbol of the index as a match, or shows
+// that it is a local.
+func (n *nameSearch) isOutlinedOrLocal(file string, s lsp.Symbol) bool {
+	in := n.outlines[file]
+	if in == nil {
+		return false
 	}
-	result.Symbols = append([]messages.Symbol{}, h.unlisted()...)
-	for file, s := range a.outlines {
-		if !inFolder(file, h.folder) {
+	around := in.outline.Around(s.Selection.Start)
+	if around == nil {
+		return false
+	}
+	name := plainName(s.Name)
+	if around.Names != nil && plainName(around.Name) == name {
+		return rankName(name, n.name) != unrelated
+	}
+	return around.HasLocals()
+}
+
+// outlined lists the matches in one outline, exact or not. Only the exact ones have signatures.
+func (n *nameSearch) outlined(file string, s *source) (found []messages.Symbol) {
+	for _, d := range s.outline.Distinct() {
+		containers, name := splitName(d.Names)
+		match := rankName(name, n.name)
+		if match == unrelated || !qualifies(n.qualifiers(), containers, n.scopeOf(file)) {
 			continue
 		}
-		for _, d := range s.outline.Distinct() {
-			last := len(d.Names) - 1
-			r := rankName(d.Names[last], h.name)
-			if r == unrelated || !qualifies(h.words[:len(h.words)-1], d.Names[:last], h.scopeOf(file)) {
-				continue
-			}
-			symbol := render.Symbol(d.Symbol, "")
-			if r == sameName {
-				symbol = declaration{d, s}.symbol()
-				symbol.Signature = outline.Abridge(symbol.Signature, d.Name, abridgedBytes)
-			}
-			symbol.Path = file
-			result.Symbols = append(result.Symbols, symbol)
+		symbol := render.Symbol(d.Symbol, "")
+		if match == sameName {
+			symbol = declaration{d, s}.symbol()
+			symbol.Signature = outline.Abridge(symbol.Signature, d.Name, abridgedBytes)
+		}
+		symbol.Path = file
+		found = append(found, symbol)
+	}
+	return found
+}
+
+// search returns all that it finds. The caller merges that with what other
+// servers find, and cuts a page.
+func (a *attempt) search() (messages.Result, error) {
+	n, err := a.findName()
+	if err != nil {
+		return messages.Result{}, err
+	}
+	symbols := append([]messages.Symbol{}, n.onlyIndexed()...)
+	for file, s := range a.outlines {
+		if inFolder(file, n.folder) {
+			symbols = append(symbols, n.outlined(file, s)...)
 		}
 	}
-	if result.Total, result.Omitted = len(result.Symbols), len(h.withheld); len(result.Symbols) == 0 {
-		a.noteUnchecked(h.unseen, "which there was no room to check; give one as path to symbols")
+	if len(symbols) == 0 {
+		a.noteUnchecked(n.unseen, "which there was no room to check; give one as path to symbols")
 	}
-	return result, nil
+	return messages.Result{Symbols: symbols, Total: len(symbols), Omitted: len(n.withheld)}, nil
 }

@@ -2,7 +2,6 @@ package navigate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/position"
@@ -18,112 +17,143 @@ func (a *attempt) implementations(p place) ([]lsp.Location, error) {
 	if a.Capabilities.Implementation.Offered {
 		return askAt(a, p, "textDocument/implementation", p.params(), lsp.DecodeLocations)
 	}
-	aside := p.aside
+	isAsked := !p.aside
 	p.aside = true
 	found, _, err := a.declarations(p)
 	if err != nil {
 		return nil, err
 	}
-	member, structural := "", false
+	member := ""
+	structural := false
 	if len(found) > 0 {
-		d := found[0]
-		if !d.IsType() && d.Parent != nil && d.Names != nil {
-			member, d.Declaration = d.Names[len(d.Names)-1], d.Parent
+		// For a member, it is its type whose subtypes are wanted.
+		base := found[0]
+		if !base.IsType() && base.Parent != nil && base.Names != nil {
+			_, member = splitName(base.Names)
+			base.Declaration = base.Parent
 		}
-		p, structural = d.place(), position.FindWord(d.Signature, "Protocol") >= 0
+		p = base.place()
+		structural = isStructural(base.Signature)
 	}
-	var types []lsp.Location
-	if a.Capabilities.TypeHierarchy.Offered {
-		types, err = a.subtypesByHierarchy(p)
-	}
-	// A hierarchy can miss modules whose references the same server finds.
-	if err == nil && a.Capabilities.References.Offered {
-		types, err = a.addSubtypesByUse(types, p)
-	}
+	locations, err := a.subtypes(p)
 	if err == nil && member != "" {
-		types, err = a.members(types, member)
+		locations, err = a.members(locations, member)
 	}
-	if !aside && (len(types) == 0 || structural) {
+	if isAsked && (len(locations) == 0 || structural) {
 		a.note("%s finds only the types that name this one as a base, so this may be incomplete", a.Config.Name)
 	}
-	return types, err
+	return locations, err
 }
 
-// goesOn reports whether a search for subtypes may take another step.
-func (a *attempt) goesOn(steps int) bool {
-	if steps < maxSubtypes && a.server.HasTime() {
-		return true
+// subtypes looks in both ways, since a hierarchy can miss modules whose references the same server finds.
+func (a *attempt) subtypes(p place) (found []lsp.Location, err error) {
+	if a.Capabilities.TypeHierarchy.Offered {
+		found, err = a.subtypesByHierarchy(p)
 	}
-	a.note("the search for subtypes was cut short, so this may be incomplete")
-	return false
+	if err != nil || !a.Capabilities.References.Offered {
+		return found, err
+	}
+	more, err := a.subtypesByUse(p)
+	if err != nil {
+		return nil, err
+	}
+	return append(found, more...), nil
 }
 
-func (a *attempt) subtypesByHierarchy(p place) (found []lsp.Location, err error) {
-	items, err := askAt(a, p, "textDocument/prepareTypeHierarchy", p.params(), lsp.DecodeItems)
-	for i := 0; i < len(items) && err == nil && a.goesOn(i); i++ {
-		var below []lsp.Item
-		below, _, err = ask(a, Request{Method: "typeHierarchy/subtypes", Params: lsp.CallsParams{Item: items[i].Raw}}, lsp.DecodeItems)
+// mustStop reports whether a search for subtypes has no room for another step.
+func (a *attempt) mustStop(steps int) bool { return steps >= maxSubtypes || !a.server.HasTime() }
+
+func (a *attempt) noteCutShort() {
+	a.note("the search for subtypes was cut short, so this may be incomplete")
+}
+
+func (a *attempt) subtypesByHierarchy(p place) ([]lsp.Location, error) {
+	queue, err := askAt(a, p, "textDocument/prepareTypeHierarchy", p.params(), lsp.DecodeItems)
+	if err != nil {
+		return nil, err
+	}
+	var found []lsp.Location
+	for i := 0; i < len(queue); i++ {
+		if a.mustStop(i) {
+			a.noteCutShort()
+			break
+		}
+		request := Request{Method: "typeHierarchy/subtypes", Params: lsp.CallsParams{Item: queue[i].Raw}}
+		below, _, err := ask(a, request, lsp.DecodeItems)
+		if err != nil {
+			return found, err
+		}
 		for _, item := range below {
 			if !slices.Contains(found, item.Location) {
-				items, found = append(items, item), append(found, item.Location)
+				queue = append(queue, item)
+				found = append(found, item.Location)
 			}
 		}
 	}
-	return found, err
+	return found, nil
 }
 
-// addSubtypesByUse takes for a subtype each class that has the type among its bases.
-func (a *attempt) addSubtypesByUse(known []lsp.Location, p place) ([]lsp.Location, error) {
+// subtypesByUse takes for a subtype each class that has the type among its bases.
+func (a *attempt) subtypesByUse(p place) ([]lsp.Location, error) {
 	var found []lsp.Location
-	for i, bases := 0, []place{p}; i < len(bases) && a.goesOn(i); i++ {
-		uses, err := a.references(bases[i])
+	queue := []place{p}
+	for i := 0; i < len(queue); i++ {
+		if a.mustStop(i) {
+			a.noteCutShort()
+			break
+		}
+		uses, err := a.references(queue[i])
 		if err != nil {
 			return nil, err
 		}
 		for _, use := range uses {
-			if !a.followsClassKeyword(use) {
+			if !a.followsTypeKeyword(use) {
 				continue
 			}
 			s, err := a.sourceAt(a.paths.Of(use.URI))
 			if err != nil {
 				return nil, err
-			} else if s == nil {
+			}
+			if s == nil {
 				continue
 			}
-			if d := (declaration{s.outline.Subtype(use.Range.Start), s}); d.Declaration != nil && !slices.Contains(found, d.location()) {
-				bases, found = append(bases, d.place()), append(found, d.location())
+			subtype := declaration{s.outline.Subtype(use.Range.Start), s}
+			if subtype.Declaration != nil && !slices.Contains(found, subtype.location()) {
+				queue = append(queue, subtype.place())
+				found = append(found, subtype.location())
 			}
 		}
 	}
-	return append(known, found...), nil
+	return found, nil
 }
 
-// followsClassKeyword spares the server most of the files that use a type.
-func (a *attempt) followsClassKeyword(use lsp.Location) bool {
+// followsTypeKeyword is a cheap test that spares the server most of the files that use a type.
+func (a *attempt) followsTypeKeyword(use lsp.Location) bool {
 	const headerBytes = 400
 	f, err := a.sources().Load(a.paths.Of(use.URI))
 	if err != nil {
 		return false
 	}
 	at := position.NewMapper(f.Text).Offset(use.Range.Start)
-	before := f.Text[max(0, at-headerBytes):at]
-	return slices.ContainsFunc([]string{"class ", "interface ", "struct "}, func(keyword string) bool { return strings.Contains(before, keyword) })
-}
-
-func (d declaration) location() lsp.Location {
-	return lsp.Location{URI: lsp.URI(d.in.Abs), Range: d.Selection}
+	return hasTypeKeyword(f.Text[max(0, at-headerBytes):at])
 }
 
 // members finds the members of a name in some types.
-func (a *attempt) members(types []lsp.Location, name string) (found []lsp.Location, err error) {
-	for i := 0; i < len(types) && a.goesOn(i); i++ {
-		s, err := a.sourceAt(a.paths.Of(types[i].URI))
+func (a *attempt) members(types []lsp.Location, name string) ([]lsp.Location, error) {
+	var found []lsp.Location
+	for i, owner := range types {
+		if a.mustStop(i) {
+			a.noteCutShort()
+			break
+		}
+		s, err := a.sourceAt(a.paths.Of(owner.URI))
 		if err != nil {
 			return nil, err
-		} else if s == nil {
+		}
+		if s == nil {
 			continue
 		}
-		if d := s.outline.Member(types[i].Range.Start, name); d != nil {
+		if d := s.outline.Member(owner.Range.Start, name); d != nil {
 			found = append(found, declaration{d, s}.location())
 		}
 	}

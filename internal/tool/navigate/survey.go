@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/internal/text/position"
-	"github.com/lspfleet/lspfleet/internal/tool/outline"
 	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -23,40 +23,29 @@ import (
 // an installed package.
 func ownFiles(ctx context.Context, w *workspace.Workspace, c *catalog.Catalog) ([]string, error) {
 	files, err := tree.Files(ctx, w.Root, c.Limits.MaxWorkspaceEntries)
-	var installed []string
-	for _, file := range files {
-		if dir, name := path.Split(file); dir != "" && (name == "pyvenv.cfg" || name == "modules.txt" && path.Base(dir) == "vendor") {
-			installed = append(installed, dir)
-		}
+	installed := installedFolders(files)
+	isForeign := func(file string) bool {
+		holdsIt := func(folder string) bool { return strings.HasPrefix(file, folder) }
+		return isInstalled(file) || slices.ContainsFunc(installed, holdsIt)
 	}
 	slices.Sort(files)
-	return slices.DeleteFunc(files, func(file string) bool {
-		return isInstalled(file) || slices.ContainsFunc(installed, func(dir string) bool { return strings.HasPrefix(file, dir) })
-	}), err
+	return slices.DeleteFunc(files, isForeign), err
 }
 
-// isInstalled reports whether a path of the workspace lies where packages are kept.
-func isInstalled(file string) bool {
-	return slices.ContainsFunc([]string{"/node_modules/", "/site-packages/", "/.venv/"}, func(name string) bool { return strings.Contains("/"+file, name) })
-}
+// isOwn reports whether a path of an answer is the workspace's own. One that is withheld is empty,
+// and that of a library is absolute.
+func isOwn(file string) bool { return file != "" && !filepath.IsAbs(file) && !isInstalled(file) }
 
 func inFolder(file, folder string) bool { return folder == "." || strings.HasPrefix(file, folder+"/") }
 
-// mentions tells the texts that can declare what a query by name looks for.
+// mentions returns a test of whether a text can declare what a query by name looks for.
 func mentions(q messages.Query) func(text string) bool {
-	name := lastWord(q.Symbol)
+	name := plainName(q.Symbol)
 	if q.Action != messages.Search {
 		return func(text string) bool { return position.FindWord(text, name) >= 0 }
 	}
 	name = strings.ToLower(name)
 	return func(text string) bool { return strings.Contains(strings.ToLower(text), name) }
-}
-
-func lastWord(name string) string {
-	if words := outline.Words(name); len(words) > 0 {
-		return words[len(words)-1]
-	}
-	return name
 }
 
 // A Start is a server to put a query by name to, and a file to show it first.
@@ -68,23 +57,26 @@ type Start struct {
 // Starts finds the servers that have a file in a folder that mentions a query's
 // symbol, so that no other is started. It also reports whether any server has a
 // file there at all.
-func Starts(ctx context.Context, w *workspace.Workspace, c *catalog.Catalog, folder string, q messages.Query) (starts []Start, handled bool, err error) {
+func Starts(
+	ctx context.Context, w *workspace.Workspace, c *catalog.Catalog, folder string, q messages.Query,
+) (starts []Start, handled bool, err error) {
 	files, err := ownFiles(ctx, w, c)
 	mentioned := mentions(q)
+	// others are the servers that have a file there, which does not mention the symbol.
 	var others []Start
 	for _, file := range files {
 		server := c.Navigator(file)
-		has := func(s Start) bool { return s.Server == server }
-		if server == nil || !inFolder(file, folder) || slices.ContainsFunc(starts, has) || ctx.Err() != nil {
+		if server == nil || !inFolder(file, folder) || hasServer(starts, server) || ctx.Err() != nil {
 			continue
 		}
+		handled = true
 		f, unreadable := w.Load(file)
-		if handled = true; unreadable != nil {
+		if unreadable != nil {
 			continue
 		}
 		if mentioned(f.Text) {
 			starts = append(starts, Start{server, f})
-		} else if !slices.ContainsFunc(others, has) {
+		} else if !hasServer(others, server) {
 			others = append(others, Start{server, f})
 		}
 	}
@@ -92,6 +84,10 @@ func Starts(ctx context.Context, w *workspace.Workspace, c *catalog.Catalog, fol
 		return others, handled, err // a server may take it for an abbreviation
 	}
 	return starts, handled, err
+}
+
+func hasServer(starts []Start, server *catalog.Server) bool {
+	return slices.ContainsFunc(starts, func(s Start) bool { return s.Server == server })
 }
 
 // A part is the files that a server is likely to load all or none of. Projects
@@ -103,11 +99,12 @@ type part struct{ project, folder, ending string }
 type survey struct {
 	// files has one of each part, then a second of each, and so on, so that a
 	// search that must stop early has been everywhere.
-	files    []string
+	files []string
+	// projects has the folders with a project file.
 	projects map[string]bool
 }
 
-func (a *attempt) survey(folder string, mentioned func(file, text string) bool) (*survey, error) {
+func (a *attempt) surveyFolder(folder string, mentioned func(file, text string) bool) (*survey, error) {
 	files, err := ownFiles(a.ctx, a.Workspace, a.Catalog)
 	if err != nil {
 		return nil, err
@@ -118,7 +115,9 @@ func (a *attempt) survey(folder string, mentioned func(file, text string) bool) 
 			s.projects[path.Dir(file)] = true
 		}
 	}
-	turn, seen := map[string]int{}, map[part]int{}
+	// A file's turn is the number of files of its part that come before it.
+	turn := map[string]int{}
+	filesInPart := map[part]int{}
 	for _, file := range files {
 		if a.Catalog.Navigator(file) != a.Config || !inFolder(file, folder) {
 			continue
@@ -127,25 +126,36 @@ func (a *attempt) survey(folder string, mentioned func(file, text string) bool) 
 			a.note("there was no time to look through every file, so this may be incomplete")
 			break
 		}
-		if f, err := a.Workspace.Load(file); err == nil && mentioned(file, f.Text) {
-			p := s.partOf(file)
-			s.files, turn[file] = append(s.files, file), seen[p]
-			seen[p]++
+		f, err := a.Workspace.Load(file)
+		if err != nil || !mentioned(file, f.Text) {
+			continue
 		}
+		s.files = append(s.files, file)
+		p := s.partOf(file)
+		turn[file] = filesInPart[p]
+		filesInPart[p]++
 	}
 	slices.SortStableFunc(s.files, func(a, b string) int { return turn[a] - turn[b] })
 	return s, nil
 }
 
-func (s *survey) partOf(file string) (p part) {
-	for p.project = path.Dir(file); !s.projects[p.project] && p.project != path.Dir(p.project); {
-		p.project = path.Dir(p.project)
-	}
-	if folder, _, nested := strings.Cut(strings.TrimPrefix(file, p.project+"/"), "/"); nested {
+func (s *survey) partOf(file string) part {
+	p := part{project: s.projectOf(file)}
+	inProject := strings.TrimPrefix(file, p.project+"/")
+	if folder, _, nested := strings.Cut(inProject, "/"); nested {
 		p.folder = folder
 	}
 	_, p.ending, _ = strings.Cut(path.Base(file), ".")
 	return p
+}
+
+// projectOf is the nearest project above a file, or else the topmost folder.
+func (s *survey) projectOf(file string) string {
+	folder := path.Dir(file)
+	for !s.projects[folder] && folder != path.Dir(folder) {
+		folder = path.Dir(folder)
+	}
+	return folder
 }
 
 // maxVisits bounds the files that one query shows to a server to make sure of an
@@ -164,7 +174,7 @@ func (a *attempt) noteUnchecked(files []string, why string) {
 		return
 	}
 	var names []string
-	for _, file := range files[:min(len(files), shown)] {
+	for _, file := range atMost(shown, files) {
 		names = append(names, plain.Path(file))
 	}
 	if len(files) > shown {

@@ -9,6 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file answers the action symbols, which outlines one file.
+
 // A list of more than shortList symbols has its signatures cut to about
 // abridgedBytes after the name.
 const (
@@ -31,7 +33,8 @@ func (a *attempt) symbols() (result messages.Result, err error) {
 	var all []messages.Symbol
 	for _, d := range chosen {
 		symbol := declaration{d, s}.symbol()
-		if symbol.Range = lines.Clamp(symbol.Range); len(chosen) > shortList {
+		symbol.Range = lines.Clamp(symbol.Range)
+		if len(chosen) > shortList {
 			symbol.Signature = outline.Abridge(symbol.Signature, d.Name, abridgedBytes)
 		}
 		all = append(all, symbol)
@@ -45,29 +48,27 @@ func (a *attempt) symbols() (result messages.Result, err error) {
 	return result, nil
 }
 
-func narrowed(all []*outline.Declaration, words []string) (chosen []*outline.Declaration) {
-	best := partOfName
-	// A member is matched by its own name, or by that of its type.
-	rankOf := func(d *outline.Declaration) rank {
-		r := unrelated
-		for n := len(d.Names); n >= len(words) && len(words) > 0; n-- {
-			if slices.Equal(d.Names[n-len(words):n-1], words[:len(words)-1]) {
-				r = min(r, rankName(d.Names[n-1], words[len(words)-1]))
-			}
-		}
-		return r
+// narrowed keeps the exact matches of a name or, if there are none, all that match in part.
+func narrowed(all []*outline.Declaration, words []string) []*outline.Declaration {
+	worstKept := partOfName
+	if slices.ContainsFunc(all, func(d *outline.Declaration) bool { return rankMember(d.Names, words) == sameName }) {
+		worstKept = sameName
 	}
-	for _, d := range all {
-		best = min(best, rankOf(d))
-	}
-	if best != sameName {
-		best = partOfName
-	}
-	return slices.DeleteFunc(slices.Clone(all), func(d *outline.Declaration) bool { return rankOf(d) > best })
+	return slices.DeleteFunc(slices.Clone(all), func(d *outline.Declaration) bool { return rankMember(d.Names, words) > worstKept })
 }
 
-func (d declaration) symbol() messages.Symbol {
-	symbol := render.Symbol(d.Symbol, d.Signature)
-	symbol.FirstLine, symbol.LastLine = d.FirstLine, d.LastLine
-	return symbol
+// rankMember ranks a declaration by its own name or by that of a container, whichever matches best.
+func rankMember(names, words []string) rank {
+	if len(words) == 0 {
+		return unrelated
+	}
+	qualifiers, wanted := splitName(words)
+	best := unrelated
+	for end := len(names); end >= len(words); end-- {
+		containers, name := splitName(names[end-len(words) : end])
+		if slices.Equal(containers, qualifiers) {
+			best = min(best, rankName(name, wanted))
+		}
+	}
+	return best
 }

@@ -1,9 +1,7 @@
 package navigate
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/position"
@@ -26,17 +24,19 @@ func everyPart(find finder) finder { return widened(find, false) }
 // maxUses bounds the uses of a name in one file that are followed.
 const maxUses = 8
 
+// A widening is the state of one answer that is being widened.
 type widening struct {
 	*attempt
 	*survey
+	find finder
 	name string
-	// targets are the lines that declare it.
+	// targets are the lines that declare the name.
 	targets map[line]bool
 	found   []lsp.Location
-	// reached are the files, parts and projects that have been answered for.
-	reached  map[string]bool
-	parts    map[part]bool
-	projects map[string]bool
+	// These have been answered for.
+	reachedFiles    map[string]bool
+	reachedParts    map[part]bool
+	reachedProjects map[string]bool
 }
 
 type line struct {
@@ -50,151 +50,177 @@ func lineOf(l lsp.Location) line {
 }
 
 func widened(find finder, eachFile bool) finder {
-	return func(a *attempt, p place) ([]lsp.Location, error) {
-		found, err := find(a, p)
-		if err != nil {
-			return nil, err
-		}
-		w := &widening{
-			attempt: a, name: position.WordAt(p.file.Text, position.NewMapper(p.file.Text).Offset(p.at)),
-			targets: map[line]bool{}, reached: map[string]bool{}, parts: map[part]bool{}, projects: map[string]bool{},
-		}
-		if p.aside = true; w.name == "" {
-			return found, nil
-		}
-		stubs, visible, err := w.aim(p)
-		if err != nil || !visible {
-			return found, err
-		}
-		w.add(p, found)
-		for _, stub := range stubs {
-			if found, err = find(a, stub); err != nil {
-				return nil, err
-			}
-			w.add(stub, found)
-		}
-		err = w.visit(find, eachFile)
-		return w.found, err
-	}
+	return func(a *attempt, p place) ([]lsp.Location, error) { return a.widen(find, p, eachFile) }
 }
 
-// aim finds the targets, and the files that mention them. It returns their stubs,
-// and reports whether other files can see them at all.
-func (w *widening) aim(p place) (stubs []place, visible bool, err error) {
+// widen asks at a place, then at the stubs of what is declared, and then in the files that were left out.
+func (a *attempt) widen(find finder, p place, eachFile bool) ([]lsp.Location, error) {
+	found, err := find(a, p)
+	if err != nil {
+		return nil, err
+	}
+	offset := position.NewMapper(p.file.Text).Offset(p.at)
+	name := position.WordAt(p.file.Text, offset)
+	if name == "" {
+		return found, nil
+	}
+	w := &widening{
+		attempt:         a,
+		find:            find,
+		name:            name,
+		targets:         map[line]bool{},
+		reachedFiles:    map[string]bool{},
+		reachedParts:    map[part]bool{},
+		reachedProjects: map[string]bool{},
+	}
+	p.aside = true
+	declared, isLocal, err := w.findTargets(p)
+	if err != nil || isLocal {
+		return found, err
+	}
+	w.survey, err = a.surveyFolder(".", func(file, text string) bool { return outline.Uses(file, text, name, 1) != nil })
+	if err != nil {
+		return found, err
+	}
+	stubs, err := w.findStubs(declared)
+	if err != nil {
+		return found, err
+	}
+	w.add(p, found)
+	for _, stub := range stubs {
+		if err := w.askFrom(stub); err != nil {
+			return nil, err
+		}
+	}
+	err = w.visitFiles(eachFile)
+	return w.found, err
+}
+
+// findTargets records where the name at a place is declared. No other file can see a local.
+func (w *widening) findTargets(p place) (declared []declaration, isLocal bool, err error) {
 	declared, definitions, err := w.declarations(p)
-	for _, l := range definitions {
-		w.targets[lineOf(l)] = true
-		visible = visible || w.paths.Of(l.URI) == ""
-	}
-	if visible = visible || len(declared) > 0; err != nil || !visible {
-		return nil, false, err
-	}
-	w.survey, err = w.attempt.survey(".", func(file, text string) bool { return outline.Uses(file, text, w.name, 1) != nil })
 	if err != nil {
 		return nil, false, err
 	}
+	for _, l := range definitions {
+		w.targets[lineOf(l)] = true
+	}
 	for _, d := range declared {
 		w.targets[lineOf(d.location())] = true
+	}
+	isWithheld := slices.ContainsFunc(definitions, func(l lsp.Location) bool { return w.paths.Of(l.URI) == "" })
+	return declared, len(declared) == 0 && !isWithheld, nil
+}
+
+// findStubs finds the stubs of some declarations, and makes them targets too.
+func (w *widening) findStubs(declared []declaration) ([]place, error) {
+	var stubs []place
+	for _, d := range declared {
 		for _, file := range w.files {
-			if !isTwin(file, d.in.Path) {
+			if !isStubPair(file, d.in.Path) {
 				continue
 			}
 			s, err := w.sourceAt(file)
 			if err != nil {
-				return nil, false, err
-			} else if s == nil {
+				return nil, err
+			}
+			if s == nil {
 				continue
 			}
 			for _, stub := range s.matching(d.Names, nil) {
-				w.targets[lineOf(stub.location())], stubs = true, append(stubs, stub.place())
+				w.targets[lineOf(stub.location())] = true
+				stubs = append(stubs, stub.place())
 			}
 		}
 	}
-	return stubs, true, nil
+	return stubs, nil
 }
 
-// isTwin reports whether one of two files has the other's types, as money.pyi has
-// those of money.py, and money.d.ts those of money.js.
-func isTwin(a, b string) bool {
-	isStub := func(file string) bool {
-		return strings.HasSuffix(file, ".pyi") || strings.Contains(path.Base(file), ".d.")
+// askFrom puts the question again from another place.
+func (w *widening) askFrom(p place) error {
+	found, err := w.find(w.attempt, p)
+	if err != nil {
+		return err
 	}
-	stem := func(file string) string { return strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), ".d") }
-	return isStub(a) != isStub(b) && stem(a) == stem(b)
+	w.add(p, found)
+	return nil
 }
 
 // add records what was found from a place.
 func (w *widening) add(from place, found []lsp.Location) {
 	w.found = append(w.found, found...)
-	files := []string{from.file.Path}
+	w.markReached(from.file.Path)
 	for _, l := range found {
-		files = append(files, w.paths.Of(l.URI))
-	}
-	for _, file := range files {
-		if file != "" && !w.reached[file] {
-			p := w.partOf(file)
-			w.reached[file], w.parts[p], w.projects[p.project] = true, true, true
-		}
+		w.markReached(w.paths.Of(l.URI))
 	}
 }
 
-func (w *widening) visit(find finder, eachFile bool) error {
+func (w *widening) markReached(file string) {
+	if file == "" || w.reachedFiles[file] {
+		return
+	}
+	p := w.partOf(file)
+	w.reachedFiles[file] = true
+	w.reachedParts[p] = true
+	w.reachedProjects[p.project] = true
+}
+
+// visitFiles asks from the files that have the name and no result, and notes those that it could not.
+func (w *widening) visitFiles(eachFile bool) error {
 	var skipped, unresolved []string
-	visits, visited := 0, map[part]bool{}
+	visits := 0
+	visitedParts := map[part]bool{}
 	for _, file := range w.files {
 		p := w.partOf(file)
-		if w.reached[file] || w.parts[p] && !eachFile {
+		if w.reachedFiles[file] || w.reachedParts[p] && !eachFile {
 			continue
 		}
-		if visits++; visits > w.maxVisits() || !w.server.HasTime() {
-			if !w.projects[p.project] || !visited[p] && !w.parts[p] {
+		visits++
+		if visits > w.maxVisits() || !w.server.HasTime() {
+			isCovered := w.reachedProjects[p.project] && (visitedParts[p] || w.reachedParts[p])
+			if !isCovered {
 				skipped = append(skipped, file)
 			}
 			continue
 		}
-		visited[p] = true
-		use, resolves, err := w.useIn(file)
+		visitedParts[p] = true
+		resolves, err := w.visit(file)
 		if err != nil {
 			return err
-		} else if use.file != nil {
-			found, err := find(w.attempt, use)
-			if err != nil {
-				return err
-			}
-			w.add(use, found)
-		} else if !resolves {
+		}
+		if !resolves {
 			unresolved = append(unresolved, file)
 		}
 	}
-	answered := func(file string) bool { return w.reached[file] || w.parts[w.partOf(file)] }
+	answered := func(file string) bool { return w.reachedFiles[file] || w.reachedParts[w.partOf(file)] }
 	w.noteUnchecked(slices.DeleteFunc(skipped, answered), "which there was no room to check; ask again from a use there")
 	w.noteUnchecked(slices.DeleteFunc(unresolved, answered), "where "+w.Config.Name+" cannot tell what it stands for")
 	return nil
 }
 
-// useIn finds a use of a target in a file. It also reports whether the server
-// knows what any use of the name there stands for.
-func (w *widening) useIn(file string) (use place, resolves bool, err error) {
+// visit asks from the first use of a target in a file, if there is one. It reports whether the
+// server knows what any use of the name there stands for.
+func (w *widening) visit(file string) (resolves bool, err error) {
 	f, unreadable := w.Workspace.Load(file)
 	if unreadable != nil {
-		return use, false, nil
+		return false, nil
 	}
 	lines := position.NewMapper(f.Text)
-	for _, offset := range outline.Uses(file, f.Text, w.name, maxUses) {
-		p := place{f, lines.Position(offset), true}
-		definitions, err := w.definitions(p)
-		if err != nil {
-			return use, false, err
-		}
-		if slices.ContainsFunc(definitions, func(l lsp.Location) bool { return w.targets[lineOf(l)] }) {
-			return p, true, nil
-		}
-		resolves = resolves || slices.ContainsFunc(definitions, func(l lsp.Location) bool {
-			// An import that fails is its own definition.
-			return w.paths.Of(l.URI) != file || !isImport(lines.Line(int(l.Range.Start.Line)))
-		})
+	isTarget := func(l lsp.Location) bool { return w.targets[lineOf(l)] }
+	// An import that fails is its own definition.
+	isResolved := func(l lsp.Location) bool {
+		return w.paths.Of(l.URI) != file || !isImport(lines.Line(int(l.Range.Start.Line)))
 	}
-	return use, resolves, nil
+	for _, offset := range outline.Uses(file, f.Text, w.name, maxUses) {
+		use := place{file: f, at: lines.Position(offset), aside: true}
+		definitions, err := w.definitions(use)
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(definitions, isTarget) {
+			return true, w.askFrom(use)
+		}
+		resolves = resolves || slices.ContainsFunc(definitions, isResolved)
+	}
+	return resolves, nil
 }
-
-func isImport(line string) bool { return position.FindWord(line, "import") >= 0 }

@@ -21,7 +21,16 @@ const (
 	lineChars = 400
 )
 
+// severities are in the protocol's order, which counts from 1.
 var severities = []messages.Severity{messages.SeverityError, messages.SeverityWarning, messages.SeverityInformation, messages.SeverityHint}
+
+// freshnesses are in order of certainty, the most certain first.
+var freshnesses = []messages.Freshness{
+	messages.FreshnessPull,
+	messages.FreshnessPushVersioned,
+	messages.FreshnessPushBeforeReply,
+	messages.FreshnessPushUnversioned,
+}
 
 // Diagnostics converts a file's problems, in order. One with no severity is an
 // error, and one with no source is the server's.
@@ -38,8 +47,12 @@ func Diagnostics(f *workspace.File, server string, list []lsp.Diagnostic, messag
 		}
 		message, _ := plain.Cut(strings.TrimSpace(string(d.Message)), messageChars)
 		out[i] = messages.Diagnostic{
-			Path: f.Path, Range: lines.Clamp(position.Range(d.Range)), Severity: severity, Message: plain.Text(message),
-			Source: cmp.Or(plain.Line(d.Source, nameChars), server), Code: plain.Line(string(d.Code), nameChars),
+			Path:     f.Path,
+			Range:    lines.Clamp(position.Range(d.Range)),
+			Severity: severity,
+			Message:  plain.Text(message),
+			Source:   cmp.Or(plain.Line(d.Source, nameChars), server),
+			Code:     plain.Line(string(d.Code), nameChars),
 		}
 	}
 	return Sorted(out)
@@ -55,22 +68,26 @@ func Sorted(list []messages.Diagnostic) []messages.Diagnostic {
 func CompareDiagnostics(a, b messages.Diagnostic) int {
 	return cmp.Or(
 		slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
-		strings.Compare(a.Path, b.Path), compareRanges(a.Range, b.Range),
-		strings.Compare(a.Source, b.Source), strings.Compare(a.Code, b.Code), strings.Compare(a.Message, b.Message))
+		strings.Compare(a.Path, b.Path),
+		compareRanges(a.Range, b.Range),
+		strings.Compare(a.Source, b.Source),
+		strings.Compare(a.Code, b.Code),
+		strings.Compare(a.Message, b.Message),
+	)
 }
 
 // WithoutHints is the start of a sorted list, up to its hints.
 func WithoutHints(list []messages.Diagnostic) []messages.Diagnostic {
-	if i := slices.IndexFunc(list, func(d messages.Diagnostic) bool { return d.Severity == messages.SeverityHint }); i >= 0 {
-		return slices.Clone(list[:i])
+	firstHint := slices.IndexFunc(list, func(d messages.Diagnostic) bool { return d.Severity == messages.SeverityHint })
+	if firstHint < 0 {
+		return list
 	}
-	return list
+	return slices.Clone(list[:firstHint])
 }
 
 // LeastFresh is the less certain of two labels. An empty one does not count.
 func LeastFresh(a, b messages.Freshness) messages.Freshness {
-	order := []messages.Freshness{messages.FreshnessPull, messages.FreshnessPushVersioned, messages.FreshnessPushBeforeReply, messages.FreshnessPushUnversioned}
-	if slices.Index(order, b) > slices.Index(order, a) {
+	if slices.Index(freshnesses, b) > slices.Index(freshnesses, a) {
 		return b
 	}
 	return a

@@ -13,6 +13,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file turns a server's locations and symbols into those of a result. [Paths] decides which files
+// may be named at all.
+
 // Paths maps a server's URIs to the paths that may be shown. It serves one
 // result.
 type Paths struct {
@@ -25,13 +28,14 @@ func PathsOf(sources workspace.Sources) *Paths { return &Paths{sources, map[stri
 
 // Of returns the path of a URI, or "" if it is to be withheld.
 func (p *Paths) Of(uri string) string {
-	path, ok := p.known[uri]
-	if !ok {
-		if abs, isFile := lsp.Path(uri); isFile {
-			path = p.sources.Shown(abs)
-		}
-		p.known[uri] = path
+	path, known := p.known[uri]
+	if known {
+		return path
 	}
+	if abs, isFile := lsp.Path(uri); isFile {
+		path = p.sources.Shown(abs)
+	}
+	p.known[uri] = path
 	return path
 }
 
@@ -41,51 +45,84 @@ func (p *Paths) Of(uri string) string {
 // It also returns the files whose locations may be off by one: those on the
 // first line of a file with a byte-order mark that the server read for itself.
 // Servers disagree on whether the mark takes a column.
-func (p *Paths) Locations(list []lsp.Location, open []*workspace.File, offset, limit int) (result messages.Result, doubtful []*workspace.File) {
-	var all []messages.Location
-	withheld := map[lsp.Location]bool{}
+func (p *Paths) Locations(
+	list []lsp.Location, open []*workspace.File, offset, limit int,
+) (result messages.Result, doubtful []*workspace.File) {
+	all, withheld := p.convert(list)
+	result.Omitted = withheld
+	result.Files = countByFile(all)
+	result.Locations = Page(&result, all, offset, limit)
+	doubtful = p.addTexts(result.Locations, open)
+	return result, doubtful
+}
+
+// convert returns the locations that may be shown, in order and each once. It counts the others.
+func (p *Paths) convert(list []lsp.Location) (shown []messages.Location, withheld int) {
+	hidden := map[lsp.Location]bool{}
 	for _, l := range list {
-		if path := p.Of(l.URI); path != "" {
-			all = append(all, messages.Location{Path: path, Range: position.Range(l.Range), Name: plain.Line(l.Name, nameChars)})
-		} else {
-			withheld[l] = true
+		path := p.Of(l.URI)
+		if path == "" {
+			hidden[l] = true
+			continue
 		}
+		shown = append(shown, messages.Location{Path: path, Range: position.Range(l.Range), Name: plain.Line(l.Name, nameChars)})
 	}
-	slices.SortFunc(all, func(a, b messages.Location) int {
+	slices.SortFunc(shown, func(a, b messages.Location) int {
 		return cmp.Or(comparePaths(a.Path, b.Path), compareRanges(a.Range, b.Range))
 	})
-	all = slices.CompactFunc(all, func(a, b messages.Location) bool { return a.Path == b.Path && a.Range == b.Range })
-	for i, l := range all {
-		if i == 0 || l.Path != all[i-1].Path {
-			result.Files = append(result.Files, messages.FileCount{Path: l.Path})
-		}
-		result.Files[len(result.Files)-1].Count++
-	}
-	page := Page(&result, all, offset, limit)
+	shown = slices.CompactFunc(shown, func(a, b messages.Location) bool { return a.Path == b.Path && a.Range == b.Range })
+	return shown, len(hidden)
+}
 
+func countByFile(sorted []messages.Location) (counts []messages.FileCount) {
+	for i, l := range sorted {
+		if i == 0 || l.Path != sorted[i-1].Path {
+			counts = append(counts, messages.FileCount{Path: l.Path})
+		}
+		counts[len(counts)-1].Count++
+	}
+	return counts
+}
+
+// addTexts gives each location its line of source. It returns the doubtful files of [Paths.Locations].
+func (p *Paths) addTexts(sorted []messages.Location, open []*workspace.File) (doubtful []*workspace.File) {
 	var lines *position.Mapper
-	for i := range page {
-		l := &page[i]
-		if i == 0 || l.Path != page[i-1].Path {
+	for i := range sorted {
+		l := &sorted[i]
+		if i == 0 || l.Path != sorted[i-1].Path {
 			lines = nil
-			if at := slices.IndexFunc(open, func(f *workspace.File) bool { return f.Path == l.Path }); at >= 0 {
-				lines = position.NewMapper(open[at].Text)
-			} else if f, err := p.sources.Load(l.Path); err == nil {
-				if lines = position.NewMapper(f.Text); f.BOM && l.Line == 1 {
+			if f, isOpen := p.file(l.Path, open); f != nil {
+				lines = position.NewMapper(f.Text)
+				if !isOpen && f.BOM && l.Line == 1 {
 					doubtful = append(doubtful, f)
 				}
 			}
 		}
 		if lines != nil {
-			l.Range, l.Text = lines.Clamp(l.Range), strings.Clone(plain.Line(lines.Line(l.Line-1), lineChars))
+			l.Range = lines.Clamp(l.Range)
+			// The copy keeps a result from holding the whole file in memory.
+			l.Text = strings.Clone(plain.Line(lines.Line(l.Line-1), lineChars))
 		}
 	}
-	result.Locations, result.Omitted = page, len(withheld)
-	return result, doubtful
+	return doubtful
 }
 
+// file finds a file as the server has it. It returns nil for one that cannot be read.
+func (p *Paths) file(path string, open []*workspace.File) (f *workspace.File, isOpen bool) {
+	if i := slices.IndexFunc(open, func(f *workspace.File) bool { return f.Path == path }); i >= 0 {
+		return open[i], true
+	}
+	f, err := p.sources.Load(path)
+	if err != nil {
+		return nil, false
+	}
+	return f, false
+}
+
+// comparePaths puts the workspace's files before the libraries'.
 func comparePaths(a, b string) int {
-	switch inLibrary := filepath.IsAbs(a); {
+	inLibrary := filepath.IsAbs(a)
+	switch {
 	case inLibrary == filepath.IsAbs(b):
 		return strings.Compare(a, b)
 	case inLibrary:
@@ -94,7 +131,7 @@ func comparePaths(a, b string) int {
 	return -1
 }
 
-// Signature makes one safe to show.
+// Signature makes a signature safe to show.
 func Signature(text string) string {
 	const signatureChars = 1000
 	return plain.Line(text, signatureChars)
@@ -103,7 +140,10 @@ func Signature(text string) string {
 // Symbol converts one symbol. Its signature may be empty.
 func Symbol(s lsp.Symbol, signature string) messages.Symbol {
 	return messages.Symbol{
-		Name: plain.Line(s.Name, nameChars), Kind: s.Kind.String(), Container: plain.Line(s.Container, nameChars),
-		Range: position.Range(s.Selection), Signature: Signature(signature),
+		Name:      plain.Line(s.Name, nameChars),
+		Kind:      s.Kind.String(),
+		Container: plain.Line(s.Container, nameChars),
+		Range:     position.Range(s.Selection),
+		Signature: Signature(signature),
 	}
 }

@@ -1,18 +1,21 @@
 package render
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file cuts a query's result to one page: first by the number of entries, and then by its size.
+
 // Page returns at most limit entries of a list, from an offset, and records in
 // r how they stand to the whole. The page is never nil.
 func Page[T any](r *messages.Result, list []T, offset, limit int) []T {
 	rest := list[min(offset, len(list)):]
-	r.Total, r.Offset, r.Truncated = len(list), offset, len(rest) > limit
+	r.Total = len(list)
+	r.Offset = offset
+	r.Truncated = len(rest) > limit
 	return append([]T{}, rest[:min(len(rest), limit)]...)
 }
 
@@ -24,24 +27,23 @@ func FitResult(r *messages.Result, limit int) {
 		r.Files = nil
 	}
 	setNextOffset(r)
-	// A byte of text is at most six of JSON. Most hovers need no measuring.
-	const fieldBytes = 256
-	lists := entries(r) + len(r.Servers) + len(r.Drifted) + len(r.Files) + len(r.Unresolved)
-	if lists == 0 && 6*(len(r.Hover)+len(r.Note))+fieldBytes <= limit || fits(r, limit) {
+	if isSurelyShort(r, limit) || fits(r, limit) {
 		return
 	}
-	r.Truncated, r.Files = true, counts
+	r.Truncated = true
+	r.Files = counts
 	f := fitter{func() bool {
 		setNextOffset(r)
 		return fits(r, limit)
 	}}
 	r.Note, _ = plain.Cut(r.Note, limit/16)
-	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
+	r.Drifted = firstFew(r.Drifted)
 	for i := range r.Servers {
 		r.Servers[i].LastError, _ = plain.Cut(r.Servers[i].LastError, limit/(4*len(r.Servers)))
 	}
 	// The counts must not crowd out the locations that they describe.
-	shorten(fitter{func() bool { return fits(&messages.Result{Files: r.Files}, limit/4) }}, &r.Files)
+	countsFit := func() bool { return fits(&messages.Result{Files: r.Files}, limit/4) }
+	shorten(fitter{countsFit}, &r.Files)
 	f.cut(&r.Hover)
 	if r.Source != nil {
 		r.Source = new(*r.Source)
@@ -56,6 +58,18 @@ func FitResult(r *messages.Result, limit int) {
 	setNextOffset(r)
 }
 
+// isSurelyShort spares most hovers from being measured.
+func isSurelyShort(r *messages.Result, limit int) bool {
+	const (
+		// A byte of text is at most so many of JSON.
+		escapedBytes = 6
+		// fieldBytes is enough for all the other fields.
+		fieldBytes = 256
+	)
+	listed := entries(r) + len(r.Servers) + len(r.Drifted) + len(r.Files) + len(r.Unresolved)
+	return listed == 0 && escapedBytes*(len(r.Hover)+len(r.Note))+fieldBytes <= limit
+}
+
 // entries counts what a result has of the list that Total counts.
 func entries(r *messages.Result) int {
 	if r.Source != nil {
@@ -66,15 +80,19 @@ func entries(r *messages.Result) int {
 
 func setNextOffset(r *messages.Result) {
 	// An entry that is too long for any page is passed over.
-	if r.NextOffset = r.Offset + max(1, entries(r)); r.NextOffset >= r.Total {
+	r.NextOffset = r.Offset + max(1, entries(r))
+	if r.NextOffset >= r.Total {
 		r.NextOffset = 0
 	}
 }
 
 // cutSource keeps whole lines, unless the first alone is too long.
 func (f fitter) cutSource(s *messages.Source) {
-	lines := slices.Collect(strings.SplitSeq(s.Text, "\n"))
-	f.keep(len(lines)-1, func(n int) { s.Text, s.LastLine = strings.Join(lines[:n+1], "\n"), s.FirstLine+n })
+	lines := strings.Split(s.Text, "\n")
+	f.keep(len(lines)-1, func(n int) {
+		s.Text = strings.Join(lines[:n+1], "\n")
+		s.LastLine = s.FirstLine + n
+	})
 	f.cut(&s.Text)
 	f.cut(&s.Path)
 }

@@ -7,24 +7,36 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file shortens a write's report to a limit. One problem always stays: what is cut waits for a
+// later report, so each report must deliver something.
+
 // FitReport shortens a report until its JSON, apart from its files, gaps and verdicts, is
 // at most limit bytes. A host needs all of those, and the text sums them up.
 func FitReport(r *messages.Report, limit int) {
-	files, gaps, verdicts := r.Files, r.Gaps, r.Verdicts
-	defer func() { r.Files, r.Gaps, r.Verdicts = files, gaps, verdicts }()
-	r.Files, r.Gaps, r.Verdicts = nil, nil, nil
-	if fits(r, limit) {
+	measured := *r
+	measured.Files = nil
+	measured.Gaps = nil
+	measured.Verdicts = nil
+	if fits(&measured, limit) {
 		return
 	}
-	// Without its total, a report whose problems are cut would read as whole.
-	r.Truncated, r.Total = true, max(r.Total, len(r.Diagnostics))
-	f := fitter{func() bool { return fits(r, limit) }}
+	shortenReport(&measured, limit)
+	measured.Files = r.Files
+	measured.Gaps = r.Gaps
+	measured.Verdicts = r.Verdicts
+	*r = measured
+}
+
+func shortenReport(r *messages.Report, limit int) {
+	markTruncated(r)
 	r.Note, _ = plain.Cut(r.Note, limit/16)
-	r.Drifted = r.Drifted[:min(len(r.Drifted), shownDrift)]
-	r.Unresolved = r.Unresolved[:min(len(r.Unresolved), shownDrift)]
-	// One problem always stays, since what is cut waits for a later report.
-	if all := slices.Clone(r.Diagnostics); len(all) > 0 {
-		f.keep(len(all)-1, func(n int) { r.Diagnostics = all[:1+n] })
+	r.Drifted = firstFew(r.Drifted)
+	r.Unresolved = firstFew(r.Unresolved)
+	f := fitter{func() bool { return fits(r, limit) }}
+	if len(r.Diagnostics) > 0 {
+		// The first message may be cut below, and the caller's list must not change.
+		r.Diagnostics = slices.Clone(r.Diagnostics)
+		f.dropLastProblems(r)
 	}
 	shorten(f, &r.Drifted)
 	shorten(f, &r.Caveats)
@@ -37,10 +49,21 @@ func FitReport(r *messages.Report, limit int) {
 // stays.
 func FitText(r *messages.Report, limit int) {
 	f := fitter{func() bool { return len(r.String()) <= limit }}
-	all := r.Diagnostics
-	if len(all) < 2 || f.fits() {
+	if len(r.Diagnostics) < 2 || f.fits() {
 		return
 	}
-	r.Truncated, r.Total = true, max(r.Total, len(all))
+	markTruncated(r)
+	f.dropLastProblems(r)
+}
+
+// markTruncated also sets the total, without which a report whose problems are cut would read as whole.
+func markTruncated(r *messages.Report) {
+	r.Truncated = true
+	r.Total = max(r.Total, len(r.Diagnostics))
+}
+
+// dropLastProblems needs a report with a problem, and keeps the first.
+func (f fitter) dropLastProblems(r *messages.Report) {
+	all := r.Diagnostics
 	f.keep(len(all)-1, func(n int) { r.Diagnostics = all[:1+n] })
 }

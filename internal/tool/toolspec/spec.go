@@ -1,5 +1,5 @@
-// Package toolspec is the model's side of the lsp tool: what it is told, and
-// how its arguments are read.
+// Package toolspec is the model's side of the lsp tool: the description, schema and prompt that a
+// model reads, and how its arguments are decoded.
 package toolspec
 
 import (
@@ -15,7 +15,8 @@ import (
 // The tool's name and description.
 const (
 	Name        = "lsp"
-	Description = "Ask a language server about the workspace: a file's symbols and diagnostics, or a symbol's definition, references and type. Read-only."
+	Description = "Ask a language server about the workspace: a file's symbols and diagnostics, " +
+		"or a symbol's definition, references and type. Read-only."
 )
 
 // Schema is the JSON Schema of the arguments. It is in every request to a model,
@@ -31,8 +32,10 @@ func Schema(c *catalog.Catalog) json.RawMessage {
 	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{`+
 		`"action":{"type":"string","enum":%s,"description":"symbols outlines a file, with signatures and lines.%s"},`+
-		`"symbol":{"type":"string","description":"A name, such as Type.Method. Alone, it is found in the workspace. With line, a name on that line."},`+
-		`"path":{"type":"string","description":"File, relative to the workspace root; or a folder to look in. Needed for symbols, diagnostics and line."},`+
+		`"symbol":{"type":"string","description":"A name, such as Type.Method. `+
+		`Alone, it is found in the workspace. With line, a name on that line."},`+
+		`"path":{"type":"string","description":"File, relative to the workspace root; or a folder to look in. `+
+		`Needed for symbols, diagnostics and line."},`+
 		`"line":{"type":"integer","description":"Line of the symbol, from 1."},`+
 		`"column":{"type":"integer","description":"In place of symbol: its column, from 1, in UTF-16 units."},`+
 		`"offset":{"type":"integer","description":"Entries to skip, for the next page."}`+
@@ -42,10 +45,9 @@ func Schema(c *catalog.Catalog) json.RawMessage {
 // maxListBytes bounds the prompt's list of languages, however many servers there are.
 const maxListBytes = 300
 
-// served lists the languages, with their files if there is room for those.
-func served(c *catalog.Catalog) string {
-	var languages []string
-	files := map[string][]string{}
+// languagesOf lists the languages in the order of their servers, and the patterns of each one's files.
+func languagesOf(c *catalog.Catalog) (languages []string, files map[string][]string) {
+	files = map[string][]string{}
 	add := func(language, pattern string) {
 		if files[language] == nil {
 			languages = append(languages, language)
@@ -62,6 +64,12 @@ func served(c *catalog.Catalog) string {
 			add(s.Language(strings.ReplaceAll(glob, "*", "")), glob)
 		}
 	}
+	return languages, files
+}
+
+// served lists the languages, with their files if there is room for those.
+func served(c *catalog.Catalog) string {
+	languages, files := languagesOf(c)
 	var long []string
 	for _, language := range languages {
 		long = append(long, language+" ("+strings.Join(files[language], " ")+")")
@@ -71,7 +79,8 @@ func served(c *catalog.Catalog) string {
 	}
 	for i := range languages {
 		if len(strings.Join(languages[:i+1], ", ")) > maxListBytes {
-			return strings.Join(append(languages[:i], fmt.Sprintf("and %d more", len(languages)-i)), ", ")
+			rest := fmt.Sprintf("and %d more", len(languages)-i)
+			return strings.Join(append(languages[:i], rest), ", ")
 		}
 	}
 	return strings.Join(languages, ", ")
@@ -80,8 +89,10 @@ func served(c *catalog.Catalog) string {
 // Prompt tells a model when to use the tool.
 func Prompt(c *catalog.Catalog) string {
 	return "The lsp tool answers from language servers for: " + served(c) + ". " +
-		"Before you edit, use it to look up the definition, references and type of what you will change; a name is enough, so there is no need to search for it first. " +
-		"After you edit, check the diagnostics, then build and test: those have the last word, and a check that is pending or unavailable is not a clean one. " +
+		"Before you edit, use it to look up the definition, references and type of what you will change; " +
+		"a name is enough, so there is no need to search for it first. " +
+		"After you edit, check the diagnostics, then build and test: those have the last word, " +
+		"and a check that is pending or unavailable is not a clean one. " +
 		"In your final answer, name the concrete symbols and locations that you relied on, and any limits of the results. " +
 		"If a server is unavailable, fall back to search; do not retry, and do not install anything."
 }
