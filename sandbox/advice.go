@@ -16,6 +16,9 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file explains why a start failed. The kernel gives only an error number, so it looks at the
+// machine for the likely cause, and names the narrowest cure.
+
 const (
 	orLandlock = `or set [sandbox] backend = "landlock"`
 
@@ -34,9 +37,10 @@ profile lspfleet %q flags=(unconfined) {
 // namespacesAdvice names the narrowest way to get user namespaces on this machine.
 func namespacesAdvice() string {
 	// It is the host, not the helper, that makes the namespaces.
-	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-	if host, err := os.Executable(); err == nil && strings.TrimSpace(string(restricted)) == "1" && !inContainer() {
-		return "AppArmor forbids user namespaces to a program with no profile. To allow user namespaces for this one, save these lines as /etc/apparmor.d/lspfleet:\n" +
+	host, err := os.Executable()
+	if err == nil && appArmorRestrictsNamespaces() && !inContainer() {
+		return "AppArmor forbids user namespaces to a program with no profile. " +
+			"To allow user namespaces for this one, save these lines as /etc/apparmor.d/lspfleet:\n" +
 			fmt.Sprintf(appArmorProfile, host) + "\nand run: sudo apparmor_parser -r /etc/apparmor.d/lspfleet\n" + orLandlock
 	}
 	if inContainer() {
@@ -48,13 +52,22 @@ func namespacesAdvice() string {
 		"in a container, seccomp and AppArmor profiles that permit them), " + orLandlock
 }
 
+func appArmorRestrictsNamespaces() bool {
+	setting, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	return strings.TrimSpace(string(setting)) == "1"
+}
+
 // inContainer looks for the marks that Docker and Podman leave, and for the seccomp
 // filter with which they refuse namespaces.
 func inContainer() bool {
 	mode, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
-	return mode == unix.SECCOMP_MODE_FILTER && (unix.Access("/.dockerenv", unix.F_OK) == nil || unix.Access("/run/.containerenv", unix.F_OK) == nil)
+	if mode != unix.SECCOMP_MODE_FILTER {
+		return false
+	}
+	return unix.Access("/.dockerenv", unix.F_OK) == nil || unix.Access("/run/.containerenv", unix.F_OK) == nil
 }
 
+// launchError explains why the helper could not be started at all.
 func launchError(helper, role string, err error) error {
 	switch {
 	case errors.Is(err, unix.ENOSYS):
@@ -75,6 +88,7 @@ func isExecutable(path string) bool {
 	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
 }
 
+// silentHelperError explains a helper that ended with no report.
 func silentHelperError(helper string, exit error) error {
 	if errors.Is(exit, ErrMemoryLimit) || errors.Is(exit, ErrProcessLimit) {
 		return exit

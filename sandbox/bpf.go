@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file compiles the rules of seccomp.go into a filter for the kernel. It is built from pieces of
+// code that end in a decision on every path, so they can be nested like expressions.
+
 // An instruction is one of classic BPF. Its jumps are not yet cut to the byte
 // that the kernel has for each, so that [assemble] can refuse one that is too far.
 type instruction struct {
@@ -42,6 +45,7 @@ func returns(action uint32) verdict { return verdict{{Code: unix.BPF_RET | unix.
 
 func refuse(errno unix.Errno) verdict { return returns(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
 
+// each gives several calls the same verdict.
 func each(then verdict, calls ...uint32) []rule {
 	rules := make([]rule, len(calls))
 	for i, call := range calls {
@@ -60,13 +64,16 @@ func loadArgument(index uint32) verdict { return load(argsOffset + 8*index) }
 
 // branch compares the loaded value with k.
 func branch(test uint16, k uint32, yes, no verdict) verdict {
-	jump := verdict{{Code: unix.BPF_JMP | test | unix.BPF_K, K: k, Jf: len(yes)}}
-	if len(yes) > math.MaxUint8 {
-		// Only an unconditional jump reaches that far.
-		jump[0].Jt, jump[0].Jf = 1, 0
-		jump = append(jump, instruction{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(yes))})
+	if len(yes) <= math.MaxUint8 {
+		compare := verdict{{Code: unix.BPF_JMP | test | unix.BPF_K, K: k, Jf: len(yes)}}
+		return slices.Concat(compare, yes, no)
 	}
-	return slices.Concat(jump, yes, no)
+	// Only an unconditional jump reaches that far. The comparison skips it for yes.
+	compareAndJump := verdict{
+		{Code: unix.BPF_JMP | test | unix.BPF_K, K: k, Jt: 1},
+		{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(yes))},
+	}
+	return slices.Concat(compareAndJump, yes, no)
 }
 
 // ifAnyBit tests an argument for any of the given bits.
@@ -106,8 +113,10 @@ func search(rules []rule) verdict {
 // ABIs (x32 by its high numbers) seem not to exist.
 func compile(rules []rule) (string, error) {
 	rules = slices.SortedFunc(slices.Values(rules), func(a, b rule) int { return cmp.Compare(a.call, b.call) })
-	native := slices.Concat(load(callOffset), branch(unix.BPF_JGT, lastKnownCall, refuse(unix.ENOSYS), search(rules)))
-	return assemble(slices.Concat(load(archOffset), branch(unix.BPF_JEQ, nativeArch, native, refuse(unix.ENOSYS))))
+	absent := refuse(unix.ENOSYS)
+	byCall := slices.Concat(load(callOffset), branch(unix.BPF_JGT, lastKnownCall, absent, search(rules)))
+	byArch := slices.Concat(load(archOffset), branch(unix.BPF_JEQ, nativeArch, byCall, absent))
+	return assemble(byArch)
 }
 
 // assemble encodes a filter for the kernel. A jump that was cut to fit would land

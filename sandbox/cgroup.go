@@ -13,6 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file has the kernel enforce a tree's limits on memory, processes and processor time. Each tree
+// gets cgroups of its own where the host may make them, and else goes without.
+
 // A cgroup holds one tree to the limits of one hierarchy.
 type cgroup struct {
 	path    string
@@ -63,11 +66,17 @@ func (h hierarchy) create(has []controller, spec Spec) *cgroup {
 	h.sweep()
 	// Another host's sweep may take a cgroup between its creation and its lock.
 	for range 3 {
-		c := &cgroup{path: filepath.Join(h.path, ownCgroupPrefix()+rand.Text()[:12]), unified: h.unified, has: has, lock: -1, join: -1, event: -1, refusals: -1}
-		if unix.Mkdir(c.path, 0o755) != nil {
+		c := &cgroup{
+			path:    filepath.Join(h.path, ownCgroupPrefix()+rand.Text()[:12]),
+			unified: h.unified,
+			has:     has,
+			// No descriptor is open yet.
+			lock: -1, join: -1, event: -1, refusals: -1,
+		}
+		if err := unix.Mkdir(c.path, 0o755); err != nil {
 			break
 		}
-		if c.configure(spec) == nil {
+		if err := c.configure(spec); err == nil {
 			return c
 		}
 		c.remove()
@@ -76,7 +85,8 @@ func (h hierarchy) create(has []controller, spec Spec) *cgroup {
 }
 
 func (c *cgroup) configure(spec Spec) (err error) {
-	if c.lock, err = lockFolder(c.path); err != nil {
+	c.lock, err = lockFolder(c.path)
+	if err != nil {
 		return err
 	}
 	// In version 1, a thread that moves only itself avoids a machine-wide lock.
@@ -86,29 +96,38 @@ func (c *cgroup) configure(spec Spec) (err error) {
 	}
 	c.join, err = c.open(members, unix.O_WRONLY)
 	for _, controller := range c.has {
-		switch limit := limitOf(spec, controller); controller {
-		case memoryController:
-			err = errors.Join(err, c.limitMemory(strconv.FormatInt(limit, 10)))
-		case pidsController:
-			err = errors.Join(err, c.limitProcesses(strconv.FormatInt(limit, 10)))
-		case cpuController:
-			c.limitCPU(limit)
-		}
+		limitErr := c.limit(controller, limitOf(spec, controller))
+		err = errors.Join(err, limitErr)
 	}
 	return err
+}
+
+func (c *cgroup) limit(kind controller, to int64) error {
+	switch kind {
+	case memoryController:
+		return c.limitMemory(strconv.FormatInt(to, 10))
+	case pidsController:
+		return c.limitProcesses(strconv.FormatInt(to, 10))
+	case cpuController:
+		c.limitCPU(to)
+	}
+	return nil
 }
 
 func (c *cgroup) limitMemory(bytes string) (err error) {
 	// The files for swap are missing where swap is not accounted.
 	if c.unified {
 		_ = c.write("memory.swap.max", "0")
-		return errors.Join(c.write("memory.max", bytes), c.write("memory.oom.group", "1"))
+		maxErr := c.write("memory.max", bytes)
+		groupErr := c.write("memory.oom.group", "1")
+		return errors.Join(maxErr, groupErr)
 	}
 	if err := c.write("memory.limit_in_bytes", bytes); err != nil {
 		return err
 	}
 	_ = c.write("memory.memsw.limit_in_bytes", bytes)
-	if c.event, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
+	c.event, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err != nil {
 		return err
 	}
 	subject, err := c.open("memory.oom_control", unix.O_RDONLY)
@@ -121,7 +140,8 @@ func (c *cgroup) limitMemory(bytes string) (err error) {
 
 func (c *cgroup) limitProcesses(count string) (err error) {
 	c.refusals, err = c.open("pids.events", unix.O_RDONLY)
-	return errors.Join(err, c.write("pids.max", count))
+	writeErr := c.write("pids.max", count)
+	return errors.Join(err, writeErr)
 }
 
 // limitCPU may fail: a kernel can lack quotas, and version 1 refuses one above the
@@ -152,7 +172,7 @@ func (c *cgroup) write(name, value string) error {
 	return err
 }
 
-// with returns nil if no cgroup has the controller.
+// with returns the cgroup that has a controller, or nil.
 func (all cgroups) with(wanted controller) *cgroup {
 	if i := slices.IndexFunc(all, func(c *cgroup) bool { return slices.Contains(c.has, wanted) }); i >= 0 {
 		return all[i]

@@ -13,6 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file finds where the host may make cgroups, in version 1 or 2 of the kernel's interface, and
+// removes those that killed hosts have left there.
+
 // A controller is one of the kernel's kinds of limit.
 type controller string
 
@@ -55,14 +58,8 @@ var hostHierarchies = sync.OnceValue(func() map[controller]hierarchy {
 
 // findHierarchy locates the process's own cgroup for a controller, given its cgroup and mountinfo files.
 func findHierarchy(c controller, membership, mounts string) (h hierarchy, ok bool) {
-	has := func(list string) bool { return slices.Contains(strings.Split(list, ","), string(c)) }
-	var own string
-	for line := range strings.Lines(membership) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
-		if len(fields) == 3 && (has(fields[1]) || fields[1] == "" && own == "") {
-			own, h.unified = fields[2], fields[1] == ""
-		}
-	}
+	own, unified := ownCgroup(c, membership)
+	h.unified = unified
 	// A cgroup outside the cgroup namespace is shown with "..".
 	if own != filepath.Clean(own) {
 		return h, false
@@ -70,15 +67,43 @@ func findHierarchy(c controller, membership, mounts string) (h hierarchy, ok boo
 	for line := range strings.Lines(mounts) {
 		before, after, _ := strings.Cut(line, " - ")
 		mount, source := strings.Fields(before), strings.Fields(after)
-		if len(mount) < 5 || len(source) < 3 || !within(own, mount[3]) {
+		if len(mount) < 5 || len(source) < 3 {
 			continue
 		}
-		if h.unified && source[0] == "cgroup2" || !h.unified && source[0] == "cgroup" && has(source[2]) {
-			h.path = filepath.Join(mount[4], strings.TrimPrefix(own, mount[3]))
+		root, mountPoint := mount[3], mount[4]
+		fileSystem, options := source[0], source[2]
+		hasController := fileSystem == "cgroup" && c.isIn(options)
+		if unified {
+			hasController = fileSystem == "cgroup2"
+		}
+		if hasController && within(own, root) {
+			h.path = filepath.Join(mountPoint, strings.TrimPrefix(own, root))
 			return h, true
 		}
 	}
 	return h, false
+}
+
+// ownCgroup reads lines of the form id:controllers:path. That of version 2 names no controller, and
+// counts only if no line of version 1 names this one.
+func ownCgroup(c controller, membership string) (path string, unified bool) {
+	for line := range strings.Lines(membership) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3)
+		if len(fields) != 3 {
+			continue
+		}
+		isUnified := fields[1] == ""
+		if c.isIn(fields[1]) || isUnified && path == "" {
+			path = fields[2]
+			unified = isUnified
+		}
+	}
+	return path, unified
+}
+
+// isIn reports whether a list with commas names the controller.
+func (c controller) isIn(list string) bool {
+	return slices.Contains(strings.Split(list, ","), string(c))
 }
 
 // delegated returns the version 2 cgroup whose children can have a controller.

@@ -17,6 +17,9 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file starts a program with the [Landlock] backend. The host checks which promises this kernel
+// lets it keep, and builds the ruleset. The helper then puts the program under it.
+
 // The versions of Landlock's ABI that brought each feature.
 const (
 	abiRefer       = 2
@@ -97,17 +100,21 @@ func (l Landlock) checkGaps(v *view, abi int) error {
 	needed := slices.Clone(l.AcceptGaps)
 	open := func(gap Gap, reason string) {
 		if !slices.Contains(l.AcceptGaps, gap) {
-			reasons, needed = append(reasons, fmt.Sprintf("%s (gap %q)", reason, gap)), append(needed, gap)
+			reasons = append(reasons, fmt.Sprintf("%s (gap %q)", reason, gap))
+			needed = append(needed, gap)
 		}
 	}
 	instead := ""
-	switch secrets := v.readableSecrets(); {
-	case secrets == nil || slices.Contains(l.AcceptGaps, GapReadableSecrets):
-	case slices.ContainsFunc(secrets, func(path string) bool { return within(path, v.scratch.path) }):
-		open(GapReadableSecrets, "it cannot hide a secret that lies in the scratch")
-	case !slices.Contains(l.AcceptGaps, GapSecretNames):
-		open(GapSecretNames, "it can keep secrets such as "+secrets[0]+" unreadable, but not hide the names in a secret folder")
-		instead = fmt.Sprintf(", which gives up no secret, as %q would", GapReadableSecrets)
+	secrets := v.readableSecrets()
+	if secrets != nil && !slices.Contains(l.AcceptGaps, GapReadableSecrets) {
+		inScratch := func(path string) bool { return within(path, v.scratch.path) }
+		switch {
+		case slices.ContainsFunc(secrets, inScratch):
+			open(GapReadableSecrets, "it cannot hide a secret that lies in the scratch")
+		case !slices.Contains(l.AcceptGaps, GapSecretNames):
+			open(GapSecretNames, "it can keep secrets such as "+secrets[0]+" unreadable, but not hide the names in a secret folder")
+			instead = fmt.Sprintf(", which gives up no secret, as %q would", GapReadableSecrets)
+		}
 	}
 	if abi < abiScopes {
 		open(GapSignals, "before Linux 6.12 it cannot stop signals to other processes")
@@ -148,12 +155,9 @@ func (v *view) readableSecrets() (paths []string) {
 
 const readAccess = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_EXECUTE
 
-func (r *rules) build(v *view, abi int) (*os.File, error) {
-	const (
-		// A device that was made in the scratch would be writable there.
-		onDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
-		firstABI  = unix.LANDLOCK_ACCESS_FS_REFER - 1
-	)
+// governed lists all that a version of the ABI can forbid. What a ruleset does not govern stays allowed.
+func governed(abi int) unix.LandlockRulesetAttr {
+	const firstABI = unix.LANDLOCK_ACCESS_FS_REFER - 1
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: firstABI}
 	if abi >= abiRefer {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REFER
@@ -167,6 +171,14 @@ func (r *rules) build(v *view, abi int) (*os.File, error) {
 	if abi >= abiScopes {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
+	return attr
+}
+
+// build makes a ruleset that allows what a view shows, and nothing else.
+func (r *rules) build(v *view, abi int) (*os.File, error) {
+	// A device that was made in the scratch would be writable there.
+	const onDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
+	attr := governed(abi)
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return nil, fmt.Errorf("cannot create a Landlock ruleset: %w", errno)
@@ -193,9 +205,11 @@ func (r *rules) build(v *view, abi int) (*os.File, error) {
 	return ruleset, nil
 }
 
+// permit adds a rule that allows some access to a place, and to all that lies below it.
 func permit(ruleset uintptr, p place, access uint64) error {
 	// A link that is met here was swapped in since the path was resolved.
-	fd, err := unix.Openat2(unix.AT_FDCWD, p.path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, p.path, &how)
 	if err != nil {
 		return fmt.Errorf("cannot reach %s: %w", p.path, err)
 	}
@@ -204,7 +218,9 @@ func permit(ruleset uintptr, p place, access uint64) error {
 		access &^= unix.LANDLOCK_ACCESS_FS_READ_DIR
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+		ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	if errno != 0 {
 		return fmt.Errorf("cannot add a Landlock rule for %s: %w", p.path, errno)
 	}
 	return nil

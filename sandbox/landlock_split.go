@@ -16,6 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file keeps secrets unreadable under Landlock.
+//
 // A Landlock rule admits all that lies below a folder, and none takes anything
 // away. So a folder above a secret is split: it gets the right to be listed, and
 // each of its other entries gets a rule of its own. Rules hold to inodes, so an
@@ -29,7 +31,8 @@ type rules struct {
 
 // permitAround makes a place readable, but for those of secrets that lie in it.
 func (r *rules) permitAround(ruleset uintptr, p place, secrets []string) error {
-	if slices.ContainsFunc(secrets, func(secret string) bool { return within(p.path, secret) }) {
+	inSecret := slices.ContainsFunc(secrets, func(secret string) bool { return within(p.path, secret) })
+	if inSecret {
 		return nil
 	}
 	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return !within(secret, p.path) })
@@ -46,7 +49,8 @@ func (r *rules) permitAround(ruleset uintptr, p place, secrets []string) error {
 	}
 	errs := []error{permit(ruleset, p, unix.LANDLOCK_ACCESS_FS_READ_DIR)}
 	for name, entry := range entries {
-		err := r.permitAround(ruleset, place{path: filepath.Join(p.path, name), isFolder: entry.isFolder}, secrets)
+		child := place{path: filepath.Join(p.path, name), isFolder: entry.isFolder}
+		err := r.permitAround(ruleset, child, secrets)
 		if !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, err)
 		}
@@ -77,7 +81,7 @@ type splitFolder struct {
 	entries map[string]identity
 
 	mu sync.Mutex
-	// verified is a time of the folder's last change, at which it had no others.
+	// verified is the folder's time of change when it was last found to have no other entries.
 	verified unix.Timespec
 }
 
@@ -89,9 +93,10 @@ func (f *splitFolder) newcomer() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var stat unix.Stat_t
-	if unix.Lstat(f.path, &stat) != nil || stat.Ctim == f.verified {
+	if err := unix.Lstat(f.path, &stat); err != nil || stat.Ctim == f.verified {
 		return ""
 	}
+	// Within one tick, the folder could change again and keep its time.
 	settled := time.Since(time.Unix(stat.Ctim.Unix())) > coarsestClock
 	entries, _ := identify(f.path)
 	for name, entry := range entries {

@@ -12,6 +12,9 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file plans the file system that a program sees in the [Namespaces] backend. It starts empty.
+// Each wanted path gets a mount, and each mount gets the folders and links that lead to it.
+
 // maskedInProc describe the host's kernel, and user 0 can read them without any capability.
 var maskedInProc = []string{
 	"/proc/cmdline", "/proc/bootconfig", "/proc/keys", "/proc/kallsyms", "/proc/timer_list", "/proc/sched_debug",
@@ -41,7 +44,8 @@ type wish struct {
 	mount confine.Mount
 }
 
-func newLayout(v *view, scratch confine.Mount) *layout {
+// wishesOf lists the mounts that a view needs, in the order in which they are to be made.
+func wishesOf(v *view, scratch confine.Mount) []wish {
 	wishes := []wish{{v.scratch, scratch}}
 	want := func(p place, kind confine.MountKind) { wishes = append(wishes, wish{p, confine.Mount{Kind: kind}}) }
 	want(place{path: "/proc", isFolder: true}, confine.MountProc)
@@ -66,7 +70,11 @@ func newLayout(v *view, scratch confine.Mount) *layout {
 	}
 	// Folders sort before their contents. At one path, the first wish above wins.
 	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(a.path, b.path) })
+	return wishes
+}
 
+func newLayout(v *view, scratch confine.Mount) *layout {
+	wishes := wishesOf(v, scratch)
 	l := &layout{created: map[string]bool{"/": true}, mounted: map[string]int{}}
 	l.create(confine.Node{Kind: confine.NodeFile, Path: confine.EmptyFile})
 	l.create(confine.Node{Kind: confine.NodeFolder, Path: confine.EmptyFolder})
@@ -90,10 +98,16 @@ func (l *layout) enclosing(path string) *confine.Mount {
 	return nil
 }
 
+// mount plans a mount, unless an earlier one has taken the place or makes it needless.
 func (l *layout) mount(p place, m confine.Mount) {
-	kind, outer := m.Kind, l.enclosing(p.path)
-	if outer != nil && (outer.Path == p.path || outer.Kind == kind && kind != confine.MountOverlay) {
-		return
+	kind := m.Kind
+	outer := l.enclosing(p.path)
+	if outer != nil {
+		isTaken := outer.Path == p.path
+		isNeedless := outer.Kind == kind && kind != confine.MountOverlay
+		if isTaken || isNeedless {
+			return
+		}
 	}
 	m.Path = p.path
 	switch {
@@ -110,6 +124,7 @@ func (l *layout) mount(p place, m confine.Mount) {
 	l.mounts = append(l.mounts, m)
 }
 
+// lay provides the links and folders of a route.
 func (l *layout) lay(route []waypoint) {
 	for _, w := range route {
 		n := confine.Node{Kind: confine.NodeLink, Path: w.path, Target: w.target}
@@ -136,6 +151,7 @@ func (l *layout) provide(n confine.Node) {
 	}
 }
 
+// create plans a node, after the folders above it.
 func (l *layout) create(n confine.Node) {
 	if l.created[n.Path] {
 		return

@@ -17,6 +17,9 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file measures a confined tree's memory, by reading /proc. In namespaces that is the tree's own
+// /proc. Under Landlock it is the host's, where the tree is the helper's descendants.
+
 // MemoryBytes adds up the anonymous, shared and swapped memory of every process
 // but the helper. Pages of files are left out: the kernel can drop them.
 func (p *process) MemoryBytes() (int64, error) {
@@ -30,7 +33,8 @@ func (p *process) MemoryBytes() (int64, error) {
 		path = "/proc/" + strconv.Itoa(p.pid) + "/root/proc"
 	}
 	proc, err := unix.Open(path, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.EACCES) && p.exiting() {
+	isGone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH)
+	if isGone || errors.Is(err, unix.EACCES) && p.exiting() {
 		return 0, nil
 	}
 	if err != nil {
@@ -38,7 +42,7 @@ func (p *process) MemoryBytes() (int64, error) {
 	}
 	defer releaseFD(proc)
 
-	c := census{proc: proc, buffer: make([]byte, 0, 4096)}
+	c := newCensus(proc)
 	var members []string
 	if p.role == confine.RoleInit {
 		members = slices.DeleteFunc(c.numbered("."), func(pid string) bool { return pid == "1" })
@@ -64,6 +68,8 @@ type census struct {
 	proc   int
 	buffer []byte
 }
+
+func newCensus(proc int) census { return census{proc: proc, buffer: make([]byte, 0, 4096)} }
 
 // read returns bytes that are valid until the next call.
 func (c *census) read(path string) []byte {
@@ -93,12 +99,18 @@ func (c *census) numbered(path string) (ids []string) {
 	}
 }
 
+// children lists the processes that one thread has started or adopted.
+func (c *census) children(pid, thread string) []string {
+	list := c.read(pid + "/task/" + thread + "/children")
+	return strings.Fields(string(list))
+}
+
 func (c *census) descendants(reaper string) []string {
 	// Orphans go to the reaper's first thread, which also started the program.
-	found := strings.Fields(string(c.read(reaper + "/task/" + reaper + "/children")))
+	found := c.children(reaper, reaper)
 	for i := 0; i < len(found); i++ {
 		for _, thread := range c.numbered(found[i] + "/task") {
-			found = append(found, strings.Fields(string(c.read(found[i]+"/task/"+thread+"/children")))...)
+			found = append(found, c.children(found[i], thread)...)
 		}
 	}
 	// A process is met twice if it changes parent during the walk.
@@ -111,7 +123,8 @@ func (c *census) memoryBytes(pid string) int64 {
 		return 0
 	}
 	status := c.read(pid + "/status")
-	return (field(status, "\nRssAnon:") + field(status, "\nRssShmem:") + field(status, "\nVmSwap:")) << 10
+	kibibytes := field(status, "\nRssAnon:") + field(status, "\nRssShmem:") + field(status, "\nVmSwap:")
+	return kibibytes << 10
 }
 
 // justForked reports whether a process is presumably on its way to exec. Until
@@ -123,13 +136,22 @@ func justForked(stat []byte) bool {
 		forkedWithoutExec      = 0x40
 		tick                   = 10 * time.Millisecond
 	)
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= startField || field(fields[flagsField], "")&forkedWithoutExec == 0 {
+	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
+	fields := bytes.Fields(afterName)
+	if len(fields) <= startField {
+		return false
+	}
+	flags := field(fields[flagsField], "")
+	if flags&forkedWithoutExec == 0 {
 		return false
 	}
 	var now unix.Timespec
-	err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &now)
-	return err == nil && time.Duration(now.Nano())-time.Duration(field(fields[startField], ""))*tick < time.Second
+	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &now); err != nil {
+		return false
+	}
+	started := time.Duration(field(fields[startField], "")) * tick
+	age := time.Duration(now.Nano()) - started
+	return age < time.Second
 }
 
 // field returns the number after label, or 0.

@@ -16,10 +16,14 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file starts a program with the [Namespaces] backend. The helper is launched in new namespaces
+// first. While it starts up, the host plans its file system, and then sends it the plan.
+
 // Start implements [Backend]. It needs Linux 5.12 and user namespaces.
 func (n Namespaces) Start(ctx context.Context, spec Spec) (Process, error) {
 	p, err := n.start(ctx, spec, nil, false)
-	if failed, ok := errors.AsType[*stepError](err); ok && failed.Step == confine.FailedOverlay {
+	if overlayFailed(err) {
+		// The template can be copied instead.
 		p, err = n.start(ctx, spec, nil, true)
 	}
 	if err != nil {
@@ -32,7 +36,7 @@ func (n Namespaces) Start(ctx context.Context, spec Spec) (Process, error) {
 // copy-on-write. Where they cannot be, its error wraps [errors.ErrUnsupported].
 func (n Namespaces) StartWithOverlays(ctx context.Context, spec Spec, overlays []confine.Overlay) (Process, error) {
 	p, err := n.start(ctx, spec, overlays, false)
-	if failed, ok := errors.AsType[*stepError](err); ok && failed.Step == confine.FailedOverlay {
+	if overlayFailed(err) {
 		err = fmt.Errorf("%w: %w", errors.ErrUnsupported, err)
 	}
 	if err != nil {
@@ -41,6 +45,12 @@ func (n Namespaces) StartWithOverlays(ctx context.Context, spec Spec, overlays [
 	return p, nil
 }
 
+func overlayFailed(err error) bool {
+	failed, ok := errors.AsType[*stepError](err)
+	return ok && failed.Step == confine.FailedOverlay
+}
+
+// start copies the template if mustCopy is set, and else tries to show it through an overlay.
 func (n Namespaces) start(ctx context.Context, spec Spec, overlays []confine.Overlay, mustCopy bool) (*process, error) {
 	if err := checkSpec(spec); err != nil {
 		return nil, err
@@ -110,15 +120,9 @@ func (p *process) planNamespaces(ctx context.Context, spec Spec, overlays []conf
 		return nil, err
 	}
 	plan := newPlan(spec, v, filter)
-	plan.UID, plan.GID = os.Geteuid(), os.Getegid()
-	scratch := confine.Mount{Kind: confine.MountWritable}
-	switch {
-	case v.template == "" || templateCopied(v.scratch.path):
-	case mustCopy || !keepsAttributes(v.scratch.path):
-		err = copyTemplate(ctx, v.template, v.scratch.path)
-	default:
-		scratch, err = p.overlayMount([]string{v.template}, v.scratch.path)
-	}
+	plan.UID = os.Geteuid()
+	plan.GID = os.Getegid()
+	scratch, err := p.planScratch(ctx, v, mustCopy)
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +130,18 @@ func (p *process) planNamespaces(ctx context.Context, spec Spec, overlays []conf
 	plan.Nodes, plan.Mounts = l.nodes, l.mounts
 	aliasCache(plan, spec.Scratch)
 	return plan, nil
+}
+
+// planScratch returns the scratch's mount, and sees to it that the template appears there.
+func (p *process) planScratch(ctx context.Context, v *view, mustCopy bool) (confine.Mount, error) {
+	writable := confine.Mount{Kind: confine.MountWritable}
+	if v.template == "" || templateCopied(v.scratch.path) {
+		return writable, nil
+	}
+	if mustCopy || !keepsAttributes(v.scratch.path) {
+		return writable, copyTemplate(ctx, v.template, v.scratch.path)
+	}
+	return p.overlayMount([]string{v.template}, v.scratch.path)
 }
 
 // scratchAlias is a link to the scratch, with the same name in every sandbox.

@@ -14,6 +14,9 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file plans copy-on-write mounts. The program may write there, and the folders that it sees stay
+// as they were.
+
 // keepsAttributes reports whether a folder's file system has users' extended attributes.
 // An overlay mounts without them, but then cannot remove the template's folders.
 func keepsAttributes(dir string) bool {

@@ -2,10 +2,6 @@
 
 package sandbox
 
-// Linux shares processors first among cgroups, or else among sessions ("autogroups"),
-// and only then by nice values. A program has a session of its own, and often a cgroup,
-// so its priority is set on each level.
-
 import (
 	"errors"
 	"os"
@@ -14,6 +10,12 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+// This file lowers a confined tree's priority, and raises it again.
+//
+// Linux shares processors first among cgroups, or else among sessions ("autogroups"),
+// and only then by nice values. A program has a session of its own, and often a cgroup,
+// so its priority is set on each level.
 
 // lowerPriority completes what the helper began with the program's nice value.
 func (p *process) lowerPriority() {
@@ -32,7 +34,11 @@ func (p *process) lowerPriority() {
 func (p *process) Hurry() {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if p.reaped || !p.low.Swap(false) {
+	if p.reaped {
+		return
+	}
+	wasLow := p.low.Swap(false)
+	if !wasLow {
 		return
 	}
 	members := p.members()
@@ -43,7 +49,7 @@ func (p *process) Hurry() {
 			setSessionNice(pid, 0)
 		}
 	}
-	proc := census{proc: unix.AT_FDCWD, buffer: make([]byte, 0, 4096)}
+	proc := newCensus(unix.AT_FDCWD)
 	for _, pid := range members {
 		for _, thread := range proc.numbered("/proc/" + pid + "/task") {
 			id, _ := strconv.Atoi(thread)
@@ -59,20 +65,22 @@ func (p *process) members() []string {
 		return nil
 	}
 	defer releaseFD(proc)
-	c := census{proc: proc, buffer: make([]byte, 0, 4096)}
+	c := newCensus(proc)
 	return c.descendants(strconv.Itoa(p.pid))
 }
 
 // setWeight gives a cgroup the least share of the processors, or the usual one.
 func (c *cgroup) setWeight(least bool) {
-	name, weight, lowest := "cpu.shares", "1024", "2"
-	if c.unified {
-		name, weight, lowest = "cpu.weight", "100", "1"
+	switch {
+	case c.unified && least:
+		_ = c.write("cpu.weight", "1")
+	case c.unified:
+		_ = c.write("cpu.weight", "100")
+	case least:
+		_ = c.write("cpu.shares", "2")
+	default:
+		_ = c.write("cpu.shares", "1024")
 	}
-	if least {
-		weight = lowest
-	}
-	_ = c.write(name, weight)
 }
 
 // setSessionNice does nothing on a kernel without autogroups. Unlike a thread's nice

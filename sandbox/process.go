@@ -19,6 +19,10 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 )
 
+// This file is the life of a confined tree, as the host sees it. launch starts the helper, and begin
+// sends it the plan and waits for the program to run. Wait reaps the helper, and removes what was made
+// for it. Host and helper talk over one socket, whose end also tells the helper to end the tree.
+
 // A process is the host's handle on a helper and the tree below it. It owns no
 // goroutine or thread: every wait goes through the runtime's poller.
 type process struct {
@@ -63,8 +67,14 @@ func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
 		return nil, fmt.Errorf("cannot create the control socket: %w", err)
 	}
 	defer releaseFD(pair[1])
-	p := &process{role: o.role, helper: cmp.Or(o.helper, "/proc/self/exe"), control: polled(pair[0], "sandbox control")}
-	p.cgroups, p.memoryLimit, p.processLimit = newCgroups(spec), spec.MemoryLimitBytes, spec.ProcessLimit
+	p := &process{
+		role:         o.role,
+		helper:       cmp.Or(o.helper, "/proc/self/exe"),
+		control:      polled(pair[0], "sandbox control"),
+		memoryLimit:  spec.MemoryLimitBytes,
+		processLimit: spec.ProcessLimit,
+	}
+	p.cgroups = newCgroups(spec)
 
 	// The descriptor of a nil file is -1, which closes its slot.
 	files := [confine.FDCount]uintptr{
@@ -74,19 +84,22 @@ func launch(ctx context.Context, spec Spec, o launchOptions) (*process, error) {
 		confine.RulesetFD:     o.ruleset.Fd(),
 	}
 	for i := range confine.MaxCgroups {
-		if files[confine.CgroupFD+i] = noFD; i < len(p.cgroups) {
+		files[confine.CgroupFD+i] = noFD
+		if i < len(p.cgroups) {
 			files[confine.CgroupFD+i] = uintptr(p.cgroups[i].join)
 		}
 	}
-	pidfd := -1
 	// In a session of its own, the helper has no terminal and outlives a
 	// signal to the host's process group, so that it can end the tree.
-	o.attributes.Setsid, o.attributes.PidFD = true, &pidfd
+	o.attributes.Setsid = true
+	pidfd := -1
+	o.attributes.PidFD = &pidfd
 	p.pid, err = syscall.ForkExec(p.helper, []string{confine.Name}, &syscall.ProcAttr{
 		Env: confine.Environment(o.role), Files: files[:], Sys: &o.attributes,
 	})
 	runtime.KeepAlive(spec)
 	if err == nil && pidfd < 0 {
+		// The kernel is too old to give a descriptor for a process.
 		_ = unix.Kill(p.pid, unix.SIGKILL)
 		_, _ = unix.Wait4(p.pid, nil, 0, nil)
 		err = unix.ENOSYS
@@ -113,13 +126,16 @@ func newPlan(spec Spec, v *view, filter string) *confine.Plan {
 
 // begin returns once the program runs, or else once no process is left.
 func (p *process) begin(ctx context.Context, plan *confine.Plan) error {
-	plan.Cgroups, plan.HasOutOfMemory = len(p.cgroups), p.cgroups.outOfMemoryFD() != noFD
+	plan.Cgroups = len(p.cgroups)
+	plan.HasOutOfMemory = p.cgroups.outOfMemoryFD() != noFD
+	// A deadline in the past ends the write or the read below.
 	stop := context.AfterFunc(ctx, func() { _ = p.control.SetDeadline(time.Unix(1, 0)) })
 	// If the helper has given up already, its report says more than the write's error.
 	_, _ = p.control.Write(plan.Encode())
 	report, err := confine.ReadReport(p.control)
+	cutShort := !stop()
 	switch {
-	case !stop():
+	case cutShort:
 		return p.abandon(fmt.Errorf("the start was cut short: %w", ctx.Err()))
 	case err != nil:
 		p.terminate()
@@ -180,16 +196,21 @@ func (p *process) Wait() error {
 func (p *process) wait() error {
 	status, err := p.reap()
 	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// The moment that terminate allowed has passed.
 		p.signal(unix.SIGKILL)
 		_ = p.pidfd.SetReadDeadline(time.Time{})
 		status, err = p.reap()
 	}
 	// Another child of the host may hold the far end between its fork and exec.
 	withFD(p.control, func(fd int) { _ = unix.Shutdown(fd, unix.SHUT_RD) })
-	if report, readErr := confine.ReadReport(p.control); readErr == nil && report.Step == confine.Exited {
-		status, err = report.Status, nil
+	report, readErr := confine.ReadReport(p.control)
+	if readErr == nil && report.Step == confine.Exited {
+		// The program's own status counts, not the helper's.
+		status = report.Status
+		err = nil
 	}
-	outOfMemory, outOfProcesses := p.cgroups.outOfMemory(), p.cgroups.outOfProcesses()
+	outOfMemory := p.cgroups.outOfMemory()
+	outOfProcesses := p.cgroups.outOfProcesses()
 	release(p.control)
 	release(p.pidfd)
 	p.cgroups.remove()
@@ -223,6 +244,7 @@ func (e exitError) Error() string {
 // ExitCode is -1 for a signal.
 func (e exitError) ExitCode() int { return e.status.ExitStatus() }
 
+// reap waits for the helper to exit, or for the deadline of its descriptor.
 func (p *process) reap() (status syscall.WaitStatus, err error) {
 	conn, err := p.pidfd.SyscallConn()
 	if err != nil {

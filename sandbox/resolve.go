@@ -10,6 +10,9 @@ import (
 	"syscall"
 )
 
+// This file follows a path's symbolic links on the host, and records the way. The sandbox mounts the
+// target, and rebuilds the way so that the path still works as it was written.
+
 // A place is where a path leads, and what it takes to get there.
 type place struct {
 	// path has no symbolic link in it.
@@ -55,7 +58,9 @@ func (r resolver) look(path string) entry {
 func (r resolver) resolve(path string) (place, error) {
 	const maxLinks = 40
 	at := place{path: "/", isFolder: true}
-	for rest, links := path, 0; rest != ""; {
+	rest := path
+	links := 0
+	for rest != "" {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		switch name {
@@ -78,7 +83,8 @@ func (r resolver) resolve(path string) (place, error) {
 			at.path, at.isFolder = next, e.isFolder
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return place{path: filepath.Join(next, rest)}, &fs.PathError{Op: "resolve", Path: path, Err: syscall.ELOOP}
 		}
 		at.route = append(at.route, waypoint{next, e.target})

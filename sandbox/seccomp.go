@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file says which system calls a confined program may make. A known call with no rule is allowed.
+// bpf.go compiles the rules.
+
 // lastKnownCall is the newest system call that the rules were reviewed against.
 const lastKnownCall = unix.SYS_LISTNS
 
@@ -16,7 +19,8 @@ var namespacesFilter = sync.OnceValues(func() (string, error) { return compile(c
 
 // fixedTimesFilter is namespacesFilter for an overlay with FixedTimes.
 var fixedTimesFilter = sync.OnceValues(func() (string, error) {
-	const success = 0 // Go's linker gives up on an error.
+	// The call does nothing and seems to succeed, since Go's linker gives up on an error.
+	const success = 0
 	return compile(append(commonRules(), rule{unix.SYS_UTIMENSAT, refuse(success)}))
 })
 
@@ -31,9 +35,10 @@ func landlockRules() []rule {
 		return ifOneOf(0, []uint32{process}, ifOneOf(1, []uint32{0}, allow, denied), denied)
 	}
 	const ioprioWhoProcess = 1
+	// The reaper makes these changes for the program, if the file is in the scratch.
+	referred := slices.Concat(legacyReferred, []uint32{unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT})
 	return slices.Concat(
-		each(returns(unix.SECCOMP_RET_USER_NOTIF),
-			slices.Concat(legacyReferred, []uint32{unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT})...),
+		each(returns(unix.SECCOMP_RET_USER_NOTIF), referred...),
 		each(denied, legacyMetadata...),
 		each(denied, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_FILE_SETATTR),
 		// Programs that copy attributes expect some file systems to have none.
@@ -55,6 +60,7 @@ func landlockRules() []rule {
 	)
 }
 
+// commonRules hold in both backends.
 func commonRules() []rule {
 	denied := refuse(unix.EPERM)
 	const newNamespace = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |

@@ -10,6 +10,8 @@ import (
 	"time"
 )
 
+// This file copies a template into a scratch, where no overlay can show it there.
+
 // copiedSuffix names a marker beside the scratch, out of the program's reach.
 const copiedSuffix = ".copied"
 
@@ -65,20 +67,27 @@ func copyContents(ctx context.Context, from, to *os.Root) error {
 		if err != nil {
 			return err
 		}
-		switch info.Mode().Type() {
-		case 0:
-			err = copyFile(from, to, info)
-		case fs.ModeDir:
-			err = copyFolder(ctx, from, to, info)
-		case fs.ModeSymlink:
-			var target string
-			if target, err = from.Readlink(info.Name()); err == nil {
-				err = to.Symlink(target, info.Name())
-			}
-		}
+		err = copyEntry(ctx, from, to, info)
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
+	}
+	return nil
+}
+
+// copyEntry passes over what is not a file, a folder or a link.
+func copyEntry(ctx context.Context, from, to *os.Root, info fs.FileInfo) error {
+	switch {
+	case info.Mode().IsRegular():
+		return copyFile(from, to, info)
+	case info.Mode().Type() == fs.ModeDir:
+		return copyFolder(ctx, from, to, info)
+	case info.Mode().Type() == fs.ModeSymlink:
+		target, err := from.Readlink(info.Name())
+		if err != nil {
+			return err
+		}
+		return to.Symlink(target, info.Name())
 	}
 	return nil
 }
@@ -103,7 +112,9 @@ func copyFolder(ctx context.Context, from, to *os.Root, info fs.FileInfo) error 
 	if err := copyContents(ctx, source, destination); err != nil {
 		return err
 	}
-	return errors.Join(to.Chmod(name, info.Mode().Perm()), to.Chtimes(name, time.Time{}, info.ModTime()))
+	modeErr := to.Chmod(name, info.Mode().Perm())
+	timeErr := to.Chtimes(name, time.Time{}, info.ModTime())
+	return errors.Join(modeErr, timeErr)
 }
 
 func copyFile(from, to *os.Root, info fs.FileInfo) error {
@@ -117,9 +128,11 @@ func copyFile(from, to *os.Root, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(destination, source)
-	err = errors.Join(err, destination.Chmod(info.Mode().Perm()), destination.Close(), to.Chtimes(name, time.Time{}, info.ModTime()))
-	if err != nil {
+	_, copyErr := io.Copy(destination, source)
+	modeErr := destination.Chmod(info.Mode().Perm())
+	closeErr := destination.Close()
+	timeErr := to.Chtimes(name, time.Time{}, info.ModTime())
+	if err := errors.Join(copyErr, modeErr, closeErr, timeErr); err != nil {
 		// The next attempt would take a partial file for a whole one.
 		return errors.Join(err, to.Remove(name))
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,8 +17,8 @@ import (
 	"time"
 )
 
-// This file uses only what POSIX has, so that what is tested on Linux is what runs
-// on macOS.
+// This file ends and measures a tree of [Unconfined] on Unix. It uses only what POSIX
+// has, so that what is tested on Linux is what runs on macOS.
 
 // A tree is a process group. Its leader is a guard, which kills the group when its
 // input ends, as it does when the host dies. Until the guard is reaped, no other
@@ -30,15 +31,11 @@ type tree struct {
 
 const guardScript = `trap '' HUP INT QUIT TERM; read line; kill -s KILL 0`
 
-func startTree(cmd *exec.Cmd) (t *tree, err error) {
+func startTree(cmd *exec.Cmd) (*tree, error) {
 	if psProgram() == "" {
 		return nil, errors.New("a server's memory cannot be measured without ps; install it (procps)")
 	}
-	t = &tree{guard: exec.Command("/bin/sh", "-c", guardScript)}
-	t.guard.Env, t.guard.Dir, t.guard.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setpgid: true}
-	if t.input, err = t.guard.StdinPipe(); err == nil {
-		err = t.guard.Start()
-	}
+	t, err := startGuard()
 	if err != nil {
 		return nil, fmt.Errorf("its guard does not start: %w", err)
 	}
@@ -49,6 +46,22 @@ func startTree(cmd *exec.Cmd) (t *tree, err error) {
 	}
 	t.began = time.Now()
 	return t, nil
+}
+
+// startGuard returns a tree that has only its guard.
+func startGuard() (*tree, error) {
+	guard := exec.Command("/bin/sh", "-c", guardScript)
+	guard.Env = []string{}
+	guard.Dir = "/"
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	input, err := guard.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := guard.Start(); err != nil {
+		return nil, err
+	}
+	return &tree{guard: guard, input: input}, nil
 }
 
 func (t *tree) group() int { return t.guard.Process.Pid }
@@ -82,14 +95,19 @@ func hostNice() int {
 // end kills what is left, and returns when all of that is gone or a zombie.
 func (t *tree) end() {
 	t.kill()
-	_, _ = t.input.Close(), t.guard.Wait()
-	for wait := time.Millisecond; wait < 10*time.Second && syscall.Kill(-t.group(), 0) == nil; wait *= 2 {
+	_ = t.input.Close()
+	_ = t.guard.Wait()
+	for wait := time.Millisecond; wait < 10*time.Second && t.exists(); wait *= 2 {
 		time.Sleep(wait)
-		if table, err := processes(time.Now()); err != nil || t.usageIn(table).processes == 0 {
+		table, err := processes(time.Now())
+		if err != nil || t.usageIn(table).processes == 0 {
 			return
 		}
 	}
 }
+
+// exists reports whether the group has a process, even a zombie. Signal 0 is never delivered.
+func (t *tree) exists() bool { return syscall.Kill(-t.group(), 0) == nil }
 
 func (t *tree) measure() (usage, error) {
 	since := time.Now().Add(-tableLife)
@@ -105,12 +123,18 @@ func (t *tree) usageIn(table *processTable) (u usage) {
 	if table == nil {
 		return u
 	}
-	counted := map[int]bool{t.group(): true}
-	for members := table.byGroup[t.group()]; len(members) > 0; members = members[1:] {
-		if m := members[0]; !counted[m.pid] {
-			counted[m.pid], u.processes, u.memoryBytes = true, u.processes+1, u.memoryBytes+m.residentBytes
-			members = append(members[:len(members):len(members)], table.byParent[m.pid]...)
+	counted := map[int]bool{t.group(): true} // The guard is left out.
+	// Other trees share the table, so the queue is clipped: it must grow into a copy.
+	queue := slices.Clip(table.byGroup[t.group()])
+	for i := 0; i < len(queue); i++ {
+		member := queue[i]
+		if counted[member.pid] {
+			continue
 		}
+		counted[member.pid] = true
+		u.processes++
+		u.memoryBytes += member.residentBytes
+		queue = append(queue, table.byParent[member.pid]...)
 	}
 	return u
 }
@@ -159,12 +183,22 @@ func processes(since time.Time) (*processTable, error) {
 		return nil, fmt.Errorf("sandbox: cannot measure memory with %s: %w", ps.Path, err)
 	}
 	for line := range strings.Lines(string(out)) {
-		if fields := strings.Fields(line); len(fields) == 5 && !strings.HasPrefix(fields[4], "Z") {
-			number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
-			row := tableRow{number(0), int64(number(3)) << 10}
-			table.byParent[number(1)], table.byGroup[number(2)] = append(table.byParent[number(1)], row), append(table.byGroup[number(2)], row)
-		}
+		table.add(strings.Fields(line))
 	}
 	latest.table = table
 	return table, nil
+}
+
+// add takes the fields of a line of ps. It leaves out a zombie.
+func (t *processTable) add(fields []string) {
+	if len(fields) != 5 || strings.HasPrefix(fields[4], "Z") {
+		return
+	}
+	pid, _ := strconv.Atoi(fields[0])
+	parent, _ := strconv.Atoi(fields[1])
+	group, _ := strconv.Atoi(fields[2])
+	kibibytes, _ := strconv.Atoi(fields[3])
+	row := tableRow{pid: pid, residentBytes: int64(kibibytes) << 10}
+	t.byParent[parent] = append(t.byParent[parent], row)
+	t.byGroup[group] = append(t.byGroup[group], row)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -13,6 +12,8 @@ import (
 
 	"golang.org/x/sys/windows"
 )
+
+// This file ends and measures a tree of [Unconfined] on Windows.
 
 // A tree is a job object. No process can leave it, and the system ends them all when
 // its handle is closed, as it is when the host dies.
@@ -27,34 +28,49 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 		return nil, fmt.Errorf("no job object can be made: %w", err)
 	}
 	t := &tree{job}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err == nil {
-		// It must not run before it is in the job, or its first child might not be.
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
-		err = cmd.Start()
-	}
-	if err == nil {
-		if err = t.admit(uint32(cmd.Process.Pid)); err != nil {
-			_, _ = cmd.Process.Kill(), cmd.Wait()
-		}
-	}
-	if err != nil {
+	if err := t.start(cmd); err != nil {
 		t.end()
 		return nil, err
 	}
 	return t, nil
 }
 
+// start sets the job up, and runs a command in it.
+func (t *tree) start(cmd *exec.Cmd) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+	_, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err != nil {
+		return err
+	}
+	// It must not run before it is in the job, or its first child might not be.
+	const flags = windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: flags}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err := t.admit(uint32(cmd.Process.Pid)); err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return err
+	}
+	return nil
+}
+
 // checkBatch refuses to give a batch file what cmd.exe, which runs it, would not take
 // as text. No way of quoting is safe from every batch file.
 func checkBatch(words []string) error {
-	if extension := strings.ToLower(filepath.Ext(strings.TrimRight(words[0], ". "))); extension != ".cmd" && extension != ".bat" {
+	// Windows ignores dots and spaces at the end of a name.
+	program := strings.TrimRight(words[0], ". ")
+	extension := strings.ToLower(filepath.Ext(program))
+	if extension != ".cmd" && extension != ".bat" {
 		return nil
 	}
-	if i := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word, "\"%!^&|<>\r\n") }); i >= 0 {
-		return fmt.Errorf("it is a batch file, which would take %.80q for commands; configure the program that it runs", words[i])
+	for _, word := range words {
+		if strings.ContainsAny(word, "\"%!^&|<>\r\n") {
+			return fmt.Errorf("it is a batch file, which would take %.80q for commands; configure the program that it runs", word)
+		}
 	}
 	return nil
 }
@@ -69,13 +85,19 @@ func (t *tree) admit(pid uint32) error {
 	if err := windows.AssignProcessToJobObject(t.job, process); err != nil {
 		return fmt.Errorf("it cannot be put in a job object: %w", err)
 	}
+	return resume(pid)
+}
+
+// resume starts the one thread of a suspended process.
+func resume(pid uint32) error {
 	threads, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPTHREAD, 0)
 	if err != nil {
 		return err
 	}
 	defer closeHandle(threads)
 	entry := windows.ThreadEntry32{Size: uint32(unsafe.Sizeof(windows.ThreadEntry32{}))}
-	for err = windows.Thread32First(threads, &entry); err == nil && entry.OwnerProcessID != pid; {
+	err = windows.Thread32First(threads, &entry)
+	for err == nil && entry.OwnerProcessID != pid {
 		err = windows.Thread32Next(threads, &entry)
 	}
 	if err != nil {
@@ -127,7 +149,8 @@ func (t *tree) members() ([]uintptr, error) {
 		assigned, listed uint32
 		pids             [4096]uintptr
 	})
-	err := windows.QueryInformationJobObject(t.job, windows.JobObjectBasicProcessIdList, uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
+	err := windows.QueryInformationJobObject(t.job, windows.JobObjectBasicProcessIdList,
+		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
 	if err != nil && !errors.Is(err, windows.ERROR_MORE_DATA) {
 		return nil, fmt.Errorf("sandbox: cannot list the job's processes: %w", err)
 	}
@@ -153,7 +176,8 @@ func (t *tree) measure() (u usage, err error) {
 		counters := memoryCounters{size: uint32(unsafe.Sizeof(memoryCounters{}))}
 		_, _, _ = getProcessMemoryInfo.Call(uintptr(process), uintptr(unsafe.Pointer(&counters)), uintptr(counters.size))
 		closeHandle(process)
-		u.processes, u.memoryBytes = u.processes+1, u.memoryBytes+int64(counters.workingSet)
+		u.processes++
+		u.memoryBytes += int64(counters.workingSet)
 	}
 	return u, err
 }

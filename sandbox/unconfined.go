@@ -10,6 +10,9 @@ import (
 	"sync"
 )
 
+// This file is the backend with no sandbox. How a tree is kept together differs by system: see
+// tree_unix.go and tree_windows.go.
+
 // Unconfined runs a program with no sandbox: for macOS, for Windows, and for a
 // machine that is a sandbox itself. The program can do whatever the host can.
 //
@@ -35,7 +38,8 @@ func (u Unconfined) Check(workspaceCode bool) error {
 		return checkWrapper(u.Wrapper)
 	}
 	if workspaceCode && !slices.Contains(u.AcceptGaps, GapWorkspaceCode) {
-		return fmt.Errorf("with run_workspace_code and no sandbox, any repository can run its code as you; set [sandbox] wrapper, or accept_gaps = [%q]", GapWorkspaceCode)
+		return fmt.Errorf("with run_workspace_code and no sandbox, any repository can run its code as you; "+
+			"set [sandbox] wrapper, or accept_gaps = [%q]", GapWorkspaceCode)
 	}
 	return nil
 }
@@ -64,32 +68,38 @@ func (u Unconfined) start(ctx context.Context, spec Spec) (*loose, error) {
 		Path: words[0], Args: words, Env: append([]string{}, spec.Env...), Dir: spec.workingDir(),
 		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr,
 	}
-	p, started := &loose{processLimit: spec.ProcessLimit, low: spec.LowPriority, done: make(chan struct{})}, make(chan error)
-	go func() {
-		// A wrapper may have asked to die with its parent, which is then this thread.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		var err error
-		if p.tree, err = startTree(cmd); err != nil {
-			started <- err
-			return
-		}
-		p.pid = cmd.Process.Pid
-		if spec.LowPriority {
-			p.tree.setPriority(true)
-		}
-		started <- nil
-		p.exit = cmd.Wait()
-		p.mu.Lock()
-		p.tree.end()
-		p.ended = true
-		p.mu.Unlock()
-		close(p.done)
-	}()
+	p := &loose{processLimit: spec.ProcessLimit, low: spec.LowPriority, done: make(chan struct{})}
+	started := make(chan error)
+	go p.run(cmd, started)
 	if err := <-started; err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", words[0], err)
 	}
 	return p, nil
+}
+
+// run starts a command, and sends the outcome of that. Once the command has exited, it ends the tree.
+func (p *loose) run(cmd *exec.Cmd, started chan<- error) {
+	// A wrapper may have asked to die with its parent, which is then this thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var err error
+	p.tree, err = startTree(cmd)
+	if err != nil {
+		started <- err
+		return
+	}
+	p.pid = cmd.Process.Pid
+	if p.low {
+		p.tree.setPriority(true)
+	}
+	started <- nil
+
+	p.exit = cmd.Wait()
+	p.mu.Lock()
+	p.tree.end()
+	p.ended = true
+	p.mu.Unlock()
+	close(p.done)
 }
 
 // A loose process is one of [Unconfined].
@@ -114,12 +124,13 @@ type usage struct {
 func (p *loose) PID() int { return p.pid }
 
 func (p *loose) Kill() {
-	// Whoever has the lock to itself is ending the tree, or about to.
-	if p.mu.TryRLock() {
-		defer p.mu.RUnlock()
-		if !p.ended {
-			p.tree.kill()
-		}
+	locked := p.mu.TryRLock()
+	if !locked {
+		return // Whoever has the lock to itself is ending the tree, or about to.
+	}
+	defer p.mu.RUnlock()
+	if !p.ended {
+		p.tree.kill()
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 	"slices"
 )
 
+// This file decides what a confined program may see, for both backends of Linux. It resolves the
+// spec's paths, and refuses a spec that could not be kept safely.
+
 // systemPaths are readable by every program. /usr and /etc are not among them
 // as a whole: workspaces live in /usr/src, and credentials in /etc.
 var systemPaths = []string{
@@ -34,64 +37,24 @@ type view struct {
 	readable []place
 	// secrets are resolved up to their last element, which is never followed.
 	secrets []Secret
-	paths   resolver
+	// isSecret has their paths.
+	isSecret map[string]bool
+	paths    resolver
 }
 
 func newView(spec Spec) (*view, error) {
 	v := &view{paths: resolver{}}
-	var err error
-	if v.workspace, err = v.folder("workspace", spec.Workspace); err != nil {
+	if err := v.setFolders(spec); err != nil {
 		return nil, err
-	}
-	if v.scratch, err = v.folder("scratch", spec.Scratch); err != nil {
-		return nil, err
-	}
-	if v.workspace.path == v.scratch.path {
-		return nil, fmt.Errorf("%s cannot be both the read-only workspace and the scratch", spec.Scratch)
-	}
-	if spec.Template != "" {
-		template, err := v.folder("template", spec.Template)
-		if err != nil {
-			return nil, err
-		}
-		if within(template.path, v.scratch.path) || within(v.scratch.path, template.path) {
-			return nil, fmt.Errorf("the template %s and the scratch %s overlap", spec.Template, spec.Scratch)
-		}
-		v.template = template.path
 	}
 	program, err := v.paths.resolve(spec.Program)
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the program %s: %w; install it or correct the server's command", spec.Program, err)
 	}
 	v.program = program
-
-	secret := make(map[string]bool, len(spec.Secrets))
-	for _, s := range spec.Secrets {
-		// A folder that cannot be followed now is left for the backend to try.
-		clean := filepath.Clean(s.Path)
-		parent, _ := v.paths.resolve(filepath.Dir(clean))
-		s.Path = filepath.Join(parent.path, filepath.Base(clean))
-		v.secrets = append(v.secrets, s)
-		secret[s.Path] = true
-	}
-	hidden := func(path string) bool {
-		for ; path != "/" && path != v.scratch.path; path = filepath.Dir(path) {
-			if secret[path] {
-				return true
-			}
-		}
-		return path == "/" && secret[path]
-	}
-	for _, needed := range []place{v.workspace, program} {
-		if hidden(needed.path) {
-			return nil, fmt.Errorf("%s lies in a protected path; move it or narrow the protection", needed.path)
-		}
-		v.readable = append(v.readable, needed)
-	}
-	for _, path := range slices.Concat(systemPaths, spec.ReadPaths) {
-		if p, err := v.paths.resolve(path); err == nil && !hidden(p.path) {
-			v.readable = append(v.readable, p)
-		}
+	v.setSecrets(spec.Secrets)
+	if err := v.setReadable(spec.ReadPaths); err != nil {
+		return nil, err
 	}
 	for _, p := range append([]place{v.scratch}, v.readable...) {
 		if p.path == "/" || within(p.path, "/proc") {
@@ -99,6 +62,72 @@ func newView(spec Spec) (*view, error) {
 		}
 	}
 	return v, nil
+}
+
+// setFolders resolves the workspace, the scratch and the template.
+func (v *view) setFolders(spec Spec) (err error) {
+	v.workspace, err = v.folder("workspace", spec.Workspace)
+	if err != nil {
+		return err
+	}
+	v.scratch, err = v.folder("scratch", spec.Scratch)
+	if err != nil {
+		return err
+	}
+	if v.workspace.path == v.scratch.path {
+		return fmt.Errorf("%s cannot be both the read-only workspace and the scratch", spec.Scratch)
+	}
+	if spec.Template == "" {
+		return nil
+	}
+	template, err := v.folder("template", spec.Template)
+	if err != nil {
+		return err
+	}
+	if within(template.path, v.scratch.path) || within(v.scratch.path, template.path) {
+		return fmt.Errorf("the template %s and the scratch %s overlap", spec.Template, spec.Scratch)
+	}
+	v.template = template.path
+	return nil
+}
+
+func (v *view) setSecrets(secrets []Secret) {
+	v.isSecret = make(map[string]bool, len(secrets))
+	for _, s := range secrets {
+		// A folder that cannot be followed now is left for the backend to try.
+		clean := filepath.Clean(s.Path)
+		parent, _ := v.paths.resolve(filepath.Dir(clean))
+		s.Path = filepath.Join(parent.path, filepath.Base(clean))
+		v.secrets = append(v.secrets, s)
+		v.isSecret[s.Path] = true
+	}
+}
+
+// isHidden reports whether a path is or lies in a secret. One above the scratch hides nothing in it.
+func (v *view) isHidden(path string) bool {
+	for ; path != "/" && path != v.scratch.path; path = filepath.Dir(path) {
+		if v.isSecret[path] {
+			return true
+		}
+	}
+	return path == "/" && v.isSecret[path]
+}
+
+// setReadable must follow setSecrets. It skips a read path that is missing or hidden.
+func (v *view) setReadable(readPaths []string) error {
+	for _, needed := range []place{v.workspace, v.program} {
+		if v.isHidden(needed.path) {
+			return fmt.Errorf("%s lies in a protected path; move it or narrow the protection", needed.path)
+		}
+		v.readable = append(v.readable, needed)
+	}
+	for _, path := range slices.Concat(systemPaths, readPaths) {
+		p, err := v.paths.resolve(path)
+		if err == nil && !v.isHidden(p.path) {
+			v.readable = append(v.readable, p)
+		}
+	}
+	return nil
 }
 
 func (v *view) folder(role, path string) (place, error) {

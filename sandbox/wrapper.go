@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+// This file checks the operator's [Unconfined.Wrapper], and fills in its placeholders.
+
 var placeholder = regexp.MustCompile(`\$\{[^}]*\}`)
 
 // These stand for one path each, and the lists for any number.
@@ -31,7 +33,8 @@ func checkWrapper(wrapper []string) error {
 			switch {
 			case name == rootPlace || name == scratchPlace:
 			case name != readList && name != fileList && name != folderList:
-				return fmt.Errorf("the wrapper has %.40s; choose from %s", name, strings.Join([]string{rootPlace, scratchPlace, readList, fileList, folderList}, ", "))
+				known := []string{rootPlace, scratchPlace, readList, fileList, folderList}
+				return fmt.Errorf("the wrapper has %.40s; choose from %s", name, strings.Join(known, ", "))
 			case list != "" && list != name:
 				return fmt.Errorf("the wrapper has both %s and %s in %q; give each an entry of its own", list, name, word)
 			default:
@@ -48,30 +51,50 @@ func wrap(wrapper []string, spec Spec) (words []string) {
 	if len(wrapper) == 0 {
 		return nil
 	}
-	lists := map[string][]string{readList: readable(spec), fileList: nil, folderList: nil}
-	for _, secret := range spec.Secrets {
-		if info, err := os.Lstat(secret.Path); err == nil && info.IsDir() {
-			lists[folderList] = append(lists[folderList], secret.Path)
-		} else if err == nil && info.Mode().IsRegular() {
-			lists[fileList] = append(lists[fileList], secret.Path)
-		}
-	}
+	files, folders := secretsByKind(spec.Secrets)
+	lists := map[string][]string{readList: readable(spec), fileList: files, folderList: folders}
 	words = append(words, wrapper[0])
 	for _, entry := range wrapper[1:] {
-		list, group, paths := readList, []string{entry}, []string{""}
-		for name, members := range lists {
-			if strings.Contains(entry, name) {
-				list, group, paths = name, strings.Fields(entry), members
-			}
+		list := listIn(entry)
+		if list == "" {
+			fill := strings.NewReplacer(rootPlace, spec.Workspace, scratchPlace, spec.Scratch)
+			words = append(words, fill.Replace(entry))
+			continue
 		}
-		for _, path := range paths {
+		for _, path := range lists[list] {
 			fill := strings.NewReplacer(rootPlace, spec.Workspace, scratchPlace, spec.Scratch, list, path)
-			for _, word := range group {
+			for _, word := range strings.Fields(entry) {
 				words = append(words, fill.Replace(word))
 			}
 		}
 	}
 	return words
+}
+
+// listIn returns the placeholder of a list that an entry has, or "". [checkWrapper] allows only one.
+func listIn(entry string) string {
+	for _, list := range []string{readList, fileList, folderList} {
+		if strings.Contains(entry, list) {
+			return list
+		}
+	}
+	return ""
+}
+
+// secretsByKind lists the secrets that are files, and those that are folders.
+func secretsByKind(secrets []Secret) (files, folders []string) {
+	for _, secret := range secrets {
+		info, err := os.Lstat(secret.Path)
+		if err != nil {
+			continue
+		}
+		if info.IsDir() {
+			folders = append(folders, secret.Path)
+		} else if info.Mode().IsRegular() {
+			files = append(files, secret.Path)
+		}
+	}
+	return files, folders
 }
 
 // readable lists the read paths that exist, each folder before what is in it. A link

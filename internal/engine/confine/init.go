@@ -8,6 +8,10 @@ import (
 	"unsafe"
 )
 
+// This file is where the helper starts. It reads the plan and takes its role. As the init of new
+// namespaces, it confines itself step by step, starts the program, and waits for it. The order of
+// those steps is part of the confinement.
+
 func init() {
 	role, ok := syscall.Getenv(RoleVariable)
 	if !ok {
@@ -67,6 +71,7 @@ func auxiliaryVector() []uintptr
 
 func gainedPrivileges() bool {
 	const atSecure = 23
+	// The vector is a list of pairs: a key, and its value.
 	for pairs := auxiliaryVector(); len(pairs) >= 2; pairs = pairs[2:] {
 		if pairs[0] == atSecure {
 			return pairs[1] != 0
@@ -75,7 +80,7 @@ func gainedPrivileges() bool {
 	return true
 }
 
-// report has no one to tell if the host is gone.
+// report sends a message to the host. If that fails the host is gone, and nobody is left to tell.
 func report(r Report) { _ = descriptor(ControlFD).write(encode(r.code)) }
 
 // runInit leaves the rest of the tree to the kernel, which ends a PID
@@ -107,7 +112,8 @@ func runInit(p *Plan) *Report {
 	if err != nil {
 		return failure(FailedExec, "execute "+p.Program, err)
 	}
-	report(Report{Step: Exited, Status: attend(p, program)})
+	exit := attend(p, program)
+	report(Report{Step: Exited, Status: exit})
 	return nil
 }
 
@@ -143,6 +149,7 @@ func attend(p *Plan, program child) syscall.WaitStatus {
 	}
 }
 
+// awaitEnd returns when the host has closed its socket, or the memory limit is passed.
 func awaitEnd(p *Plan) {
 	const readable = 1
 	type pollFD struct {

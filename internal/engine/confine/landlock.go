@@ -8,6 +8,9 @@ import (
 	"unsafe"
 )
 
+// This file has the helper's uses of Landlock. Under the reaper it completes and enters the ruleset that
+// the host has built. In namespaces it makes a small one of its own, for FIFOs.
+
 const (
 	accessWriteFile  = 1 << 1
 	accessReadFile   = 1 << 2
@@ -53,10 +56,13 @@ func guardFIFOs(mounts []Mount) error {
 	}
 	defer release(ruleset)
 	for _, m := range mounts {
-		access := handled
-		if m.Kind == MountDevice {
+		var access uint64
+		switch m.Kind {
+		case MountWritable, MountOverlay:
+			access = handled
+		case MountDevice:
 			access = accessWriteFile
-		} else if m.Kind != MountWritable && m.Kind != MountOverlay {
+		default:
 			continue
 		}
 		file, err := locate(atCWD, m.Path, 0, resolveNoSymlinks)

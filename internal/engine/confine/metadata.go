@@ -8,6 +8,8 @@ import (
 	"unsafe"
 )
 
+// This file lets a program under Landlock change modes and times in its scratch only.
+//
 // Landlock does not govern a file's mode and times, and a filter cannot see a
 // path. So the filter refers those calls to the reaper, which makes the change
 // itself if the file is in the scratch. It judges and changes one open file,
@@ -31,6 +33,7 @@ type response struct {
 	flags uint32
 }
 
+// The listener's ioctl commands, and a flag of the calls.
 const (
 	receiveRequest = 0xc0502100
 	sendResponse   = 0xc0182101
@@ -57,6 +60,7 @@ func ioctl(fd int, command uintptr, argument unsafe.Pointer) error {
 	return status(syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), command, uintptr(argument)))
 }
 
+// answer serves the referred calls, one at a time, for as long as the reaper lives.
 func answer(listener int, scratch string) {
 	// Closing the listener fails the calls that would wait on it for ever.
 	defer release(listener)
@@ -77,6 +81,7 @@ func answer(listener int, scratch string) {
 	}
 }
 
+// carryOut makes the change that a call asks for. Its error becomes that of the call.
 func (r *request) carryOut(listener int, scratch string) error {
 	var (
 		file  int
@@ -99,7 +104,8 @@ func (r *request) carryOut(listener int, scratch string) error {
 		mode = r.args[2]
 		file, err = r.locate(dir, r.args[1], r.args[3])
 	case syscall.SYS_UTIMENSAT:
-		if times, err = r.times(r.args[2]); err != nil {
+		times, err = r.times(r.args[2])
+		if err != nil {
 			return err
 		}
 		if r.args[1] == 0 {
@@ -122,17 +128,27 @@ func (r *request) carryOut(listener int, scratch string) error {
 		return syscall.EPERM
 	}
 	if r.call == syscall.SYS_UTIMENSAT {
-		cwd := atCWD
-		return status(syscall.Syscall6(syscall.SYS_UTIMENSAT, uintptr(cwd), uintptr(cString(pathOf(file))), uintptr(unsafe.Pointer(times)), 0, 0, 0))
+		return setTimes(file, times)
 	}
 	return syscall.Chmod(pathOf(file), uint32(mode)&^(syscall.S_ISUID|syscall.S_ISGID))
 }
 
+func setTimes(file int, times *[2]syscall.Timespec) error {
+	cwd := atCWD // a negative constant cannot be converted
+	return status(syscall.Syscall6(syscall.SYS_UTIMENSAT,
+		uintptr(cwd), uintptr(cString(pathOf(file))), uintptr(unsafe.Pointer(times)), 0, 0, 0))
+}
+
 // isIn can trust the file's path: Landlock lets no link or rename cross the scratch's edge.
 func isIn(folder string, file int) bool {
+	// The start of the path is enough.
 	path := make([]byte, len(folder)+1)
 	n, err := syscall.Readlink(pathOf(file), path)
-	return err == nil && (string(path[:n]) == folder || string(path[:n]) == folder+"/")
+	if err != nil {
+		return false
+	}
+	start := string(path[:n])
+	return start == folder || start == folder+"/"
 }
 
 func (r *request) proc(name string) string {
@@ -165,14 +181,13 @@ func (r *request) locate(dir int32, address, flags uint64) (int, error) {
 		noFollow = syscall.O_NOFOLLOW
 	}
 	// C libraries name an open file in this way, and here "self" is the reaper.
-	if own := "/proc/self/fd/"; noFollow == 0 && len(path) > len(own) && path[:len(own)] == own {
-		if fd, err := strconv.ParseUint(path[len(own):], 10, 31); err == nil {
-			return r.locateOpen(int32(fd))
-		}
+	if fd, isOpen := descriptorIn(path); isOpen && noFollow == 0 {
+		return r.locateOpen(fd)
 	}
 	base := atCWD
 	if path != "" && path[0] != '/' {
-		if base, err = r.locateOpen(dir); err != nil {
+		base, err = r.locateOpen(dir)
+		if err != nil {
 			return -1, err
 		}
 		defer release(base)
@@ -181,7 +196,17 @@ func (r *request) locate(dir int32, address, flags uint64) (int, error) {
 	return locate(base, path, noFollow, resolveNoMagicLinks)
 }
 
-// read may stop short, at the end of the caller's mapping.
+// descriptorIn reads the number in a path such as /proc/self/fd/3.
+func descriptorIn(path string) (fd int32, ok bool) {
+	const prefix = "/proc/self/fd/"
+	if len(path) <= len(prefix) || path[:len(prefix)] != prefix {
+		return 0, false
+	}
+	number, err := strconv.ParseUint(path[len(prefix):], 10, 31)
+	return int32(number), err == nil
+}
+
+// read copies from the caller's memory. It may stop short, at the end of a mapping.
 func (r *request) read(address uint64, into []byte) (int, error) {
 	memory, err := syscall.Open(r.proc("mem"), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
@@ -195,6 +220,7 @@ func (r *request) read(address uint64, into []byte) (int, error) {
 	return n, nil
 }
 
+// text reads a path from the caller's memory.
 func (r *request) text(address uint64) (string, error) {
 	var buffer [syscall.PathMax]byte
 	n, err := r.read(address, buffer[:])

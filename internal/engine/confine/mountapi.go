@@ -7,6 +7,9 @@ import (
 	"unsafe"
 )
 
+// This file wraps the kernel's newer calls for mounts. They work on descriptors, so a mount can be
+// made and restricted before it is attached, and no path is looked up twice.
+
 const (
 	attrReadOnly    = 0x01
 	attrNoSetUID    = 0x02
@@ -29,11 +32,14 @@ func newFileSystem(kind string, attributes uintptr, options ...option) (int, err
 	}
 	defer release(context)
 	for _, o := range options {
-		command, value := uintptr(setFlag), unsafe.Pointer(nil)
+		command := uintptr(setFlag)
+		var value unsafe.Pointer
 		if o.value != "" {
-			command, value = setString, cString(o.value)
+			command = setString
+			value = cString(o.value)
 		}
-		if err := status(syscall.Syscall6(sysFsconfig, uintptr(context), command, uintptr(cString(o.key)), uintptr(value), 0, 0)); err != nil {
+		err := status(syscall.Syscall6(sysFsconfig, uintptr(context), command, uintptr(cString(o.key)), uintptr(value), 0, 0))
+		if err != nil {
 			return -1, err
 		}
 	}

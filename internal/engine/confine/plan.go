@@ -4,6 +4,9 @@ package confine
 
 import "syscall"
 
+// This file has all that passes between the host and the helper: the descriptors that the helper
+// inherits, the plan that it is sent, and the reports that it sends back.
+
 // Name is what a process listing shows for the init.
 const Name = "lspfleet-sandbox"
 
@@ -127,7 +130,7 @@ type Report struct {
 	Status syscall.WaitStatus
 }
 
-// A Step is the subject of a [Report]. Failures are told apart where the host
+// A Step is the subject of a [Report]. A failure has a step of its own if the host
 // has something different to do or to advise.
 type Step uint8
 

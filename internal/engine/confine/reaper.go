@@ -4,6 +4,10 @@ package confine
 
 import "syscall"
 
+// This file is the helper for Landlock, where there are no namespaces. It takes two processes. The
+// reaper stays outside the confinement, and ends the tree. Its child, the gate, enters the confinement
+// and becomes the program.
+
 // runReaper stands in for a PID namespace. It stays outside the Landlock
 // domain, where the program can neither signal nor inspect it, adopts every
 // orphan of the tree, and ends them all before it exits.
@@ -46,7 +50,8 @@ func passGate(p *Plan) (child, *Report) {
 	const closed = ^uintptr(0)
 	files := [FDCount]uintptr{0, 1, 2, ControlFD: uintptr(pair[1]), OutOfMemoryFD: closed, RulesetFD: RulesetFD}
 	for i := range MaxCgroups {
-		if files[CgroupFD+i] = closed; i < p.Cgroups {
+		files[CgroupFD+i] = closed
+		if i < p.Cgroups {
 			files[CgroupFD+i] = uintptr(CgroupFD + i)
 		}
 	}
@@ -61,19 +66,24 @@ func passGate(p *Plan) (child, *Report) {
 	if err := descriptor(pair[0]).write(p.Encode()); err != nil {
 		return gate, failure(FailedSetup, "pass the plan on", err)
 	}
-	// The gate says that it is about to exec, and then exec closes the socket.
+	return gate, awaitExec(descriptor(pair[0]))
+}
+
+// awaitExec returns the gate's failure, if it has one. The gate says that it is about to exec, and
+// then exec closes the socket. So its last report decides.
+func awaitExec(gate descriptor) *Report {
 	last := Report{Step: FailedSetup, Detail: "hear from the helper's second run", Errno: syscall.EPIPE}
 	for {
-		r, err := ReadReport(descriptor(pair[0]))
+		r, err := ReadReport(gate)
 		if err != nil {
 			break
 		}
 		last = r
 	}
 	if last.Step != Started {
-		return gate, &last
+		return &last
 	}
-	return gate, nil
+	return nil
 }
 
 // runGate returns only if it fails.
@@ -88,7 +98,8 @@ func runGate(p *Plan) *Report {
 		return failure(FailedSetup, "enter the Landlock domain", err)
 	}
 	report(Report{Step: Started})
-	return failure(FailedExec, "execute "+p.Program, syscall.Exec(p.Program, p.argv(), p.Env))
+	err := syscall.Exec(p.Program, p.argv(), p.Env)
+	return failure(FailedExec, "execute "+p.Program, err)
 }
 
 // endTree kills by generations: a dead child's children become the reaper's.
@@ -97,26 +108,35 @@ func endTree(children int) {
 	list := make([]byte, 32<<10)
 	for {
 		n, _ := syscall.Pread(children, list, 0)
-		var pids []int
-		pid := 0
-		// A space ends each id. One that the buffer cut short waits for the next round.
-		for _, c := range list[:max(n, 0)] {
-			if c != ' ' {
-				pid = pid*10 + int(c-'0')
-				continue
-			}
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-			// Its process group may hold descendants that fork faster than they are adopted.
-			_ = syscall.Kill(-pid, syscall.SIGKILL)
-			pids, pid = append(pids, pid), 0
+		killed := killListed(list[:max(n, 0)])
+		for _, pid := range killed {
+			_, _ = syscall.Wait4(pid, nil, syscall.WALL, nil)
 		}
-		if len(pids) == 0 {
-			pids = []int{-1}
+		if len(killed) > 0 {
+			continue
 		}
-		for _, pid := range pids {
-			if _, err := syscall.Wait4(pid, nil, syscall.WALL, nil); err == syscall.ECHILD && pid == -1 {
-				return
-			}
+		// The list may have missed a child. Only the kernel's word that there is none will do.
+		const anyChild = -1
+		if _, err := syscall.Wait4(anyChild, nil, syscall.WALL, nil); err == syscall.ECHILD {
+			return
 		}
 	}
+}
+
+// killListed kills the processes in the kernel's list of children, and returns their ids.
+func killListed(list []byte) (pids []int) {
+	pid := 0
+	// A space ends each id. One that the buffer cut short waits for the next round.
+	for _, c := range list {
+		if c != ' ' {
+			pid = pid*10 + int(c-'0')
+			continue
+		}
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+		// Its process group may hold descendants that fork faster than they are adopted.
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		pids = append(pids, pid)
+		pid = 0
+	}
+	return pids
 }

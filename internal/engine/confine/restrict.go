@@ -7,6 +7,9 @@ import (
 	"unsafe"
 )
 
+// This file has the restrictions that both roles take on: limits, no capabilities, cgroups and the
+// seccomp filter. The program inherits them, and can undo none.
+
 // restrict gives up, for this thread and all that it starts, whatever the
 // program must not have, except for the seccomp filter.
 func restrict(p *Plan) *Report {
@@ -32,7 +35,8 @@ func restrict(p *Plan) *Report {
 	if err := prctl(setNoNewPrivs, 1); err != nil {
 		return failure(FailedSetup, "set no_new_privs", err)
 	}
-	return failure(FailedSetup, "drop capabilities", dropCapabilities())
+	err := dropCapabilities()
+	return failure(FailedSetup, "drop capabilities", err)
 }
 
 func lowerLimit(resource int, to uint64) error {
@@ -67,7 +71,8 @@ func installFilter(filter string, flags uintptr) (int, error) {
 	const setModeFilter = 1
 	instructions := make([]syscall.SockFilter, len(filter)/syscall.SizeofSockFilter)
 	first := unsafe.SliceData(instructions)
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(first)), len(instructions)*syscall.SizeofSockFilter), filter)
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(first)), len(instructions)*syscall.SizeofSockFilter)
+	copy(raw, filter)
 	program := syscall.SockFprog{Len: uint16(len(instructions)), Filter: first}
 	return result(syscall.Syscall(sysSeccomp, setModeFilter, flags, uintptr(unsafe.Pointer(&program))))
 }

@@ -7,6 +7,9 @@ import (
 	"syscall"
 )
 
+// This file builds the file system that the program sees, as the host has planned it: an empty,
+// read-only root, with mounts on it. Then it drops the host's root.
+
 // enterRoot builds the planned file system and makes it the only one in reach.
 func enterRoot(p *Plan) *Report {
 	if err := mapIdentity(p.UID, p.GID); err != nil {
@@ -29,7 +32,8 @@ func enterRoot(p *Plan) *Report {
 			return failed
 		}
 	}
-	return failure(FailedPrivilege, "switch to the new root", pivot(root))
+	err = pivot(root)
+	return failure(FailedPrivilege, "switch to the new root", err)
 }
 
 func mapIdentity(uid, gid int) error {
@@ -50,7 +54,8 @@ func newRoot(nodes []Node) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	defer syscall.Umask(syscall.Umask(0))
+	umask := syscall.Umask(0)
+	defer syscall.Umask(umask)
 	for _, n := range nodes {
 		if err := create(root, n); err != nil {
 			return -1, err
@@ -84,7 +89,8 @@ func create(root int, n Node) error {
 // so one that is met here was swapped in since.
 func mount(root int, m Mount) *Report {
 	target, err := locate(root, m.Path, syscall.O_NOFOLLOW, resolveInRoot|resolveNoSymlinks)
-	if m.Kind == MountMask && (err == syscall.ENOENT || err == syscall.ENOTDIR || err == syscall.EACCES) {
+	isOutOfReach := err == syscall.ENOENT || err == syscall.ENOTDIR || err == syscall.EACCES
+	if m.Kind == MountMask && isOutOfReach {
 		return nil // What is out of the init's reach is out of the program's.
 	}
 	step := FailedPath
@@ -133,6 +139,7 @@ func maskAgain(root int, m Mount, deleted int) *Report {
 	return mount(root, m)
 }
 
+// bind returns an unattached copy of what the host has at a path.
 func bind(path string, attributes uint64) (int, error) {
 	source, err := locate(atCWD, path, 0, resolveNoSymlinks)
 	if err != nil {
@@ -146,6 +153,7 @@ func bind(path string, attributes uint64) (int, error) {
 	return tree, addAttributes(tree, attributes)
 }
 
+// mask returns an unattached empty folder or file, whichever can cover the target.
 func mask(root, target int, folderCover string) (int, error) {
 	var stat syscall.Stat_t
 	if err := syscall.Fstat(target, &stat); err != nil {
@@ -180,12 +188,13 @@ func overlay(m Mount) (int, error) {
 		defer release(fd)
 		names = append(names, pathOf(fd))
 	}
+	upper, work := names[0], names[1]
 	lower := names[2]
 	for _, name := range names[3:] {
 		lower += ":" + name
 	}
 	// Without "volatile", every unmount would flush the whole upper file system.
-	options := []option{{key: "userxattr"}, {key: "volatile"}, {"lowerdir", lower}, {"upperdir", names[0]}, {"workdir", names[1]}}
+	options := []option{{key: "userxattr"}, {key: "volatile"}, {"lowerdir", lower}, {"upperdir", upper}, {"workdir", work}}
 	tree, err := newFileSystem("overlay", attrNoSetUID|attrNoDevices, options...)
 	if err != nil {
 		return -1, err

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 )
 
+// This file stands in for packages os and unix, which the helper must not import.
+
 // What package syscall lacks. These have the same values on amd64 and arm64.
 const (
 	sysPidfdSendSignal       = 424
@@ -43,13 +45,13 @@ func (d descriptor) Read(p []byte) (int, error) {
 		n, err := syscall.Read(int(d), p)
 		switch {
 		case err == syscall.EINTR:
+			continue
 		case err != nil:
 			return 0, err
 		case n == 0:
 			return 0, syscall.EPIPE
-		default:
-			return n, nil
 		}
+		return n, nil
 	}
 }
 
@@ -88,9 +90,11 @@ func pathOf(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 // cString is for text that the host has checked for NUL bytes.
 func cString(s string) unsafe.Pointer {
-	return unsafe.Pointer(&append([]byte(s), 0)[0])
+	terminated := append([]byte(s), 0)
+	return unsafe.Pointer(&terminated[0])
 }
 
+// result converts what a raw system call returns.
 func result(r, _ uintptr, errno syscall.Errno) (int, error) {
 	if errno != 0 {
 		return -1, errno
@@ -98,6 +102,7 @@ func result(r, _ uintptr, errno syscall.Errno) (int, error) {
 	return int(r), nil
 }
 
+// status is [result] for a call that returns no value.
 func status(_, _ uintptr, errno syscall.Errno) error {
 	if errno != 0 {
 		return errno

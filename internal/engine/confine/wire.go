@@ -4,6 +4,9 @@ package confine
 
 import "syscall"
 
+// This file encodes plans and reports. A message is its length, and then its fields in order. A number
+// takes eight bytes, the lowest first. A text or a list starts with its length.
+
 // A Reader is an io.Reader.
 type Reader interface {
 	Read(p []byte) (int, error)
@@ -69,8 +72,10 @@ type codec struct {
 func encode(walk func(*codec)) []byte {
 	c := codec{data: make([]byte, wordBytes, 8<<10)}
 	walk(&c)
+	// The length goes into the room that was left for it at the start.
 	size := len(c.data) - wordBytes
-	number(&codec{data: c.data[:0]}, &size)
+	header := codec{data: c.data[:0]}
+	number(&header, &size)
 	return c.data
 }
 
