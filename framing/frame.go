@@ -21,14 +21,15 @@ const quoteBytes = 200
 
 // A Reader reads messages from a stream. After an error it is of no more use.
 type Reader struct {
-	in                      *bufio.Reader
-	headerBytes, frameBytes int
+	in             *bufio.Reader
+	maxHeaderBytes int
+	maxFrameBytes  int
 }
 
 // NewReader returns a reader that refuses a header, blank line included, of
 // more than maxHeaderBytes, and a body of more than maxFrameBytes.
 func NewReader(r io.Reader, maxHeaderBytes, maxFrameBytes int) *Reader {
-	return &Reader{bufio.NewReaderSize(r, maxHeaderBytes+1), maxHeaderBytes, maxFrameBytes}
+	return &Reader{in: bufio.NewReaderSize(r, maxHeaderBytes+1), maxHeaderBytes: maxHeaderBytes, maxFrameBytes: maxFrameBytes}
 }
 
 // Read returns the next message. The error is [io.EOF] if the stream ends
@@ -39,9 +40,11 @@ func (r *Reader) Read() (*Message, error) {
 		return nil, err
 	}
 	body := make([]byte, length)
-	if n, err := io.ReadFull(r.in, body); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	n, err := io.ReadFull(r.in, body)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, fmt.Errorf("%w after %d of a frame's %d bytes", io.ErrUnexpectedEOF, n, length)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return decode(body)
@@ -51,13 +54,14 @@ func (r *Reader) Read() (*Message, error) {
 // the protocol defines, so that a banner is refused on its first line and
 // not mistaken for the start of a header.
 func (r *Reader) header() (int, error) {
-	length, size := -1, 0
+	length := -1 // until a field gives it
+	size := 0
 	for {
 		line, err := r.in.ReadSlice('\n')
 		size += len(line)
 		switch {
-		case size > r.headerBytes:
-			return 0, fmt.Errorf("a header is %w of %d bytes: %s", ErrTooLarge, r.headerBytes, quote(line))
+		case size > r.maxHeaderBytes:
+			return 0, fmt.Errorf("a header is %w of %d bytes: %s", ErrTooLarge, r.maxHeaderBytes, quote(line))
 		case errors.Is(err, io.EOF) && size > 0:
 			return 0, fmt.Errorf("%w in a header: %s", io.ErrUnexpectedEOF, quote(line))
 		case err != nil:
@@ -79,7 +83,8 @@ func (r *Reader) header() (int, error) {
 		case length >= 0:
 			return 0, errors.New("a header has two Content-Length fields")
 		default:
-			if length, err = r.length(value); err != nil {
+			length, err = r.parseLength(value)
+			if err != nil {
 				return 0, err
 			}
 		}
@@ -93,13 +98,13 @@ func isUTF8(contentType []byte) bool {
 	return charset == "" || charset == "utf-8" || charset == "utf8"
 }
 
-func (r *Reader) length(value []byte) (int, error) {
+func (r *Reader) parseLength(value []byte) (int, error) {
 	n, err := strconv.ParseUint(string(bytes.TrimSpace(value)), 10, 63)
 	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("the Content-Length %s is not a number", quote(value))
 	}
-	if n > uint64(r.frameBytes) {
-		return 0, fmt.Errorf("a frame of %d bytes is %w of %d", n, ErrTooLarge, r.frameBytes)
+	if n > uint64(r.maxFrameBytes) {
+		return 0, fmt.Errorf("a frame of %d bytes is %w of %d", n, ErrTooLarge, r.maxFrameBytes)
 	}
 	return int(n), nil
 }

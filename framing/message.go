@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+// This file has the JSON-RPC envelope. Parameters and results stay raw, for whoever knows their types.
+
 // maxIDBytes bounds an id, which a reply must echo and so hold in memory.
 const maxIDBytes = 256
 
@@ -34,15 +36,21 @@ func decode(body []byte) (*Message, error) {
 	if string(m.ID) == "null" {
 		m.ID = nil
 	}
+	isResponse := m.Error != nil || m.ID != nil && m.Result != nil
 	switch {
 	case len(m.ID) > maxIDBytes:
 		return nil, fmt.Errorf("an id is %w of %d bytes", ErrTooLarge, maxIDBytes)
-	case m.ID != nil && !strings.Contains(`"-0123456789`, string(m.ID[:1])):
+	case m.ID != nil && !isNumberOrString(m.ID):
 		return nil, fmt.Errorf("the id %s is neither a number nor a string", quote(m.ID))
-	case m.Method == "" && m.Error == nil && (m.ID == nil || m.Result == nil):
+	case m.Method == "" && !isResponse:
 		return nil, fmt.Errorf("a message is neither a request, a notification nor a response: %s", quote(body))
 	}
 	return m, nil
+}
+
+// isNumberOrString needs valid JSON, whose first byte says what it is.
+func isNumberOrString(value json.RawMessage) bool {
+	return strings.IndexByte(`"-0123456789`, value[0]) >= 0
 }
 
 // encode joins the raw fields by hand: json.Marshal would scan each again,
@@ -52,7 +60,8 @@ func (m *Message) encode() []byte {
 	body = append(body, `{"jsonrpc":"2.0"`...)
 	member := func(key string, value []byte) {
 		if value != nil {
-			body = append(append(body, key...), value...)
+			body = append(body, key...)
+			body = append(body, value...)
 		}
 	}
 	member(`,"id":`, m.ID)

@@ -5,7 +5,9 @@ import (
 	"time"
 )
 
-// A start that takes this many times the usual one, or that part of it, is unusual.
+// This file estimates what an eviction costs: the time that the server's next start will take.
+
+// A start is unusual if it takes so many times longer, or shorter, than the usual one.
 const unusual = 2
 
 // starts are the times of the latest starts of one kind of server.
@@ -18,11 +20,13 @@ type starts struct {
 
 // Started notes how long a session's server took to start and answer its first call.
 func (m *Model) Started(h *History, took time.Duration) {
-	h.took, h.tookBefore = took, h.took
+	h.tookBefore = h.took
+	h.took = took
 	s := &m.starts
 	s.latest[s.count%len(s.latest)] = took
 	s.count++
-	sorted := slices.Sorted(slices.Values(s.latest[:min(s.count, len(s.latest))]))
+	known := s.latest[:min(s.count, len(s.latest))]
+	sorted := slices.Sorted(slices.Values(known))
 	s.usual = sorted[(len(sorted)-1)/2]
 }
 
@@ -31,7 +35,9 @@ func (m *Model) Started(h *History, took time.Duration) {
 // first one fills caches and any can meet a busy machine. And a server that was kept
 // for it would never be timed again.
 func (m *Model) cost(h *History) time.Duration {
-	shorter, longer, usual := min(h.took, h.tookBefore), max(h.took, h.tookBefore), m.starts.usual
+	shorter := min(h.took, h.tookBefore)
+	longer := max(h.took, h.tookBefore)
+	usual := m.starts.usual
 	switch {
 	case shorter > usual*unusual:
 		return shorter

@@ -26,14 +26,15 @@ const (
 	// MaxHold is the longest that a server stays idle while a start waits for it.
 	MaxHold = 2 * time.Second
 
-	// burstPlaces is how many calls of a burst are told apart. Later ones count as
-	// the last of them.
+	// A burst is a run of calls with short pauses between them. Each of its first
+	// burstPlaces calls is learned separately. Later ones count as the last of those.
 	burstPlaces = 8
-	// A moment is this part of a start. The steps of one call are less apart.
+	// A moment is this fraction of a start. The steps of one call are less than a moment apart.
 	momentsPerStart = 100
-	// trustAll and trustPlace are the weights of pauses from which those of all
-	// places, and those of one, are gone by.
-	trustAll, trustPlace = 1.5, 2.5
+	// A histogram is trusted once its pauses have this much weight: trustAll for the
+	// one of all pauses, and trustPlace for that of one place in a burst.
+	trustAll   = 1.5
+	trustPlace = 2.5
 )
 
 // A Model is what has been learned of the starts of one kind of server, and of the
@@ -55,13 +56,15 @@ type History struct {
 	took, tookBefore time.Duration
 	// place counts the calls of the present burst, from 0.
 	place int
+	// young is its entry in the model's list of that name, or nil.
 	young *list.Element
 }
 
 // Pause notes that a session has no more calls for its server.
 func (m *Model) Pause(h *History, now time.Time) {
 	m.Resume(h, now)
-	h.paused, h.young = now, m.young.PushBack(h)
+	h.paused = now
+	h.young = m.young.PushBack(h)
 }
 
 // Resume notes that a session wants its server again, whether or not it still has one.
@@ -75,8 +78,11 @@ func (m *Model) Resume(h *History, now time.Time) {
 	}
 	m.all.end(h.paused, now)
 	m.byPlace[h.place].end(h.paused, now)
-	if h.place = min(h.place+1, burstPlaces-1); now.Sub(h.paused) > blindHold(m.cost(h)) {
+	endsBurst := now.Sub(h.paused) > blindHold(m.cost(h))
+	if endsBurst {
 		h.place = 0
+	} else {
+		h.place = min(h.place+1, burstPlaces-1)
 	}
 	h.paused = time.Time{}
 }
@@ -84,11 +90,16 @@ func (m *Model) Resume(h *History, now time.Time) {
 // age counts the pauses that have grown long. Until one ends, it stands for a
 // session that never calls again.
 func (m *Model) age(now time.Time) {
-	for e := m.young.Front(); e != nil && now.Sub(e.Value.(*History).paused) >= MaxHold; e = m.young.Front() {
-		m.count(e.Value.(*History), now)
+	for m.young.Len() > 0 {
+		oldest := m.young.Front().Value.(*History)
+		if now.Sub(oldest.paused) < MaxHold {
+			return
+		}
+		m.count(oldest, now)
 	}
 }
 
+// count enters a young pause in the histograms, as one that has begun.
 func (m *Model) count(h *History, now time.Time) {
 	m.young.Remove(h.young)
 	h.young = nil
@@ -96,6 +107,7 @@ func (m *Model) count(h *History, now time.Time) {
 	m.byPlace[h.place].begin(h.paused, now)
 }
 
+// blindHold is how long a server is kept when nothing has been learned.
 func blindHold(cost time.Duration) time.Duration { return min(max(cost, MinHold), MaxHold) }
 
 // A Verdict is what an idle server is worth at one moment.
@@ -114,14 +126,18 @@ type Verdict struct {
 // Judge weighs the server of a session that has paused.
 func (m *Model) Judge(h *History, now time.Time) Verdict {
 	m.age(now)
-	idle, cost := now.Sub(h.paused), m.cost(h)
-	v, moment := m.judge(h, now, idle, cost), cost/momentsPerStart
-	if later := m.judge(h, now, idle+moment, cost); later.Hold == 0 {
+	idle := now.Sub(h.paused)
+	cost := m.cost(h)
+	moment := cost / momentsPerStart
+	v := m.judge(h, now, idle, cost)
+	later := m.judge(h, now, idle+moment, cost)
+	if later.Hold == 0 {
 		return Verdict{Worth: later.Worth, Hold: min(v.Hold, moment), Brief: v.Hold > 0}
 	}
 	return v
 }
 
+// judge goes by the pauses at this place of a burst if there are enough, or else by all pauses.
 func (m *Model) judge(h *History, now time.Time, idle, cost time.Duration) Verdict {
 	pauses := &m.byPlace[h.place]
 	if pauses.weight(now) >= trustPlace {
@@ -131,7 +147,8 @@ func (m *Model) judge(h *History, now time.Time, idle, cost time.Duration) Verdi
 	if m.all.weight(now) >= trustAll {
 		// That others do not come back so soon is no proof for this place in a burst.
 		pooled := m.all.judge(idle, cost)
-		if v.Worth = pooled.Worth; h.place == 0 {
+		v.Worth = pooled.Worth
+		if h.place == 0 {
 			v.Hold = pooled.Hold
 		}
 	}

@@ -6,11 +6,15 @@ import (
 	"time"
 )
 
+// This file remembers how long sessions have paused, and works out from that what an idle server is
+// worth. A pause has a weight, which is 1 when it begins and fades with time.
+
 const (
 	// halfLife is how soon a pause counts for half, so that habits can change.
 	halfLife = 2 * time.Minute
 	// The buckets grow by a fifth each, from a millisecond to nine minutes.
-	buckets, bucketsPerDoubling = 77, 4
+	buckets            = 77
+	bucketsPerDoubling = 4
 )
 
 // edges are the upper ends of the buckets.
@@ -30,32 +34,39 @@ type histogram struct {
 	asOf time.Time
 }
 
+// fade is the part of a weight that is left after some time.
 func fade(age time.Duration) float64 { return math.Exp2(-age.Seconds() / halfLife.Seconds()) }
 
 // weight is that of all its pauses.
 func (g *histogram) weight(now time.Time) float64 { return g.begun * fade(now.Sub(g.asOf)) }
 
-// weigh returns the weight of a pause that began at some time.
-func (g *histogram) weigh(began, now time.Time) float64 {
-	if age := now.Sub(g.asOf); age > halfLife {
-		factor := fade(age)
-		g.begun, g.asOf = g.begun*factor, now
-		for i := range g.ended {
-			g.ended[i] *= factor
-		}
+// refresh brings the weights up to date, once they are a half-life behind.
+func (g *histogram) refresh(now time.Time) {
+	age := now.Sub(g.asOf)
+	if age <= halfLife {
+		return
 	}
-	return fade(g.asOf.Sub(began))
+	factor := fade(age)
+	g.begun *= factor
+	for i := range g.ended {
+		g.ended[i] *= factor
+	}
+	g.asOf = now
 }
 
+// weightOf is the weight of a pause that began at some time.
+func (g *histogram) weightOf(began time.Time) float64 { return fade(g.asOf.Sub(began)) }
+
 func (g *histogram) begin(began, now time.Time) {
-	weight := g.weigh(began, now)
-	g.begun += weight
+	g.refresh(now)
+	g.begun += g.weightOf(began)
 }
 
 // end shares a pause between its bucket and the next, since the next pause of its
 // kind may be a little longer.
 func (g *histogram) end(began, now time.Time) {
-	weight := g.weigh(began, now)
+	g.refresh(now)
+	weight := g.weightOf(began)
 	first, _ := slices.BinarySearch(edges[:], now.Sub(began))
 	for i := first; i < min(first+2, buckets); i++ {
 		g.ended[i] += weight / 2
@@ -65,26 +76,38 @@ func (g *histogram) end(began, now time.Time) {
 // judge tries each length of time for which an idle server could be kept, and
 // takes the best ratio of starts saved to time spent.
 func (g *histogram) judge(idle, cost time.Duration) (v Verdict) {
-	// Of the pauses that lasted as long as this one, left go on, and back have ended.
-	left, back, spent := g.begun, 0.0, 0.0
-	var from time.Duration
+	const negligible = 1e-9
+	var (
+		// Of the pauses that lasted as long as this one, some go on and some have ended.
+		goingOn  = g.begun
+		returned float64
+		// spent is the time for which their servers would have been kept, from now on.
+		spent float64
+		// The bucket at hand spans from and to.
+		from time.Duration
+	)
 	for i, to := range edges {
 		ending := g.ended[i]
 		if to > idle {
+			// Only a share of the first such bucket lies ahead.
 			ahead := to - max(from, idle)
 			share := ahead.Seconds() / (to - from).Seconds()
-			left, ending = left-ending*(1-share), ending*share
-			if left < g.begun*1e-9 {
+			goingOn -= ending * (1 - share)
+			ending *= share
+			if goingOn < g.begun*negligible {
 				break
 			}
-			back, spent = back+ending, spent+(left-ending/2)*ahead.Seconds()
-			worth := back * cost.Seconds() / spent
+			returned += ending
+			// A pause that ends in a bucket does so halfway through, on average.
+			spent += (goingOn - ending/2) * ahead.Seconds()
+			worth := returned * cost.Seconds() / spent
 			if worth > v.Worth && worth > 1 && to <= MaxHold {
 				v.Hold = to - idle
 			}
 			v.Worth = max(v.Worth, worth)
 		}
-		left, from = left-ending, to
+		goingOn -= ending
+		from = to
 	}
 	return v
 }

@@ -34,7 +34,9 @@ type Events struct {
 func NewEvents(observer func(messages.Event), logger *slog.Logger) *Events {
 	e := &Events{observer: observer, logger: logger}
 	if observer != nil || logger != nil {
-		e.queue, e.stop, e.done = make(chan messages.Event, backlog), make(chan struct{}), make(chan struct{})
+		e.queue = make(chan messages.Event, backlog)
+		e.stop = make(chan struct{})
+		e.done = make(chan struct{})
 		go e.pump()
 	}
 	return e
@@ -106,10 +108,14 @@ func (e *Events) log(event messages.Event) {
 		level = slog.LevelWarn
 	}
 	attrs := []slog.Attr{slog.String("session", event.SessionID)}
-	for _, attr := range []slog.Attr{
-		slog.String("server", event.Server), slog.String("cause", string(event.Cause)), slog.String("path", event.Path),
-		slog.String("operation", event.Operation), slog.String("status", string(event.Status)),
-	} {
+	optional := []slog.Attr{
+		slog.String("server", event.Server),
+		slog.String("cause", string(event.Cause)),
+		slog.String("path", event.Path),
+		slog.String("operation", event.Operation),
+		slog.String("status", string(event.Status)),
+	}
+	for _, attr := range optional {
 		if attr.Value.String() != "" {
 			attrs = append(attrs, attr)
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file gives the engine's statistics and latencies to OpenTelemetry.
+
 // latencyBuckets run from a warm hover to a cold start, in seconds.
 var latencyBuckets = []float64{0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
 
@@ -38,13 +40,17 @@ func (e *Events) Meter(provider metric.MeterProvider, marks []attribute.KeyValue
 	discards := counter("lspfleet.servers.discards", "{server}", "Servers that have ended, by cause.")
 	dropped := counter("lspfleet.events.dropped", "{event}", "Events that the observer was too slow for.")
 
-	latency, err := meter.Float64Histogram("lspfleet.call.duration", metric.WithUnit("s"),
-		metric.WithDescription("Time from a call to its answer."), metric.WithExplicitBucketBoundaries(latencyBuckets...))
-	if err := errors.Join(append(errs, err)...); err != nil {
+	latency, err := meter.Float64Histogram("lspfleet.call.duration",
+		metric.WithUnit("s"),
+		metric.WithDescription("Time from a call to its answer."),
+		metric.WithExplicitBucketBoundaries(latencyBuckets...))
+	errs = append(errs, err)
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	e.latency, e.marks = latency, metric.WithAttributes(marks...)
-	e.registration, err = meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+	e.latency = latency
+	e.marks = metric.WithAttributes(marks...)
+	collect := func(_ context.Context, o metric.Observer) error {
 		s := stats()
 		o.ObserveInt64(sessions, int64(s.Sessions), e.marks)
 		o.ObserveInt64(live, int64(s.Live), e.marks)
@@ -56,7 +62,8 @@ func (e *Events) Meter(provider metric.MeterProvider, marks []attribute.KeyValue
 			o.ObserveInt64(discards, n, e.marks, metric.WithAttributes(attribute.String("cause", string(cause))))
 		}
 		return nil
-	}, sessions, live, queued, memory, starts, discards, dropped)
+	}
+	e.registration, err = meter.RegisterCallback(collect, sessions, live, queued, memory, starts, discards, dropped)
 	return err
 }
 

@@ -4,10 +4,7 @@ package delta
 
 import (
 	"slices"
-	"sort"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/text/position"
@@ -27,50 +24,60 @@ func Pair(beforeText string, before []messages.Diagnostic, afterText string, aft
 		return partners
 	}
 	hunks := diff(beforeText, afterText)
-	olds := describe(beforeText, before, func(line int) place { return hunks.locate(line, 0) })
-	news := describe(afterText, after, func(line int) place { return hunks.locate(line, 1) })
-	likenesses := []func(problem) problem{
-		func(p problem) problem { return p },
-		func(p problem) problem { return problem{says: p.says, line: p.line} },
-		func(p problem) problem { return problem{says: p.says, place: p.place} },
-	}
+	olds := describe(beforeText, before, hunks, oldSide)
+	news := describe(afterText, after, hunks, newSide)
+	// Each round pairs some of those that are left. The strictest goes first.
+	rounds := []func(problem) problem{exactly, byLineText, byPlace}
 	if beforeText == "" {
-		likenesses = append(likenesses, func(p problem) problem { return problem{says: p.says} })
+		rounds = append(rounds, byStatement)
 	}
 	taken := make([]bool, len(olds))
-	for _, narrow := range likenesses {
+	for _, keyOf := range rounds {
 		free := map[problem][]int{}
-		for i, o := range olds {
-			if key := narrow(o); !taken[i] {
+		for i, old := range olds {
+			if !taken[i] {
+				key := keyOf(old)
 				free[key] = append(free[key], i)
 			}
 		}
-		for i, n := range news {
-			if key := narrow(n); partners[i] == Unpaired && len(free[key]) > 0 {
-				partners[i], free[key] = free[key][0], free[key][1:]
-				taken[partners[i]] = true
+		for i, p := range news {
+			key := keyOf(p)
+			if partners[i] != Unpaired || len(free[key]) == 0 {
+				continue
 			}
+			partner := free[key][0]
+			free[key] = free[key][1:]
+			partners[i] = partner
+			taken[partner] = true
 		}
 	}
 	return partners
 }
+
+// Each of these keeps what one round of [Pair] compares of a problem.
+func exactly(p problem) problem     { return p }
+func byLineText(p problem) problem  { return problem{says: p.says, line: p.line} }
+func byPlace(p problem) problem     { return problem{says: p.says, place: p.place} }
+func byStatement(p problem) problem { return problem{says: p.says} }
 
 // Follow returns a function that says where a line, counted from 1, is after an
 // edit. It reports false for a line that was itself edited.
 func Follow(beforeText, afterText string) func(line int) (int, bool) {
 	hunks := diff(beforeText, afterText)
 	return func(line int) (int, bool) {
-		p := hunks.locate(line-1, 0)
-		if p.hunk < 0 {
+		p := hunks.locate(line-1, oldSide)
+		if p.hunk == noHunk {
 			return line, true
 		}
-		return hunks[p.hunk][1].end + p.below + 1, p.below >= 0
+		return hunks[p.hunk][newSide].end + p.below + 1, p.below != inside
 	}
 }
 
+// A problem is a diagnostic in terms that hold on both sides of an edit.
 type problem struct {
-	says   statement
-	place  place
+	says  statement
+	place place
+	// line is the text of its line.
 	line   string
 	column int
 }
@@ -83,62 +90,18 @@ type statement struct {
 // lineNumber matches a position in a message, which moves with the text.
 var lineNumber = lazy.Regexp(`(\.\w+):\d+(:\d+)?|\b(line) \d+`)
 
-func describe(text string, list []messages.Diagnostic, locate func(line int) place) []problem {
-	m := position.NewMapper(text)
+func describe(text string, list []messages.Diagnostic, edits hunks, side int) []problem {
+	lines := position.NewMapper(text)
 	out := make([]problem, len(list))
 	for i, d := range list {
-		line := strings.TrimSpace(m.Line(d.Line - 1))
-		says := statement{d.Severity, d.Source, d.Code, lineNumber.ReplaceAllString(d.Message, "$1$3")}
-		out[i] = problem{says, locate(d.Line - 1), line[:min(len(line), lineBytes)], d.Column}
-	}
-	return out
-}
-
-// A place is a line in terms that hold on both sides of an edit: a hunk, or
-// else the distance from the end of the hunk above.
-type place struct {
-	hunk, below int
-}
-
-// A hunk is the lines that differ, from start to end, before and after.
-type hunk [2]struct{ start, end int }
-
-type hunks []hunk
-
-func diff(before, after string) (out hunks) {
-	if before == after {
-		return nil
-	}
-	// A file that is saved with other line endings has not been edited.
-	before, after = unixLines.Replace(before), unixLines.Replace(after)
-	offset, line, drift := 0, 0, 0
-	for _, edit := range udiff.Lines(before, after) {
-		line += strings.Count(before[offset:edit.Start], "\n")
-		removed, added := countLines(before[edit.Start:edit.End]), countLines(edit.New)
-		h := hunk{{line, line + removed}, {line + drift, line + drift + added}}
-		if n := len(out) - 1; n >= 0 && out[n][0].end == line {
-			out[n][0].end, out[n][1].end = h[0].end, h[1].end
-		} else {
-			out = append(out, h)
+		line := strings.TrimSpace(lines.Line(d.Line - 1))
+		message := lineNumber.ReplaceAllString(d.Message, "$1$3")
+		out[i] = problem{
+			says:   statement{d.Severity, d.Source, d.Code, message},
+			place:  edits.locate(d.Line-1, side),
+			line:   line[:min(len(line), lineBytes)],
+			column: d.Column,
 		}
-		offset, line, drift = edit.End, line+removed, drift+added-removed
 	}
 	return out
-}
-
-var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func countLines(s string) int {
-	if s == "" {
-		return 0
-	}
-	return strings.Count(s[:len(s)-1], "\n") + 1
-}
-
-func (h hunks) locate(line, side int) place {
-	i := sort.Search(len(h), func(i int) bool { return h[i][side].start > line }) - 1
-	if i < 0 {
-		return place{-1, line}
-	}
-	return place{i, max(-1, line-h[i][side].end)}
 }

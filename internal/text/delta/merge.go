@@ -7,6 +7,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
+// This file merges two edits of one text, line by line.
+
 // Merge makes in one text the edits that led from base to two others. Where both
 // edited the same lines, those of winner are kept.
 func Merge(base, winner, loser string) string {
@@ -30,14 +32,18 @@ func Merge(base, winner, loser string) string {
 
 // collide reports whether two edits replace some of the same lines, or add theirs at one place.
 func collide(a, b udiff.Edit) bool {
-	return a.Start < b.End && b.Start < a.End || a.Start == b.Start && a.End == b.End
+	overlap := a.Start < b.End && b.Start < a.End
+	coincide := a.Start == b.Start && a.End == b.End
+	return overlap || coincide
 }
 
 // stretches are the edits between two texts, with neighbours joined.
 func stretches(before, after string) (joined []udiff.Edit) {
 	for _, e := range udiff.Lines(before, after) {
-		if n := len(joined) - 1; n >= 0 && joined[n].End == e.Start {
-			joined[n].End, joined[n].New = e.End, joined[n].New+e.New
+		last := len(joined) - 1
+		if last >= 0 && joined[last].End == e.Start {
+			joined[last].End = e.End
+			joined[last].New += e.New
 		} else {
 			joined = append(joined, e)
 		}

@@ -30,12 +30,14 @@ func Cut(s string, limit int) (string, bool) {
 	if len(s) <= limit {
 		return s, false
 	}
+	// So many characters have been passed, and the last of them starts at this offset.
 	count, last := 0, 0
 	for i := range s {
 		if count == limit {
 			return s[:last] + "…", true
 		}
-		count, last = count+1, i
+		count++
+		last = i
 	}
 	return s, false
 }

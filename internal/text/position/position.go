@@ -9,13 +9,10 @@ package position
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
@@ -39,18 +36,28 @@ type Mapper struct {
 // NewMapper indexes text.
 func NewMapper(text string) *Mapper {
 	starts := make([]int, 1, strings.Count(text, "\n")+1)
-	hasCR, end := strings.Contains(text, "\r"), 0
+	hasCR := strings.Contains(text, "\r")
+	offset := 0
 	for line := range strings.Lines(text) {
-		for i := 0; hasCR && i < len(line); i++ {
-			if line[i] == '\r' && !strings.HasPrefix(line[i+1:], "\n") {
-				starts = append(starts, end+i+1)
-			}
+		if hasCR {
+			starts = appendAfterLoneCRs(starts, line, offset)
 		}
-		if end += len(line); line[len(line)-1] == '\n' {
-			starts = append(starts, end)
+		offset += len(line)
+		if line[len(line)-1] == '\n' {
+			starts = append(starts, offset)
 		}
 	}
 	return &Mapper{text: text, starts: starts}
+}
+
+// appendAfterLoneCRs adds the lines that start after a CR with no LF, in a piece of text at an offset.
+func appendAfterLoneCRs(starts []int, piece string, offset int) []int {
+	for i := range len(piece) {
+		if piece[i] == '\r' && !strings.HasPrefix(piece[i+1:], "\n") {
+			starts = append(starts, offset+i+1)
+		}
+	}
+	return starts
 }
 
 // Line returns a line, counted from 0, without its ending. It is empty beyond
@@ -122,7 +129,8 @@ func Range(r lsp.Range) messages.Range {
 // Clamp ends a range's columns with their lines, as the protocol asks: some
 // servers say "to the end of the line" with a huge number.
 func (m *Mapper) Clamp(r messages.Range) messages.Range {
-	r.Column, r.EndColumn = m.clamp(r.Line-1, r.Column), m.clamp(r.EndLine-1, r.EndColumn)
+	r.Column = m.clamp(r.Line-1, r.Column)
+	r.EndColumn = m.clamp(r.EndLine-1, r.EndColumn)
 	return r
 }
 
@@ -138,6 +146,7 @@ func (m *Mapper) clamp(line, column int) int {
 	return min(column, width+1)
 }
 
+// locate returns the offset in line of a caller's column, or else of its symbol.
 func locate(line string, column int, symbol string) (int, error) {
 	if column == 0 {
 		return find(line, symbol)
@@ -148,10 +157,17 @@ func locate(line string, column int, symbol string) (int, error) {
 		return 0, fmt.Errorf("column %d is past the end of the line; give a column up to %d, or a symbol", column, units(line)+1)
 	case !exact:
 		return 0, fmt.Errorf("column %d is inside a surrogate pair; give column %d", column, column-1)
-	case symbol != "" && !strings.Contains(line[max(0, at-len(symbol)+1):min(len(line), at+len(symbol))], symbol):
+	case symbol != "" && !covers(line, symbol, at):
 		return 0, fmt.Errorf("symbol %.200q is not at column %d; give only one of symbol and column", symbol, column)
 	}
 	return at, nil
+}
+
+// covers reports whether an occurrence of symbol in line includes the byte at an offset.
+func covers(line, symbol string, at int) bool {
+	start := max(0, at-len(symbol)+1)
+	end := min(len(line), at+len(symbol))
+	return strings.Contains(line[start:end], symbol)
 }
 
 // find returns the offset in line at which to ask about symbol.
@@ -168,77 +184,11 @@ func find(line, symbol string) (int, error) {
 	}
 	var columns []string
 	for _, at := range all[:min(len(all), shownColumns)] {
-		columns = append(columns, strconv.Itoa(units(line[:at+LastName(symbol)])+1))
+		column := units(line[:at+LastName(symbol)]) + 1
+		columns = append(columns, strconv.Itoa(column))
 	}
-	return 0, fmt.Errorf("symbol %.200q occurs %d times, at columns %s; give one of them as column", symbol, len(all), strings.Join(columns, ", "))
-}
-
-// LastName is the offset of Println in fmt.Println: a caller who qualifies a
-// name asks about the name, not about its qualifier.
-func LastName(symbol string) int {
-	name := strings.TrimRightFunc(symbol, IsWord)
-	if len(name) < len(symbol) && (strings.HasSuffix(name, ".") || strings.HasSuffix(name, "::") || strings.HasSuffix(name, "->")) {
-		return len(name)
-	}
-	return 0
-}
-
-// FindWord returns the offset of word's first occurrence as a whole word, or -1.
-func FindWord(text, word string) int {
-	for at := range Occurrences(text, word) {
-		return at
-	}
-	return -1
-}
-
-// Occurrences yields the offsets at which word stands as a whole word.
-func Occurrences(text, word string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for from := 0; word != ""; {
-			i := strings.Index(text[from:], word)
-			if i < 0 || isWhole(text, from+i, word) && !yield(from+i) {
-				return
-			}
-			from += i + 1
-		}
-	}
-}
-
-// WordAt returns the identifier that an offset lies in or ends, or "".
-func WordAt(text string, offset int) string {
-	return text[len(strings.TrimRightFunc(text[:offset], IsWord)) : len(text)-len(strings.TrimLeftFunc(text[offset:], IsWord))]
-}
-
-func occurrences(line, symbol string) (all, words []int) {
-	for from := 0; symbol != ""; {
-		i := strings.Index(line[from:], symbol)
-		if i < 0 {
-			break
-		}
-		all = append(all, from+i)
-		if isWhole(line, from+i, symbol) {
-			words = append(words, from+i)
-		}
-		// Overlapping matches would make a long symbol cost its length at
-		// every byte of the line.
-		from += i + len(symbol)
-	}
-	return all, words
-}
-
-// isWhole reports whether a match splits no identifier. An end of word that is
-// not part of one, as in "Run(", splits none.
-func isWhole(text string, at int, word string) bool {
-	first, _ := utf8.DecodeRuneInString(word)
-	last, _ := utf8.DecodeLastRuneInString(word)
-	before, _ := utf8.DecodeLastRuneInString(text[:at])
-	after, _ := utf8.DecodeRuneInString(text[at+len(word):])
-	return (!IsWord(before) || !IsWord(first)) && (!IsWord(last) || !IsWord(after))
-}
-
-// IsWord reports whether r can be part of an identifier.
-func IsWord(r rune) bool {
-	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+	return 0, fmt.Errorf("symbol %.200q occurs %d times, at columns %s; give one of them as column",
+		symbol, len(all), strings.Join(columns, ", "))
 }
 
 // seek returns the offset of a UTF-16 column, rounded down to a character and
@@ -254,6 +204,7 @@ func seek(line string, column int) (offset int, exact bool) {
 	return len(line), column == 0
 }
 
+// units is the length of s in UTF-16.
 func units(s string) int {
 	n := 0
 	for _, r := range s {
