@@ -1,5 +1,8 @@
 package messages
 
+// This file has the one type of error that a host sees. Its code is for programs, and its message for
+// people and models.
+
 // An Error is any failure that the engine reports. Find it with [errors.As].
 type Error struct {
 	Code Code `json:"code"`

@@ -2,6 +2,9 @@ package messages
 
 import "time"
 
+// This file has what the engine passes to a host's callbacks: events for its observer, and requests
+// for its approver.
+
 // An Event is something that happened in a session.
 type Event struct {
 	Kind      EventKind `json:"kind"`

@@ -1,5 +1,8 @@
 package messages
 
+// This file has what a report rests on and what it lacks. A report with a gap is never to be read as
+// clean.
+
 // A Gap is one reason why a report may lack an error, or may have one that is not new.
 type Gap struct {
 	Code GapCode `json:"code"`
@@ -66,7 +69,7 @@ type Verdict struct {
 	Project string `json:"project"`
 	// Status is [Checked], [Pending] or [Unavailable].
 	Status CheckStatus `json:"status"`
-	// Seconds is how long it ran, on the present state and on the origin together.
+	// Seconds is how long it ran, on the present state and on the baseline together.
 	Seconds float64 `json:"seconds"`
 }
 

@@ -1,5 +1,7 @@
 package messages
 
+// This file has the questions that the lsp tool takes.
+
 // An Action is what a [Query] asks for.
 type Action string
 

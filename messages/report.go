@@ -2,6 +2,8 @@ package messages
 
 import "slices"
 
+// This file has the answer to a write: the problems that it caused, and how far they were checked.
+
 // A Report says what writes have caused. Only if it is [Report.Complete] does an empty
 // Diagnostics mean "nothing new", and with no Standing errors, "clean".
 type Report struct {
@@ -23,15 +25,15 @@ type Report struct {
 	// are gone.
 	Unchanged int `json:"unchanged"`
 	Resolved  int `json:"resolved"`
-	// Standing counts the errors that this session caused, was told of in an
-	// earlier report, and has not mended.
+	// Standing counts the errors that this session caused, that an earlier report
+	// listed, and that are not fixed yet.
 	Standing int `json:"standing,omitempty"`
 	// Mended is set once, when the last such error is gone.
 	Mended bool `json:"mended,omitempty"`
 	// Overruled counts the errors of earlier reports that the project's own checker does
 	// not share. They no longer count. Note names them.
 	Overruled int `json:"overruled,omitempty"`
-	// Review marks a report that also lists the problems that were told before.
+	// Review marks a report that also lists the problems that were reported before.
 	Review bool `json:"review,omitempty"`
 	// Caveats hold for a whole language or project. Note has each of them only
 	// the first time in a session.
@@ -39,7 +41,7 @@ type Report struct {
 	// Unresolved lists the imports of the checked files that the environment
 	// cannot resolve. Their uses were not checked.
 	Unresolved []string `json:"unresolved,omitempty"`
-	// Unproven reports that one of Files is.
+	// Unproven reports that one of Files is unproven.
 	Unproven bool `json:"unproven,omitempty"`
 	// Lost reports that the session's record was lost or cannot be used: the problems of
 	// its earlier writes are not included.

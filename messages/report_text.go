@@ -8,6 +8,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 )
 
+// This file prints a report for a model: a headline, the problems, and then what was not checked.
+
 // String is the compact text of the report, for a model. Its first line says what
 // is missing, if anything. It is empty when the session has no server, and when a
 // flush had nothing to wait for.
@@ -28,45 +30,59 @@ func (r Report) String() string {
 	return out.String()
 }
 
+// headline is the first line: what was found, what still stands, and what was not checked.
 func (r Report) headline() string {
-	missing, total := r.missing(), max(r.Total, len(r.Diagnostics))
-	var says []string
-	switch {
-	case total > 0 && r.Review:
-		says = append(says, count(total, "problem")+" from this session's changes")
-	case total > 0:
-		says = append(says, count(total, "new problem"))
+	total := max(r.Total, len(r.Diagnostics))
+	says := r.findings(total)
+	if says == nil {
+		if r.Status == Checked && r.Complete() {
+			says = append(says, "checked: no new problems")
+		} else if r.filesSayItAll() {
+			return ""
+		}
 	}
-	switch {
-	case r.Standing == 1 && !r.Review:
-		says = append(says, "1 error from an earlier write still stands")
-	case r.Standing > 1 && !r.Review:
-		says = append(says, fmt.Sprintf("%d errors from earlier writes still stand", r.Standing))
-	case says == nil && r.Status == Checked && r.Complete():
-		says = append(says, "checked: no new problems")
-	case says == nil && r.filesSayItAll():
-		return ""
-	}
-	if missing != nil {
+	if missing := r.missing(); missing != nil {
 		says = append(says, "not fully checked: "+strings.Join(missing, ", "))
 	}
 	if r.Mended {
-		says = append(says, "the errors from earlier writes are mended")
+		says = append(says, "the errors from earlier writes are fixed")
 	}
 	if says == nil {
 		return ""
 	}
+	line := strings.Join(says, "; ") + r.tally()
 	if total > 0 {
-		return strings.Join(says, "; ") + r.tally() + ":"
+		return line + ":"
 	}
-	return strings.Join(says, "; ") + r.tally()
+	return line
+}
+
+// findings counts the problems for the headline. A review lists the standing errors among the others.
+func (r Report) findings(total int) (says []string) {
+	if r.Review {
+		if total > 0 {
+			says = append(says, count(total, "problem")+" from this session's changes")
+		}
+		return says
+	}
+	if total > 0 {
+		says = append(says, count(total, "new problem"))
+	}
+	switch {
+	case r.Standing == 1:
+		says = append(says, "1 error from an earlier write still stands")
+	case r.Standing > 1:
+		says = append(says, fmt.Sprintf("%d errors from earlier writes still stand", r.Standing))
+	}
+	return says
 }
 
 // filesSayItAll reports whether the lines about files that were not checked are all that
 // there is to say, and say it better than a headline.
 func (r Report) filesSayItAll() bool {
 	isAboutMore := func(gap Gap) bool { return gap.Code == GapLost || gap.Checker != "" }
-	return r.Status != Checked && slices.ContainsFunc(r.Files, FileStatus.troubled) && !slices.ContainsFunc(r.Gaps, isAboutMore)
+	hasUncheckedFile := r.Status != Checked && slices.ContainsFunc(r.Files, FileStatus.isUnchecked)
+	return hasUncheckedFile && !slices.ContainsFunc(r.Gaps, isAboutMore)
 }
 
 // maxReasons bounds the gaps that the first line names.
@@ -89,17 +105,21 @@ func (r Report) missing() (reasons []string) {
 func (l *lines) checkerGaps(gaps []Gap) {
 	var shown lines
 	for _, gap := range gaps {
-		if gap.Checker == "" || gap.Repeated || gap.Code == GapPending || len(shown) == maxReasons {
+		needsDetails := gap.Checker != "" && !gap.Repeated && gap.Code != GapPending
+		if !needsDetails || len(shown) == maxReasons {
 			continue
 		}
 		_, details, _ := strings.Cut(gap.Text, "\n")
-		if line := gap.Checker + ": " + indent(strings.TrimSpace(details+"\nto close the gap: "+gap.Cure)); !slices.Contains(shown, line) {
+		advice := strings.TrimSpace(details + "\nto close the gap: " + gap.Cure)
+		line := gap.Checker + ": " + indent(advice)
+		if !slices.Contains(shown, line) {
 			shown = append(shown, line)
 		}
 	}
 	*l = append(*l, shown...)
 }
 
+// tally is the end of the headline, in parentheses, or else empty.
 func (r Report) tally() string {
 	var parts []string
 	if r.Resolved > 0 {
@@ -119,8 +139,7 @@ func (r Report) tally() string {
 
 // problems adds each message once, with all the places that have it.
 func (l *lines) problems(list []Diagnostic) {
-	says := func(d Diagnostic) Diagnostic { d.Path, d.Range, d.ID = "", Range{}, ""; return d }
-	for _, same := range groups(list, says) {
+	for _, same := range groups(list, withoutPlace) {
 		l.add("%s", same[0])
 		var places []string
 		for _, d := range same[1:] {
@@ -132,23 +151,34 @@ func (l *lines) problems(list []Diagnostic) {
 	}
 }
 
-func (f FileStatus) troubled() bool { return f.Status == Pending || f.Status == Unavailable }
+func withoutPlace(d Diagnostic) Diagnostic {
+	d.Path = ""
+	d.Range = Range{}
+	d.ID = ""
+	return d
+}
 
-// files adds what a reader must know of files beyond their problems, once for all
-// the files of which it is true.
+func (f FileStatus) isUnchecked() bool { return f.Status == Pending || f.Status == Unavailable }
+
+// files adds what a reader must know of files beyond their problems.
 func (l *lines) files(files []FileStatus) {
-	for _, remark := range []func(FileStatus) string{FileStatus.outcome, FileStatus.baseline} {
-		all := groups(slices.DeleteFunc(slices.Clone(files), func(f FileStatus) bool { return remark(f) == "" }), remark)
-		for _, same := range all[:min(len(all), maxNames)] {
-			var paths []string
-			for _, f := range same {
-				paths = append(paths, f.Path)
-			}
-			l.add("%s: %s", names(slices.Compact(paths)), remark(same[0]))
+	l.remarks(files, FileStatus.outcome)
+	l.remarks(files, FileStatus.baseline)
+}
+
+// remarks adds each remark once, for all the files of which it is true.
+func (l *lines) remarks(files []FileStatus, remark func(FileStatus) string) {
+	remarked := slices.DeleteFunc(slices.Clone(files), func(f FileStatus) bool { return remark(f) == "" })
+	all := groups(remarked, remark)
+	for _, same := range all[:min(len(all), maxNames)] {
+		var paths []string
+		for _, f := range same {
+			paths = append(paths, f.Path)
 		}
-		if len(all) > maxNames {
-			l.add("(and %d more like these)", len(all)-maxNames)
-		}
+		l.add("%s: %s", names(slices.Compact(paths)), remark(same[0]))
+	}
+	if len(all) > maxNames {
+		l.add("(and %d more like these)", len(all)-maxNames)
 	}
 }
 
@@ -177,9 +207,12 @@ func (f FileStatus) baseline() string {
 func groups[T any, K comparable](items []T, key func(T) K) (all [][]T) {
 	index := map[K]int{}
 	for _, item := range items {
-		i, ok := index[key(item)]
+		k := key(item)
+		i, ok := index[k]
 		if !ok {
-			i, index[key(item)], all = len(all), len(all), append(all, nil)
+			i = len(all)
+			index[k] = i
+			all = append(all, nil)
 		}
 		all[i] = append(all[i], item)
 	}

@@ -1,5 +1,7 @@
 package messages
 
+// This file has the answer to a query, and the locations, symbols and problems that it lists.
+
 // A Result answers a [Query]. Of its lists, only the one that belongs to the
 // action is non-nil.
 type Result struct {

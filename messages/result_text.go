@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 )
+
+// This file prints a query's result for a model, in as few tokens as keep it exact.
 
 const (
 	// unresolvedChars bounds the imports that a result's first line names.
@@ -22,56 +23,74 @@ const (
 // for all of its entries, and says how to get the rest of a list that was cut.
 func (r Result) String() string {
 	var out lines
-	shown := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
-	out.locations(r.Locations)
-	if len(r.Symbols) > 0 && r.Symbols[0].Path == "" {
-		out.outline(r.Symbols)
-	} else {
-		out.matches(r.Symbols)
-	}
-	for _, d := range r.Diagnostics {
-		out.add("%s", d)
-	}
-	for _, s := range r.Servers {
-		out.add("%s", s)
-	}
-	if s := r.Source; s != nil {
-		out.add("%s:%s\n%s", plain.Path(s.Path), lineSpan(s.FirstLine, s.LastLine), s.Text)
-		shown = s.LastLine - s.FirstLine + 1
-	}
-	if r.Hover != "" {
-		out.add("%s", r.Hover)
-	}
-	switch {
-	case r.NextOffset > 0:
-		out.add("(showing %d of %d; next page: offset=%d)", shown, r.Total, r.NextOffset)
-		out.laterFiles(r.Files, r.NextOffset)
-	case r.Offset > 0 && r.Offset >= r.Total:
-		out.add("(offset %d is past the end: there are %d)", r.Offset, r.Total)
-	case r.Truncated && r.Total > r.Offset+shown:
-		out.add("(showing %d of %d)", shown, r.Total)
-	case r.Truncated:
-		out.add("(truncated)")
-	case len(out) == 0 && r.Action == Diagnostics:
-		out.add("no diagnostics (%s)", r.Freshness)
-	case len(out) == 0 && r.Omitted == 0:
-		out.add("no results")
-	}
+	out.entries(r)
+	out.extent(r)
 	if len(r.Diagnostics) > 0 && r.Freshness == FreshnessPushUnversioned {
 		out.add("(%s)", r.Freshness)
 	}
 	if r.Omitted > 0 {
 		out.add("(%d omitted: outside the workspace or protected)", r.Omitted)
 	}
-	if len(r.Unresolved) > 0 {
-		first := "not fully checked: these imports cannot be resolved, so their uses are unchecked: " + plain.Line(strings.Join(r.Unresolved, ", "), unresolvedChars)
-		out = append(lines{first}, out...)
-	}
-	if r.Unproven {
-		out = append(lines{"not fully checked: a server is unproven"}, out...)
-	}
 	out.caveats(r.Stale, r.Drifted, r.Note)
-	return out.String()
+	return append(r.warnings(), out...).String()
+}
+
+// warnings are the first lines of a result that was not fully checked.
+func (r Result) warnings() (out lines) {
+	if r.Unproven {
+		out.add("not fully checked: a server is unproven")
+	}
+	if len(r.Unresolved) > 0 {
+		imports := plain.Line(strings.Join(r.Unresolved, ", "), unresolvedChars)
+		out.add("not fully checked: these imports cannot be resolved, so their uses are unchecked: %s", imports)
+	}
+	return out
+}
+
+// entries adds what a result has found.
+func (l *lines) entries(r Result) {
+	l.locations(r.Locations)
+	if len(r.Symbols) > 0 && r.Symbols[0].Path == "" {
+		l.outline(r.Symbols)
+	} else {
+		l.matches(r.Symbols)
+	}
+	for _, d := range r.Diagnostics {
+		l.add("%s", d)
+	}
+	for _, s := range r.Servers {
+		l.add("%s", s)
+	}
+	if s := r.Source; s != nil {
+		l.add("%s:%s\n%s", plain.Path(s.Path), lineSpan(s.FirstLine, s.LastLine), s.Text)
+	}
+	if r.Hover != "" {
+		l.add("%s", r.Hover)
+	}
+}
+
+// extent follows the entries. It says so if they are not all, or if there are none.
+func (l *lines) extent(r Result) {
+	shown := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
+	if r.Source != nil {
+		shown = r.Source.LastLine - r.Source.FirstLine + 1
+	}
+	isEmpty := len(*l) == 0
+	switch {
+	case r.NextOffset > 0:
+		l.add("(showing %d of %d; next page: offset=%d)", shown, r.Total, r.NextOffset)
+		l.laterFiles(r.Files, r.NextOffset)
+	case r.Offset > 0 && r.Offset >= r.Total:
+		l.add("(offset %d is past the end: there are %d)", r.Offset, r.Total)
+	case r.Truncated && r.Total > r.Offset+shown:
+		l.add("(showing %d of %d)", shown, r.Total)
+	case r.Truncated:
+		l.add("(truncated)")
+	case isEmpty && r.Action == Diagnostics:
+		l.add("no diagnostics (%s)", r.Freshness)
+	case isEmpty && r.Omitted == 0:
+		l.add("no results")
+	}
 }
 
 // byFile calls add with each run of entries that share a path.
@@ -90,35 +109,48 @@ func byFile[T any](list []T, path func(T) string, add func(run []T)) {
 // calls. Lines with the same text share an entry, and a library's long folder is
 // not repeated.
 func (l *lines) locations(list []Location) {
-	library := ""
+	lastFolder := ""
 	byFile(list, func(at Location) string { return at.Path }, func(run []Location) {
-		if folder, name := filepath.Split(run[0].Path); filepath.IsAbs(folder) && folder == library {
-			run = slices.Clone(run)
-			run[0].Path = "…/" + name
-		} else {
-			library = folder
+		first := run[0]
+		folder, name := filepath.Split(first.Path)
+		if filepath.IsAbs(folder) && folder == lastFolder {
+			first.Path = "…/" + name
 		}
-		if run[0].Line == run[len(run)-1].Line {
-			l.add("%s", run[0])
+		lastFolder = folder
+		if first.Line == run[len(run)-1].Line {
+			l.add("%s", first)
 			return
 		}
-		l.add("%s", plain.Path(run[0].Path))
-		numbers := ""
-		for i, at := range run {
-			if i == 0 || at.Line != run[i-1].Line {
-				numbers += "," + strconv.Itoa(at.Line)
-			}
-			if i+1 < len(run) && (run[i+1].Line == at.Line || run[i+1].Name == at.Name && run[i+1].code() == at.code()) {
-				continue
-			}
-			label := ""
-			if earlier := i - strings.Count(numbers, ","); at.Name != "" && (earlier < 0 || run[earlier].Name != at.Name || run[earlier].Line == at.Line) {
-				label = "[" + at.Name + "] "
-			}
-			l.add(" %s: %s%s", numbers[1:], label, at.code())
-			numbers = ""
-		}
+		l.add("%s", plain.Path(first.Path))
+		l.linesOfFile(run)
 	})
+}
+
+// linesOfFile adds the entries for one file's locations, such as " 3,7: [caller] text".
+func (l *lines) linesOfFile(run []Location) {
+	// numbers are the lines of the entry that is being gathered.
+	var numbers []string
+	for i, at := range run {
+		if i == 0 || at.Line != run[i-1].Line {
+			numbers = append(numbers, strconv.Itoa(at.Line))
+		}
+		if i+1 < len(run) && at.sharesEntryWith(run[i+1]) {
+			continue
+		}
+		// A caller is not named again if the entry before has named it.
+		earlier := i - len(numbers)
+		isNamed := earlier >= 0 && run[earlier].Name == at.Name && run[earlier].Line != at.Line
+		label := ""
+		if at.Name != "" && !isNamed {
+			label = "[" + at.Name + "] "
+		}
+		l.add(" %s: %s%s", strings.Join(numbers, ","), label, at.code())
+		numbers = numbers[:0]
+	}
+}
+
+func (l Location) sharesEntryWith(next Location) bool {
+	return next.Line == l.Line || next.Name == l.Name && next.code() == l.code()
 }
 
 // laterFiles says where the locations from an offset on are.
@@ -152,7 +184,8 @@ func (l *lines) matches(list []Symbol) {
 				text = s.Kind + " " + s.Name
 			}
 			// A package's path is in the file's already.
-			if s.Container != "" && !strings.Contains(s.Container, "/") && !strings.Contains(text, s.Container) {
+			isPackage := strings.Contains(s.Container, "/")
+			if s.Container != "" && !isPackage && !strings.Contains(text, s.Container) {
 				text += " (in " + s.Container + ")"
 			}
 			l.add("%s%s: %s", prefix, s.lineSpan(), text)

@@ -1,5 +1,7 @@
 package messages
 
+// This file has what an engine says of its own load.
+
 // Stats is a snapshot of an engine's fleet.
 type Stats struct {
 	Sessions int `json:"sessions"`

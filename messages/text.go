@@ -7,11 +7,13 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 )
 
+// This file has what the texts of results and of reports share.
+
 // String is "path:line:column: severity: message [source code]".
 func (d Diagnostic) String() string {
 	text := place(d.Path, d.Range) + string(d.Severity) + ": " + indent(d.Message)
-	if origin := strings.TrimSpace(d.Source + " " + d.Code); origin != "" {
-		text += " [" + origin + "]"
+	if label := strings.TrimSpace(d.Source + " " + d.Code); label != "" {
+		text += " [" + label + "]"
 	}
 	if d.MayBeOld {
 		text += " (may be old)"
@@ -22,6 +24,7 @@ func (d Diagnostic) String() string {
 	return text
 }
 
+// lines is a text that is being built.
 type lines []string
 
 func (l *lines) add(format string, operands ...any) {
@@ -46,6 +49,7 @@ func (l *lines) caveats(stale bool, drifted []string, note string) {
 	}
 }
 
+// place is the start of an entry: "path:line:column: ".
 func place(path string, r Range) string {
 	if path == "" {
 		return fmt.Sprintf("%d:%d: ", r.Line, r.Column)
@@ -56,6 +60,7 @@ func place(path string, r Range) string {
 // indent keeps the later lines of a message from passing for entries.
 func indent(s string) string { return strings.ReplaceAll(s, "\n", "\n    ") }
 
+// count is a number with its noun, such as "1 file" or "2 files".
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

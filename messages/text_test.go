@@ -26,7 +26,7 @@ func TestReportString(t *testing.T) {
 		{Report{Status: Checked, Diagnostics: []Diagnostic{problem}}, "1 new problem:\n" + problemText},
 		{Report{Status: Checked, Total: 2, Truncated: true}, "2 new problems:\n(showing 0 of 2; the others come with later reports)"},
 		{Report{Status: Checked, Standing: 1, Unchanged: 1}, "1 error from an earlier write still stands"},
-		{Report{Status: Checked, Mended: true, Resolved: 1}, "checked: no new problems; the errors from earlier writes are mended (1 resolved)"},
+		{Report{Status: Checked, Mended: true, Resolved: 1}, "checked: no new problems; the errors from earlier writes are fixed (1 resolved)"},
 		{Report{Status: Checked, Gaps: []Gap{{Text: "cannot resolve left-pad"}}}, "not fully checked: cannot resolve left-pad"},
 		{Report{Status: Pending, Dependents: &Dependents{Remaining: 2}, Gaps: []Gap{{Text: "2 files still to check"}}},
 			"not fully checked: 2 files still to check (0 other files checked)"},

@@ -11,6 +11,8 @@ import (
 	"github.com/lspfleet/lspfleet/cluster/hub"
 )
 
+// This file is the scene of -cluster: a session goes on after its worker has left.
+
 // clusterScene runs in one process what would be four machines: a hub, two workers
 // on a shared disk, and an agent's host.
 func clusterScene(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
@@ -45,7 +47,7 @@ func clusterScene(ctx context.Context, cfg lspfleet.Config, dir string) (err err
 	var s script
 	write := func(title, path, content, want string) {
 		s.step(title, want, func() (fmt.Stringer, error) {
-			if err := errors.Join(session.BeforeWrite(ctx, path), writeFile(dir, path, content)); err != nil {
+			if err := hostWrite(ctx, session, dir, path, content); err != nil {
 				return nil, err
 			}
 			return session.AfterWrite(ctx, path)
@@ -68,7 +70,8 @@ func clusterScene(ctx context.Context, cfg lspfleet.Config, dir string) (err err
 		}
 		return text(busy.Name() + " has left"), errors.Join(busy.Drain(ctx), busy.Close())
 	})
-	write("The other takes the next write, and says what it cannot know", "main.go", payingTax.Replace(program), "the account of earlier writes was lost")
+	write("The other takes the next write, and says what it cannot know",
+		"main.go", payingTax.Replace(program), "the account of earlier writes was lost")
 	s.step("The workers", "sessions 1, servers 1", list)
 	return s.err
 }

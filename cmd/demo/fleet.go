@@ -15,6 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the scene of -fleet: many sessions take turns with a few servers.
+
 const (
 	fleetSessions = 24
 	fleetServers  = 4
@@ -30,8 +32,12 @@ func fleetScene(ctx context.Context, cfg lspfleet.Config, dir string) (err error
 	defer func() { err = errors.Join(err, engine.Close()) }()
 
 	fmt.Println("Warming the cache on a trusted checkout...")
-	began, trusted := time.Now(), filepath.Join(dir, "trusted")
-	if err := errors.Join(writeProject(trusted), engine.Warm(ctx, trusted)); err != nil {
+	began := time.Now()
+	trusted := filepath.Join(dir, "trusted")
+	if err := writeProject(trusted); err != nil {
+		return err
+	}
+	if err := engine.Warm(ctx, trusted); err != nil {
 		return err
 	}
 	warming := time.Since(began)
@@ -51,11 +57,13 @@ func fleetScene(ctx context.Context, cfg lspfleet.Config, dir string) (err error
 	var times []time.Duration
 	var peakMemory int64
 	for len(times) < fleetSessions {
-		o, stats := <-outcomes, engine.Stats()
+		o := <-outcomes
+		stats := engine.Stats()
 		if o.err != nil {
 			return o.err
 		}
-		times, peakMemory = append(times, o.took), max(peakMemory, stats.MemoryBytes)
+		times = append(times, o.took)
+		peakMemory = max(peakMemory, stats.MemoryBytes)
 		fmt.Printf("[%-*s] %2d done, %d live, %2d queued, %3d MB\n",
 			fleetSessions, strings.Repeat("#", len(times)), len(times), stats.Live, stats.Queued, stats.MemoryBytes>>20)
 	}
@@ -76,24 +84,26 @@ func fleetScene(ctx context.Context, cfg lspfleet.Config, dir string) (err error
 	return table.Flush()
 }
 
-// agent makes a mistake, and checks that it is told of that one alone. Its
+// agent makes a mistake, and checks that its report has that one alone. Its
 // session stays open, so the fleet must evict its server to serve the others.
 func agent(ctx context.Context, engine *lspfleet.Engine, dir, mistake string) error {
-	if err := errors.Join(writeProject(dir), writeFile(dir, "cart/cart.go", strings.Replace(cart, "return sum", "return "+mistake, 1))); err != nil {
+	if err := writeProject(dir); err != nil {
+		return err
+	}
+	broken := strings.Replace(cart, "return sum", "return "+mistake, 1)
+	if err := writeFile(dir, "cart/cart.go", broken); err != nil {
 		return err
 	}
 	session, err := engine.NewSession(dir)
 	if err != nil {
 		return err
 	}
-	report, err := session.AfterWrite(ctx, "cart/cart.go")
-	text := report.String()
-	if err == nil && report.Status == messages.Pending {
-		report, err = session.Flush(ctx)
-		text += "\n" + report.String()
+	report, err := wholeReport(ctx, session, "cart/cart.go")
+	if err != nil {
+		return err
 	}
-	if err == nil && (strings.Count(text, "mistake") != 1 || !strings.Contains(text, mistake)) {
-		err = fmt.Errorf("the report should name %s and no other mistake:\n%s", mistake, text)
+	if strings.Count(report.String(), "mistake") != 1 || !strings.Contains(report.String(), mistake) {
+		return fmt.Errorf("the report should name %s and no other mistake:\n%s", mistake, report)
 	}
-	return err
+	return nil
 }

@@ -4,11 +4,14 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 )
+
+// This file provides the server that the demo runs.
 
 const pinnedGopls = "golang.org/x/tools/gopls@v0.23.0"
 
@@ -37,16 +40,25 @@ func provideGopls(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Each line is a package that has been compiled, or else a message.
-	for lines, built := bufio.NewScanner(stderr), 0; lines.Scan(); {
-		if strings.Contains(lines.Text(), " ") {
-			fmt.Println("  " + lines.Text())
-		} else if built++; built%25 == 0 {
-			fmt.Printf("  compiled %d packages\n", built)
-		}
-	}
+	showProgress(stderr)
 	if err := install.Wait(); err != nil {
 		return "", fmt.Errorf("building gopls failed (%w); install it yourself, and put it on PATH", err)
 	}
 	return exec.LookPath(filepath.Join(bin, "gopls"))
+}
+
+// showProgress reads the output of a build. Each line is a package that has been compiled, or else a message.
+func showProgress(output io.Reader) {
+	built := 0
+	lines := bufio.NewScanner(output)
+	for lines.Scan() {
+		if strings.Contains(lines.Text(), " ") {
+			fmt.Println("  " + lines.Text())
+			continue
+		}
+		built++
+		if built%25 == 0 {
+			fmt.Printf("  compiled %d packages\n", built)
+		}
+	}
 }

@@ -47,9 +47,30 @@ func run(ctx context.Context, scene func(context.Context, lspfleet.Config, strin
 	}
 	cfg := lspfleet.Config{Servers: []lspfleet.ServerConfig{{Preset: "gopls", Command: gopls, TimeoutSeconds: 120}}}
 	cfg.Fleet.UserCaches = new(true) // else the review would first build the standard library
-	return errors.Join(scene(ctx, cfg, dir), os.RemoveAll(dir))
+	err = scene(ctx, cfg, dir)
+	return errors.Join(err, os.RemoveAll(dir))
 }
 
+// hostWrite is the first half of a host's write tool. The engine sees the file before it changes.
+func hostWrite(ctx context.Context, session *lspfleet.Session, dir, path, content string) error {
+	if err := session.BeforeWrite(ctx, path); err != nil {
+		return err
+	}
+	return writeFile(dir, path, content)
+}
+
+// wholeReport is the second half: what the write caused, however long its check takes.
+func wholeReport(ctx context.Context, session *lspfleet.Session, path string) (fmt.Stringer, error) {
+	report, err := session.AfterWrite(ctx, path)
+	if err != nil || report.Status != messages.Pending {
+		return report, err
+	}
+	// A problem is reported once, so what the pending report held must be shown too.
+	rest, err := session.Flush(ctx)
+	return text(report.String() + "\n" + rest.String()), err
+}
+
+// tour is the scene with no flag: one agent's session, step by step.
 func tour(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
 	if err := writeProject(dir); err != nil {
 		return err
@@ -82,21 +103,15 @@ func tour(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
 	// A host wraps its write tool like this, and adds the report to its result.
 	write := func(title, path, content, want string) {
 		s.step(title, want, func() (fmt.Stringer, error) {
-			if err := errors.Join(session.BeforeWrite(ctx, path), writeFile(dir, path, content)); err != nil {
+			if err := hostWrite(ctx, session, dir, path, content); err != nil {
 				return nil, err
 			}
-			report, err := session.AfterWrite(ctx, path)
-			if err != nil || report.Status != messages.Pending {
-				return report, err
-			}
-			// A problem is told once, so what the pending report held must be shown too.
-			rest, err := session.Flush(ctx)
-			return text(report.String() + "\n" + rest.String()), err
+			return wholeReport(ctx, session, path)
 		})
 	}
 	write("A write that adds a parameter, and breaks callers in other files", "cart/cart.go", cartWithTax, "receipt/receipt.go:10")
-	write("One caller is mended", "main.go", payingTax.Replace(program), "1 error from an earlier write still stands")
-	write("And the other", "receipt/receipt.go", payingTax.Replace(receipt), "the errors from earlier writes are mended")
+	write("One caller is fixed", "main.go", payingTax.Replace(program), "1 error from an earlier write still stands")
+	write("And the other", "receipt/receipt.go", payingTax.Replace(receipt), "the errors from earlier writes are fixed")
 	s.step("The review at the end of the turn", "checked: no new problems", func() (fmt.Stringer, error) { return session.Review(ctx) })
 
 	child, err := session.Child()

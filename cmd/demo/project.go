@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+// This file is the small project that every scene works on.
+
 const cart = `package cart
 
 // An Item is one line of an order.
@@ -66,5 +68,8 @@ func writeProject(dir string) error {
 
 func writeFile(dir, name, text string) error {
 	path := filepath.Join(dir, name)
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o644)
 }

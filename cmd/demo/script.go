@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// This file prints the steps of a scene. Each checks its own output, so that the demo cannot show what
+// did not happen.
+
 // A script prints steps until one goes wrong.
 type script struct{ err error }
 

@@ -144,7 +144,7 @@ func TestErrorsStandUntilTheLastIsMended(t *testing.T) {
 	reports(t, review(t, r), messages.Checked, "use9.fk:1 no func f 1")
 
 	report = r.Edit("use9.fk", "call f 2\n")
-	kit.Contains(t, report.String(), "checked: no new problems", "mended")
+	kit.Contains(t, report.String(), "checked: no new problems", "are fixed")
 	kit.Equal(t, "whether it is said twice", r.Edit("use9.fk", "call f 2\n\n").Quiet(), true)
 	reports(t, review(t, r), messages.Checked)
 }
