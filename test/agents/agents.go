@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// This file has what the model does with each agent, and what it must be told.
+// This file has what the model does with each agent, and which reports must reach it.
 
 // A story is one run of a coding agent against the model, with nobody at the keys.
 type story struct {
@@ -47,6 +47,7 @@ const (
 // sentBack is an end of a turn that the hook refuses, for the subagent's error.
 var sentBack = step{brings: afterSubagent}
 
+// use is a step that calls a tool, with arguments from a format.
 func use(tool, brings, format string, operands ...any) step {
 	return step{call{tool: tool, arguments: fmt.Sprintf(format, operands...)}, brings}
 }
@@ -54,7 +55,9 @@ func use(tool, brings, format string, operands ...any) step {
 // shell returns the steps of a shell tool: the main agent's, and the subagent's.
 func shell(tool, format string) (main, subagent step) {
 	const command = "perl -pi -e s/%s/New%[1]s/ cart/names.go"
-	return use(tool, afterCommand, format, fmt.Sprintf(command, "Label")), use(tool, afterSubagent, format, fmt.Sprintf(command, "Limit"))
+	main = use(tool, afterCommand, format, fmt.Sprintf(command, "Label"))
+	subagent = use(tool, afterSubagent, format, fmt.Sprintf(command, "Limit"))
+	return main, subagent
 }
 
 // editor returns the steps with the MCP server's tool. The second fails.

@@ -82,7 +82,7 @@ chmod +x ~/bin/lspfleet
 const finish = `~/bin/real status --json | sed -n 's/.*"pid": *\([0-9]*\).*/\1/p' | xargs -r kill`
 
 func run(name string, out io.Writer) error {
-	tell, known := stories[name]
+	storyOf, known := stories[name]
 	if !known {
 		return errors.New("give the name of one agent, as lspfleet setup takes it")
 	}
@@ -99,7 +99,7 @@ func run(name string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s := tell(filepath.Join(home, "shop/cart/cart.go"))
+	s := storyOf(filepath.Join(home, "shop/cart/cart.go"))
 	m := &model{
 		main:     conversation{name: "main", steps: s.main},
 		subagent: conversation{name: "subagent", steps: s.subagent},
@@ -108,7 +108,9 @@ func run(name string, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-ec", "trap \"$FINISH\" EXIT"+prepare+s.script)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = home, os.Stderr, os.Stderr
+	cmd.Dir = home
+	cmd.Stdout = os.Stderr
+	cmd.Stderr = os.Stderr
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"), "SELF=" + self,
 		"CONFIG=" + cmp.Or(s.config, usualConfig),
@@ -117,9 +119,11 @@ func run(name string, out io.Writer) error {
 	}
 	err = cmd.Run()
 	server.Close()
-	if err := errors.Join(err, m.main.verify(), m.subagent.verify(), printEvents(home, s.unawaited, out)); err != nil {
+	printErr := printEvents(home, s.unawaited, out)
+	if err := errors.Join(err, m.main.verify(), m.subagent.verify(), printErr); err != nil {
 		requests := strings.Join(slices.Concat(m.main.heard, m.subagent.heard), "\n")
-		return errors.Join(err, os.WriteFile(filepath.Join(home, "requests.jsonl"), []byte(requests), 0o600), errors.New("see "+home))
+		saveErr := os.WriteFile(filepath.Join(home, "requests.jsonl"), []byte(requests), 0o600)
+		return errors.Join(err, saveErr, errors.New("see "+home))
 	}
 	return os.RemoveAll(home)
 }
@@ -133,6 +137,8 @@ func printEvents(home, unawaited string, out io.Writer) error {
 		err = errors.Join(err, bad)
 		return data
 	}
+	// The home is also in names where dashes stand for its slashes.
+	renameHome := strings.NewReplacer(home, "/home/me", strings.ReplaceAll(home, "/", "-"), "-home-me")
 	last := ""
 	for _, path := range events {
 		stem := strings.TrimSuffix(path, "event")
@@ -148,8 +154,7 @@ func printEvents(home, unawaited string, out io.Writer) error {
 			step.Files, last = files, files
 		}
 		line, badJSON := json.Marshal(step)
-		renamed := strings.NewReplacer(home, "/home/me", strings.ReplaceAll(home, "/", "-"), "-home-me").Replace(string(line))
-		_, badOut := fmt.Fprintln(out, renamed)
+		_, badOut := fmt.Fprintln(out, renameHome.Replace(string(line)))
 		err = errors.Join(err, badJSON, badOut)
 	}
 	return err

@@ -11,10 +11,13 @@ import (
 	"sync"
 )
 
+// This file is the scripted model: an HTTP server that answers an agent with the next step of a story,
+// and keeps the requests to check them afterwards.
+
 // A call is a use of one of the agent's tools. With no tool, it ends the turn. Only Codex has namespaces.
 type call struct{ namespace, tool, arguments string }
 
-// A model takes its steps in order, whatever it is told. It speaks the streaming
+// A model takes its steps in order, whatever the requests say. It speaks the streaming
 // APIs of Anthropic, OpenAI and Google.
 type model struct {
 	mu             sync.Mutex
@@ -77,7 +80,8 @@ func (c *conversation) verify() (err error) {
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var stream func(id string, c call) []string
-	switch path := r.URL.Path; {
+	path := r.URL.Path
+	switch {
 	case strings.HasSuffix(path, "/messages"):
 		stream = anthropic
 	case strings.HasSuffix(path, "/chat/completions"):
@@ -93,9 +97,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	for _, data := range stream(m.next(string(request))) {
+	id, answer := m.next(string(request))
+	for _, data := range stream(id, answer) {
 		var event struct{ Type string }
-		if json.Unmarshal([]byte(data), &event) == nil && event.Type != "" {
+		if err := json.Unmarshal([]byte(data), &event); err == nil && event.Type != "" {
 			_, _ = fmt.Fprintf(w, "event: %s\n", event.Type)
 		}
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
@@ -108,13 +113,17 @@ func quote(s string) string {
 }
 
 func anthropic(id string, c call) []string {
-	block, delta, reason := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Done."}`, "end_turn"
+	block := `{"type":"text","text":""}`
+	delta := `{"type":"text_delta","text":"Done."}`
+	reason := "end_turn"
 	if c.tool != "" {
 		block = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, id, c.tool)
-		delta, reason = `{"type":"input_json_delta","partial_json":`+quote(c.arguments)+`}`, "tool_use"
+		delta = `{"type":"input_json_delta","partial_json":` + quote(c.arguments) + `}`
+		reason = "tool_use"
 	}
 	return []string{
-		`{"type":"message_start","message":{"id":"msg_` + id + `","type":"message","role":"assistant","model":"scripted","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
+		`{"type":"message_start","message":{"id":"msg_` + id + `","type":"message","role":"assistant","model":"scripted",` +
+			`"content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
 		`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
 		`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
 		`{"type":"content_block_stop","index":0}`,
@@ -126,13 +135,15 @@ func anthropic(id string, c call) []string {
 func chatCompletions(id string, c call) []string {
 	delta, reason := `"content":"Done."`, "stop"
 	if c.tool != "" {
-		delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":%q,"type":"function","function":{"name":%q,"arguments":%s}}]`, id, c.tool, quote(c.arguments))
+		function := fmt.Sprintf(`{"name":%q,"arguments":%s}`, c.tool, quote(c.arguments))
+		delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":%q,"type":"function","function":%s}]`, id, function)
 		reason = "tool_calls"
 	}
 	head := `{"id":"` + id + `","object":"chat.completion.chunk","created":1,"model":"scripted",`
 	return []string{
 		head + `"choices":[{"index":0,"delta":{"role":"assistant",` + delta + `}}]}`,
-		head + `"choices":[{"index":0,"delta":{},"finish_reason":"` + reason + `"}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`,
+		head + `"choices":[{"index":0,"delta":{},"finish_reason":"` + reason + `"}],` +
+			`"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`,
 		"[DONE]",
 	}
 }

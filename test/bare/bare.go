@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"os/exec"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -39,7 +40,8 @@ func Start(t testing.TB, cmd *exec.Cmd, root string, options, settings json.RawM
 	t.Cleanup(func() {
 		// A server that exits by itself ends its own children. gopls does not: it waits
 		// for the pass that its preset has put off.
-		defer time.AfterFunc(time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+		kill := time.AfterFunc(time.Second, func() { _ = cmd.Process.Kill() })
+		defer kill.Stop()
 		c.Send("shutdown", nil)
 		c.Notify("exit", nil)
 		_ = stdin.Close()
@@ -57,7 +59,8 @@ func Start(t testing.TB, cmd *exec.Cmd, root string, options, settings json.RawM
 // Open opens a document.
 func (c *Client) Open(uri, language, text string) {
 	c.version++
-	c.Notify("textDocument/didOpen", lsp.DocumentParams{TextDocument: lsp.Document{URI: uri, LanguageID: language, Version: c.version, Text: &text}})
+	document := lsp.Document{URI: uri, LanguageID: language, Version: c.version, Text: &text}
+	c.Notify("textDocument/didOpen", lsp.DocumentParams{TextDocument: document})
 }
 
 // Change replaces a document's text.
@@ -89,17 +92,21 @@ func (c *Client) Await(ids ...string) []json.RawMessage {
 		if err != nil {
 			c.t.Fatal(err)
 		}
-		if m.Method != "" && m.ID != nil {
-			c.answer(m)
-		}
-		for i, id := range ids {
-			if m.Method == "" && string(m.ID) == id {
-				if results[i] = m.Result; m.Error != nil {
-					c.t.Fatalf("request %s failed: %s", id, m.Error.Message)
-				}
-				left--
+		if m.Method != "" {
+			if m.ID != nil {
+				c.answer(m)
 			}
+			continue
 		}
+		i := slices.Index(ids, string(m.ID))
+		if i < 0 {
+			continue
+		}
+		if m.Error != nil {
+			c.t.Fatalf("request %s failed: %s", m.ID, m.Error.Message)
+		}
+		results[i] = m.Result
+		left--
 	}
 	return results
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
+// This file is the least client of a server that speaks MCP, for the same benchmarks.
+
 // An MCP drives "gopls mcp", from one goroutine.
 type MCP struct {
 	t       testing.TB

@@ -7,6 +7,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file lets a test see how many servers really ran at once.
+
 // A Census is a backend that counts process trees for itself, from before a
 // start until the tree is gone, so that a test need not take the engine's word.
 type Census struct {

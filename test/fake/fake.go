@@ -19,7 +19,7 @@
 //	embed PATH          an error unless that file exists
 //	judge COMMAND       runs a command, whose output is an error
 //
-// Like real servers, it reads closed files once, and again only when told that
+// Like real servers, it reads closed files once, and again only when notified that
 // they have changed. The commands are in server/commands.go.
 package fake
 
@@ -45,20 +45,12 @@ const programVariable = "LSPFLEET_TEST_FAKE"
 // Main builds the server, and runs a package's tests under goleak.
 func Main(m *testing.M) {
 	if Program() != "" {
+		// A parent has built it. This call exits.
 		goleak.VerifyTestMain(m)
-	}
-	name := "fake-server"
-	if runtime.GOOS == "windows" {
-		name += ".exe"
 	}
 	dir, err := os.MkdirTemp("", "lspfleet-fake-")
 	if err == nil {
-		err = os.Setenv(programVariable, filepath.Join(dir, name))
-	}
-	if err == nil {
-		build := exec.Command("go", "build", "-o", Program(), "github.com/lspfleet/lspfleet/test/fake/server")
-		build.Stderr = os.Stderr
-		err = build.Run()
+		err = buildServer(dir)
 	}
 	exit := func(code int) {
 		_ = os.RemoveAll(dir)
@@ -69,6 +61,20 @@ func Main(m *testing.M) {
 		exit(1)
 	}
 	goleak.VerifyTestMain(m, goleak.Cleanup(exit))
+}
+
+// buildServer builds the server into a folder, and makes it the [Program].
+func buildServer(dir string) error {
+	name := "fake-server"
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	if err := os.Setenv(programVariable, filepath.Join(dir, name)); err != nil {
+		return err
+	}
+	build := exec.Command("go", "build", "-o", Program(), "github.com/lspfleet/lspfleet/test/fake/server")
+	build.Stderr = os.Stderr
+	return build.Run()
 }
 
 // Program is the path of the built server.

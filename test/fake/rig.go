@@ -17,6 +17,9 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
+// This file sets up an engine, a workspace and a session on the fake, and has the short steps that
+// tests are written in.
+
 // Setup describes a [Rig].
 type Setup struct {
 	// Files is a txtar archive of the workspace.
@@ -65,11 +68,7 @@ func New(t testing.TB, setup Setup) *Rig {
 	if setup.Configure != nil {
 		setup.Configure(&r.Config)
 	}
-	t.Cleanup(func() {
-		if left, _ := os.ReadDir(r.Config.Fleet.ScratchDir); len(left) > 0 || Running(r.Tag) != nil || r.Engine != nil && r.Engine.Stats().Actors != 0 {
-			t.Errorf("left after Close: scratch %v, processes %v, %d actors", left, Running(r.Tag), r.Engine.Stats().Actors)
-		}
-	})
+	t.Cleanup(r.checkNothingIsLeft)
 	options := append(setup.Options, lspfleet.WithObserver(r.Events.Observe))
 	if os.Getenv(ClusterVariable) == "" {
 		r.Engine = kit.Engine(t, r.Config, options...)
@@ -79,6 +78,18 @@ func New(t testing.TB, setup Setup) *Rig {
 		r.Client = Client(t, join)
 	}
 	return r.With(r.NewSession(root, setup.Session...))
+}
+
+func (r *Rig) checkNothingIsLeft() {
+	scratches, _ := os.ReadDir(r.Config.Fleet.ScratchDir)
+	processes := Running(r.Tag)
+	actors := 0
+	if r.Engine != nil {
+		actors = r.Engine.Stats().Actors
+	}
+	if len(scratches) > 0 || processes != nil || actors != 0 {
+		r.T.Errorf("left after Close: scratch %v, processes %v, %d actors", scratches, processes, actors)
+	}
 }
 
 // NewSession opens a session as the rig's own was opened.
@@ -203,5 +214,6 @@ func (r *Rig) Open(gate string) {
 // OpenForChecker lets the checker through a gate that it has reached.
 func (r *Rig) OpenForChecker(gate string) {
 	r.T.Helper()
-	kit.Write(r.T, filepath.Dir(r.Scratches("mark-" + gate)[0]), "gate-"+gate, "")
+	mark := r.Scratches("mark-" + gate)[0]
+	kit.Write(r.T, filepath.Dir(mark), "gate-"+gate, "")
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 )
 
+// This file finds a test's fakes among the machine's processes, by the tag in their arguments.
+
 // Running lists the processes of the fakes with a tag, and their children.
 func Running(tag string) (pids []int) {
 	quoted, _ := json.Marshal(tag)
@@ -52,7 +54,9 @@ func CountsProcesses(tag string) bool {
 		cgroups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
 		for line := range strings.Lines(string(cgroups)) {
 			fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-			if _, err := os.Stat(filepath.Join("/sys/fs/cgroup", fields[1], fields[2], "pids.max")); err == nil && strings.Contains(line, "lspfleet-sandbox-") {
+			controllers, path := fields[1], fields[2]
+			_, err := os.Stat(filepath.Join("/sys/fs/cgroup", controllers, path, "pids.max"))
+			if err == nil && strings.Contains(line, "lspfleet-sandbox-") {
 				return true
 			}
 		}

@@ -1,6 +1,3 @@
-// The agent knows lspfleet only as Claude Code does: it runs the hook with an event,
-// and reads the reply. Its configuration is the one that init writes.
-
 package main
 
 import (
@@ -15,6 +12,9 @@ import (
 	"strings"
 	"time"
 )
+
+// This file plays the agent. It knows lspfleet only as Claude Code does: it runs the hook with an event,
+// and reads the reply. Its configuration is the one that init writes.
 
 type agent struct {
 	checkout *checkout
@@ -97,8 +97,10 @@ func newAgent(c *checkout, program string) (*agent, error) {
 func (a *agent) run(ctx context.Context, input []byte, args ...string) ([]byte, error) {
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, a.program, args...)
-	cmd.Dir, cmd.Env = a.checkout.root, a.env
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &complaints
+	cmd.Dir = a.checkout.root
+	cmd.Env = a.env
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stderr = &complaints
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("lspfleet %s: %w\n%s%s", args[0], err, out, &complaints)
@@ -163,9 +165,11 @@ func (a *agent) makeEdits(ctx context.Context, t turn) (report string, err error
 		return a.useTool(ctx, "Bash", toolInput{Command: "sh change.sh"}, t.edits...)
 	}
 	for _, e := range t.edits {
-		tool, input := "Write", toolInput{Path: a.checkout.abs(e.path), Content: string(e.text)}
+		tool := "Write"
+		input := toolInput{Path: a.checkout.abs(e.path), Content: string(e.text)}
 		if t.tool == "Edit" && a.checkout.exists(e.path) {
-			tool, input = "Edit", toolInput{Path: input.Path, Old: a.checkout.read(e.path), New: input.Content}
+			tool = "Edit"
+			input = toolInput{Path: input.Path, Old: a.checkout.read(e.path), New: input.Content}
 		}
 		report, err = a.useTool(ctx, tool, input, e)
 		if err != nil {

@@ -1,7 +1,3 @@
-// The replay works in the user's own checkout, because a checker's caches are keyed
-// by its path. HEAD and the index's contents never change: each state is HEAD with
-// some edits on top.
-
 package main
 
 import (
@@ -15,6 +11,10 @@ import (
 	"slices"
 	"strings"
 )
+
+// This file edits and restores the checkout. The replay works in the user's own, because a checker's
+// caches are keyed by its path. HEAD and the index's contents never change: each state is HEAD with
+// some edits on top.
 
 // An edit writes, deletes or moves one file. Paths start at the root, and have slashes.
 type edit struct {
@@ -126,10 +126,12 @@ func (c *checkout) remove(path string) error {
 		return err
 	}
 	dir := filepath.Dir(c.abs(path))
-	for os.Remove(dir) == nil {
+	for {
+		if notEmpty := os.Remove(dir); notEmpty != nil {
+			return nil
+		}
 		dir = filepath.Dir(dir)
 	}
-	return nil
 }
 
 // restore brings back the state of HEAD.

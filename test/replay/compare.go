@@ -1,6 +1,3 @@
-// The comparison asks what a user would: was the agent sent back exactly when it had
-// caused an error, and was it told in which files? It does not compare wording.
-
 package main
 
 import (
@@ -9,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 )
+
+// This file compares an answer with the truth. It asks what a user would: was the agent sent back
+// exactly when it had caused an error, and were the files named? It does not compare wording.
 
 // position matches a line number in a message, which an edit above it would change.
 var position = regexp.MustCompile(`(line |:)\d+`)

@@ -1,6 +1,3 @@
-// Commits that a project merged have passed its checks. Played forward as turns,
-// none of them should send the agent back.
-
 package main
 
 import (
@@ -10,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 )
+
+// This file plans the turns of -forward. Commits that a project merged have passed its checks. Played
+// forward as turns, none of them should send the agent back.
 
 // planForward makes a turn of each of the last commits that changed a source or
 // project file. The commits between them join the next turn. It also returns the

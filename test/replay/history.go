@@ -1,6 +1,3 @@
-// History is read as Git's raw list of changed files. Texts are fetched only for
-// the few changes that become turns.
-
 package main
 
 import (
@@ -9,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 )
+
+// This file reads history, as Git's raw list of changed files. Texts are fetched only for the few
+// changes that become turns.
 
 type commit struct {
 	id      string

@@ -1,6 +1,3 @@
-// A plan is a list of turns that each start at HEAD and do a small harm, or none.
-// It depends on nothing but the seed and the history, so a turn's number repeats it.
-
 package main
 
 import (
@@ -12,6 +9,9 @@ import (
 	"slices"
 	"strings"
 )
+
+// This file plans the turns. Each starts at HEAD and does a small harm, or none. The plan depends on
+// nothing but the seed and the history, so a turn's number repeats it.
 
 // A turn is what the agent does between a prompt and its stop.
 type turn struct {

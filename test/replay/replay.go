@@ -1,8 +1,3 @@
-// All turns belong to one session, so that its servers start once. Between turns the
-// replay acts as the user, who restores the checkout or leaves it broken. The check
-// runs once for each state, and only after lspfleet has answered, so that it does
-// not warm a cache for it.
-
 package main
 
 import (
@@ -12,6 +7,10 @@ import (
 	"io"
 	"slices"
 )
+
+// This file plays the turns. All belong to one session, so that its servers start once. Between turns
+// the replay acts as the user, who restores the checkout or leaves it broken. The check runs once for
+// each state, and only after lspfleet has answered, so that it does not warm a cache for it.
 
 // An outcome is one turn as it was played.
 type outcome struct {
@@ -23,7 +22,7 @@ type outcome struct {
 	// fresh has the truth's new errors.
 	fresh  []problem
 	result result
-	// unnamed has the files with a new error that the agent was not told of.
+	// unnamed has the files with a new error that the answer did not name.
 	unnamed []string
 	// unshared has the errors of the write's report that the truth lacks.
 	unshared []place

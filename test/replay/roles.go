@@ -1,6 +1,3 @@
-// A file's name says what part it plays in a build. That only steers the choice of
-// turns: it has no say in how they are judged.
-
 package main
 
 import (
@@ -8,6 +5,9 @@ import (
 	"regexp"
 	"strings"
 )
+
+// This file guesses from a file's name what part it plays in a build. That only steers the choice of
+// turns: it has no say in how they are judged.
 
 var (
 	sourceName  = regexp.MustCompile(`\.(go|[cm]?tsx?|vue|svelte|astro|pyi?|c|cc|cpp|cxx|h|hh|hpp|rs|java|cs|dart)$`)

@@ -1,6 +1,3 @@
-// The output has a line for each turn, the evidence under each that needs a look,
-// and the totals.
-
 package main
 
 import (
@@ -9,6 +6,9 @@ import (
 	"strings"
 	"time"
 )
+
+// This file prints the output: a line for each turn, the evidence under each that needs a look, and the
+// totals.
 
 func (o outcome) hasGap() bool { return saysGap.MatchString(o.answer.text) }
 

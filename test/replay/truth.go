@@ -1,7 +1,3 @@
-// The truth is what the project's own check command says. Its exit status decides
-// whether there are errors, and a few patterns that many tools share say where.
-// Nothing here is shared with lspfleet, so that one mistake cannot be made twice.
-
 package main
 
 import (
@@ -14,6 +10,10 @@ import (
 	"strings"
 	"time"
 )
+
+// This file finds the truth, which is what the project's own check command says. Its exit status decides
+// whether there are errors, and a few patterns that many tools share say where. Nothing here is shared
+// with lspfleet, so that one mistake cannot be made twice.
 
 // A place is a line of a file in the checkout. It is zero for an error elsewhere.
 type place struct {

@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+// This file is the fake as a project's checker, which runs once and exits.
+
 // check is the fake as a checker. It prints the errors of every file below its working
 // folder, as PATH:LINE: MESSAGE, and exits with 1 if there are any.
 func (s *server) check() {

@@ -17,6 +17,9 @@ import (
 	"github.com/lspfleet/lspfleet/framing"
 )
 
+// This file has the commands that a test can put in a file or a script. They make the fake answer
+// wrongly, misbehave, say what it has seen, or try the sandbox. A comment beside each names its operands.
+
 // run runs commands, which " & " separates, and returns the output of the last.
 // It reports whether one of them has answered m, which is nil for a push.
 func (s *server) run(m *framing.Message, commands string) (output string, answered bool) {
@@ -25,7 +28,8 @@ func (s *server) run(m *framing.Message, commands string) (output string, answer
 		if s.respond(m, verb, arg) {
 			return "", true
 		}
-		output = s.misbehave(verb, arg) + s.inspect(verb, arg) + probe(verb, arg)
+		s.misbehave(verb, arg)
+		output = s.inspect(verb, arg) + probe(verb, arg)
 	}
 	return output, false
 }
@@ -35,7 +39,8 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 	first, rest, _ := strings.Cut(arg, " ")
 	switch verb {
 	case "reply": // JSON, in which ROOT stands for the root's URI
-		s.write(framing.Message{ID: m.ID, Result: []byte(strings.ReplaceAll(arg, "ROOT", "file://"+s.rootPath))})
+		result := strings.ReplaceAll(arg, "ROOT", "file://"+s.rootPath)
+		s.write(framing.Message{ID: m.ID, Result: []byte(result)})
 	case "fail": // CODE MESSAGE
 		s.write(framing.Message{ID: m.ID, Error: &framing.ResponseError{Code: number(first), Message: rest}})
 	case "balk": // TIMES CODE [DATA]
@@ -43,7 +48,8 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 		s.counts[arg]++
 		balks := s.counts[arg] <= number(first)
 		s.mu.Unlock()
-		if code, data, _ := strings.Cut(rest, " "); balks {
+		if balks {
+			code, data, _ := strings.Cut(rest, " ")
 			s.write(framing.Message{ID: m.ID, Error: &framing.ResponseError{Code: number(code), Message: "busy", Data: []byte(data)}})
 		}
 		return balks
@@ -56,14 +62,19 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 	case "nested": // DEPTH of symbols
 		const r = `{"start":{"line":0,"character":0},"end":{"line":0,"character":1}}`
 		const open = `[{"name":"n","kind":5,"range":` + r + `,"selectionRange":` + r + `,"children":`
-		s.write(framing.Message{ID: m.ID, Result: []byte(strings.Repeat(open, number(arg)) + "[]" + strings.Repeat("}]", number(arg)))})
+		depth := number(arg)
+		result := strings.Repeat(open, depth) + "[]" + strings.Repeat("}]", depth)
+		s.write(framing.Message{ID: m.ID, Result: []byte(result)})
 	case "frame": // BYTES of body, exactly
 		head, tail := `{"id":`+string(m.ID)+`,"result":{"contents":"`, `"}}`
-		s.print(fmt.Sprintf("Content-Length: %s\r\n\r\n%s%s%s", arg, head, strings.Repeat("x", number(arg)-len(head+tail)), tail))
+		padding := strings.Repeat("x", number(arg)-len(head+tail))
+		s.print("Content-Length: " + arg + "\r\n\r\n" + head + padding + tail)
 	case "header": // BYTES of header, exactly
 		body := `{"id":` + string(m.ID) + `,"result":{"contents":"x"}}`
 		head := fmt.Sprintf("Content-Length: %d\r\nContent-Type: ", len(body))
-		s.print(head + strings.Repeat("x", number(arg)-len(head)-4) + "\r\n\r\n" + body)
+		const end = "\r\n\r\n"
+		padding := strings.Repeat("x", number(arg)-len(head+end))
+		s.print(head + padding + end + body)
 	default:
 		return false
 	}
@@ -72,7 +83,8 @@ func (s *server) respond(m *framing.Message, verb, arg string) bool {
 
 var toiling sync.Mutex
 
-func (s *server) misbehave(verb, arg string) string {
+// misbehave runs the commands that have an effect, and no output.
+func (s *server) misbehave(verb, arg string) {
 	switch verb {
 	case "hang":
 		sleepForever()
@@ -80,7 +92,7 @@ func (s *server) misbehave(verb, arg string) string {
 		toiling.Lock()
 		time.Sleep(time.Duration(number(arg)) * time.Millisecond)
 		toiling.Unlock()
-	case "crash": // LAST WORDS
+	case "crash": // TEXT for stderr
 		fmt.Fprintln(os.Stderr, arg)
 		os.Exit(3)
 	case "hangup":
@@ -96,7 +108,8 @@ func (s *server) misbehave(verb, arg string) string {
 		_, _ = os.Stderr.Write(bytes.Repeat([]byte("noise\x1b[1m\n"), number(arg)/10))
 	case "notifications": // COUNT
 		for i := range number(arg) {
-			s.notify("textDocument/publishDiagnostics", published{URI: fmt.Sprint("file://", s.rootPath, "/", i, ".fk"), Diagnostics: []diagnostic{{Message: "noise"}}})
+			uri := fmt.Sprint("file://", s.rootPath, "/", i, ".fk")
+			s.notify("textDocument/publishDiagnostics", published{URI: uri, Diagnostics: []diagnostic{{Message: "noise"}}})
 		}
 	case "requests": // COUNT
 		for i := range number(arg) {
@@ -117,7 +130,10 @@ func (s *server) misbehave(verb, arg string) string {
 	case "brood": // COUNT children, of which any may fail to start
 		for range number(arg) {
 			child := waitingProgram()
-			if _, err := child.StdinPipe(); err == nil && child.Start() == nil {
+			if _, err := child.StdinPipe(); err != nil {
+				continue
+			}
+			if err := child.Start(); err == nil {
 				s.brood = append(s.brood, child)
 			}
 		}
@@ -127,11 +143,12 @@ func (s *server) misbehave(verb, arg string) string {
 		mark(arg)
 		s.awaitGate(arg)
 	}
-	return ""
 }
 
+// inspect runs the commands that only have an output.
 func (s *server) inspect(verb, arg string) string {
-	switch method, params, _ := strings.Cut(arg, " "); verb {
+	first, rest, _ := strings.Cut(arg, " ")
+	switch verb {
 	case "id":
 		return s.id
 	case "root":
@@ -141,9 +158,9 @@ func (s *server) inspect(verb, arg string) string {
 		defer s.mu.Unlock()
 		return strings.Join(s.history, "\n")
 	case "ask": // METHOD PARAMS
-		return s.ask(method, strings.ReplaceAll(params, "ROOT", "file://"+s.rootPath))
+		return s.ask(first, strings.ReplaceAll(rest, "ROOT", "file://"+s.rootPath))
 	case "repeat": // COUNT TEXT
-		return strings.Repeat(params, number(method))
+		return strings.Repeat(rest, number(first))
 	}
 	return ""
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/lspfleet/lspfleet/test/fake/script"
 )
 
+// This file is the toy language that package fake describes: how it is parsed, which problems it has,
+// and how questions about it are answered.
+
 type position struct {
 	Line      int `json:"line"`
 	Character int `json:"character"`
@@ -68,7 +71,8 @@ func parse(text string) (statements []statement) {
 		var st statement
 		st.verb, st.rest, _ = strings.Cut(code, " ")
 		st.name, _, _ = strings.Cut(st.rest, " ")
-		column := width(line[:strings.LastIndex(strings.TrimRight(line, " \t\r"), st.rest)])
+		restOffset := strings.LastIndex(strings.TrimRight(line, " \t\r"), st.rest)
+		column := width(line[:restOffset])
 		st.at = span{position{n, column}, position{n, column + width(st.name)}}
 		statements = append(statements, st)
 	}
@@ -92,10 +96,15 @@ func readTree(root string) map[string]string {
 // reload heeds an event only if it is of the right type.
 func (s *server) reload(path string, event int) {
 	const created, deleted = 1, 3
-	info, err := os.Lstat(filepath.Join(s.root, path))
-	if _, known := s.disk[path]; event == deleted || err != nil || !info.Mode().IsRegular() {
+	abs := filepath.Join(s.root, path)
+	info, err := os.Lstat(abs)
+	if event == deleted || err != nil || !info.Mode().IsRegular() {
 		delete(s.disk, path)
-	} else if text, err := os.ReadFile(filepath.Join(s.root, path)); err == nil && (known || event == created) {
+		return
+	}
+	_, known := s.disk[path]
+	text, err := os.ReadFile(abs)
+	if err == nil && (known || event == created) {
 		s.disk[path] = string(text)
 	}
 }
@@ -175,11 +184,13 @@ func (s *server) push(path string) {
 	if s.Mode == script.Push {
 		p.Version = d.version
 	}
-	wasClean, last := d.clean, d.last
+	staysClean := d.clean && len(list) == 0
+	unchanged := slices.Equal(d.last, list)
 	d.last = list
-	switch d.clean = len(list) == 0; {
-	case s.Quiet && wasClean && d.clean:
-	case s.Terse && slices.Equal(last, list):
+	d.clean = len(list) == 0
+	switch {
+	case s.Quiet && staysClean, s.Terse && unchanged:
+		// It pushes nothing.
 	case command == "":
 		s.notify("textDocument/publishDiagnostics", p)
 	default:
@@ -213,7 +224,8 @@ func (s *server) answer(method, path string, p params) (result []byte, command s
 	text, _ := s.text(path)
 	var here statement
 	if p.Position != nil {
-		here = parse(strings.SplitN(text, "\n", p.Position.Line+2)[p.Position.Line])[0]
+		line := strings.SplitN(text, "\n", p.Position.Line+2)[p.Position.Line]
+		here = parse(line)[0]
 	}
 	if here.verb == "do" {
 		command = here.rest
@@ -257,7 +269,8 @@ func symbols(statements []statement) (result []byte, command string) {
 			command = st.rest
 		}
 		if st.verb == "func" {
-			end := i + max(0, slices.IndexFunc(statements[i:], func(st statement) bool { return st.verb == "}" }))
+			length := slices.IndexFunc(statements[i:], func(st statement) bool { return st.verb == "}" })
+			end := i + max(0, length)
 			list = append(list, symbol{Name: st.name, Kind: 12, Selection: &st.at, Range: &span{position{i, 0}, position{end, 1}}})
 		}
 	}

@@ -62,9 +62,15 @@ type params struct {
 }
 
 func main() {
-	s := &server{id: fmt.Sprintf("%016x", rand.Uint64()), open: map[string]*document{}, asked: map[string]chan *framing.Message{}, counts: map[string]int{}}
+	s := &server{
+		id:     fmt.Sprintf("%016x", rand.Uint64()),
+		open:   map[string]*document{},
+		asked:  map[string]chan *framing.Message{},
+		counts: map[string]int{},
+	}
 	must(json.Unmarshal([]byte(os.Args[1]), &s.Script))
-	defer showLife(s.Tag)()
+	endLife := showLife(s.Tag)
+	defer endLife()
 	if len(os.Args) > 2 && os.Args[2] == "check" {
 		s.check()
 	} else if len(os.Args) > 2 {
@@ -72,7 +78,8 @@ func main() {
 	}
 	go sleepForever() // so that the runtime does not end a server that is deaf
 	fmt.Print(s.Banner)
-	for frames := framing.NewReader(os.Stdin, 8<<10, 1<<30); ; {
+	frames := framing.NewReader(os.Stdin, 8<<10, 1<<30)
+	for {
 		m, err := frames.Read()
 		if err != nil {
 			// Real servers outlive their input, so the engine cannot rely on it.
@@ -107,7 +114,8 @@ func (s *server) handle(m *framing.Message) {
 		s.open[path] = &document{text: p.TextDocument.Text, version: p.TextDocument.Version}
 		s.push(path)
 	case "textDocument/didChange":
-		s.open[path].text, s.open[path].version = p.ContentChanges[0].Text, p.TextDocument.Version
+		s.open[path].text = p.ContentChanges[0].Text
+		s.open[path].version = p.TextDocument.Version
 		s.push(path)
 	case "textDocument/didClose":
 		delete(s.open, path)
@@ -141,7 +149,8 @@ func (s *server) record(method, path string, p params) {
 	for _, c := range p.Changes {
 		words = append(words, []string{1: "created", "changed", "deleted"}[c.Type], s.path(c.URI))
 	}
-	s.history = append(s.history, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+	words = strings.Fields(strings.Join(words, " ")) // drops the empty ones
+	s.history = append(s.history, strings.Join(words, " "))
 }
 
 func (s *server) initialize(m *framing.Message) {
@@ -176,7 +185,8 @@ func (s *server) finishLoading() {
 
 // announceLoading begins the progress late, just ahead of the first empty answer.
 func (s *server) announceLoading() {
-	if s.counts["loading"]++; s.counts["loading"] == 1 {
+	s.counts["loading"]++
+	if s.counts["loading"] == 1 {
 		s.write(framing.Message{Method: "$/progress", Params: []byte(`{"token":"load","value":{"kind":"begin","title":"loading"}}`)})
 		mark("loading")
 	}
@@ -197,7 +207,8 @@ func (s *server) notify(method string, p published) {
 // ask sends the client a request, and describes its answer.
 func (s *server) ask(method, params string) string {
 	s.mu.Lock()
-	id, answer := strconv.Quote(fmt.Sprint("q", len(s.asked))), make(chan *framing.Message, 1)
+	id := strconv.Quote(fmt.Sprint("q", len(s.asked)))
+	answer := make(chan *framing.Message, 1)
 	s.asked[id] = answer
 	s.mu.Unlock()
 	s.write(framing.Message{ID: []byte(id), Method: method, Params: []byte(params)})
