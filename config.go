@@ -16,20 +16,25 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-//go:generate go test . -run TestGoDocShowsTheFields -update
+// This file reads a configuration, and lists the presets that one can name.
 
 // LoadConfig reads and checks a TOML file.
 func LoadConfig(path string) (Config, error) {
-	file, err := os.Open(path)
-	var data []byte
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		data, err = io.ReadAll(io.LimitReader(file, config.MaxFileBytes+1))
-	}
+	data, err := readBounded(path)
 	if err != nil {
 		return Config{}, fail.New(messages.CodeInvalidArgument, "the configuration cannot be read (%w); give the path of a TOML file", err)
 	}
 	return parse(path, data)
+}
+
+// readBounded reads just enough of a file to tell that it is too large.
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, config.MaxFileBytes+1))
 }
 
 // ParseConfig checks a configuration in TOML. Tables that are not lspfleet's

@@ -8,6 +8,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file lets a host ask about a workspace's files and projects, and warm its servers.
+
 // Files lists, in order, the files in a folder and below it that have a server and
 // are neither ignored nor protected.
 func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {

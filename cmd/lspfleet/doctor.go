@@ -17,6 +17,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is lspfleet doctor. It tries each part in the order in which a session needs them,
+// and prints a line for each.
+
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Try the configuration, the sandbox, each server, and each project and its checker, and say what to fix",
@@ -86,52 +89,66 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 		d.finding(terminal.Yellow, "note", "sandbox", "only your wrapper confines the servers")
 	}
 	for _, server := range settings.Enabled(cfg) {
-		done := d.log.Progress("trying " + probe.Name(server))
-		var languages []string
-		var projects []messages.Project
-		proof, err := p.Prove(ctx, server)
-		if err == nil {
-			languages, projects, err = p.Works(ctx, server)
-		}
-		if done(); ctx.Err() != nil {
-			return ctx.Err()
-		}
-		text := "starts"
-		if languages != nil {
-			text += ", and finds the standard library of " + strings.Join(languages, " and ")
-		}
-		if proof != "" {
-			text += "\n" + proof
-		}
-		d.report(probe.Name(server), text, err)
-		for _, project := range projects {
-			d.project(project)
+		if err := d.server(ctx, p, server); err != nil {
+			return err
 		}
 	}
 	d.checkers(ctx, p)
 	// A server that is switched off is the operator's choice.
-	for _, preset := range p.Unserved(ctx, cfg.Servers) {
-		d.finding(terminal.Yellow, "note", "."+preset.Extensions[0]+" files", fmt.Sprintf("no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q", preset.Install, preset.Name))
+	for _, preset := range p.Unserved(cfg.Servers) {
+		advice := fmt.Sprintf("no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q", preset.Install, preset.Name)
+		d.finding(terminal.Yellow, "note", "."+preset.Extensions[0]+" files", advice)
 	}
 	return ctx.Err()
 }
 
-// shownNames bounds the missing dependencies that are listed.
-const shownNames = 5
+// server tries one, and reports on it and on its projects. It fails only if it was interrupted.
+func (d *doctor) server(ctx context.Context, p *probe.Probe, server lspfleet.ServerConfig) error {
+	done := d.log.Progress("trying " + probe.Name(server))
+	var languages []string
+	var projects []messages.Project
+	proof, err := p.Prove(ctx, server)
+	if err == nil {
+		languages, projects, err = p.Works(ctx, server)
+	}
+	done()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	text := "starts"
+	if languages != nil {
+		text += ", and finds the standard library of " + strings.Join(languages, " and ")
+	}
+	if proof != "" {
+		text += "\n" + proof
+	}
+	d.report(probe.Name(server), text, err)
+	for _, project := range projects {
+		d.project(project)
+	}
+	return nil
+}
+
+// joinFirst joins the first few names of a list, and counts the rest.
+func joinFirst(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s, and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
 
 func (d *doctor) project(p messages.Project) {
-	colour, verdict, lines := terminal.Green, "ok", []string{p.Environment}
+	colour, verdict := terminal.Green, "ok"
 	if p.Caveats != nil {
-		colour, verdict, lines = terminal.Yellow, "note", append(lines, p.Caveats...)
+		colour, verdict = terminal.Yellow, "note"
 	}
+	lines := append([]string{p.Environment}, p.Caveats...)
 	for _, missing := range p.Missing {
-		d.failed, colour, verdict = true, terminal.Red, "missing"
-		names := missing.Names
-		if len(names) > shownNames {
-			names = append(names[:shownNames:shownNames], fmt.Sprintf("and %d more", len(names)-shownNames))
-		}
-		if names != nil {
-			lines = append(lines, "it lacks "+strings.Join(names, ", "))
+		d.failed = true
+		colour, verdict = terminal.Red, "missing"
+		if missing.Names != nil {
+			lines = append(lines, "it lacks "+joinFirst(missing.Names))
 		}
 		lines = append(lines, missing.Cure)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file is doctor's part about checkers. It runs none of them.
 
 // checkers says who judges the workspace's projects. Projects of which there is the same to
 // say share a line.
@@ -33,9 +34,6 @@ func (d *doctor) checkers(ctx context.Context, p *probe.Probe) {
 }
 
 func (d *doctor) checker(planned messages.PlannedVerdict, projects []string) {
-	if len(projects) > shownNames {
-		projects = append(projects[:shownNames:shownNames], fmt.Sprintf("and %d more", len(projects)-shownNames))
-	}
 	colour, word := terminal.Green, "ok"
 	lines := []string{"the verdict is from " + planned.Program}
 	if planned.Program == "" {
@@ -48,7 +46,8 @@ func (d *doctor) checker(planned messages.PlannedVerdict, projects []string) {
 	// To keep the workspace's code from running is the operator's choice.
 	isFault := func(gap messages.Gap) bool { return gap.Code != messages.GapWorkspaceCode }
 	if planned.Program == "" && slices.ContainsFunc(planned.Gaps, isFault) {
-		d.failed, colour, word = true, terminal.Red, "missing"
+		d.failed = true
+		colour, word = terminal.Red, "missing"
 	}
-	d.finding(colour, word, "checker "+planned.Checker+" in "+strings.Join(projects, ", "), strings.Join(lines, "\n"))
+	d.finding(colour, word, "checker "+planned.Checker+" in "+joinFirst(projects), strings.Join(lines, "\n"))
 }

@@ -21,6 +21,9 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file is lspfleet init. It tries the sandbox and each preset, and writes a configuration
+// with those that work.
+
 const configHeader = `# Written by lspfleet init. After a change, run lspfleet doctor.
 
 # The tool's further actions. Each one lengthens its description a little.
@@ -94,7 +97,8 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if err := createConfig(path, c.text); err != nil {
 		return fmt.Errorf("the configuration cannot be written (%w); give another path with --config", err)
 	}
-	if a.out.Line("wrote " + path); !c.runs {
+	a.out.Line("wrote " + path)
+	if !c.runs {
 		return exitProblems
 	}
 	return nil
@@ -121,7 +125,8 @@ func (c *chooser) chooseSandbox(ctx context.Context) error {
 		if _, err := c.probe.Sandbox(ctx, chosen); err != nil {
 			return err
 		}
-		c.runs, c.text = true, c.text+c.unconfinedTable()
+		c.runs = true
+		c.text += c.unconfinedTable()
 		c.sayUnconfined()
 		return c.probe.UseSandbox(chosen)
 	}
@@ -132,7 +137,8 @@ func (c *chooser) chooseSandbox(ctx context.Context) error {
 	case err == nil:
 		c.runs = true
 	case errors.Is(err, probe.ErrLandlockWorks):
-		c.runs, c.text = true, c.text+landlockTable
+		c.runs = true
+		c.text += landlockTable
 		c.finding(terminal.Green, "added", "sandbox", "landlock, since the default does not work here:\n"+err.Error())
 		return c.probe.UseSandbox(lspfleet.SandboxConfig{Backend: "landlock", AcceptGaps: []sandbox.Gap{sandbox.GapSecretNames}})
 	default:
@@ -152,7 +158,8 @@ func (c *chooser) chooseServer(ctx context.Context, rivals []lspfleet.Preset) {
 			continue
 		}
 		if objection != "" {
-			working, objections = append(working, preset), append(objections, objection)
+			working = append(working, preset)
+			objections = append(objections, objection)
 			continue
 		}
 		why := ""
@@ -176,7 +183,8 @@ func (c *chooser) chooseServer(ctx context.Context, rivals []lspfleet.Preset) {
 func alternatives(rivals []lspfleet.Preset, chosen int) string {
 	if len(rivals) == 1 {
 		return ""
-	} else if chosen > 0 {
+	}
+	if chosen > 0 {
 		return fmt.Sprintf("%s would be faster: %s", rivals[0].Name, rivals[0].Install)
 	}
 	return fmt.Sprintf("It is the fastest for these files. Another preset for them is %q.", rivals[1].Name)
@@ -187,17 +195,21 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection st
 	if _, err := exec.LookPath(preset.Command); err != nil {
 		c.finding(terminal.Yellow, "missing", preset.Name, "to install it: "+preset.Install)
 		return "", false
-	} else if preset.DiagnosticsOnly && preset.NeedsWorkspaceCode {
+	}
+	if preset.DiagnosticsOnly && preset.NeedsWorkspaceCode {
 		// One configuration serves all projects, and in those without the linter every write would be "not checked".
-		c.finding(terminal.Plain, "skipped", preset.Name, fmt.Sprintf("it runs each project's own lint configuration; if yours have one, add a table with preset = %q and run_workspace_code = true", preset.Name))
+		c.finding(terminal.Plain, "skipped", preset.Name, fmt.Sprintf("it runs each project's own lint configuration; "+
+			"if yours have one, add a table with preset = %q and run_workspace_code = true", preset.Name))
 		return "", false
-	} else if !c.runs {
+	}
+	if !c.runs {
 		return "", true
 	}
 	done := c.log.Progress("trying " + preset.Name)
 	candidate := lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && c.allowsWorkspaceCode()}
 	objection, err := c.probe.Suits(ctx, candidate)
-	if done(); err != nil && ctx.Err() == nil {
+	done()
+	if err != nil && ctx.Err() == nil {
 		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
 	}
 	return objection, err == nil
@@ -242,7 +254,8 @@ func createConfig(path, text string) error {
 		return err
 	}
 	_, err = file.WriteString(text)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	err = cmp.Or(err, file.Close())
+	if err != nil {
 		// A later init would take a part of a file for the user's own.
 		return errors.Join(err, os.Remove(path))
 	}

@@ -1,6 +1,8 @@
 package config
 
-// The values of the keys that name a choice. The first of each is the default.
+// This file has the values of the keys that name a choice. The first of each is the default.
+// Languages add values of their own, which package catalog gathers.
+
 const (
 	SafetyStandard = "standard"
 	SafetyStrict   = "strict"
@@ -17,8 +19,6 @@ const (
 	DiagnosticsAuto = "auto"
 	DiagnosticsPull = "pull"
 	DiagnosticsPush = "push"
-	// DiagnosticsTSServer pulls through typescript-language-server's command.
-	DiagnosticsTSServer = "tsserver"
 	// DiagnosticsPullChanged first pulls for each document that has changed, since
 	// until then the server checks other files against its old text.
 	DiagnosticsPullChanged = "pull-changed"
@@ -58,15 +58,9 @@ const (
 	ReloadNotify  = "notify"
 
 	// ImportsAll takes every file of a server to see every other, and
-	// ImportsNone takes none to. The others follow a language's imports.
-	ImportsAll        = "all"
-	ImportsNone       = "none"
-	ImportsGo         = "go"
-	ImportsTypeScript = "typescript"
-	ImportsPython     = "python"
-	ImportsC          = "c"
-	ImportsRust       = "rust"
-	ImportsJava       = "java"
+	// ImportsNone takes none to. The name of a language follows its imports.
+	ImportsAll  = "all"
+	ImportsNone = "none"
 
 	// OtherFilesOpen opens each file that can see a change, and OtherFilesClosed
 	// pulls without. OtherFilesPackage has gopls push a package's type errors.
@@ -78,31 +72,7 @@ const (
 	// none, and so leaves the server to judge.
 	CheckerProject = "project"
 	CheckerServer  = "server"
-	// CheckerCargo also takes a write's problems from cargo check, if the workspace's
-	// code may run.
-	CheckerCargo = "cargo"
 
 	// NoPreset keeps a preset from being inferred from the command.
 	NoPreset = "none"
 )
-
-// A Choice is a key whose value is one of a few names. The first is its default.
-type Choice struct {
-	Key   string
-	Value *string
-	Names []string
-}
-
-// Strategies lists the keys by which s chooses how it is dealt with.
-func Strategies(s *Server) []Choice {
-	return []Choice{
-		{"lifetime", &s.Lifetime, []string{LifetimeSession, LifetimeQuery}},
-		{"diagnostics", &s.Diagnostics, []string{DiagnosticsAuto, DiagnosticsPull, DiagnosticsPullChanged, DiagnosticsPush, DiagnosticsTSServer, DiagnosticsBarrier, DiagnosticsQuiet}},
-		{"reopen", &s.Reopen, []string{ReopenSilent, ReopenIncludes, ReopenAlways, ReopenNever}},
-		{"ready", &s.Ready, []string{ReadyProgress, ReadyIndexing, ReadyServerStatus, ReadyFirstAnswer, ReadyNone}},
-		{"project_reload", &s.ProjectReload, []string{ReloadRestart, ReloadSources, ReloadNotify}},
-		{"other_files", &s.OtherFiles, []string{OtherFilesOpen, OtherFilesClosed, OtherFilesPackage}},
-		{"checker", &s.Checker, []string{CheckerProject, CheckerServer, CheckerCargo}},
-		{"imports", &s.Imports, []string{ImportsAll, ImportsNone, ImportsGo, ImportsTypeScript, ImportsPython, ImportsC, ImportsRust, ImportsJava}},
-	}
-}

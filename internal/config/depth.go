@@ -6,6 +6,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
+// This file refuses TOML that is nested too deeply, before it is decoded.
+
 // maxDepth bounds the nesting of a file. The TOML decoder takes time and memory
 // quadratic in it, and a project's layer is untrusted.
 const maxDepth = 32

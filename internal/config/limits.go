@@ -6,72 +6,7 @@ import (
 	"strconv"
 )
 
-// Limits bound a session and each of its servers. A zero field means its default.
-// docs/limits.md gives the defaults, the ranges, and what happens beyond each.
-type Limits struct {
-	// MaxFrameBytes and MaxHeaderBytes bound one message from a server.
-	MaxFrameBytes  int `toml:"max_frame_bytes"`
-	MaxHeaderBytes int `toml:"max_header_bytes"`
-	// MaxDocumentBytes bounds a file that is shown to a server.
-	MaxDocumentBytes int `toml:"max_document_bytes"`
-	// MaxOpenDocuments bounds the files that one server has open.
-	MaxOpenDocuments int `toml:"max_open_documents"`
-
-	// TimeoutSeconds is the default of the next three, which bound the wait for
-	// a slot, a start, and an answer.
-	TimeoutSeconds      int `toml:"timeout_seconds"`
-	SlotWaitSeconds     int `toml:"slot_wait_seconds"`
-	StartTimeoutSeconds int `toml:"start_timeout_seconds"`
-	QueryTimeoutSeconds int `toml:"query_timeout_seconds"`
-	// CheckerTimeoutSeconds bounds one run of a checker. Its default is TimeoutSeconds,
-	// if that is set.
-	CheckerTimeoutSeconds int `toml:"checker_timeout_seconds"`
-	// WriteWaitSeconds is how long a write waits before its report says pending.
-	WriteWaitSeconds float64 `toml:"write_wait_seconds"`
-	// GracefulStopMillis is how long a server has to exit before it is killed.
-	GracefulStopMillis int `toml:"graceful_stop_ms"`
-
-	// MaxDiagnostics bounds the problems in one write report.
-	MaxDiagnostics int `toml:"max_diagnostics"`
-	// MaxDependents bounds the other files that are checked for one change.
-	MaxDependents int `toml:"max_dependents"`
-	// MaxResults bounds a list of locations or diagnostics, and MaxSymbols an
-	// outline.
-	MaxResults int `toml:"max_results"`
-	MaxSymbols int `toml:"max_symbols"`
-	// MaxOutputBytes bounds a result of the tool, and MaxArgumentBytes a call.
-	MaxOutputBytes   int `toml:"max_output_bytes"`
-	MaxArgumentBytes int `toml:"max_argument_bytes"`
-	// MaxOutlineBytes takes the place of MaxOutputBytes for a file's outline, whose
-	// JSON is five times its text. Its default is MaxOutputBytes, if that is set.
-	MaxOutlineBytes int `toml:"max_outline_bytes"`
-	// MaxConfigBytes bounds a configuration file.
-	MaxConfigBytes int `toml:"max_config_bytes"`
-	// MaxHoverChars bounds a hover, and MaxMessageChars the text of a diagnostic.
-	MaxHoverChars   int `toml:"max_hover_chars"`
-	MaxMessageChars int `toml:"max_message_chars"`
-
-	// MaxServerRequests bounds what a server may ask during one wait.
-	MaxServerRequests int `toml:"max_server_requests"`
-	// MaxStderrBytes is how much of the end of its standard error is kept.
-	MaxStderrBytes int `toml:"max_stderr_bytes"`
-	// MaxSessionCalls bounds the concurrent calls of a session.
-	MaxSessionCalls int `toml:"max_session_calls"`
-	// MaxBaselineBytes bounds the earlier texts and problems that a session keeps.
-	MaxBaselineBytes int `toml:"max_baseline_bytes"`
-	// MaxWorkspaceEntries bounds the files and folders under a root.
-	MaxWorkspaceEntries int `toml:"max_workspace_entries"`
-	// MemoryLimitMB bounds a server's process tree, and ScratchLimitMB its scratch.
-	MemoryLimitMB  int `toml:"memory_limit_mb"`
-	ScratchLimitMB int `toml:"scratch_limit_mb"`
-	// MaxProcesses bounds a server's processes and threads together, and
-	// CPULimitPercent their processor time, where 100 is one core.
-	MaxProcesses    int `toml:"max_processes"`
-	CPULimitPercent int `toml:"cpu_limit_percent"`
-	// MaxReasks is how often a request that a server put off is sent again. It is
-	// a pointer because 0 is a setting.
-	MaxReasks *int `toml:"max_reasks"`
-}
+// This file has the range and the default of each numeric key.
 
 const (
 	kib = 1 << 10
@@ -96,7 +31,7 @@ type bound[T int | float64] struct {
 	fallback, low, high T
 }
 
-func (l *Limits) counts() []bound[int] {
+func limitCounts(l *Limits) []bound[int] {
 	timeout := cmp.Or(l.TimeoutSeconds, 30)
 	checkerTimeout := cmp.Or(l.TimeoutSeconds, 600)
 	return []bound[int]{
@@ -132,15 +67,15 @@ func (l *Limits) counts() []bound[int] {
 	}
 }
 
-func (l *Limits) waits() []bound[float64] {
+func limitWaits(l *Limits) []bound[float64] {
 	return []bound[float64]{{"write_wait_seconds", &l.WriteWaitSeconds, 5, 0.001, MaxTimeoutSeconds}}
 }
 
-func (l *Limits) reasks() bound[int] {
+func limitReasks(l *Limits) bound[int] {
 	return bound[int]{"max_reasks", l.MaxReasks, defaultReasks, 0, 100}
 }
 
-func (f *Fleet) counts() []bound[int] {
+func fleetCounts(f *Fleet) []bound[int] {
 	return []bound[int]{
 		{"max_servers", &f.MaxServers, 0, 1, 100_000},
 		{"max_starting", &f.MaxStarting, 0, 1, 100_000},
@@ -149,7 +84,7 @@ func (f *Fleet) counts() []bound[int] {
 	}
 }
 
-func (f *Fleet) waits() []bound[float64] {
+func fleetWaits(f *Fleet) []bound[float64] {
 	return []bound[float64]{{"idle_timeout_seconds", &f.IdleTimeoutSeconds, 300, 0.001, 1e7}}
 }
 
@@ -179,7 +114,9 @@ func fill[T int | float64](table string, bounds ...bound[T]) error {
 	for _, b := range bounds {
 		if *b.value == 0 {
 			*b.value = b.fallback
-		} else if err := b.check(table); err != nil {
+			continue
+		}
+		if err := b.check(table); err != nil {
 			return err
 		}
 	}
@@ -188,24 +125,35 @@ func fill[T int | float64](table string, bounds ...bound[T]) error {
 
 // FillLimits checks l and gives it its defaults.
 func FillLimits(l Limits) (Limits, error) {
-	l.MaxReasks = new(*cmp.Or(l.MaxReasks, new(defaultReasks)))
-	err := cmp.Or(fill("limits.", l.counts()...), fill("limits.", l.waits()...), l.reasks().check("limits."))
+	reasks := defaultReasks
+	if l.MaxReasks != nil {
+		reasks = *l.MaxReasks
+	}
+	l.MaxReasks = &reasks
+	err := cmp.Or(
+		fill("limits.", limitCounts(&l)...),
+		fill("limits.", limitWaits(&l)...),
+		limitReasks(&l).check("limits."))
 	return l, err
 }
 
 // FillFleet checks f and gives it the defaults that do not depend on the
 // machine.
 func FillFleet(f Fleet) (Fleet, error) {
-	err := cmp.Or(fill("fleet.", f.counts()...), fill("fleet.", f.waits()...))
+	err := cmp.Or(fill("fleet.", fleetCounts(&f)...), fill("fleet.", fleetWaits(&f)...))
 	return f, err
 }
 
 // ServerLimits applies a server's own bounds to limits that have been filled.
 func ServerLimits(l Limits, s Server) (Limits, error) {
-	err := fill("", timeoutBound("timeout_seconds", &s.TimeoutSeconds, 0), memoryBound(&s.MemoryLimitMB, l.MemoryLimitMB))
+	err := fill("",
+		timeoutBound("timeout_seconds", &s.TimeoutSeconds, 0),
+		memoryBound(&s.MemoryLimitMB, l.MemoryLimitMB))
 	l.MemoryLimitMB = s.MemoryLimitMB
 	if t := s.TimeoutSeconds; t != 0 {
-		l.SlotWaitSeconds, l.StartTimeoutSeconds, l.QueryTimeoutSeconds = t, t, t
+		l.SlotWaitSeconds = t
+		l.StartTimeoutSeconds = t
+		l.QueryTimeoutSeconds = t
 	}
 	return l, err
 }
@@ -213,13 +161,17 @@ func ServerLimits(l Limits, s Server) (Limits, error) {
 // Lower returns the lower of each limit that is set in both. It lists the keys
 // that layer would have raised. base must have been filled.
 func Lower(base, layer Limits) (Limits, []string) {
-	raised := append(lower(base.counts(), layer.counts()), lower(base.waits(), layer.waits())...)
-	base.SlotWaitSeconds = min(base.SlotWaitSeconds, cmp.Or(layer.SlotWaitSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
-	base.StartTimeoutSeconds = min(base.StartTimeoutSeconds, cmp.Or(layer.StartTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
-	base.QueryTimeoutSeconds = min(base.QueryTimeoutSeconds, cmp.Or(layer.QueryTimeoutSeconds, layer.TimeoutSeconds, MaxTimeoutSeconds))
-	base.CheckerTimeoutSeconds = min(base.CheckerTimeoutSeconds,
-		cmp.Or(layer.CheckerTimeoutSeconds, layer.TimeoutSeconds, maxCheckerSeconds))
-	base.MaxOutlineBytes = min(base.MaxOutlineBytes, cmp.Or(layer.MaxOutlineBytes, layer.MaxOutputBytes, gib))
+	raised := lower(limitCounts(&base), limitCounts(&layer))
+	raised = append(raised, lower(limitWaits(&base), limitWaits(&layer))...)
+
+	// Some limits default to a general one, so a layer that lowers that lowers them too.
+	follow := func(limit *int, own, general int) { *limit = min(*limit, cmp.Or(own, general, *limit)) }
+	follow(&base.SlotWaitSeconds, layer.SlotWaitSeconds, layer.TimeoutSeconds)
+	follow(&base.StartTimeoutSeconds, layer.StartTimeoutSeconds, layer.TimeoutSeconds)
+	follow(&base.QueryTimeoutSeconds, layer.QueryTimeoutSeconds, layer.TimeoutSeconds)
+	follow(&base.CheckerTimeoutSeconds, layer.CheckerTimeoutSeconds, layer.TimeoutSeconds)
+	follow(&base.MaxOutlineBytes, layer.MaxOutlineBytes, layer.MaxOutputBytes)
+
 	if layer.MaxReasks != nil && *layer.MaxReasks > *base.MaxReasks {
 		raised = append(raised, "max_reasks")
 	} else if layer.MaxReasks != nil {

@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 )
+
+// This file decodes a configuration file. That has two spellings for a server: an
+// [[lsp_servers]] table, and one under [capabilities.lsp.servers].
 
 // file is a configuration file, in both of its spellings.
 type file struct {
@@ -112,7 +116,8 @@ func decode(data []byte, limit int) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.meta, err = toml.Decode(string(data), f); err != nil {
+	f.meta, err = toml.Decode(string(data), f)
+	if err != nil {
 		return nil, fmt.Errorf("%w; correct that line, and save the file as TOML in UTF-8", err)
 	}
 	if err := cmp.Or(f.checkKeys(), f.foldAliases()); err != nil {
@@ -120,8 +125,8 @@ func decode(data []byte, limit int) (*file, error) {
 	}
 	// In a file, 0 is a mistake and not a way to ask for the default.
 	return f, cmp.Or(
-		checkDefined(f, "limits", f.Limits.counts()), checkDefined(f, "limits", f.Limits.waits()),
-		checkDefined(f, "fleet", f.Fleet.counts()), checkDefined(f, "fleet", f.Fleet.waits()))
+		checkDefined(f, "limits", limitCounts(&f.Limits)), checkDefined(f, "limits", limitWaits(&f.Limits)),
+		checkDefined(f, "fleet", fleetCounts(&f.Fleet)), checkDefined(f, "fleet", fleetWaits(&f.Fleet)))
 }
 
 // ErrTooLarge reports a file over its limit.
@@ -186,9 +191,9 @@ func (f *file) checkKeys() error {
 
 // lookalike names the key of ours that a top-level key may be a slip for: one
 // with the same letters, give or take a plural, or one that lost its table.
-func lookalike(key string) string { return lookalikes[letters(key)] }
+func lookalike(key string) string { return lookalikes()[letters(key)] }
 
-var lookalikes = func() map[string]string {
+var lookalikes = sync.OnceValue(func() map[string]string {
 	byLetters := map[string]string{}
 	for _, ours := range strings.Fields(`safety extra_actions report_hints library_locations allow_hardlinks
 		lsp_servers lsp_servers.run_workspace_code checkers limits fleet fleet.user_caches
@@ -196,7 +201,7 @@ var lookalikes = func() map[string]string {
 		byLetters[letters(ours[strings.Index(ours, ".")+1:])] = ours
 	}
 	return byLetters
-}()
+})
 
 func letters(key string) string {
 	b := slices.DeleteFunc([]byte(key), func(c byte) bool { return c == '_' || c == '-' || c == 's' })
@@ -208,8 +213,8 @@ func letters(key string) string {
 func (f *file) foldAliases() error {
 	lsp := f.Capabilities.LSP
 	return cmp.Or(
-		alias(f, "max_diagnostics", lsp.MaxDiagnostics, &f.Limits.MaxDiagnostics, f.Limits.counts()),
-		alias(f, "timeout_secs", lsp.TimeoutSecs, &f.Limits.WriteWaitSeconds, f.Limits.waits()))
+		alias(f, "max_diagnostics", lsp.MaxDiagnostics, &f.Limits.MaxDiagnostics, limitCounts(&f.Limits)),
+		alias(f, "timeout_secs", lsp.TimeoutSecs, &f.Limits.WriteWaitSeconds, limitWaits(&f.Limits)))
 }
 
 func alias[T int | float64](f *file, key string, value, target *T, bounds []bound[T]) error {
@@ -220,7 +225,8 @@ func alias[T int | float64](f *file, key string, value, target *T, bounds []boun
 	if f.defines("limits", b.key) {
 		return fmt.Errorf("capabilities.lsp.%s and limits.%s are the same setting; keep one", key, b.key)
 	}
-	*target, b.key = *value, key
+	*target = *value
+	b.key = key
 	return b.check("capabilities.lsp.")
 }
 
@@ -243,19 +249,24 @@ func (f *file) serverNames() (names []string) {
 
 func (f *file) add(t serverTable, off bool) error {
 	s := t.Server
-	s.Disabled, s.Env, s.LanguageIDs = off || t.off(), t.Vars, t.IDs
-	s.InitializationOptions, s.Settings = json.RawMessage(t.Options), json.RawMessage(t.Config)
+	s.Disabled = off || t.off()
+	s.Env = t.Vars
+	s.LanguageIDs = t.IDs
+	s.InitializationOptions = json.RawMessage(t.Options)
+	s.Settings = json.RawMessage(t.Config)
 	s.WorkspaceCodeOptions = json.RawMessage(t.CodeOptions)
 	where := fmt.Sprintf("server %q: ", Name(s))
-	var timeout, memory error
+	var badTimeout, badMemory error
 	if t.Timeout != nil {
-		s.TimeoutSeconds, timeout = *t.Timeout, timeoutBound("timeout_seconds", t.Timeout, 0).check(where)
+		s.TimeoutSeconds = *t.Timeout
+		badTimeout = timeoutBound("timeout_seconds", t.Timeout, 0).check(where)
 	}
 	if t.Memory != nil {
-		s.MemoryLimitMB, memory = *t.Memory, memoryBound(t.Memory, 0).check(where)
+		s.MemoryLimitMB = *t.Memory
+		badMemory = memoryBound(t.Memory, 0).check(where)
 	}
 	f.Servers = append(f.Servers, s)
-	return cmp.Or(timeout, memory)
+	return cmp.Or(badTimeout, badMemory)
 }
 
 func (t serverTable) off() bool { return t.Enabled != nil && !*t.Enabled }

@@ -182,12 +182,12 @@ func TestManualGivesEveryLimit(t *testing.T) {
 	l.MaxOutputBytes = 0 // set, it would be the default of max_outline_bytes
 	l.TimeoutSeconds = 0 // and this, of checker_timeout_seconds
 	var f Fleet
-	rows := slices.Concat(rowsOf(t, "limits", l.counts()), rowsOf(t, "limits", l.waits()), rowsOf(t, "limits", []bound[int]{l.reasks()}))
+	rows := slices.Concat(rowsOf(t, "limits", limitCounts(&l)), rowsOf(t, "limits", limitWaits(&l)), rowsOf(t, "limits", []bound[int]{limitReasks(&l)}))
 	if fields := reflect.TypeFor[Limits]().NumField(); len(rows) != fields {
 		t.Errorf("%d of %d limits have a range", len(rows), fields)
 	}
 	text := strings.ReplaceAll(page(t, "limits.md"), ",", "")
-	for _, row := range slices.Concat(rows, rowsOf(t, "fleet", f.counts()), rowsOf(t, "fleet", f.waits())) {
+	for _, row := range slices.Concat(rows, rowsOf(t, "fleet", fleetCounts(&f)), rowsOf(t, "fleet", fleetWaits(&f))) {
 		if !strings.Contains(text, row) {
 			t.Errorf("no row starts %s", row)
 		}

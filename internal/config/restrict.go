@@ -9,6 +9,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file lays a project's own file over the operator's. A repository writes that file, so
+// it can only take away.
+
 // Restrict adds a project's own, untrusted, configuration. That can lower
 // limits, switch off one server or checker (a table with its name and enabled = false) or
 // switch off all (enabled = false under [capabilities.lsp]). Anything else is
@@ -58,7 +61,8 @@ func (c *Config) restrictServers(layer *file) {
 		c.warn("project configuration: it switches off %.64q, but no server has that name", Name(tables[i].Server))
 	}
 	if i := slices.IndexFunc(tables, func(t serverTable) bool { return !t.off() }); i >= 0 {
-		c.warn("project configuration: its server tables, such as %.64q, are dropped, since only the operator can configure a server", Name(tables[i].Server))
+		c.warn("project configuration: its server tables, such as %.64q, are dropped, since only the operator can configure a server",
+			Name(tables[i].Server))
 	}
 
 	// A server's own bounds override the limits, so they are lowered too.

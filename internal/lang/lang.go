@@ -1,20 +1,31 @@
-// Package lang is the table of languages. Each folder below it holds what is known of one
-// language's checkers: how to find its projects, run the checker, and read its output.
+// Package lang is the table of languages, and the questions that the engine asks of it.
+//
+// Each folder below it holds all that is known of one language, behind one [language.Language].
+// Only common is none: it has what several of them share. No code elsewhere knows a language,
+// a server or a checker by name.
 package lang
 
 import (
-	"slices"
-
 	"github.com/lspfleet/lspfleet/internal/lang/c"
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/css"
+	"github.com/lspfleet/lspfleet/internal/lang/dart"
+	"github.com/lspfleet/lspfleet/internal/lang/docker"
 	"github.com/lspfleet/lspfleet/internal/lang/golang"
+	"github.com/lspfleet/lspfleet/internal/lang/html"
 	"github.com/lspfleet/lspfleet/internal/lang/java"
+	"github.com/lspfleet/lspfleet/internal/lang/json"
+	"github.com/lspfleet/lspfleet/internal/lang/lua"
+	"github.com/lspfleet/lspfleet/internal/lang/php"
 	"github.com/lspfleet/lspfleet/internal/lang/python"
 	"github.com/lspfleet/lspfleet/internal/lang/rust"
+	"github.com/lspfleet/lspfleet/internal/lang/shell"
+	"github.com/lspfleet/lspfleet/internal/lang/toml"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript"
-	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/internal/lang/yaml"
 )
 
+// languages is the table. Checkers run in its order.
 var languages = []language.Language{
 	golang.Language,
 	typescript.Language,
@@ -22,30 +33,14 @@ var languages = []language.Language{
 	c.Language,
 	rust.Language,
 	java.Language,
-}
-
-// Checkers lists the presets of all checkers.
-func Checkers() (presets []verdict.Preset) {
-	for _, l := range languages {
-		presets = append(presets, l.Checkers...)
-	}
-	return presets
-}
-
-// IsPackageStore reports whether a folder of that name holds installed packages.
-func IsPackageStore(name string) bool {
-	for i := range languages {
-		if slices.Contains(languages[i].PackageStores, name) {
-			return true
-		}
-	}
-	return false
-}
-
-// EnvironmentMarkers lists the names of files that make their folder an installed environment.
-func EnvironmentMarkers() (names []string) {
-	for _, l := range languages {
-		names = append(names, l.EnvironmentMarkers...)
-	}
-	return names
+	php.Language,
+	lua.Language,
+	dart.Language,
+	shell.Language,
+	json.Language,
+	yaml.Language,
+	toml.Language,
+	css.Language,
+	html.Language,
+	docker.Language,
 }

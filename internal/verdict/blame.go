@@ -55,37 +55,56 @@ const (
 // owners has an entry for each present error. doubt says why the states may lack a change of the
 // session's, or is "".
 func (e *evidence) owners(history History, doubt string) []owner {
-	old, standing, suspected := maps.Clone(history.Old), maps.Clone(history.Standing), maps.Clone(history.Suspected)
-	owners := make([]owner, len(e.sources))
+	// Each of these counts errors, and an error that matches one uses it up.
+	old := maps.Clone(history.Old)
+	standing := maps.Clone(history.Standing)
+	suspected := maps.Clone(history.Suspected)
+	errs := e.present.errors
+
+	owners := make([]owner, len(errs))
 	var inStates, inNone []int
-	for i, f := range e.present.errors {
-		switch from := e.sources[i]; {
+	for i, f := range errs {
+		from := e.sources[i]
+		firstStateFailed := e.first.failure != "" && from != stillStanding
+		switch {
 		case from == fromOthers:
 			old.take(f)
-		case from == fromEither && old.take(f):
 		case from == fromEither:
-			owners[i] = perhapsOthers
+			if wasOld := old.take(f); !wasOld {
+				owners[i] = perhapsOthers
+			}
 		case from == fromSubagent:
 			owners[i] = subagent
-		case from == fromState || from != stillStanding && e.first.failure != "":
+		case from == fromState || firstStateFailed:
 			inStates = append(inStates, i)
 		default:
 			inNone = append(inNone, i)
 		}
 	}
+
 	// Of errors that read alike, those that a state has are the first to count as old.
-	inStates = slices.DeleteFunc(inStates, func(i int) bool { return old.take(e.present.errors[i]) })
+	var unsettled []int
+	for _, i := range inStates {
+		if wasOld := old.take(errs[i]); !wasOld {
+			unsettled = append(unsettled, i)
+		}
+	}
 	for _, i := range inNone {
-		if f := e.present.errors[i]; !old.take(f) {
-			standing.take(f)
+		if wasOld := old.take(errs[i]); !wasOld {
+			standing.take(errs[i])
 			owners[i] = session
 		}
 	}
-	for _, i := range inStates {
-		switch f := e.present.errors[i]; {
-		case standing.take(f), doubt != "" && history.isKnown && suspected[f.ID] == 0:
+	for _, i := range unsettled {
+		wasStanding := standing.take(errs[i])
+		// Nobody else has changed anything since the last verdict, which did not have it.
+		isNewSinceThen := doubt != "" && history.isKnown && suspected[errs[i].ID] == 0
+		if wasStanding || isNewSinceThen {
 			owners[i] = session
-		case suspected.take(f), doubt != "":
+			continue
+		}
+		wasSuspected := suspected.take(errs[i])
+		if wasSuspected || doubt != "" {
 			owners[i] = perhapsOld
 		}
 	}
@@ -99,7 +118,10 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 		doubt = t.outOfReach(r.job, *r.answer, t.Doubts[min(history.Doubts, len(t.Doubts)):])
 	}
 	next := r.history
-	next.Old, next.Standing, next.Suspected, next.unsure = Tally{}, Tally{}, Tally{}, Tally{}
+	next.Old = Tally{}
+	next.Standing = Tally{}
+	next.Suspected = Tally{}
+	next.unsure = Tally{}
 	next.Doubt = cmp.Or(doubt, history.Doubt)
 	withheld := 0
 	for i, whose := range found.owners(history, doubt) {
@@ -150,7 +172,7 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 	}
 }
 
-// addWithheld tells of new errors that may not be shown. They break the build all the same, so
+// addWithheld reports new errors that may not be shown. They break the build all the same, so
 // if there is no other, one error on a changed file stands for them.
 func (t *Trial) addWithheld(r *Result, count int, mayBeOld bool) {
 	text := fmt.Sprintf("%d of its new errors lie outside the workspace, or are about a secret file", count)

@@ -2,6 +2,8 @@ package verdict
 
 import "slices"
 
+// This file describes the question that checkers are asked: which errors did these changes cause?
+
 // A Case is what the checkers are to judge: a state, and what the session has done to it.
 // It never changes once it is made.
 type Case struct {

@@ -4,6 +4,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 )
 
+// This file has a checker as the catalog resolves it.
+
 // A Checker is an enabled checker, with its preset and every key filled in.
 type Checker struct {
 	config.Checker

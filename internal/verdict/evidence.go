@@ -52,7 +52,8 @@ func (e *evidence) hasEnding(wanted ending) bool {
 func (t *Trial) gather(ctx context.Context, job Job, present outcome, history History, run RunFunc) *evidence {
 	count := len(present.errors)
 	e := &evidence{present: present, sources: make([]source, count), mayBeHidden: make([]bool, count)}
-	if e.takeStanding(history) && present.ending == (ending{}) {
+	explainsAll := e.takeStanding(history)
+	if explainsAll && present.ending == (ending{}) {
 		return e
 	}
 	ask := func(state *State) outcome {
@@ -81,8 +82,13 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 			// The user may have committed the session's work.
 			e.takeState(state, history.Caused)
 		case h.Before.looksLike(h.State, job.Sees):
-		case h.IsReworked || h.IsSubagents || e.predates(t.lastChange(), ask):
+			// The job cannot see this change.
+		case h.IsReworked || h.IsSubagents:
 			e.takeChange(h, ask)
+		default:
+			if e.predates(t.lastChange(), ask) {
+				e.takeChange(h, ask)
+			}
 		}
 	}
 	return e
@@ -209,7 +215,8 @@ func (e *evidence) takeChange(h Handover, ask func(*State) outcome) {
 	before := ask(h.Before)
 	inBefore, repaired := pair(after, before)
 	for _, i := range open {
-		switch f := after.errors[inAfter[i]]; {
+		f := after.errors[inAfter[i]]
+		switch {
 		case inBefore[inAfter[i]] != delta.Unpaired:
 			e.sources[i] = fromSession
 		case h.IsSubagents && before.failure == "":

@@ -7,6 +7,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file words the reasons why a checker gave no answer.
+
 // Unreadable is the error for a command that failed with no finding that can be read, or
 // whose output is not what its checker prints. The gap quotes that output.
 func Unreadable(output Output) error {

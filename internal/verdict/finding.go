@@ -100,7 +100,9 @@ func (t *Trial) namesSecret(text string) bool {
 		for _, secret := range t.Secrets {
 			// A bare word, such as "config", is more often a name in the code.
 			isNamed := strings.HasSuffix(word, "/"+secret) || word == secret && strings.ContainsAny(word, "./")
-			if isNamed || strings.Contains(path.Base(secret), ".") && path.Base(word) == path.Base(secret) && strings.Contains(word, "/") {
+			name := path.Base(secret)
+			isPathToName := strings.Contains(name, ".") && path.Base(word) == name && strings.Contains(word, "/")
+			if isNamed || isPathToName {
 				return true
 			}
 		}

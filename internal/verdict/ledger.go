@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+// This file remembers a checker's results, so that it runs again only after a change that it can see.
+
 // A Ledger keeps one checker's results for as long as they are about the workspace as it
 // is. It has no clock or disk. The zero value is empty, and has no plan.
 type Ledger struct {

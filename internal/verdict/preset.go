@@ -26,6 +26,10 @@ type Preset struct {
 	Extensions []string
 	// UsesWorkspaceCode says that run_workspace_code can change what it finds.
 	UsesWorkspaceCode bool
+	// TakesWritesWith lets a server's checker key name it. It then finds the problems of each
+	// write in that server's place, if the workspace's code may run. The value is the toolchain
+	// that such a server must have.
+	TakesWritesWith string
 	// Plan lists a job for each project. It runs nothing of the workspace's. It is called
 	// only when something has changed, but that may be a file of any language, so it
 	// must be quick where there is no project.

@@ -10,6 +10,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file has the verdict on one project, and what a report may ask of it.
+
 // A Result is the verdict on one project, in one state. It never changes once it is made.
 type Result struct {
 	Verdict messages.Verdict

@@ -13,6 +13,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
+// This file lets a preset read the workspace as it is, or as it was.
+
 // A State is the workspace as a checker is to see it: as it is, or with earlier texts in
 // place of some files. Its paths are relative to the root, and have forward slashes.
 type State struct {

@@ -12,6 +12,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file plans the jobs of one checker, and judges each: a run on the present state, and
+// if that has errors, the question whose they are.
+
 // A Trial is one checker's work on a case.
 type Trial struct {
 	*Case

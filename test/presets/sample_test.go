@@ -15,8 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-// A sample is testdata/PRESET.txtar: a clean project, below some TOML that says how
-// to break it. docs/adding-a-language.md explains the keys.
+// A sample is testdata/PRESET.txtar in its language's folder: a clean project, below some TOML
+// that says how to break it. docs/adding-a-language.md explains the keys.
 type sample struct {
 	// File has a line {here}, where Fault is an error. {n} in Fault is a number.
 	File, Fault string
@@ -41,7 +41,12 @@ type sample struct {
 
 func readSample(t *testing.T, preset string) *sample {
 	t.Helper()
-	archive, err := txtar.ParseFile(filepath.Join("testdata", preset+".txtar"))
+	found, err := filepath.Glob("../../internal/lang/*/testdata/" + preset + ".txtar")
+	kit.Check(t, err)
+	if len(found) != 1 {
+		t.Fatalf("want one testdata/%s.txtar in a language's folder, got %q", preset, found)
+	}
+	archive, err := txtar.ParseFile(found[0])
 	kit.Check(t, err)
 	s := &sample{files: map[string]string{}}
 	meta, err := toml.Decode(string(archive.Comment), s)

@@ -4,7 +4,6 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"reflect"
@@ -41,20 +40,30 @@ type Catalog struct {
 // Build checks cfg and resolves it.
 func Build(cfg config.Config) (*Catalog, error) {
 	limits, err := config.FillLimits(cfg.Limits)
-	if err := cmp.Or(err,
-		Choose("safety", &cfg.Safety, config.SafetyStandard, config.SafetyStrict),
-		checkGlobs("allow_hardlinks", cfg.AllowHardlinks)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := Choose("safety", &cfg.Safety, config.SafetyStandard, config.SafetyStrict); err != nil {
+		return nil, err
+	}
+	if err := checkGlobs("allow_hardlinks", cfg.AllowHardlinks); err != nil {
 		return nil, err
 	}
 	c := &Catalog{
-		Limits: limits, Actions: slices.Clone(basicActions), Strict: cfg.Safety == config.SafetyStrict,
-		ReportHints: cfg.ReportHints, LibraryLocations: cfg.LibraryLocations, AllowHardlinks: slices.Clone(cfg.AllowHardlinks),
+		Limits:           limits,
+		Actions:          slices.Clone(basicActions),
+		Strict:           cfg.Safety == config.SafetyStrict,
+		ReportHints:      cfg.ReportHints,
+		LibraryLocations: cfg.LibraryLocations,
+		AllowHardlinks:   slices.Clone(cfg.AllowHardlinks),
 	}
 	var chosen []messages.Action
-	for _, action := range cfg.ExtraActions {
-		if chosen = append(chosen, messages.Action(strings.ToLower(string(action)))); !IsExtra(chosen[len(chosen)-1]) {
-			return nil, fmt.Errorf("extra_actions has %q; choose from %v", action, extraActions)
+	for _, written := range cfg.ExtraActions {
+		action := messages.Action(strings.ToLower(string(written)))
+		if !IsExtra(action) {
+			return nil, fmt.Errorf("extra_actions has %q; choose from %v", written, extraActions)
 		}
+		chosen = append(chosen, action)
 	}
 	for _, action := range extraActions {
 		if slices.Contains(chosen, action) {
@@ -66,16 +75,22 @@ func Build(cfg config.Config) (*Catalog, error) {
 		if err == nil && !s.Disabled {
 			err = c.add(s)
 		}
-		if err != nil && config.Name(written) == "" {
-			return nil, fmt.Errorf("server %d: %w", i+1, err)
-		} else if err != nil {
-			return nil, fmt.Errorf("server %q: %w", config.Name(written), err)
+		if err != nil {
+			return nil, inTable("server", i, config.Name(written), err)
 		}
 	}
 	if err := c.addCheckers(cfg.Checkers); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// inTable says which table has a fault: by its name, or else by its place.
+func inTable(kind string, index int, name string, err error) error {
+	if name == "" {
+		return fmt.Errorf("%s %d: %w", kind, index+1, err)
+	}
+	return fmt.Errorf("%s %q: %w", kind, name, err)
 }
 
 // IsExtra reports whether action is one that needs opting in to.
@@ -148,17 +163,6 @@ func (c *Catalog) ServersFor(path string) (servers []*Server) {
 		}
 	}
 	return servers
-}
-
-// Choose checks a key that names a choice, in any letter case, and gives an
-// empty one the first.
-func Choose(key string, value *string, choices ...string) error {
-	chosen := strings.ToLower(cmp.Or(*value, choices[0]))
-	if !slices.Contains(choices, chosen) {
-		return fmt.Errorf("%s is %q; choose from %s", key, *value, strings.Join(choices, ", "))
-	}
-	*value = chosen
-	return nil
 }
 
 func checkGlobs(key string, globs []string) error {

@@ -31,10 +31,8 @@ func (c *Catalog) addCheckers(tables []config.Checker) error {
 		if err == nil && !table.Disabled && c.checkerNamed(name) != nil {
 			err = errors.New("two checkers have this name; rename one")
 		}
-		if err != nil && name == "" {
-			return fmt.Errorf("checker %d: %w", i+1, err)
-		} else if err != nil {
-			return fmt.Errorf("checker %q: %w", name, err)
+		if err != nil {
+			return inTable("checker", i, name, err)
 		}
 		named = append(named, name, checker.Preset)
 		if !table.Disabled {
@@ -48,7 +46,8 @@ func (c *Catalog) addCheckers(tables []config.Checker) error {
 	}
 
 	for _, s := range c.Servers {
-		s.leavesWrites = s.RunWorkspaceCode && s.Checker == config.CheckerCargo && c.checkerOfPreset(s.Checker) != nil
+		// The key names a checker only if that can take over the writes.
+		s.leavesWrites = s.RunWorkspaceCode && c.checkerOfPreset(s.Checker) != nil
 	}
 	for _, checker := range c.Checkers {
 		checker.AtWrites = !slices.ContainsFunc(c.Servers, func(s *Server) bool { return s.ChecksWrites() && s.IsJudgedBy(checker) })
@@ -88,7 +87,9 @@ func (c *Catalog) resolveChecker(keys config.Checker) (*verdict.Checker, error) 
 	keys.Name = config.CheckerName(keys)
 	keys.Args = slices.Clone(keys.Args)
 	keys.Env = maps.Clone(keys.Env)
-	keys.Extensions, keys.Files, keys.Markers = lowered(keys.Extensions), lowered(keys.Files), lowered(keys.Markers)
+	keys.Extensions = lowered(keys.Extensions)
+	keys.Files = lowered(keys.Files)
+	keys.Markers = lowered(keys.Markers)
 
 	rules, err := rulesOf(&keys)
 	if err != nil {
@@ -96,8 +97,10 @@ func (c *Catalog) resolveChecker(keys config.Checker) (*verdict.Checker, error) 
 	}
 	// The keys that it shares with a server are checked as a server's.
 	shared := routesOf(keys)
-	shared.Name, shared.Command = keys.Name, cmp.Or(keys.Command, keys.Preset)
-	shared.Env, shared.ReadPaths = keys.Env, slices.Clone(keys.ReadPaths)
+	shared.Name = keys.Name
+	shared.Command = cmp.Or(keys.Command, keys.Preset)
+	shared.Env = keys.Env
+	shared.ReadPaths = slices.Clone(keys.ReadPaths)
 	if err := cmp.Or(shared.checkProgram(), shared.checkRoutes(), checkGlobs("markers", keys.Markers)); err != nil {
 		return nil, err
 	}

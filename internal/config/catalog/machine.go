@@ -11,6 +11,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file checks the tables that concern the whole engine: the fleet and the sandbox.
+
 // smallServerMB sets the default number of slots. It is so low that the servers'
 // measured sizes fill the budget first, unless they are tiny.
 const smallServerMB = 64

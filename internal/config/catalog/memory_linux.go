@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file finds how much memory the fleet's defaults may count on.
+
 // machineMemoryMB is the machine's memory, or a container's share of it.
 func machineMemoryMB() int {
 	var info unix.Sysinfo_t

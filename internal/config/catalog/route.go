@@ -8,7 +8,11 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/lspfleet/lspfleet/internal/lang"
 )
+
+// This file says which files are a server's, and under which language id it is shown them.
 
 // Handles reports whether s is configured for a file.
 func (s *Server) Handles(file string) bool { return s.fit(file) > 0 }
@@ -55,13 +59,14 @@ func (s *Server) Language(file string) string {
 		}
 	}
 	extension := strings.TrimPrefix(path.Ext(name), ".")
-	usual := cmp.Or(languages[extension], extension)
-	if extension == "" || !slices.Contains(s.Extensions, extension) && languages[extension] == "" && s.routesByName(name) {
+	fileType := lang.FileType(extension)
+	usual := cmp.Or(fileType.ID, extension)
+	isKnown := fileType.ID != "" || slices.Contains(s.Extensions, extension)
+	if extension == "" || !isKnown && s.routesByName(name) {
 		// Routed by name, as Dockerfile.dev is: the name tells the language.
 		usual, _, _ = strings.Cut(strings.TrimLeft(name, "."), ".")
 	}
-	if usual == s.LanguageID+"react" {
-		// As plain "typescript", a .tsx file would be full of syntax errors.
+	if s.LanguageID == fileType.DialectOf {
 		return cmp.Or(s.LanguageIDs[extension], usual)
 	}
 	return cmp.Or(s.LanguageIDs[extension], s.LanguageID, usual)
@@ -73,16 +78,4 @@ func (s *Server) routesByName(name string) bool {
 		glob = path.Base(glob)
 		return !strings.HasPrefix(glob, "*") && doublestar.MatchUnvalidated(glob, name)
 	})
-}
-
-// languages has the protocol's ids for the extensions that are not their own id.
-var languages = map[string]string{
-	"h": "c", "cc": "cpp", "cxx": "cpp", "c++": "cpp", "hh": "cpp", "hpp": "cpp", "hxx": "cpp",
-	"m": "objective-c", "mm": "objective-cpp", "cs": "csharp", "fs": "fsharp",
-	"py": "python", "pyi": "python", "rs": "rust", "rb": "ruby", "pl": "perl", "kt": "kotlin", "kts": "kotlin",
-	"js": "javascript", "mjs": "javascript", "cjs": "javascript", "jsx": "javascriptreact",
-	"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "typescriptreact",
-	"sh": "shellscript", "bash": "shellscript", "ps1": "powershell", "md": "markdown", "yml": "yaml", "yaml": "yaml",
-	"json": "json", "ex": "elixir", "exs": "elixir", "erl": "erlang", "hs": "haskell", "ml": "ocaml",
-	"clj": "clojure", "tex": "latex", "tf": "terraform", "htm": "html", "txt": "plaintext",
 }

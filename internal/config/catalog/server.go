@@ -16,9 +16,10 @@ import (
 	"github.com/lspfleet/lspfleet/internal/check/unresolved"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/preset"
-	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file fills in one server's keys from its preset, and checks them.
 
 // A Server is an enabled server with every key filled in. Its extensions and
 // globs are in lower case.
@@ -61,27 +62,33 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Server: preset.Apply(written, p), PresetName: p.Name, Written: config.Server{
-		Args: slices.Clone(written.Args), Env: maps.Clone(written.Env),
-		InitializationOptions: slices.Clone(written.InitializationOptions), Settings: slices.Clone(written.Settings),
-	}}
+	s := &Server{Server: preset.Apply(written, p), PresetName: p.Name}
+	s.Written = config.Server{
+		Args:                  slices.Clone(written.Args),
+		Env:                   maps.Clone(written.Env),
+		InitializationOptions: slices.Clone(written.InitializationOptions),
+		Settings:              slices.Clone(written.Settings),
+	}
 	s.Limits, err = config.ServerLimits(limits, written)
+	if err != nil {
+		return nil, err
+	}
 	if runtime.GOOS == "windows" {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
 	}
-	if s.GuessesFault = p.Name == "" && written.PlantedFault == nil; s.GuessesFault {
+	s.GuessesFault = p.Name == "" && written.PlantedFault == nil
+	if s.GuessesFault {
 		s.PlantedFault = new(genericFault)
 	}
 	s.UncheckedReason = cmp.Or(s.UncheckedReason, "its settings or the project's may leave the file out; run the language's own checker on it")
-	err = cmp.Or(err, s.checkProgram(), s.checkRoutes(), s.checkTables(written), s.checkEnvironment())
-	for _, c := range config.Strategies(&s.Server) {
-		err = cmp.Or(err, Choose(c.Key, c.Value, c.Names...))
-	}
-	err = cmp.Or(err, Choose("toolchain", &s.Toolchain, toolchain.Names()...))
-	if err == nil && s.Checker == config.CheckerCargo && s.RunWorkspaceCode && s.Toolchain != "rust" {
-		err = errors.New(`checker = "cargo" needs toolchain = "rust"; set that, or checker = "server"`)
-	}
-	return s, cmp.Or(err, s.checkWaits(written))
+	// Each check also fills in defaults, and the first fault is the one that is reported.
+	return s, cmp.Or(
+		s.checkProgram(),
+		s.checkRoutes(),
+		s.checkTables(written),
+		s.checkEnvironment(),
+		s.checkChoices(),
+		s.checkWaits(written))
 }
 
 // genericFault is a syntax error in nearly every language.
@@ -91,7 +98,8 @@ const defaultQuietMillis, maxQuietMillis = 1000, 60_000
 
 // checkWaits checks the keys that say when the server has had its say.
 func (s *Server) checkWaits(written config.Server) (err error) {
-	switch barrier := s.Diagnostics == config.DiagnosticsBarrier; {
+	barrier := s.Diagnostics == config.DiagnosticsBarrier
+	switch {
 	case barrier && s.Barrier == "":
 		return errors.New(`diagnostics = "barrier" needs the request to wait for; give its method, such as barrier = "textDocument/hover"`)
 	case !barrier && written.Barrier+written.BarrierParams != "":
@@ -103,10 +111,12 @@ func (s *Server) checkWaits(written config.Server) (err error) {
 	case s.QuietMillis < 0 || s.QuietMillis > maxQuietMillis:
 		return fmt.Errorf("quiet_ms is %d; give 1 to %d", s.QuietMillis, maxQuietMillis)
 	}
-	if s.QuietMillis = cmp.Or(s.QuietMillis, defaultQuietMillis); s.ReadyAfter == "" {
+	s.QuietMillis = cmp.Or(s.QuietMillis, defaultQuietMillis)
+	if s.ReadyAfter == "" {
 		return nil
 	}
-	if s.ReadySign, err = regexp.Compile(s.ReadyAfter); err != nil {
+	s.ReadySign, err = regexp.Compile(s.ReadyAfter)
+	if err != nil {
 		return fmt.Errorf("ready_after is %q (%w); correct it", s.ReadyAfter, err)
 	}
 	return nil
@@ -132,19 +142,22 @@ func (s *Server) checkProgram() (err error) {
 	case s.Command == "":
 		return errors.New(`it has no command; give command = "…", or a preset`)
 	case filepath.Base(s.Command) != s.Command:
-		if s.Command, err = AbsolutePath("command", s.Command); err != nil {
+		s.Command, err = AbsolutePath("command", s.Command)
+		if err != nil {
 			return err
 		}
 	}
 	for i, helper := range s.Helpers {
 		if filepath.Base(helper) != helper {
-			if s.Helpers[i], err = AbsolutePath("helpers", helper); err != nil {
+			s.Helpers[i], err = AbsolutePath("helpers", helper)
+			if err != nil {
 				return err
 			}
 		}
 	}
 	for i, path := range s.ReadPaths {
-		if s.ReadPaths[i], err = AbsolutePath("read_paths", path); err != nil {
+		s.ReadPaths[i], err = AbsolutePath("read_paths", path)
+		if err != nil {
 			return err
 		}
 	}
@@ -168,10 +181,19 @@ func (s *Server) checkRoutes() error {
 			return fmt.Errorf(`extensions has %q; give one extension an entry, such as "go", and put globs under files`, extension)
 		}
 	}
-	s.namedLanguages = slices.DeleteFunc(slices.Sorted(maps.Keys(s.LanguageIDs)), func(key string) bool { return !strings.ContainsAny(key, "*/") })
-	return cmp.Or(checkGlobs("language_ids", s.namedLanguages), checkGlobs("files", s.Files),
-		checkGlobs("except_files", s.ExceptFiles), checkGlobs("project_files", s.ProjectFiles),
-		checkEntries("empty_errors", s.EmptyErrors), checkEntries("unchecked_errors", s.UncheckedErrors), checkEntries("unchecked_codes", s.UncheckedCodes))
+	for _, key := range slices.Sorted(maps.Keys(s.LanguageIDs)) {
+		if strings.ContainsAny(key, "*/") {
+			s.namedLanguages = append(s.namedLanguages, key)
+		}
+	}
+	return cmp.Or(
+		checkGlobs("language_ids", s.namedLanguages),
+		checkGlobs("files", s.Files),
+		checkGlobs("except_files", s.ExceptFiles),
+		checkGlobs("project_files", s.ProjectFiles),
+		checkEntries("empty_errors", s.EmptyErrors),
+		checkEntries("unchecked_errors", s.UncheckedErrors),
+		checkEntries("unchecked_codes", s.UncheckedCodes))
 }
 
 func (s *Server) checkEnvironment() (err error) {

@@ -10,6 +10,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 )
 
+// This file lays an operator's keys over a preset's.
+
 // Apply fills in what the operator's s leaves out from the preset p. Every
 // pointer of the result is set, and it shares no memory with s or p.
 func Apply(s, p config.Server) config.Server {
@@ -19,7 +21,8 @@ func Apply(s, p config.Server) config.Server {
 	applyOptions(&s, p)
 
 	s.Diagnostics = cmp.Or(s.Diagnostics, p.Diagnostics)
-	s.Barrier, s.BarrierParams = cmp.Or(s.Barrier, p.Barrier), cmp.Or(s.BarrierParams, p.BarrierParams)
+	s.Barrier = cmp.Or(s.Barrier, p.Barrier)
+	s.BarrierParams = cmp.Or(s.BarrierParams, p.BarrierParams)
 	s.QuietMillis = cmp.Or(s.QuietMillis, p.QuietMillis)
 	s.ReadyAfter = cmp.Or(s.ReadyAfter, p.ReadyAfter)
 	s.Reopen = cmp.Or(s.Reopen, p.Reopen)
@@ -55,7 +58,8 @@ func applyProgram(s *config.Server, p config.Server) {
 	s.NeedsWorkspaceCode = valueOr(s.NeedsWorkspaceCode, p.NeedsWorkspaceCode)
 	s.Toolchain = cmp.Or(s.Toolchain, p.Toolchain)
 	s.ReadPaths = slices.Concat(p.ReadPaths, s.ReadPaths)
-	s.Args, s.RequiredArgs = listOr(s.Args, p.Args), listOr(s.RequiredArgs, p.RequiredArgs)
+	s.Args = listOr(s.Args, p.Args)
+	s.RequiredArgs = listOr(s.RequiredArgs, p.RequiredArgs)
 	for _, flag := range s.RequiredArgs {
 		if !slices.ContainsFunc(s.Args, func(arg string) bool { return flagName(arg) == flagName(flag) }) {
 			s.Args = append(s.Args, flag)
@@ -71,7 +75,8 @@ func applyRoutes(s *config.Server, p config.Server) {
 	if len(s.Extensions)+len(s.Files) == 0 {
 		s.Extensions, s.Files = p.Extensions, p.Files
 	}
-	s.Extensions, s.Files = lowered(s.Extensions), lowered(s.Files)
+	s.Extensions = lowered(s.Extensions)
+	s.Files = lowered(s.Files)
 	s.ExceptFiles = lowered(listOr(s.ExceptFiles, p.ExceptFiles))
 	s.DiagnosticsOnly = valueOr(s.DiagnosticsOnly, p.DiagnosticsOnly)
 	ids := map[string]string{}
@@ -92,9 +97,9 @@ func applyOptions(s *config.Server, p config.Server) {
 	s.OptionsSection = cmp.Or(s.OptionsSection, p.OptionsSection)
 	presetOptions, presetSettings := tables(p, s.RunWorkspaceCode, s.OptionsSection)
 	options, settings := tables(*s, s.RunWorkspaceCode, s.OptionsSection)
-	s.InitializationOptions = slices.Clone(Merge(presetOptions, options))
-	s.Settings = slices.Clone(Merge(presetSettings, settings))
-	s.WorkspaceCodeOptions = slices.Clone(Merge(p.WorkspaceCodeOptions, s.WorkspaceCodeOptions))
+	s.InitializationOptions = slices.Clone(config.Merge(presetOptions, options))
+	s.Settings = slices.Clone(config.Merge(presetSettings, settings))
+	s.WorkspaceCodeOptions = slices.Clone(config.Merge(p.WorkspaceCodeOptions, s.WorkspaceCodeOptions))
 }
 
 // tables gathers all that s says of its options, and returns them with what is
@@ -103,12 +108,12 @@ func tables(s config.Server, runWorkspaceCode bool, section string) (options, se
 	options, settings = s.InitializationOptions, s.Settings
 	var sections map[string]json.RawMessage
 	if section != "" && json.Unmarshal(settings, &sections) == nil && sections[section] != nil {
-		options = Merge(options, sections[section])
+		options = config.Merge(options, sections[section])
 		delete(sections, section)
 		settings, _ = json.Marshal(sections) // every value has just been decoded
 	}
 	if runWorkspaceCode {
-		options = Merge(options, s.WorkspaceCodeOptions)
+		options = config.Merge(options, s.WorkspaceCodeOptions)
 	}
 	return options, settings
 }
@@ -118,6 +123,7 @@ func flagName(arg string) string {
 	return name
 }
 
+// valueOr points to a copy of the first value that is set, or to a zero.
 func valueOr[T any](value, fallback *T) *T { return new(*cmp.Or(value, fallback, new(T))) }
 
 func listOr(list, fallback []string) []string {

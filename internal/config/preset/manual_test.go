@@ -1,7 +1,6 @@
 package preset_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -12,12 +11,12 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config/preset"
 )
 
-var update = flag.Bool("update", false, "write the manual's table of presets")
-
 const manual, header = "../../../docs/servers.md", "| Preset | Files | Install |\n|---|---|---|\n"
 
-func TestManualListsThePresets(t *testing.T) {
-	want := header
+// A preset needs no row, so that a new language touches only its own folder. A row that
+// is there must be right.
+func TestManualsRowsAreThoseOfThePresets(t *testing.T) {
+	var rows []string
 	for _, p := range preset.All() {
 		name := "`" + p.Name + "`"
 		if p.DiagnosticsOnly != nil {
@@ -30,19 +29,22 @@ func TestManualListsThePresets(t *testing.T) {
 		for _, extension := range p.Extensions {
 			files = append(files, "."+extension)
 		}
-		want += fmt.Sprintf("| %s | `%s` | `%s` |\n", name, strings.Join(files, " "), p.Install)
+		rows = append(rows, fmt.Sprintf("| %s | `%s` | `%s` |\n", name, strings.Join(files, " "), p.Install))
 	}
 	page, err := os.ReadFile(manual)
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := regexp.MustCompile(regexp.QuoteMeta(header) + `(?:\|.*\n)*`).FindString(string(page))
-	if *update && got != "" {
-		err = os.WriteFile(manual, []byte(strings.Replace(string(page), got, want, 1)), 0o644)
-	} else if got != want {
-		t.Errorf("the table in %s is out of date; run go test ./internal/config/preset -update. It should be:\n%s", manual, want)
+	table := regexp.MustCompile(regexp.QuoteMeta(header) + `((?:\|.*\n)+)`).FindStringSubmatch(string(page))
+	if table == nil {
+		t.Fatalf("%s has no table of presets", manual)
 	}
-	if err != nil {
-		t.Fatal(err)
+	left := rows
+	for row := range strings.Lines(table[1]) {
+		i := slices.Index(left, row)
+		if i < 0 {
+			t.Fatalf("%s has the row\n%swhich is wrong or out of order. The presets are:\n%s", manual, row, strings.Join(rows, ""))
+		}
+		left = left[i+1:]
 	}
 }

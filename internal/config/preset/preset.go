@@ -1,71 +1,78 @@
-// Package preset holds what is known about particular language servers, as
-// data. Nothing else in the engine knows one server from another.
+// Package preset reads the presets of servers, and lays an operator's keys over one.
 //
-// A preset is a file servers/RANK-NAME.toml, which is a configuration with one
-// server, just as an operator would write it. To add a language, add a file.
-// The rank orders the list: of two presets for one language, the faster comes
-// first.
+// A preset is a TOML file in its language's folder, below internal/lang.
 package preset
 
 import (
-	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang"
 )
 
-// Names lists the names of the presets.
+// An entry is parsed when it is first needed, since the command starts anew for
+// each hook, and most configurations name one or two presets.
+type entry struct {
+	name   string
+	server func() config.Server
+}
+
+var index = sync.OnceValue(func() (list []entry) {
+	for _, file := range lang.ServerFiles() {
+		server := sync.OnceValue(func() config.Server { return parse(file) })
+		list = append(list, entry{file.Name, server})
+	}
+	return list
+})
+
+func parse(file lang.ServerFile) config.Server {
+	cfg, err := config.Parse(file.TOML())
+	if err != nil || len(cfg.Servers) != 1 {
+		panic(fmt.Sprintf("the preset %s is not a configuration with one server: %v", file.Name, err))
+	}
+	return cfg.Servers[0]
+}
+
+// Names lists the names of the presets. Of two for one language, the faster comes first.
 func Names() (names []string) {
-	for _, f := range index() {
-		names = append(names, f.name)
+	for _, e := range index() {
+		names = append(names, e.name)
 	}
 	return names
 }
 
-// All lists the presets. Their lists and tables are shared, and must not be
+// All lists the presets in that order. Their lists and tables are shared, and must not be
 // changed.
 func All() (all []config.Server) {
-	for _, f := range index() {
-		all = append(all, f.server())
+	for _, e := range index() {
+		all = append(all, e.server())
 	}
 	return all
 }
 
 // Named finds a preset by its name.
 func Named(name string) (config.Server, bool) {
-	return find(func(f file) bool { return f.name == name })
+	for _, e := range index() {
+		if e.name == name {
+			return e.server(), true
+		}
+	}
+	return config.Server{}, false
 }
 
 // ForCommand finds the preset whose program a command names, with or without
 // a folder or a version, as in /usr/bin/clangd-19. One that needs run_workspace_code
 // must be named, since it would stop a server that was configured without it.
 func ForCommand(command string) (config.Server, bool) {
-	program := strings.TrimRight(strings.TrimSuffix(filepath.Base(command), ".exe"), "-.0123456789")
-	return find(func(f file) bool { return f.server().Command == program && f.server().NeedsWorkspaceCode == nil })
-}
-
-func find(match func(file) bool) (config.Server, bool) {
-	for _, f := range index() {
-		if match(f) {
-			return f.server(), true
+	program := strings.TrimSuffix(filepath.Base(command), ".exe")
+	program = strings.TrimRight(program, "-.0123456789")
+	for _, e := range index() {
+		if p := e.server(); p.Command == program && p.NeedsWorkspaceCode == nil {
+			return p, true
 		}
 	}
 	return config.Server{}, false
-}
-
-// Merge lays one JSON value over another, object by object.
-func Merge(base, over json.RawMessage) json.RawMessage {
-	if over == nil {
-		return base
-	}
-	var lower, upper map[string]json.RawMessage
-	if json.Unmarshal(base, &lower) != nil || json.Unmarshal(over, &upper) != nil || lower == nil || upper == nil {
-		return over
-	}
-	for key, value := range upper {
-		lower[key] = Merge(lower[key], value)
-	}
-	merged, _ := json.Marshal(lower) // every value has just been decoded
-	return merged
 }

@@ -4,8 +4,8 @@ package scratch
 
 import "os"
 
-// Without a lock that dies with its process, an orphan cannot be told from the
-// folder of a live engine, so none is removed.
+// This file is for a system with no lock that dies with its process. There an orphan
+// looks like the folder of a live engine, so none is removed.
 
 func claim(string) (*os.File, error) { return nil, nil }
 

@@ -14,12 +14,15 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
+// This file marks an engine's folder as in use, and removes those that a killed host has left.
+
 // claim locks an engine's folder. The kernel drops the lock when the host
-// dies, however it dies, and that is how an orphan is told from a live one.
+// dies, however it dies, so a folder without one is an orphan.
 func claim(path string) (*os.File, error) {
 	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
 	if err == nil {
-		if err = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		err = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
 			_, err = os.Lstat(path)
 		}
 		if err != nil {

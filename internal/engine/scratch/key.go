@@ -2,17 +2,17 @@ package scratch
 
 import (
 	"crypto/sha256"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
-	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/config/preset"
+	"github.com/lspfleet/lspfleet/internal/lang"
 )
+
+// This file labels a warm template, so that only the server that made it starts from it.
 
 // A Key says which servers a template suits.
 type Key struct {
@@ -42,23 +42,12 @@ func label(file, description string) string {
 	return fmt.Sprintf("lspfleet template 1 %x", sha256.Sum256([]byte(file+description)))
 }
 
-// firstPresetsJSON has, byte for byte, what the first release's presets put into
-// its labels. It must not follow changes to the presets.
-//
-//go:embed first_presets.json
-var firstPresetsJSON []byte
-
-var firstPresets = sync.OnceValue(func() (presets []config.Server) {
-	_ = json.Unmarshal(firstPresetsJSON, &presets) // it is embedded, and tested
-	return presets
-})
-
 // firstDescription is what the first release hashed: the JSON of its struct for a
 // server, with four of the fields set.
 func firstDescription(server *catalog.Server) string {
 	var p config.Server
-	if i := slices.IndexFunc(firstPresets(), func(p config.Server) bool { return p.Name == server.PresetName }); i >= 0 {
-		p = firstPresets()[i]
+	if first := lang.FirstRelease(server.PresetName); first != nil {
+		_ = json.Unmarshal(first, &p) // it is embedded, and tested
 	}
 	s := preset.Apply(server.Written, p)
 	// The catalog has checked the two raw values.

@@ -31,30 +31,37 @@ type Store struct {
 // Open makes an engine's folder in base, after removing any that a killed host
 // left there. cacheDir may be empty.
 func Open(base, cacheDir string) (*Store, error) {
-	base, err := filepath.Abs(cmp.Or(base, os.TempDir()))
-	if err == nil {
-		err = os.MkdirAll(base, 0o700)
-	}
-	if err == nil {
-		base, err = filepath.EvalSymlinks(base)
-	}
 	s := &Store{cacheDir: cacheDir, templates: map[Key]template{}}
-	if err == nil {
-		removeOrphans(base)
-	}
-	// Until it is claimed, a new folder looks like an orphan to another engine.
-	for lost := true; err == nil && lost; {
-		if s.path, err = os.MkdirTemp(base, workspace.ScratchPrefix); err == nil {
-			s.claim, err = claim(s.path)
-		}
-		if lost = errors.Is(err, errClaimed); lost {
-			err = nil
-		}
-	}
-	if err != nil {
+	if err := s.makeFolder(cmp.Or(base, os.TempDir())); err != nil {
 		return nil, fmt.Errorf("no scratch folder can be made (%w); set fleet.scratch_dir to a writable folder", err)
 	}
 	return s, nil
+}
+
+func (s *Store) makeFolder(base string) error {
+	base, err := filepath.Abs(base)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(base, 0o700); err != nil {
+		return err
+	}
+	base, err = filepath.EvalSymlinks(base)
+	if err != nil {
+		return err
+	}
+	removeOrphans(base)
+	for {
+		s.path, err = os.MkdirTemp(base, workspace.ScratchPrefix)
+		if err != nil {
+			return err
+		}
+		// Until it is claimed, a new folder looks like an orphan to another engine.
+		s.claim, err = claim(s.path)
+		if !errors.Is(err, errClaimed) {
+			return err
+		}
+	}
 }
 
 // errClaimed reports a folder that another engine holds, or has just removed.
@@ -93,7 +100,8 @@ func (s *Store) Close() error {
 	err := removeAll(s.path)
 	if s.claim != nil {
 		// On Windows, the claim is in the way of that.
-		if _ = s.claim.Close(); err != nil {
+		_ = s.claim.Close()
+		if err != nil {
 			err = removeAll(s.path)
 		}
 	}
@@ -141,11 +149,13 @@ func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 		return "", err
 	}
 	if !d.made || d.Missing() != "" {
-		d.key, d.template = key, d.store.template(key)
+		d.key = key
+		d.template = d.store.template(key)
 		// A copy that failed half-way would be in the way of the next.
 		err = cmp.Or(removeAll(d.parent), os.MkdirAll(d.Path(), 0o700))
 		if flat && err == nil && d.template != "" {
-			err, d.template = os.CopyFS(d.Path(), os.DirFS(d.template)), ""
+			err = os.CopyFS(d.Path(), os.DirFS(d.template))
+			d.template = ""
 		}
 		d.made = err == nil
 	}

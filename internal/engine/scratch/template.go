@@ -13,8 +13,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file freezes a warm scratch into a template, and keeps that in the cache as an archive.
 
 // A template is a frozen scratch.
 type template struct {
@@ -69,9 +72,11 @@ func (d *Dir) Freeze() error {
 	s, key := d.store, d.key
 	frozen := s.newPath()
 	d.made = false
-	// Cargo judges its build folder by the times of files, so it would take what it
-	// built in one checkout for current in another.
-	err := cmp.Or(removeAll(filepath.Join(d.Path(), "tmp")), removeAll(filepath.Join(d.Path(), "target")), os.Rename(d.Path(), frozen))
+	var err error
+	for _, name := range append(lang.CheckoutBound(), "tmp") {
+		err = cmp.Or(err, removeAll(filepath.Join(d.Path(), name)))
+	}
+	err = cmp.Or(err, os.Rename(d.Path(), frozen))
 	if err == nil {
 		err = prune(frozen)
 	}

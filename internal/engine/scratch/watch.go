@@ -1,8 +1,5 @@
 package scratch
 
-// A program that cannot write to its scratch may blame the code that it was checking, or
-// say nothing. Each has its own words for that, so this file looks at the disk instead.
-
 import (
 	"cmp"
 	"fmt"
@@ -11,6 +8,9 @@ import (
 	"sync"
 	"time"
 )
+
+// This file watches the scratch's disk. A program that cannot write there may blame the code
+// that it was checking, or say nothing, and each has its own words for that.
 
 // A program that meets a full disk soon removes its temporary files. So the disk counts as
 // full a little early, and is looked at more often than a program can use up the rest.

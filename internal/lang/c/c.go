@@ -2,16 +2,34 @@
 package c
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/c/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/c/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/c/server"
 	"github.com/lspfleet/lspfleet/internal/lang/c/source"
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 )
 
+//go:embed presets
+var presets embed.FS
+
 // Language is its row in the table.
 var Language = language.Language{
-	Name:     "c",
-	Checkers: checker.Presets,
-	Imports:  source.Rules,
-	Quirks:   server.Quirks,
+	Name:       "c",
+	Servers:    presets,
+	Checkers:   checker.Presets,
+	Toolchains: environment.Toolchains,
+	Quirks:     server.Quirks,
+	Imports:    source.Rules,
+	FileTypes: []language.FileType{
+		{ID: "c", Extensions: []string{"h"}},
+		{ID: "cpp", Extensions: []string{"cc", "cxx", "c++", "hh", "hpp", "hxx"}},
+		{ID: "objective-c", Extensions: []string{"m"}},
+		{ID: "objective-cpp", Extensions: []string{"mm"}},
+	},
+	Sample: &language.Sample{
+		Title: "C", Path: "sample.c", Symbol: "puts",
+		Text: "#include <stdio.h>\n\nint main(void) { return puts(\"\"); }\n",
+	},
 }

@@ -2,16 +2,33 @@
 package golang
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/golang/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/server"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/source"
 )
 
+//go:embed presets
+var presets embed.FS
+
 // Language is its row in the table.
 var Language = language.Language{
-	Name:     "go",
-	Checkers: checker.Presets,
-	Imports:  source.Rules,
-	Quirks:   server.Quirks,
+	Name:       "go",
+	Servers:    presets,
+	Checkers:   checker.Presets,
+	Toolchains: environment.Toolchains,
+	Quirks:     server.Quirks,
+	Imports:    source.Rules,
+	Folders: language.Folders{
+		NoProjects: []string{"vendor", "testdata"},
+		TidyRecord: "trim.txt",
+	},
+	Sample: &language.Sample{
+		Title: "Go", Path: "sample.go", Symbol: "RuneLen",
+		Text:      "package sample\n\nimport \"unicode/utf8\"\n\nvar Size = utf8.RuneLen('a')\n",
+		Manifests: []language.File{{Path: "go.mod", Text: "module sample\n\ngo 1.18\n"}},
+	},
 }

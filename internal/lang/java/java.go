@@ -2,12 +2,20 @@
 package java
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/java/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/java/source"
 )
 
+//go:embed presets
+var presets embed.FS
+
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "java",
-	Imports: source.Rules,
+	Name:       "java",
+	Servers:    presets,
+	Toolchains: environment.Toolchains,
+	Imports:    source.Rules,
 }

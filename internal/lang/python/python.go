@@ -2,18 +2,38 @@
 package python
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/python/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/python/server"
 	"github.com/lspfleet/lspfleet/internal/lang/python/source"
 )
 
+//go:embed presets
+var presets embed.FS
+
 // Language is its row in the table.
 var Language = language.Language{
-	Name:               "python",
-	PackageStores:      []string{"site-packages"},
-	EnvironmentMarkers: []string{"pyvenv.cfg"},
-	Checkers:           checker.Presets,
-	Imports:            source.Rules,
-	Quirks:             server.Quirks,
+	Name:       "python",
+	Servers:    presets,
+	Checkers:   checker.Presets,
+	Toolchains: environment.Toolchains,
+	Quirks:     server.Quirks,
+	Imports:    source.Rules,
+	FileTypes: []language.FileType{
+		{ID: "python", Extensions: []string{"py", "pyi"}},
+	},
+	Syntax: language.Syntax{Indented: true, FunctionKeyword: "def", ClassKeyword: "class", Redeclares: true},
+	Folders: language.Folders{
+		PackageStores:      []string{"site-packages"},
+		EnvironmentMarkers: []string{"pyvenv.cfg"},
+		NoProjects:         []string{"__pycache__"},
+		SparingEnv:         []string{"PYTHONDONTWRITEBYTECODE=1"},
+	},
+	Sample: &language.Sample{
+		Title: "Python", Path: "sample.py", Symbol: "dumps",
+		Text: "import json\n\ntext = json.dumps(1)\n",
+	},
 }

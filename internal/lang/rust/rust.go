@@ -2,16 +2,42 @@
 package rust
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/rust/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/server"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/source"
 )
 
+//go:embed presets
+var presets embed.FS
+
 // Language is its row in the table.
 var Language = language.Language{
-	Name:     "rust",
-	Checkers: checker.Presets,
-	Imports:  source.Rules,
-	Quirks:   server.Quirks,
+	Name:       "rust",
+	Servers:    presets,
+	Checkers:   checker.Presets,
+	Toolchains: environment.Toolchains,
+	Quirks:     server.Quirks,
+	Imports:    source.Rules,
+	FileTypes: []language.FileType{
+		{ID: "rust", Extensions: []string{"rs"}},
+	},
+	Syntax: language.Syntax{Lifetimes: true, LabelPrefix: "impl "},
+	Folders: language.Folders{
+		NoProjects: []string{"target"},
+		// Cargo judges its build folder by the times of files, so it would take what it
+		// built in one checkout for current in another.
+		CheckoutBound: []string{"target"},
+	},
+	Sample: &language.Sample{
+		Title: "Rust", Path: "src/lib.rs", Symbol: "size_of",
+		Text: "pub const SIZE: usize = std::mem::size_of::<u8>();\n",
+		Manifests: []language.File{
+			{Path: "Cargo.toml", Text: "[package]\nname = \"sample\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[workspace]\n"},
+			{Path: "Cargo.lock", Text: "version = 3\n\n[[package]]\nname = \"sample\"\nversion = \"0.1.0\"\n"},
+		},
+	},
 }

@@ -1,18 +1,43 @@
-// Package typescript is all that is known of TypeScript and JavaScript.
+// Package typescript is all that is known of TypeScript and JavaScript, and of the frameworks whose
+// components hold them.
 package typescript
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/server"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/source"
 )
 
+//go:embed presets
+var presets embed.FS
+
 // Language is its row in the table.
 var Language = language.Language{
-	Name:          "typescript",
-	PackageStores: []string{"node_modules"},
-	Checkers:      checker.Presets,
-	Imports:       source.Rules,
-	Quirks:        server.Quirks,
+	Name:        "typescript",
+	Servers:     presets,
+	Checkers:    checker.Presets,
+	Toolchains:  environment.Toolchains,
+	Quirks:      server.Quirks,
+	Imports:     source.Rules,
+	Diagnostics: []string{"tsserver"},
+	FileTypes: []language.FileType{
+		{ID: "typescript", Extensions: []string{"ts", "mts", "cts"}},
+		{ID: "typescriptreact", Extensions: []string{"tsx"}, DialectOf: "typescript"},
+		{ID: "javascript", Extensions: []string{"js", "mjs", "cjs"}},
+		{ID: "javascriptreact", Extensions: []string{"jsx"}, DialectOf: "javascript"},
+	},
+	Syntax: language.Syntax{Redeclares: true},
+	Folders: language.Folders{
+		PackageStores: []string{"node_modules"},
+		StorePart:     environment.StorePart,
+	},
+	Sample: &language.Sample{
+		Title: "TypeScript", Path: "sample.ts", Symbol: "parseInt",
+		Text:      "export const size = parseInt(\"1\");\n",
+		Manifests: []language.File{{Path: "tsconfig.json", Text: "{}\n"}},
+	},
 }

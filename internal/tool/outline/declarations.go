@@ -60,8 +60,11 @@ func (d *Declaration) isValue() bool { return d.Is("variable", "constant", "prop
 
 // HasLocals reports whether d is a function, by its kind or by its value.
 func (d *Declaration) HasLocals() bool {
-	return d.isCallable() || d.isValue() &&
-		(strings.Contains(d.Signature, d.Name+"(") || strings.Contains(d.Signature, "=>") || position.FindWord(d.Signature, "function") >= 0)
+	if !d.isValue() {
+		return d.isCallable()
+	}
+	hasParameters := strings.Contains(d.Signature, d.Name+"(")
+	return hasParameters || strings.Contains(d.Signature, "=>") || position.FindWord(d.Signature, "function") >= 0
 }
 
 // maxNames bounds the containers that qualify a name.
@@ -89,14 +92,16 @@ func Read(file, text string, symbols []lsp.Symbol) *File {
 		if len(around) > 0 {
 			d.placeIn(around[len(around)-1])
 		}
-		if around = append(around, d); d.local {
+		around = append(around, d)
+		if d.local {
 			continue
 		}
 		d.qualify()
-		if previous := latest[d.Parent]; f.syntax.redeclares && previous != nil && previous.Name == d.Name && d.Names != nil {
+		if previous := latest[d.Parent]; f.syntax.Redeclares && previous != nil && previous.Name == d.Name && d.Names != nil {
 			d.first = previous.first
 		}
-		d.first.last, latest[d.Parent] = d, d
+		d.first.last = d
+		latest[d.Parent] = d
 		f.Declarations = append(f.Declarations, d)
 	}
 	return f
@@ -105,35 +110,60 @@ func Read(file, text string, symbols []lsp.Symbol) *File {
 // measure finds the parts of a symbol in the text.
 func (f *File) measure(s lsp.Symbol) *Declaration {
 	d := &Declaration{Symbol: s, name: f.lines.Offset(s.Selection.Start)}
-	d.first, d.last, d.start = d, d, min(d.name, f.lines.Offset(s.Range.Start))
+	d.first = d
+	d.last = d
+	d.start = min(d.name, f.lines.Offset(s.Range.Start))
 	d.end = max(d.name, f.lines.Offset(s.Range.End))
-	if words := Words(s.Name); len(words) > 0 && !strings.HasPrefix(s.Name, "impl ") {
-		word, within := words[len(words)-1], f.text[d.name:min(d.end, d.name+maxHeaderBytes)]
-		if d.Selection.Start == d.Selection.End {
-			within = within[:min(len(within), len(word))]
-		}
-		skipped := f.syntax.preamble(within)
-		if i := position.FindWord(within[skipped:], word); i >= 0 {
-			d.name, d.Names = d.name+skipped+i, words
-			d.Selection = lsp.Range{Start: f.lines.Position(d.name), End: f.lines.Position(d.name + len(word))}
-		}
-	}
+	f.findName(d)
+
 	end := d.end
 	if d.Names != nil && d.end-d.start == len(d.Names[len(d.Names)-1]) {
 		// Some servers give a variable no more range than its name.
 		end += f.syntax.statement(f.text[d.end:min(len(f.text), d.end+maxValueBytes)])
 	}
 	from := d.start + f.syntax.preamble(f.text[d.start:d.name])
-	// Most leave out the keywords before a name, such as "export const".
-	if keywords := strings.TrimRightFunc(f.text[max(0, from-maxKeywordBytes):from], func(r rune) bool { return r == ' ' || position.IsWord(r) }); keywords == "" && from <= maxKeywordBytes || hasAnySuffix(keywords, "\n", "\r", "\t") {
-		from = max(0, from-maxKeywordBytes) + len(keywords)
-	}
+	from = f.keywordsBefore(from)
 	// A getter is a property to some servers, and a callback has no header to speak of.
 	callable := d.Names != nil && (d.isCallable() || strings.HasPrefix(f.text[d.name:], d.Name+"("))
 	d.body = from + f.syntax.header(f.text[from:end], d.name-from, callable)
 	d.Signature = f.syntax.oneLine(f.text[from:d.body])
-	d.FirstLine, d.LastLine = f.lines.LineAt(d.start)+1, f.lines.LineAt(max(d.start, end-1))+1
+	d.FirstLine = f.lines.LineAt(d.start) + 1
+	d.LastLine = f.lines.LineAt(max(d.start, end-1)) + 1
 	return d
+}
+
+// findName sets the names and the selection of d, if the text has its name.
+func (f *File) findName(d *Declaration) {
+	words := Words(d.Name)
+	isLabel := f.syntax.LabelPrefix != "" && strings.HasPrefix(d.Name, f.syntax.LabelPrefix)
+	if len(words) == 0 || isLabel {
+		return
+	}
+	word := words[len(words)-1]
+	within := f.text[d.name:min(d.end, d.name+maxHeaderBytes)]
+	if d.Selection.Start == d.Selection.End {
+		within = within[:min(len(within), len(word))]
+	}
+	skipped := f.syntax.preamble(within)
+	i := position.FindWord(within[skipped:], word)
+	if i < 0 {
+		return
+	}
+	d.name += skipped + i
+	d.Names = words
+	d.Selection = lsp.Range{Start: f.lines.Position(d.name), End: f.lines.Position(d.name + len(word))}
+}
+
+// keywordsBefore moves an offset to the start of its line, if only words stand between.
+// Most servers leave out the keywords before a name, such as "export const".
+func (f *File) keywordsBefore(offset int) int {
+	earliest := max(0, offset-maxKeywordBytes)
+	rest := strings.TrimRightFunc(f.text[earliest:offset], func(r rune) bool { return r == ' ' || position.IsWord(r) })
+	startsText := rest == "" && earliest == 0
+	if startsText || hasAnySuffix(rest, "\n", "\r", "\t") {
+		return earliest + len(rest)
+	}
+	return offset
 }
 
 // Bounds on the search for the keywords before a name, and the value after it.
@@ -145,7 +175,7 @@ const (
 // overridden finds the functions that stand just before one of the same name.
 // Some Python servers list only the last, which for a property is its setter.
 func (f *File) overridden(listed []*Declaration) (found []*Declaration) {
-	if !f.syntax.indented {
+	if !f.syntax.Indented {
 		return nil
 	}
 	known := map[int]bool{}
@@ -153,29 +183,41 @@ func (f *File) overridden(listed []*Declaration) (found []*Declaration) {
 		known[f.lines.LineAt(d.name)] = true
 	}
 	for _, d := range listed {
-		if !d.isCallable() || d.Names == nil {
+		if d.isCallable() && d.Names != nil {
+			found = append(found, f.namesakesAbove(d, known)...)
+		}
+	}
+	return found
+}
+
+// namesakesAbove reads upward from a function, as far as a line that declares anything else.
+// known has the lines on which the server's symbols are named.
+func (f *File) namesakesAbove(d *Declaration, known map[int]bool) (found []*Declaration) {
+	indent := indentOf(f.lines.Line(d.FirstLine - 1))
+	header := f.syntax.FunctionKeyword + " " + d.Name + "("
+	last := -1 // the last line of the function that is being read
+	for n := d.FirstLine - 2; n >= 0 && !known[n]; n-- {
+		line := f.lines.Line(n)
+		code := strings.TrimLeft(line, blanks)
+		if code == "" || indentOf(line) == indent && hasAnyPrefix(code, "@", "#") {
 			continue
 		}
-		indent, last := indentOf(f.lines.Line(d.FirstLine-1)), -1
-		for n := d.FirstLine - 2; n >= 0 && !known[n]; n-- {
-			line := f.lines.Line(n)
-			code := strings.TrimLeft(line, blanks)
-			if code == "" || indentOf(line) == indent && hasAnyPrefix(code, "@", "#") {
-				continue
-			}
-			if last = max(last, n); indentOf(line) > indent || code[0] == ')' {
-				continue
-			}
-			if indentOf(line) < indent || !hasAnyPrefix(strings.TrimPrefix(code, "async "), "def "+d.Name+"(") {
-				break
-			}
-			s := d.Symbol
-			s.Range = lsp.Range{Start: lsp.Position{Line: uint32(n), Character: uint32(indent)}, End: lsp.Position{Line: uint32(last), Character: uint32(len(f.lines.Line(last)))}}
-			for s.Selection = s.Range; isDecorator(strings.TrimLeft(f.lines.Line(int(s.Range.Start.Line)-1), blanks)); {
-				s.Range.Start.Line--
-			}
-			found, last = append(found, f.measure(s)), -1
+		last = max(last, n)
+		if indentOf(line) > indent || code[0] == ')' {
+			continue
 		}
+		if indentOf(line) < indent || !strings.HasPrefix(strings.TrimPrefix(code, "async "), header) {
+			break
+		}
+		s := d.Symbol
+		s.Range.Start = lsp.Position{Line: uint32(n), Character: uint32(indent)}
+		s.Range.End = lsp.Position{Line: uint32(last), Character: uint32(len(f.lines.Line(last)))}
+		s.Selection = s.Range
+		for isDecorator(strings.TrimLeft(f.lines.Line(int(s.Range.Start.Line)-1), blanks)) {
+			s.Range.Start.Line--
+		}
+		found = append(found, f.measure(s))
+		last = -1
 	}
 	return found
 }
@@ -197,7 +239,8 @@ func (d *Declaration) placeIn(outer *Declaration) {
 		d.Minor = outer.Minor || outer.isValue() && !d.HasLocals()
 	case d.Container != "" && d.Container == outer.Container && d.Container != outer.Name:
 		// A method declares this for its class.
-		d.Parent, d.Minor = outer.Parent, d.start >= outer.body
+		d.Parent = outer.Parent
+		d.Minor = d.start >= outer.body
 	default:
 		d.local = true
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/position"
 )
 
+// This file answers questions about an outline.
+
 // Distinct lists the declarations that have names. It lists a function's overloads,
 // or a property's two halves, once.
 func (f *File) Distinct() []*Declaration {
@@ -19,7 +21,9 @@ func (f *File) At(at lsp.Position) *Declaration {
 	offset := f.lines.Offset(at)
 	for _, d := range slices.Backward(f.Declarations) {
 		// A server may point at the start of a declaration whose name is implied.
-		if d.name <= offset && offset < max(d.name+1, f.lines.Offset(d.Selection.End)) && d.Names != nil || offset == d.start {
+		nameEnd := max(d.name+1, f.lines.Offset(d.Selection.End))
+		isOnName := d.Names != nil && d.name <= offset && offset < nameEnd
+		if isOnName || offset == d.start {
 			return d
 		}
 	}
@@ -41,13 +45,19 @@ func (f *File) Around(at lsp.Position) *Declaration {
 // above it.
 func (f *File) Extent(d *Declaration) (first, last int) {
 	first, last = d.first.FirstLine, d.first.last.LastLine
-	for inBlock := false; first > 1; first-- {
+	inBlock := false
+	for ; first > 1; first-- {
 		line := strings.Trim(f.lines.Line(first-2), blanks)
-		switch {
-		case inBlock || !f.syntax.indented && strings.HasSuffix(line, "*/") && (strings.HasPrefix(line, "/*") || !strings.Contains(line, "/*")):
-			inBlock = !strings.Contains(line, "/*")
-		case line == "" || f.syntax.comment(line) < len(line) && !isDecorator(line) && !hasAnyPrefix(line, "template <", "template<"):
-			return first, last
+		opensBlock := strings.Contains(line, "/*")
+		followsCode := opensBlock && !strings.HasPrefix(line, "/*")
+		endsBlock := !f.syntax.Indented && strings.HasSuffix(line, "*/") && !followsCode
+		if inBlock || endsBlock {
+			inBlock = !opensBlock
+			continue
+		}
+		isComment := line != "" && f.syntax.comment(line) == len(line)
+		if !isComment && !isDecorator(line) && !hasAnyPrefix(line, "template <", "template<") {
+			break
 		}
 	}
 	return first, last
@@ -63,8 +73,10 @@ func (f *File) Subtype(at lsp.Position) *Declaration {
 			continue
 		}
 		before := f.text[d.name:offset]
-		if strings.Count(before, "[")+strings.Count(before, "<") == strings.Count(before, "]")+strings.Count(before, ">") &&
-			!strings.Contains(before[strings.LastIndexByte(before, ',')+1:], "=") {
+		opened := strings.Count(before, "[") + strings.Count(before, "<")
+		closed := strings.Count(before, "]") + strings.Count(before, ">")
+		isKeywordValue := strings.Contains(before[strings.LastIndexByte(before, ',')+1:], "=")
+		if opened == closed && !isKeywordValue {
 			return d
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/position"
 )
 
+// This file cuts the signature out of a declaration, and shortens it.
+
 // maxHeaderBytes bounds the search for a name or a body, so that nested symbols
 // cannot make it quadratic.
 const maxHeaderBytes = 4096
@@ -14,13 +16,14 @@ const maxHeaderBytes = 4096
 // offset of its name in text.
 func (s syntax) header(text string, name int, callable bool) int {
 	text = text[:min(len(text), name+maxHeaderBytes)]
-	opensBlock := s.indented && hasAnySuffix(strings.TrimRight(text[:name], blanks), "def", "class")
+	opensBlock := s.Indented && hasAnySuffix(strings.TrimRight(text[:name], blanks), s.FunctionKeyword, s.ClassKeyword)
 	isAlias := strings.HasSuffix(text[:name], "type ")
 	depth, angles := 0, 0
 	for i := name; i < len(text); i += s.token(text[i:]) {
-		switch c, before := text[i], text[:i]; {
+		c, before := text[i], text[:i]
+		switch {
 		case depth > 0:
-		case s.indented:
+		case s.Indented:
 			if c == ':' && opensBlock {
 				return i
 			}
@@ -41,14 +44,16 @@ func (s syntax) header(text string, name int, callable bool) int {
 // LongSignature puts on one line the signature of the function whose name is at an
 // offset, if its parameters go on past that line. Otherwise it returns "".
 func LongSignature(file, text string, name int) string {
-	s, start := syntaxOf(file), strings.LastIndexAny(text[:name], "\r\n")+1
+	s := syntaxOf(file)
+	start := strings.LastIndexAny(text[:name], "\r\n") + 1
 	rest := text[name:min(len(text), name+maxHeaderBytes)]
 	line := rest[:lineLength(rest)]
 	if name-start > maxHeaderBytes || strings.Count(line, "(") <= strings.Count(line, ")") {
 		return ""
 	}
-	text, name = text[start:], name-start
-	if s.indented && !strings.HasSuffix(text[:name], "def ") {
+	text = text[start:]
+	name -= start
+	if s.Indented && !strings.HasSuffix(text[:name], s.FunctionKeyword+" ") {
 		return ""
 	}
 	end := s.header(text, name, !strings.Contains(line, " = "))
@@ -106,15 +111,19 @@ func Abridge(signature, name string, limit int) string {
 // elide empties the outermost groups between two kinds of bracket.
 func elide(text string, opener, closer byte) string {
 	var out []byte
-	depth, parentheses, opened := 0, 0, 0
+	var depth, parentheses, opened int
 	for i := range len(text) {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == opener && (depth > 0 || parentheses == 0):
-			if depth++; depth == 1 {
-				out, opened = append(out, c), i
+			depth++
+			if depth == 1 {
+				out = append(out, c)
+				opened = i
 			}
 		case c == closer && depth > 0 && text[i-1] != '=' && text[i-1] != '-':
-			if depth--; depth == 0 && i-opened > len("…")+1 {
+			depth--
+			if depth == 0 && i-opened > len("…")+1 {
 				out = append(append(out, "…"...), c)
 			} else if depth == 0 {
 				out = append(out, text[opened+1:i+1]...)

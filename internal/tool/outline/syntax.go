@@ -1,45 +1,28 @@
 package outline
 
 import (
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/text/position"
 )
 
 // This file tells code from comments and strings. That is all the syntax that
 // an outline needs, since the server says where the declarations are.
 
-// A syntax is how a family of languages differs from C.
-type syntax struct {
-	// indented languages open a body with a colon, and a comment with #.
-	indented bool
-	// lifetimes, such as 'a, make a single quote no sign of a string.
-	lifetimes bool
-	// redeclares is set where neighbours of one name are one thing: a function
-	// and its overloads, or a property's getter and setter.
-	redeclares bool
-}
+// A syntax is a language's, with the methods that read by it.
+type syntax language.Syntax
 
-func syntaxOf(file string) syntax {
-	switch strings.ToLower(path.Ext(file)) {
-	case ".py", ".pyi":
-		return syntax{indented: true, redeclares: true}
-	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs":
-		return syntax{redeclares: true}
-	case ".rs":
-		return syntax{lifetimes: true}
-	}
-	return syntax{}
-}
+func syntaxOf(file string) syntax { return syntax(lang.SyntaxOf(file)) }
 
 // comment is the length of the comment that text starts with, or 0.
 func (s syntax) comment(text string) int {
 	switch {
-	case s.indented && strings.HasPrefix(text, "#"), !s.indented && strings.HasPrefix(text, "//"):
+	case s.Indented && strings.HasPrefix(text, "#"), !s.Indented && strings.HasPrefix(text, "//"):
 		return lineLength(text)
-	case !s.indented && strings.HasPrefix(text, "/*"):
+	case !s.Indented && strings.HasPrefix(text, "/*"):
 		return lengthThrough(text, 2, "*/")
 	}
 	return 0
@@ -48,12 +31,13 @@ func (s syntax) comment(text string) int {
 // literal is the length of the string that text starts with, or 0. A quote that
 // is not closed on its line starts none.
 func (s syntax) literal(text string) int {
-	switch quote := text[0]; {
-	case s.indented && (strings.HasPrefix(text, `"""`) || strings.HasPrefix(text, "'''")):
+	quote := text[0]
+	switch {
+	case s.Indented && (strings.HasPrefix(text, `"""`) || strings.HasPrefix(text, "'''")):
 		return lengthThrough(text, 3, text[:3])
 	case quote == '`':
 		return lengthThrough(text, 1, "`")
-	case quote == '"' || quote == '\'' && !s.lifetimes:
+	case quote == '"' || quote == '\'' && !s.Lifetimes:
 		for i := 1; i < len(text) && text[i] != '\n'; i++ {
 			switch text[i] {
 			case quote:
@@ -73,7 +57,8 @@ func (s syntax) token(text string) int { return max(1, s.comment(text), s.litera
 // outside all brackets.
 func (s syntax) statement(text string) (n int) {
 	for depth := 0; n < len(text); n += s.token(text[n:]) {
-		if depth += nesting(text[n]); depth <= 0 && (text[n] == '\n' || text[n] == '\r') {
+		depth += nesting(text[n])
+		if depth <= 0 && (text[n] == '\n' || text[n] == '\r') {
 			break
 		}
 	}
@@ -84,7 +69,8 @@ func (s syntax) statement(text string) (n int) {
 // text starts with.
 func (s syntax) preamble(text string) (n int) {
 	for n < len(text) {
-		switch rest := text[n:]; {
+		rest := text[n:]
+		switch {
 		case strings.ContainsRune(blanks, rune(rest[0])):
 			n++
 		case s.comment(rest) > 0:
@@ -107,7 +93,8 @@ func Uses(file, text, name string, limit int) (offsets []int) {
 			next += s.token(text[next:])
 		}
 		if next == at {
-			if offsets = append(offsets, at); len(offsets) == limit {
+			offsets = append(offsets, at)
+			if len(offsets) == limit {
 				break
 			}
 		}

@@ -22,7 +22,7 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// An Owner is told of the processes that run for it.
+// An Owner hears of the processes that run for it.
 type Owner interface {
 	// IsUrgent says whether somebody waits for the next process.
 	IsUrgent(ctx context.Context) (bool, error)
@@ -67,7 +67,8 @@ func (c Runner) runInView(ctx context.Context, j verdict.Job, state *verdict.Sta
 		return answer, err
 	}
 	r := &commands{Runner: c, job: j, view: v, limits: c.Checker.Limits}
-	if err = j.Install.StandIns.Write(); err == nil {
+	err = j.Install.StandIns.Write()
+	if err == nil {
 		answer, err = j.Run(ctx, r)
 	}
 	// A preset may have taken a command that was cut short for one that had nothing to say.
@@ -194,7 +195,8 @@ func (r *commands) read(from *os.File, stop context.CancelCauseFunc) string {
 // outcome tells a command that ended by itself from one that was ended.
 func (r *commands) outcome(output verdict.Output, exit, stopped error) (verdict.Output, error) {
 	var status interface{ ExitCode() int }
-	switch breach := job.Overstep(r.limits, exit); {
+	breach := job.Overstep(r.limits, exit)
+	switch {
 	case stopped != nil:
 		return output, verdict.Quoting(stopped, output)
 	case breach != "":

@@ -1,18 +1,20 @@
 package view
 
-// Some folders are too large to copy, and are not the project's own work: installed
-// packages, Git's records, and large ignored folders. This file tells them from the rest.
-
 import (
 	"context"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/tree"
 )
+
+// This file finds the folders that are too large to copy, and are not the project's own
+// work: installed packages, Git's records, and large ignored folders.
 
 // What is ignored is large if it passes either of these.
 const (
@@ -35,6 +37,8 @@ type bulk struct {
 	own map[string]bool
 	// small has the ignored folders that were found not to be large.
 	small map[string]bool
+	// markers are the files that an installed environment has.
+	markers []string
 }
 
 func newBulk(ctx context.Context, spec Spec) (*bulk, error) {
@@ -42,7 +46,7 @@ func newBulk(ctx context.Context, spec Spec) (*bulk, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bulk{own: map[string]bool{}, small: map[string]bool{}}
+	b := &bulk{own: map[string]bool{}, small: map[string]bool{}, markers: lang.EnvironmentMarkers()}
 	for _, name := range files {
 		for ; !b.own[name]; name = path.Dir(name) {
 			b.own[name] = true
@@ -52,20 +56,16 @@ func newBulk(ctx context.Context, spec Spec) (*bulk, error) {
 }
 
 func (b *bulk) treatmentOf(e entry) treatment {
-	parent := path.Dir(e.path)
-	inPackages := path.Base(parent) == "node_modules"
-	inScope := strings.HasPrefix(path.Base(parent), "@") && path.Base(path.Dir(parent)) == "node_modules"
+	part := lang.StorePart(e.path)
 	switch {
-	case e.name == "node_modules", inPackages && (e.name == ".bin" || strings.HasPrefix(e.name, "@")):
+	case part == language.StoreIndex:
 		// Links among these entries may lead to the workspace's own packages.
 		return copyEntries
-	case inPackages && (e.name == ".pnpm" || !strings.HasPrefix(e.name, ".")), inScope:
+	case part == language.StorePackage, e.inBulk, e.name == ".git", b.isEnvironment(e.abs):
 		return linkWhole
-	case e.inBulk, e.name == ".git", has(e.abs, "pyvenv.cfg"):
-		return linkWhole
-	case b.own[e.path] && !inPackages:
+	case part == language.OutsideStore && b.own[e.path]:
 		return copyEntries
-	case b.small[parent] || !isLarge(e.abs):
+	case b.small[path.Dir(e.path)] || !isLarge(e.abs):
 		b.small[e.path] = true
 		return copyEntries
 	case e.name == ".cache" || has(e.abs, "CACHEDIR.TAG"):
@@ -73,6 +73,10 @@ func (b *bulk) treatmentOf(e entry) treatment {
 	default:
 		return linkWhole
 	}
+}
+
+func (b *bulk) isEnvironment(dir string) bool {
+	return slices.ContainsFunc(b.markers, func(name string) bool { return has(dir, name) })
 }
 
 func (b *bulk) isLargeAndIgnored(e entry) bool { return e.source.Size() > largeBytes && !b.own[e.path] }

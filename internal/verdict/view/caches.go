@@ -1,8 +1,5 @@
 package view
 
-// A repository decides what lies at a cache's path inside it, and must not widen the
-// sandbox with a link there. This file settles what each cache may show.
-
 import (
 	"cmp"
 	"crypto/sha256"
@@ -13,6 +10,9 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file settles what each cache may show. A repository decides what lies at a cache's
+// path inside it, and must not widen the sandbox with a link there.
 
 // A cache is a [Cache] that has been looked at. It is empty if it has nothing that may be shown.
 type cache struct {

@@ -1,5 +1,14 @@
 package view
 
+import (
+	"io/fs"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+)
+
+// This file gives the files of a view times that mislead no cache.
+//
 // Cargo and tsc take a file for unchanged if it is older than their cache, and mypy if
 // it has the same size and the same time in whole seconds. So a text that a cache may not
 // have seen must have a time that is later than the cache, and in a second of its own.
@@ -7,13 +16,6 @@ package view
 // A text of the layer gets a time far ahead, since the user may build at any moment. A
 // file of the disk keeps its own time where that will do, so that the user's cache still
 // serves. Otherwise it gets the next free second, and keeps that until it changes again.
-
-import (
-	"io/fs"
-	"time"
-
-	"github.com/lspfleet/lspfleet/internal/tree/workspace"
-)
 
 const (
 	farAhead = 365 * 24 * time.Hour

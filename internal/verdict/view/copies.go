@@ -1,9 +1,5 @@
 package view
 
-// Where nothing can be mounted, a view is a tree in the home. Each state has a mirror: a
-// folder below which absolute paths are repeated, so that ../sibling leads where it should.
-// In it the workspace is copied (tree.go), and other readable folders are links.
-
 import (
 	"cmp"
 	"context"
@@ -13,12 +9,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// sparingEnv stops the writes that tools make unasked to folders that are only linked.
-var sparingEnv = []string{"GIT_OPTIONAL_LOCKS=0", "PYTHONDONTWRITEBYTECODE=1"}
+// This file makes a view of copies, and starts programs in it.
+//
+// Where nothing can be mounted, a view is a tree in the home. Each state has a mirror: a
+// folder below which absolute paths are repeated, so that ../sibling leads where it should.
+// In it the workspace is copied (tree.go), and other readable folders are links.
 
 type copies struct {
 	spec Spec
@@ -88,8 +88,8 @@ func (c *copies) placeCache(ctx context.Context, home *os.Root, cache cache, see
 	}
 	c.linked = append(c.linked, cache.Path)
 	err = seeder{c.spec, seeded}.seed(ctx, folder, cache.Path)
-	if err == nil && cache.isGos() {
-		err = postponeTrim(folder) // A sandbox refuses the marks on linked entries.
+	if record := cache.tidyRecord(); err == nil && record != "" {
+		err = postponeTidying(folder, record) // A sandbox refuses the marks on linked entries.
 	}
 	return place, err
 }
@@ -119,7 +119,9 @@ func (c *copies) start(ctx context.Context, spec sandbox.Spec) (sandbox.Process,
 	spec.Program = c.paths.toShown(spec.Program)
 	spec.Dir = c.paths.toShown(spec.Dir)
 	spec.Args = c.paths.allToShown(spec.Args)
-	spec.Env = slices.Concat(sparingEnv, c.paths.allToShown(spec.Env))
+	// These stop the writes that tools make unasked to folders that are only linked.
+	sparing := append(lang.SparingEnv(), "GIT_OPTIONAL_LOCKS=0")
+	spec.Env = slices.Concat(sparing, c.paths.allToShown(spec.Env))
 	spec.ReadPaths = slices.Concat(spec.ReadPaths, c.linked)
 	if !knowsDir(c.spec.Backend) {
 		spec = c.enterDirFirst(spec)

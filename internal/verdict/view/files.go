@@ -1,9 +1,5 @@
 package view
 
-// The workspace's code has run in the store, and may have left links that lead anywhere,
-// pipes, and folders that it has closed. So every write goes through an os.Root, and makes
-// a new file.
-
 import (
 	"bytes"
 	"cmp"
@@ -17,6 +13,12 @@ import (
 	"syscall"
 	"time"
 )
+
+// This file writes in the store, safely.
+//
+// The workspace's code has run in the store, and may have left links that lead anywhere,
+// pipes, and folders that it has closed. So every write goes through an os.Root, and makes
+// a new file.
 
 // errUnreadable is the failure of a copy for want of its source.
 var errUnreadable = errors.New("the file cannot be read")

@@ -1,8 +1,5 @@
 package view
 
-// A layer is all that a view shows in place of the disk. It is worked out once, whether
-// the view is then mounted or copied.
-
 import (
 	"fmt"
 	"io/fs"
@@ -13,6 +10,11 @@ import (
 	"slices"
 	"time"
 )
+
+// This file works out the layer of a view.
+//
+// A layer is all that a view shows in place of the disk. It is worked out once, whether
+// the view is then mounted or copied.
 
 // A layer's paths are relative to the root, with forward slashes.
 type layer struct {

@@ -1,8 +1,5 @@
 package view
 
-// A mounted view is an overlay at the workspace's own path, and one at each cache's. The
-// layer and the folders that take the writes lie beside the home, out of the program's reach.
-
 import (
 	"cmp"
 	"context"
@@ -15,6 +12,11 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
+
+// This file makes a view of mounts, and starts programs in it.
+//
+// A mounted view is an overlay at the workspace's own path, and one at each cache's. The
+// layer and the folders that take the writes lie beside the home, out of the program's reach.
 
 // mountsFolder, in the store, has what lasts only as long as a mounted view.
 const mountsFolder = "view"
@@ -55,11 +57,12 @@ func (m *mounts) addCache(store *os.Root, spec Spec, c cache) error {
 		return err
 	}
 	defer release(upper)
+	tidyRecord := c.tidyRecord()
 	overlay := confine.Overlay{
 		Path:       c.Path,
 		Lower:      []string{c.Path},
 		Upper:      filepath.Join(store.Name(), c.folder(spec.State)),
-		FixedTimes: c.isGos(),
+		FixedTimes: tidyRecord != "",
 	}
 	if c.Empty {
 		overlay.Lower = []string{m.emptyDir()}
@@ -73,7 +76,7 @@ func (m *mounts) addCache(store *os.Root, spec Spec, c cache) error {
 	}
 	m.caches = append(m.caches, overlay)
 	if overlay.FixedTimes {
-		return postponeTrim(upper)
+		return postponeTidying(upper, tidyRecord)
 	}
 	return nil
 }

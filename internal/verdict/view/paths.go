@@ -1,13 +1,13 @@
 package view
 
-// A view of copies lies at other paths than the real ones. This file translates between them.
-
 import (
 	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 )
+
+// This file translates between the real paths and those of a view of copies.
 
 // delimiters may stand on either side of a path in an argument or a variable.
 const delimiters = " \t\r\n=:;,\"'"

@@ -1,8 +1,5 @@
 package view
 
-// A cache that is keyed by content never rewrites a large file, so in a view of copies a
-// link to the user's will do. Small files are its index, are rewritten in place, and are copied.
-
 import (
 	"cmp"
 	"context"
@@ -14,6 +11,11 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file starts a shared cache from the user's.
+//
+// A cache that is keyed by content never rewrites a large file, so in a view of copies a
+// link to the user's will do. Small files are its index, are rewritten in place, and are copied.
 
 const largestIndexFile = 4 << 10
 

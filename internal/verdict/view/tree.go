@@ -1,9 +1,5 @@
 package view
 
-// The workspace's copy is brought up to date for each view. That also undoes whatever
-// programs did to it. Ordinary files are copied, never linked: with no sandbox a write
-// through a link would reach the disk, go:embed refuses links, and Node follows them.
-
 import (
 	"context"
 	"errors"
@@ -16,6 +12,12 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file keeps a state's copy of the workspace.
+//
+// The workspace's copy is brought up to date for each view. That also undoes whatever
+// programs did to it. Ordinary files are copied, never linked: with no sandbox a write
+// through a link would reach the disk, go:embed refuses links, and Node follows them.
 
 // A copyRecord lets a later view keep a copy, if neither it nor its source has changed.
 type copyRecord struct {
@@ -145,8 +147,10 @@ func (u *update) updateFolder(ctx context.Context, e entry, neededAsFolder bool)
 		return u.descend(ctx, e, false)
 	case linkWhole:
 		// Windows may refuse a link, and the folder is then copied after all.
-		if !neededAsFolder && link(e.folder, e.name, e.abs) == nil {
-			return nil
+		if !neededAsFolder {
+			if err := link(e.folder, e.name, e.abs); err == nil {
+				return nil
+			}
 		}
 		e.inBulk = true
 	case copyEntries:
@@ -155,8 +159,10 @@ func (u *update) updateFolder(ctx context.Context, e entry, neededAsFolder bool)
 }
 
 func (u *update) updateFile(e entry) error {
-	if u.bulk.isLargeAndIgnored(e) && link(e.folder, e.name, e.abs) == nil {
-		return nil
+	if u.bulk.isLargeAndIgnored(e) {
+		if err := link(e.folder, e.name, e.abs); err == nil {
+			return nil
+		}
 	}
 	record := copyRecord{source: workspace.StampOf(e.source)}
 	last := u.before[e.path]

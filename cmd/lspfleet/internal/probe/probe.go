@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +14,9 @@ import (
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -41,17 +42,28 @@ func New(cfg lspfleet.Config, workspace string) (*Probe, error) {
 	}
 	p := &Probe{cfg: cfg, engine: engine, dir: project.Real(dir)}
 	p.workspace = cmp.Or(workspace, p.samples())
-	files := maps.Clone(manifests)
-	for _, s := range samples {
-		files[s.path] = s.text
-	}
-	for name, text := range files {
-		path := filepath.Join(p.samples(), name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-			return nil, errors.Join(err, p.Close())
-		}
+	if err := p.writeSamples(); err != nil {
+		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
+}
+
+func (p *Probe) writeSamples() error {
+	var files []language.File
+	for _, s := range lang.Samples() {
+		files = append(files, language.File{Path: s.Path, Text: s.Text})
+		files = append(files, s.Manifests...)
+	}
+	for _, file := range files {
+		path := filepath.Join(p.samples(), file.Path)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(file.Text), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close ends the servers and removes the samples.
@@ -70,9 +82,9 @@ func (p *Probe) Suits(ctx context.Context, server lspfleet.ServerConfig) (object
 			return err
 		}
 		// What is wrong with this workspace is for doctor to say.
-		projects, _ := workspace.Projects(ctx)
-		if i := slices.IndexFunc(projects, func(p messages.Project) bool { return p.Unsuited }); i >= 0 {
-			objection = strings.Join(projects[i].Caveats, "; ")
+		found, _ := workspace.Projects(ctx)
+		if i := slices.IndexFunc(found, func(p messages.Project) bool { return p.Unsuited }); i >= 0 {
+			objection = strings.Join(found[i].Caveats, "; ")
 		}
 		return nil
 	})
@@ -81,7 +93,8 @@ func (p *Probe) Suits(ctx context.Context, server lspfleet.ServerConfig) (object
 
 func hasRival(server lspfleet.ServerConfig) bool {
 	preset, _ := lspfleet.PresetOf(server)
-	return slices.ContainsFunc(lspfleet.Presets(), func(other lspfleet.Preset) bool { return other.Name != preset.Name && Rivals(preset, other) })
+	isRival := func(other lspfleet.Preset) bool { return other.Name != preset.Name && Rivals(preset, other) }
+	return slices.ContainsFunc(lspfleet.Presets(), isRival)
 }
 
 // Rivals reports whether two presets would navigate the same files.
@@ -104,37 +117,51 @@ func (p *Probe) UseSandbox(cfg lspfleet.SandboxConfig) error {
 // Works has a server find the standard library of each language that it navigates
 // and there is a sample of, and names those. Then it starts it in the workspace,
 // if that has work for it, and lists its projects there.
-func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (languages []string, projects []messages.Project, err error) {
-	err = p.with(server, func(workspace, session *lspfleet.Session) error {
-		if err := start(ctx, session, server); err != nil {
+func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (languages []string, found []messages.Project, err error) {
+	err = p.with(server, func(workspace, samples *lspfleet.Session) error {
+		if err := start(ctx, samples, server); err != nil {
 			return err
 		}
-		for _, s := range samples {
-			q := messages.Query{Action: messages.Definition, Path: s.path, Line: strings.Count(s.text, "\n"), Symbol: s.symbol}
-			result, err := session.Query(ctx, q)
-			switch failure := service.Coded(err); {
-			case err != nil && (failure.Code == messages.CodeNoServer || failure.Code == messages.CodeUnsupported):
-			case err != nil:
-				return fmt.Errorf("it starts, but fails on a small %s project: %s\n%s", s.language, failure.Message, toolchainAdvice)
-			case result.Omitted == 0 && len(result.Locations) == 0: // its place may be withheld
-				return fmt.Errorf("it starts, but cannot find the %s standard library\n%s", s.language, toolchainAdvice)
-			default:
-				languages = append(languages, s.language)
-			}
+		var err error
+		languages, err = findLibraries(ctx, samples)
+		if err != nil {
+			return err
 		}
-		if session.Invalidate(); !p.has(ctx, extensionsOf(server)) {
+		samples.Invalidate()
+		if !p.has(extensionsOf(server)) {
 			return nil
 		}
-		err := workspace.Start(ctx, Name(server))
+		err = workspace.Start(ctx, Name(server))
 		if err == nil {
-			projects, err = workspace.Projects(ctx)
+			found, err = workspace.Projects(ctx)
 		}
 		if err != nil {
 			return fmt.Errorf("it works, but not in %s: %s", p.workspace, service.Coded(err).Message)
 		}
 		return nil
 	})
-	return languages, projects, err
+	return languages, found, err
+}
+
+// findLibraries asks for the definition in each sample, and lists the languages in which one was found.
+func findLibraries(ctx context.Context, samples *lspfleet.Session) (languages []string, _ error) {
+	for _, s := range lang.Samples() {
+		q := messages.Query{Action: messages.Definition, Path: s.Path, Line: strings.Count(s.Text, "\n"), Symbol: s.Symbol}
+		result, err := samples.Query(ctx, q)
+		if err != nil {
+			failure := service.Coded(err)
+			if failure.Code == messages.CodeNoServer || failure.Code == messages.CodeUnsupported {
+				continue
+			}
+			return nil, fmt.Errorf("it starts, but fails on a small %s project: %s\n%s", s.Title, failure.Message, toolchainAdvice)
+		}
+		// The place of the definition may be withheld.
+		if result.Omitted == 0 && len(result.Locations) == 0 {
+			return nil, fmt.Errorf("it starts, but cannot find the %s standard library\n%s", s.Title, toolchainAdvice)
+		}
+		languages = append(languages, s.Title)
+	}
+	return languages, nil
 }
 
 // Checkers says which checkers judge the workspace's projects.
@@ -147,16 +174,19 @@ func (p *Probe) Checkers(ctx context.Context) ([]messages.PlannedVerdict, error)
 
 // Unserved lists a preset for each language that the workspace has files in, and
 // none of some servers handles.
-func (p *Probe) Unserved(ctx context.Context, servers []lspfleet.ServerConfig) (presets []lspfleet.Preset) {
+func (p *Probe) Unserved(servers []lspfleet.ServerConfig) (presets []lspfleet.Preset) {
 	var served []string
 	for _, server := range servers {
-		if preset, _ := lspfleet.PresetOf(server); !*cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly) {
+		preset, _ := lspfleet.PresetOf(server)
+		isCompanion := *cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly)
+		if !isCompanion {
 			served = append(served, extensionsOf(server)...)
 		}
 	}
 	for _, preset := range lspfleet.Presets() {
-		if !preset.DiagnosticsOnly && !Rivals(preset, lspfleet.Preset{Extensions: served}) && p.has(ctx, preset.Extensions) {
-			presets, served = append(presets, preset), append(served, preset.Extensions...)
+		if !preset.DiagnosticsOnly && !Rivals(preset, lspfleet.Preset{Extensions: served}) && p.has(preset.Extensions) {
+			presets = append(presets, preset)
+			served = append(served, preset.Extensions...)
 		}
 	}
 	return presets
@@ -170,21 +200,15 @@ func extensionsOf(server lspfleet.ServerConfig) []string {
 }
 
 // has looks for some extensions among the workspace's own files.
-func (p *Probe) has(ctx context.Context, extensions []string) bool {
+func (p *Probe) has(extensions []string) bool {
 	if p.extensions == nil && p.workspace != p.samples() {
 		p.extensions = map[string]bool{}
-		_ = filepath.WalkDir(p.workspace, func(path string, e fs.DirEntry, err error) error {
-			switch {
-			case ctx.Err() != nil:
-				return fs.SkipAll
-			case err != nil || path == p.workspace:
-			case !e.IsDir():
-				p.extensions[strings.ToLower(filepath.Ext(path))] = true
-			case strings.HasPrefix(e.Name(), ".") || slices.Contains([]string{"node_modules", "site-packages", "target", "vendor", "testdata"}, e.Name()):
-				return fs.SkipDir
+		view := projects.View{Root: p.workspace, Foreign: lang.Foreign()}
+		for _, files := range view.Walk() {
+			for _, name := range files {
+				p.extensions[strings.ToLower(filepath.Ext(name))] = true
 			}
-			return nil
-		})
+		}
 	}
 	return slices.ContainsFunc(extensions, func(x string) bool { return p.extensions["."+strings.ToLower(x)] })
 }

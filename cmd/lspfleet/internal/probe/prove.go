@@ -11,6 +11,7 @@ import (
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -29,11 +30,14 @@ const (
 
 // advice is for a symptom that no remedy cured.
 var advice = map[symptom]string{
-	noStart: `check command and args; add what it must read to read_paths; if it must write, name a folder under ${scratch} in args, env or its options`,
+	noStart: `check command and args; add what it must read to read_paths; ` +
+		`if it must write, name a folder under ${scratch} in args, env or its options`,
 	noAnswer: `if it is slow, raise timeout_seconds; if some request makes it check a file, set diagnostics = "barrier" and barrier; ` +
 		`if it refuses this file, set language_id`,
-	missesFault: `if it needs another program, name that in helpers; if its checks are off, turn them on in settings or initialization_options; ` +
-		`if it answers before it has loaded, set ready_after; if it looks for no syntax errors, set planted_fault to a line that it does report, or to ""`,
+	missesFault: `if it needs another program, name that in helpers; ` +
+		`if its checks are off, turn them on in settings or initialization_options; ` +
+		`if it answers before it has loaded, set ready_after; ` +
+		`if it looks for no syntax errors, set planted_fault to a line that it does report, or to ""`,
 }
 
 // A remedy is some keys that may cure a symptom.
@@ -44,14 +48,34 @@ type remedy struct {
 }
 
 // remedies has the more exact ones first: quiet only waits.
-var remedies = []remedy{
-	{[]symptom{noStart, missesFault}, `toolchain = "folder"`, func(s *lspfleet.ServerConfig) { s.Toolchain = cmp.Or(s.Toolchain, "folder") }},
-	{[]symptom{noStart}, `toolchain = "jvm"`, func(s *lspfleet.ServerConfig) { s.Toolchain = cmp.Or(s.Toolchain, "jvm") }},
-	{[]symptom{noAnswer, missesFault}, `diagnostics = "pull"`, func(s *lspfleet.ServerConfig) {
-		s.Diagnostics, s.Barrier, s.BarrierParams, s.QuietMillis = "pull", "", "", 0
-	}},
-	{[]symptom{noAnswer, missesFault}, `diagnostics = "quiet"`, func(s *lspfleet.ServerConfig) { s.Diagnostics, s.Barrier, s.BarrierParams = "quiet", "", "" }},
-	{[]symptom{noAnswer, missesFault}, `dynamic_registration = true`, func(s *lspfleet.ServerConfig) { s.DynamicRegistration = new(true) }},
+func remedies() []remedy {
+	list := []remedy{toolchainRemedy("folder", noStart, missesFault)}
+	for _, rule := range lang.Toolchains() {
+		if rule.IsRuntime {
+			list = append(list, toolchainRemedy(rule.Name, noStart))
+		}
+	}
+	silence := []symptom{noAnswer, missesFault}
+	pull := func(s *lspfleet.ServerConfig) {
+		chooseDiagnostics(s, "pull")
+		s.QuietMillis = 0
+	}
+	return append(list,
+		remedy{silence, `diagnostics = "pull"`, pull},
+		remedy{silence, `diagnostics = "quiet"`, func(s *lspfleet.ServerConfig) { chooseDiagnostics(s, "quiet") }},
+		remedy{silence, `dynamic_registration = true`, func(s *lspfleet.ServerConfig) { s.DynamicRegistration = new(true) }})
+}
+
+func toolchainRemedy(name string, cures ...symptom) remedy {
+	set := func(s *lspfleet.ServerConfig) { s.Toolchain = cmp.Or(s.Toolchain, name) }
+	return remedy{cures, fmt.Sprintf("toolchain = %q", name), set}
+}
+
+// chooseDiagnostics also drops the keys that only a barrier may have.
+func chooseDiagnostics(s *lspfleet.ServerConfig, strategy string) {
+	s.Diagnostics = strategy
+	s.Barrier = ""
+	s.BarrierParams = ""
 }
 
 // Prove tests a server that has no preset, and says what it was seen to do. Its
@@ -65,7 +89,7 @@ func (p *Probe) Prove(ctx context.Context, server lspfleet.ServerConfig) (proof 
 		return proof, err // a program that is missing needs no further advice
 	}
 	what := service.Coded(err).Message
-	for _, r := range remedies {
+	for _, r := range remedies() {
 		if !slices.Contains(r.cures, found) {
 			continue
 		}
@@ -86,7 +110,8 @@ func (p *Probe) trial(ctx context.Context, server lspfleet.ServerConfig) (proof 
 	err = p.with(server, func(session, samples *lspfleet.Session) error {
 		files, err := session.Files(ctx, ".")
 		if err == nil && len(files) == 0 && server.Extensions != nil {
-			session, files = samples, []string{"empty." + server.Extensions[0]}
+			session = samples
+			files = []string{"empty." + server.Extensions[0]}
 			err = os.WriteFile(filepath.Join(p.samples(), files[0]), nil, 0o600)
 		}
 		if err != nil {

@@ -15,13 +15,16 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file tries a sandbox alone, with no server in it.
+
 const sandboxTimeout = 30 * time.Second
 
 // ErrLandlockWorks is wrapped by the failure of the default sandbox, if the other works.
 var ErrLandlockWorks = errors.New(`[sandbox] backend = "landlock" works on this machine`)
 
 // GivenUp says what a server can do when it runs unconfined.
-const GivenUp = "a server, and any repository that finds a fault in it, can then read and change all of your files, secrets too, and use the network"
+const GivenUp = "a server, and any repository that finds a fault in it, " +
+	"can then read and change all of your files, secrets too, and use the network"
 
 const unconfinedAdvice = "servers can also run with no sandbox, but " + GivenUp +
 	"\nto choose that, run lspfleet init --unconfined, or put backend = \"unconfined\" under [sandbox] in the configuration"

@@ -1,7 +1,7 @@
 package checker
 
 // This file deals with the build files that a database was made from. They are never run, so
-// all that can be told is whether the database has fallen behind them.
+// all that can be known is whether the database has fallen behind them.
 
 import (
 	"os"

@@ -8,8 +8,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lang/c/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/common/filename"
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -37,7 +37,7 @@ func plan(ctx context.Context, p verdict.Planning) (jobs []verdict.Job, _ error)
 		return nil, nil
 	}
 	var planned []string
-	for _, found := range projects.CompilationDatabases(p.State.Workspace.Root) {
+	for _, found := range environment.CompilationDatabases(p.NewKit().View) {
 		// The one in the root is often a link to the one in the build folder.
 		file, err := p.State.Workspace.Resolve(found)
 		if err != nil || slices.Contains(planned, file) || !p.State.Exists(file) {

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/c/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -25,7 +26,7 @@ var (
 	versionNumber = lazy.Regexp(` ((\d+)\.\d+\.\d+)`)
 )
 
-// firstGCCWithColumnUnits counts columns as a terminal shows them, unless it is told not to.
+// firstGCCWithColumnUnits counts columns as a terminal shows them, unless a flag says otherwise.
 const firstGCCWithColumnUnits = 11
 
 type compiler struct {
@@ -75,7 +76,7 @@ func (c *compilers) look(ctx context.Context, named string) (compiler, *messages
 	var err error
 	switch {
 	case c.Checker.Command != "":
-		program, err = c.kit.UseCCompiler(c.Checker.Command)
+		program, err = environment.UseCompiler(c.kit, c.Checker.Command)
 	case !compilerName.MatchString(programName(named)):
 		err = fmt.Errorf("the build's compiler %.200q is not known as GCC or Clang", filepath.Base(named))
 	case isOwn && !c.Checker.RunWorkspaceCode:
@@ -85,7 +86,7 @@ func (c *compilers) look(ctx context.Context, named string) (compiler, *messages
 		c.usedLeave = true
 		return compiler{program: named, isClang: strings.Contains(programName(named), "clang")}, nil
 	default:
-		program, err = c.kit.CCompiler(named)
+		program, err = environment.UseNamedCompiler(c.kit, named)
 	}
 	var answer []byte
 	if err == nil {
@@ -118,7 +119,8 @@ func (c *compilers) command(ctx context.Context, u *unit) (command, *messages.Ga
 		return command{}, gap
 	}
 	forced, lacking := c.precompiledSource(u)
-	if lacking = cmp.Or(u.unread, lacking); lacking != "" {
+	lacking = cmp.Or(u.unread, lacking)
+	if lacking != "" {
 		text := fmt.Sprintf("the build's commands need %.200q, which cannot be read", lacking)
 		return command{}, &messages.Gap{Code: messages.GapCheckerMissing, Text: text, Cure: regenerate}
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/c/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
@@ -51,7 +51,7 @@ func readDatabase(state *verdict.State, file string) (*database, error) {
 		if words == nil {
 			words = splitWords(entry.Command)
 		}
-		for len(words) > 0 && slices.Contains(toolchain.CLaunchers, programName(words[0])) {
+		for len(words) > 0 && slices.Contains(environment.Launchers, programName(words[0])) {
 			words = words[1:]
 		}
 		u.source = db.relative(absolute(u.dir, entry.File))

@@ -112,7 +112,8 @@ func (r *reader) readLine(line string) {
 }
 
 func (r *reader) readProblem(match []string) {
-	origin, kind, text := match[1], match[4], match[5]
+	origin := match[1]
+	kind, text := match[4], match[5]
 	f := finding{at: r.place(match), required: r.required, included: r.included}
 	f.Severity = messages.SeverityError
 	if kind == "warning" {

@@ -2,23 +2,112 @@
 package language
 
 import (
+	"embed"
+
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
-// A Language is all that is known of one language. Only its name is required.
+// A Language is all that is known of one language or file format. Most need only Name and Servers.
 type Language struct {
-	// Name is the value of a server's imports key.
+	// Name is also the value of a server's imports key, if Imports is set.
 	Name string
+
+	// Servers has a file presets/RANK-NAME.toml for each of its servers. That is a configuration
+	// with one server, as an operator would write it. RANK is two digits, and orders the presets of
+	// all languages: of two for the same files, the faster has the lower rank.
+	Servers embed.FS
 	// Checkers are the presets of its checkers.
 	Checkers []verdict.Preset
-	// PackageStores are the names of folders that hold installed packages.
-	PackageStores []string
-	// EnvironmentMarkers are the names of files that make their folder an installed environment.
-	EnvironmentMarkers []string
-	// Imports says which files can see an edit.
-	Imports *imports.Rules
+	// Toolchains find what its servers must read, and the projects of a workspace.
+	Toolchains []toolchain.Rule
+	// Diagnostics are the values of a server's diagnostics key that only its quirks implement.
+	Diagnostics []string
 	// Quirks are what a check must allow for in its servers.
 	Quirks *quirks.Quirks
+	// Imports says which files can see an edit.
+	Imports *imports.Rules
+
+	// FileTypes need list only the extensions that are not their own language id, or that have a Syntax.
+	FileTypes []FileType
+	// Syntax is for the outlines of those files.
+	Syntax Syntax
+	// Folders are those that its tools make.
+	Folders Folders
+	// Sample lets doctor see whether a server finds the standard library.
+	Sample *Sample
 }
+
+// A FileType gives the protocol's language id to some extensions, which have no dot.
+type FileType struct {
+	ID         string
+	Extensions []string
+	// DialectOf is an id under which these files would be full of syntax errors. They keep
+	// their own id even where a server's language_id is that one.
+	DialectOf string
+}
+
+// A Syntax is how a language differs from one with braces and // comments.
+type Syntax struct {
+	// Indented languages open a body with a colon, and a comment with #. FunctionKeyword and
+	// ClassKeyword start the declarations that have such a body.
+	Indented                      bool
+	FunctionKeyword, ClassKeyword string
+	// Lifetimes, such as 'a, make a single quote no sign of a string.
+	Lifetimes bool
+	// Redeclares is set where neighbours of one name are one thing: a function
+	// and its overloads, or a property's getter and setter.
+	Redeclares bool
+	// LabelPrefix starts the name of a symbol that groups others, and declares nothing itself.
+	LabelPrefix string
+}
+
+// Folders describes the folders that hold what others wrote, or tools did.
+type Folders struct {
+	// PackageStores are the names of folders that hold installed packages.
+	PackageStores []string
+	// StorePart says what a folder is to a package store, if links in one may lead back into
+	// the workspace. The path is relative to the root, with forward slashes.
+	StorePart func(dir string) StorePart
+	// EnvironmentMarkers are the names of files that make their folder an installed environment.
+	EnvironmentMarkers []string
+	// NoProjects are the names of other folders in which no project is looked for.
+	NoProjects []string
+	// CheckoutBound are the folders in a server's scratch that suit only the checkout that they
+	// were made for. No warm template has them.
+	CheckoutBound []string
+	// TidyRecord is a file in its shared build cache that says, in seconds since 1970, when
+	// unused entries were last removed.
+	TidyRecord string
+	// SparingEnv has the NAME=value entries that keep its tools from writing beside what they read.
+	SparingEnv []string
+}
+
+// A StorePart is what a folder is to a package store.
+type StorePart int
+
+// The parts.
+const (
+	OutsideStore StorePart = iota
+	// StoreIndex has packages, or links to them. A link may lead to one of the workspace's own.
+	StoreIndex
+	// StorePackage has only installed files.
+	StorePackage
+	// StoreOther is something else that a tool keeps there, such as a cache.
+	StoreOther
+)
+
+// A Sample is a project with one source file, whose last line uses a name from the standard library.
+type Sample struct {
+	// Title is the language's name as people write it.
+	Title        string
+	Path, Symbol string
+	Text         string
+	// Manifests make a project of it.
+	Manifests []File
+}
+
+// A File is a path with its text.
+type File struct{ Path, Text string }

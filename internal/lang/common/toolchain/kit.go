@@ -1,61 +1,140 @@
 package toolchain
 
 import (
-	"context"
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 )
 
-// A Kit gathers what one run of a checker needs, by the rules that hold for servers:
-// no program on PATH comes from a workspace, and only the operator's own programs are
-// asked where they live. It is used once, and ends with [Kit.Install].
-type Kit struct{ s *search }
+// This file gathers the variables and the readable paths of one program.
+
+// A Kit gathers what one server, or one run of a checker, needs. No program on PATH comes
+// from a workspace, and only the operator's own programs are asked where they live. It is
+// used once, and ends with [Kit.Install].
+type Kit struct {
+	Place Place
+	// Keys are the operator's. A checker has only Args, Env and ReadPaths.
+	Keys config.Server
+	// Found is the install so far. A rule sets its fields.
+	Found Install
+	// View is for a server's environment. It gets its read paths when the search ends.
+	View *projects.View
+
+	finder *Finder
+	env    map[string]string
+	// path has the folders of the program's PATH.
+	path []string
+}
 
 // NewKit starts with the operator's keys for a checker.
 func (f *Finder) NewKit(checker config.Checker, place Place) *Kit {
 	keys := config.Server{Args: checker.Args, Env: checker.Env, ReadPaths: checker.ReadPaths}
-	return &Kit{f.newSearch(keys, place)}
+	return f.newKit(keys, place)
 }
 
-// Use finds one of the operator's programs, by its name on PATH or its absolute path,
-// and makes it runnable, with its installation and its interpreter. The error for a
-// program that is not installed wraps [ErrNotFound].
-func (k *Kit) Use(command string) (program string, err error) { return k.s.use(command) }
-
-// Prefer makes a program runnable, and puts it first on PATH.
-func (k *Kit) Prefer(program string) { k.s.allowFirst(program) }
-
-// Ask runs one of the operator's programs outside the sandbox and away from any
-// workspace. Its answer is remembered for the life of the engine.
-func (k *Kit) Ask(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
-	return k.s.ask(ctx, env, program, args...)
+func (f *Finder) newKit(keys config.Server, place Place) *Kit {
+	k := &Kit{Place: place, Keys: keys, finder: f}
+	k.View = &projects.View{Root: place.Root, Foreign: f.languages().Foreign}
+	k.Found.StandIns.dir = filepath.Join(filepath.Dir(place.Scratch), "stand-ins")
+	k.env = map[string]string{
+		"HOME":           place.Scratch,
+		"TMPDIR":         k.TempDir(),
+		"XDG_CACHE_HOME": filepath.Join(place.Scratch, ".cache"),
+		// Git gives up on a system file that it can see but not read.
+		"GIT_CONFIG_NOSYSTEM": "1",
+	}
+	// These are the only variables of the host that every program sees.
+	k.Inherit("LANG", "LC_ALL", "LC_CTYPE", "TZ", "SYSTEMROOT")
+	return k
 }
+
+// Scratch is the program's home folder, which is kept between its runs.
+func (k *Kit) Scratch() string { return k.Place.Scratch }
+
+// TempDir is the part of the scratch that is emptied for each run.
+func (k *Kit) TempDir() string { return filepath.Join(k.Place.Scratch, "tmp") }
 
 // Read makes paths readable. None may have been chosen by a repository.
-func (k *Kit) Read(paths ...string) { k.s.ReadPaths = append(k.s.ReadPaths, paths...) }
+func (k *Kit) Read(paths ...string) { k.Found.ReadPaths = append(k.Found.ReadPaths, paths...) }
 
-// Getenv is a variable as the operator set it: for this checker, or for the host.
-func (k *Kit) Getenv(name string) string { return k.s.getenv(name) }
+// Readable is what the program could read if the search ended now.
+func (k *Kit) Readable() *projects.View {
+	view := *k.View
+	view.ReadPaths = slices.Concat(k.Found.ReadPaths, k.Keys.ReadPaths)
+	return &view
+}
 
-// Setenv gives the checker a variable, unless the operator's env has it.
-func (k *Kit) Setenv(name, value string) { k.s.env[name] = value }
+// CanRead reports whether a path exists, and the program can see it.
+func (k *Kit) CanRead(path string) bool { return Exists(path) && k.Readable().Hidden(path) == "" }
 
-// Scratch is the checker's home folder, which is kept between its runs.
-func (k *Kit) Scratch() string { return k.s.Scratch }
+// Getenv is a variable as the operator set it: for this program, or for the host.
+func (k *Kit) Getenv(name string) string { return cmp.Or(k.Keys.Env[name], os.Getenv(name)) }
+
+// Setenv gives the program a variable, unless the operator's env has it.
+func (k *Kit) Setenv(name, value string) { k.env[name] = value }
+
+// Inherit passes some of the host's variables on.
+func (k *Kit) Inherit(names ...string) {
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			k.Setenv(name, value)
+		}
+	}
+}
+
+// HomeDir is the folder that a variable names, or else one under the user's home folder.
+// It is "" if that is not absolute.
+func (k *Kit) HomeDir(variable, name string) string {
+	home, _ := os.UserHomeDir()
+	dir := cmp.Or(k.Getenv(variable), filepath.Join(home, name))
+	if !filepath.IsAbs(dir) {
+		return ""
+	}
+	return dir
+}
 
 // Install completes the install of a program. Its arguments are args, and then the
-// operator's.
+// operator's. The operator's variables and read paths are laid over those that were found.
 func (k *Kit) Install(program string, args ...string) (Install, error) {
-	s := k.s
-	keys, err := s.expand(s.server)
+	keys, err := k.expand(k.Keys)
 	if err != nil {
 		return Install{}, err
 	}
-	s.Program, s.Args, err = s.command(program, slices.Concat(args, keys.Args))
+	k.Keys = keys
+	k.Found.Program, k.Found.Args, err = k.command(program, slices.Concat(args, keys.Args))
 	if err != nil {
 		return Install{}, err
 	}
-	s.complete(keys)
-	return s.Install, nil
+
+	path := slices.Concat(k.path, k.useSystem())
+	k.Setenv("PATH", strings.Join(path, string(filepath.ListSeparator)))
+	maps.Copy(k.env, keys.Env)
+	for _, name := range slices.Sorted(maps.Keys(k.env)) {
+		k.Found.Env = append(k.Found.Env, name+"="+k.env[name])
+	}
+
+	k.Read(keys.ReadPaths...)
+	if k.Found.StandIns.files != nil {
+		k.Read(k.Found.StandIns.dir)
+	}
+	return k.Found, nil
+}
+
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -11,36 +11,42 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
-// placeholder matches the names of places that a configuration cannot know. Any
-// other ${name} is left for the server, which may have some of its own.
+// This file fills in the names of places that a configuration cannot know, such as ${scratch}.
+
+// placeholder matches those names. Any other ${name} is left for the server, which may
+// have some of its own.
 var placeholder = lazy.Regexp(`\$\{(scratch|root|root_uri|package:[\w@./-]+)\}`)
 
 // expand fills in the placeholders in a server's arguments, variables and tables.
-func (s *search) expand(server config.Server) (_ config.Server, err error) {
+func (k *Kit) expand(keys config.Server) (config.Server, error) {
+	var failure error
 	fill := func(text string, quote func(string) string) string {
 		return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-			place, missing := s.place(match[len("${") : len(match)-len("}")])
-			if missing != nil {
-				err = missing
+			name := match[len("${") : len(match)-len("}")]
+			place, err := k.placeNamed(name)
+			if err != nil {
+				failure = err
 			}
 			return quote(place)
 		})
 	}
 	asIs := func(text string) string { return text }
-	args, env := server.Args, server.Env
-	server.Args, server.Env = nil, map[string]string{}
-	for _, arg := range args {
-		server.Args = append(server.Args, fill(arg, asIs))
+
+	filled := keys
+	filled.Args = nil
+	for _, arg := range keys.Args {
+		filled.Args = append(filled.Args, fill(arg, asIs))
 	}
-	for name, value := range env {
-		server.Env[name] = fill(value, asIs)
+	filled.Env = map[string]string{}
+	for name, value := range keys.Env {
+		filled.Env[name] = fill(value, asIs)
 	}
-	for _, table := range []*json.RawMessage{&server.InitializationOptions, &server.Settings} {
+	for _, table := range []*json.RawMessage{&filled.InitializationOptions, &filled.Settings} {
 		if *table != nil {
 			*table = json.RawMessage(fill(string(*table), withinJSONString))
 		}
 	}
-	return server, err
+	return filled, failure
 }
 
 func withinJSONString(text string) string {
@@ -48,36 +54,22 @@ func withinJSONString(text string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-func (s *search) place(name string) (string, error) {
+func (k *Kit) placeNamed(name string) (string, error) {
 	switch name {
 	case "scratch":
-		return s.Scratch, nil
+		return k.Place.Scratch, nil
 	case "root":
-		return s.Root, nil
+		return k.Place.Root, nil
 	case "root_uri":
-		return lsp.URI(s.Root), nil
+		return lsp.URI(k.Place.Root), nil
 	}
 	name = strings.TrimPrefix(name, "package:")
-	manifest := packageFile(s.Program, name+"/package.json")
+	manifest := PackageFile(k.Found.Program, name+"/package.json")
 	if manifest == "" {
-		return "", fmt.Errorf("the package %s %w beside %s", name, ErrNotFound, s.Program)
+		return "", fmt.Errorf("the package %s %w beside %s", name, ErrNotFound, k.Found.Program)
 	}
 	dir := filepath.Dir(manifest)
-	s.ReadPaths = append(append(s.ReadPaths, dir), installation(manifest)...)
+	k.Read(dir)
+	k.Read(Installation(manifest)...)
 	return dir, nil
-}
-
-// useHelpers makes the programs that a server runs runnable. Without them most
-// servers start all the same, and call every file clean.
-func (s *search) useHelpers() error {
-	for _, helper := range s.server.Helpers {
-		// A server that is given by its path often has them beside it.
-		if beside := filepath.Join(filepath.Dir(s.Program), helper); exists(beside) && !s.untrusted(beside) {
-			helper = beside
-		}
-		if _, err := s.use(helper); err != nil {
-			return fmt.Errorf("it checks nothing without its helper: %w", err)
-		}
-	}
-	return nil
 }

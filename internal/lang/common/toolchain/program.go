@@ -16,31 +16,50 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
+// This file finds the operator's programs, and tells them from those of a workspace.
+
 // ErrNotFound reports a program that is not installed.
 var ErrNotFound = errors.New("was not found")
 
-// use finds a program and makes it runnable in the sandbox, with its
-// installation and its interpreter.
-func (s *search) use(command string) (string, error) {
-	program, err := s.lookPath(command)
+// Use finds one of the operator's programs, by its name on PATH or its absolute path,
+// and makes it runnable, with its installation and its interpreter. The error for a
+// program that is not installed wraps [ErrNotFound].
+func (k *Kit) Use(command string) (string, error) {
+	program, err := k.LookPath(command)
 	if err != nil {
 		return "", err
 	}
-	program = s.behindShim(program)
-	s.allow(program)
-	if name := interpreter(program); name != "" {
-		path, err := s.lookPath(name)
+	program = k.BehindShim(program)
+	k.Allow(program)
+	if name := Interpreter(program); name != "" {
+		interpreter, err := k.LookPath(name)
 		if err != nil {
 			return "", fmt.Errorf("%s is a script, and its interpreter is missing: %w", program, err)
 		}
-		s.allow(path)
+		k.Allow(interpreter)
 	}
 	return program, nil
 }
 
-// lookPath is [exec.LookPath] without the folders that a repository controls.
+// useHelpers makes the programs that a server runs runnable. Without them most
+// servers start all the same, and call every file clean.
+func (k *Kit) useHelpers() error {
+	for _, helper := range k.Keys.Helpers {
+		// A server that is given by its path often has them beside it.
+		beside := filepath.Join(filepath.Dir(k.Found.Program), helper)
+		if Exists(beside) && !k.IsUntrusted(beside) {
+			helper = beside
+		}
+		if _, err := k.Use(helper); err != nil {
+			return fmt.Errorf("it checks nothing without its helper: %w", err)
+		}
+	}
+	return nil
+}
+
+// LookPath is [exec.LookPath] without the folders that a repository controls.
 // An absolute command is the operator's own choice, wherever it is.
-func (s *search) lookPath(command string) (string, error) {
+func (k *Kit) LookPath(command string) (string, error) {
 	if filepath.IsAbs(command) {
 		program, err := exec.LookPath(command)
 		if err != nil {
@@ -49,7 +68,7 @@ func (s *search) lookPath(command string) (string, error) {
 		return program, nil
 	}
 	skipped := ""
-	for _, dir := range filepath.SplitList(s.getenv("PATH")) {
+	for _, dir := range filepath.SplitList(k.Getenv("PATH")) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
@@ -57,7 +76,7 @@ func (s *search) lookPath(command string) (string, error) {
 		if err != nil {
 			continue
 		}
-		if !s.untrusted(dir) && !s.untrusted(program) {
+		if !k.IsUntrusted(dir) && !k.IsUntrusted(program) {
 			return program, nil
 		}
 		skipped = fmt.Sprintf(" (%s is inside the workspace, so it is never run)", program)
@@ -65,72 +84,65 @@ func (s *search) lookPath(command string) (string, error) {
 	return "", fmt.Errorf("the program %q %w on PATH%s", command, ErrNotFound, skipped)
 }
 
-// trustedPath is the operator's PATH, less the folders that a repository controls.
-func (s *search) trustedPath() []string {
-	return slices.DeleteFunc(filepath.SplitList(s.getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) || s.untrusted(dir) })
+// TrustedPath is the operator's PATH, less the folders that a repository controls.
+func (k *Kit) TrustedPath() []string {
+	dirs := filepath.SplitList(k.Getenv("PATH"))
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) || k.IsUntrusted(dir) })
 }
 
-// untrusted reports whether path, or any folder on the way to it, leads into a
-// workspace.
-func (s *search) untrusted(path string) bool {
+// IsUntrusted reports whether path, or any folder on the way to it, leads into a
+// workspace or nowhere.
+func (k *Kit) IsUntrusted(path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
 		target, err := filepath.EvalSymlinks(path)
-		if err != nil || slices.ContainsFunc(s.Untrusted, func(root string) bool { return workspace.Within(root, target) }) {
+		if err != nil {
 			return true
+		}
+		for _, root := range k.Place.Untrusted {
+			if workspace.Within(root, target) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// allow makes a program and its installation readable, and puts it on PATH.
-func (s *search) allow(program string) {
-	s.ReadPaths = append(s.ReadPaths, program)
-	if dir := filepath.Dir(program); !slices.Contains(s.path, dir) {
-		s.path = append(s.path, dir)
+// Allow makes a program and its installation readable, and puts it on PATH.
+func (k *Kit) Allow(program string) {
+	k.Read(program)
+	if dir := filepath.Dir(program); !slices.Contains(k.path, dir) {
+		k.path = append(k.path, dir)
 	}
 	target, err := filepath.EvalSymlinks(program)
 	if err != nil {
 		return
 	}
-	s.ReadPaths = append(s.ReadPaths, installation(target)...)
+	k.Read(Installation(target)...)
 	if target != program {
-		// A virtualenv's interpreter is a link, with libraries on both sides.
-		s.ReadPaths = append(s.ReadPaths, installation(program)...)
+		// An environment's interpreter is a link, with libraries on both sides.
+		k.Read(Installation(program)...)
 	}
 }
 
-// allowFirst is allow for a program that must win over others of its name.
-func (s *search) allowFirst(program string) {
-	s.path = slices.Insert(s.path, 0, filepath.Dir(program))
-	s.allow(program)
+// Prefer is [Kit.Allow] for a program that must win over others of its name.
+func (k *Kit) Prefer(program string) {
+	k.PrependPath(filepath.Dir(program))
+	k.Allow(program)
 }
 
-// installation lists the folders that belong with a program: its packages, or
-// the libraries beside its bin folder. The home folder and ~/.local have a bin
-// folder too, but what lies beside it there is the user's own.
-func installation(program string) (paths []string) {
-	const packages = string(filepath.Separator) + "node_modules" + string(filepath.Separator)
-	if before, _, ok := strings.Cut(program, packages); ok {
-		// pnpm keeps each package in a folder of its own, and links them together.
-		if store := filepath.Dir(before); filepath.Base(store) == ".pnpm" {
-			return []string{store, filepath.Join(filepath.Dir(store), "node_modules")}
-		}
-		return []string{filepath.Clean(before + packages)}
-	}
-	bin := filepath.Dir(program)
-	prefix := filepath.Dir(bin)
-	home, _ := os.UserHomeDir()
-	if filepath.Base(bin) != "bin" || slices.Contains([]string{"/", "/usr", "/usr/local", home, filepath.Join(home, ".local")}, prefix) {
-		return nil
-	}
-	for _, name := range []string{"lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"} {
-		paths = append(paths, filepath.Join(prefix, name))
-	}
-	return paths
+// PrependPath puts a folder first on the program's PATH.
+func (k *Kit) PrependPath(dir string) { k.path = slices.Insert(k.path, 0, dir) }
+
+// Replace takes another program for the server's, and drops all that was allowed so far.
+func (k *Kit) Replace(program string) {
+	k.Found.Program = program
+	k.Found.ReadPaths = nil
+	k.path = nil
+	k.Allow(program)
 }
 
-// interpreter is the program that a script's first line names, or "".
-func interpreter(program string) string {
+// Interpreter is the program that a script's first line names, or "".
+func Interpreter(program string) string {
 	f, err := os.Open(program)
 	if err != nil {
 		return ""
@@ -142,7 +154,8 @@ func interpreter(program string) string {
 		return ""
 	}
 	for _, word := range strings.Fields(rest) {
-		if filepath.Base(word) != "env" && !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+		belongsToEnv := filepath.Base(word) == "env" || strings.HasPrefix(word, "-") || strings.Contains(word, "=")
+		if !belongsToEnv {
 			return word
 		}
 	}
@@ -152,27 +165,31 @@ func interpreter(program string) string {
 // outputGrace is how long a killed toolchain's children may hold its output.
 const outputGrace = 100 * time.Millisecond
 
-// ask runs one of the operator's own tools, away from any workspace, and
-// remembers its output for the life of the engine.
-func (s *search) ask(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
+// Ask runs one of the operator's programs outside the sandbox and away from any
+// workspace. Its answer is remembered for the life of the engine.
+func (k *Kit) Ask(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
 	// The tool may be a script or a shim, which looks on PATH in its turn.
-	env = append(slices.Clip(env), "PATH="+strings.Join(s.trustedPath(), string(filepath.ListSeparator)))
+	path := strings.Join(k.TrustedPath(), string(filepath.ListSeparator))
+	env = append(slices.Clip(env), "PATH="+path)
 	key := strings.Join(slices.Concat(env, []string{program}, args), "\x00")
-	if answer, ok := s.finder.answers.Load(key); ok {
+	if answer, ok := k.finder.answers.Load(key); ok {
 		return answer.([]byte), nil
 	}
-	program, args, err := s.command(program, args)
+	program, args, err := k.command(program, args)
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = string(filepath.Separator), append(os.Environ(), env...), outputGrace
+	cmd.Dir = string(filepath.Separator)
+	cmd.Env = append(os.Environ(), env...)
+	cmd.WaitDelay = outputGrace
 	answer, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, fmt.Errorf("%s failed (%w: %s); repair that toolchain", cmd, err, bytes.TrimSpace(exit.Stderr))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s failed (%w); repair that toolchain", cmd, err)
 	}
-	s.finder.answers.Store(key, answer)
+	k.finder.answers.Store(key, answer)
 	return answer, nil
 }

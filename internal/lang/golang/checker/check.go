@@ -109,7 +109,8 @@ func (p *progress) judge(ctx context.Context) error {
 	if !isWhole && len(sound) == 0 {
 		return nil
 	} else if !isWhole {
-		if built, vetted, err = p.buildAndVet(ctx, sound); err != nil {
+		built, vetted, err = p.buildAndVet(ctx, sound)
+		if err != nil {
 			return err
 		}
 	}
@@ -346,7 +347,8 @@ func (p *progress) hideDependents(broken map[string]bool) {
 
 // coverage takes a file that Git ignores for a part of the build, unless its folder says otherwise.
 func (p *progress) coverage() func(string) verdict.Coverage {
-	dir, hidden, leftOut := p.dir, p.hidden, p.leftOut
+	dir := p.dir
+	hidden, leftOut := p.hidden, p.leftOut
 	return func(file string) verdict.Coverage {
 		switch {
 		case !verdict.Within(dir, file) || leftOut[file] || isPassedOver(strings.TrimPrefix(file, dir+"/")):

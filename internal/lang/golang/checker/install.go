@@ -162,7 +162,9 @@ func (m module) toolchain(env environment) (root, goVersion string) {
 // buildContext tells which files the build takes in.
 func buildContext(state *verdict.State, env environment, flags []string) build.Context {
 	c := build.Default
-	c.GOOS, c.GOARCH, c.CgoEnabled = env["GOOS"], env["GOARCH"], env["CGO_ENABLED"] == "1"
+	c.GOOS = env["GOOS"]
+	c.GOARCH = env["GOARCH"]
+	c.CgoEnabled = env["CGO_ENABLED"] == "1"
 	for _, flag := range flags {
 		if tags, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
 			c.BuildTags = strings.Split(tags, ",")

@@ -26,7 +26,8 @@ var (
 // environmentGap reports whether a text is about the machine, and not about the code.
 func (p *progress) environmentGap(text string) bool {
 	gap := messages.Gap{Code: messages.GapUnresolved}
-	switch folder := replaced.FindStringSubmatch(text); {
+	folder := replaced.FindStringSubmatch(text)
+	switch {
 	case folder != nil && p.isOutside(folder[1]+folder[2]):
 		gap.Text = "a replaced module lies outside the workspace: " + folder[1] + folder[2] + "\n" + text
 		gap.Cure = "the operator can add its folder to read_paths"

@@ -59,7 +59,8 @@ func readBlocks(text string) []block {
 			blocks = append(blocks, block{problems: []messages.Diagnostic{d}})
 		case isTypeChecker:
 			// It stops at the first.
-			b.problems, b.isCutShort = append(b.problems, d), true
+			b.problems = append(b.problems, d)
+			b.isCutShort = true
 		default:
 			b.problems = append(b.problems, d)
 		}

@@ -1,5 +1,7 @@
 package checker
 
+// This file chooses a project's checkers.
+//
 // A server brings every checker, and each project picks among them: those that it
 // configures or has installed, and else the server's own.
 
@@ -10,8 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
-	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
@@ -20,7 +21,7 @@ type site struct {
 	verdict.Planning
 	*project
 	// env has no Dir if there is no virtualenv.
-	env projects.Virtualenv
+	env environment.Virtualenv
 	// packages has the version of each distribution in env.
 	packages map[string]string
 }
@@ -33,14 +34,14 @@ func newSite(p verdict.Planning, pr *project) *site {
 		candidates = append(candidates, p.Server.Env["VIRTUAL_ENV"])
 	}
 	for _, dir := range upward(pr.dir) {
-		candidates = append(candidates, projects.OwnVirtualenv(p.State.Abs(dir)))
+		candidates = append(candidates, environment.OwnVirtualenv(p.State.Abs(dir)))
 	}
 	candidates = append(candidates, os.Getenv("VIRTUAL_ENV"))
 
 	s := &site{Planning: p, project: pr, packages: map[string]string{}}
 	for _, dir := range candidates {
 		if filepath.IsAbs(dir) && exists(filepath.Join(dir, "pyvenv.cfg")) {
-			s.env = projects.ReadVirtualenv(dir)
+			s.env = environment.ReadVirtualenv(dir)
 			break
 		}
 	}
@@ -63,7 +64,7 @@ func exists(abs string) bool {
 
 // installed is the virtualenv's copy of a checker, or "".
 func (s *site) installed(name string) string {
-	program := toolchain.VirtualenvProgram(s.env, name)
+	program := s.env.Program(name)
 	// basedpyright installs a program by pyright's name too.
 	isAlias := name == "pyright" && s.packages["pyright"] == "" && s.packages["basedpyright"] != ""
 	if s.env.Dir == "" || isAlias || !exists(program) {

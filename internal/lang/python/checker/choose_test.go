@@ -7,8 +7,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
-	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -41,7 +40,7 @@ func planning(t *testing.T, server, archive string) verdict.Planning {
 
 func TestEachProjectChoosesItsCheckers(t *testing.T) {
 	installed := func(name string) string {
-		return "-- " + toolchain.VirtualenvProgram(projects.Virtualenv{Dir: ".venv"}, name) + " --\n"
+		return "-- " + environment.Virtualenv{Dir: ".venv"}.Program(name) + " --\n"
 	}
 	const source, virtualenv = "-- a.py --\n", "-- .venv/pyvenv.cfg --\n"
 	for _, c := range []struct{ name, server, files, want string }{

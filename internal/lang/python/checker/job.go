@@ -16,6 +16,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -25,7 +26,7 @@ type setup struct {
 	*site
 	checker *checker
 	kit     *toolchain.Kit
-	python  toolchain.Python
+	python  environment.Runtime
 	// config is the file with the checker's settings, or "".
 	config string
 	// inputs are further files that it reads its settings from.
@@ -110,9 +111,9 @@ func (s *site) findProgram(ctx context.Context, kit *toolchain.Kit, name string,
 	}
 	beside := ""
 	if s.Server != nil && s.Server.Preset == name {
-		beside = kit.Beside(s.Server.Command, name)
+		beside = environment.ToolBeside(kit, s.Server.Command, name)
 	}
-	program, err := kit.UsePythonTool(ctx, cmp.Or(keys.Command, beside, name))
+	program, err := environment.UseTool(ctx, kit, cmp.Or(keys.Command, beside, name))
 	if errors.Is(err, toolchain.ErrNotFound) && keys.Command == "" && own != "" {
 		err = refusal{verdict.WorkspaceCodeGap("the project's " + strings.TrimSpace(name+" "+s.packages[name]))}
 	}
@@ -121,7 +122,7 @@ func (s *site) findProgram(ctx context.Context, kit *toolchain.Kit, name string,
 
 func (s *setup) job(ctx context.Context) (_ verdict.Job, err error) {
 	s.kit = s.NewKit()
-	s.python, err = s.kit.UsePython(ctx, s.env)
+	s.python, err = environment.UseRuntime(ctx, s.kit, s.env)
 	if err != nil {
 		return verdict.Job{}, err
 	}
@@ -152,7 +153,7 @@ func (s *setup) job(ctx context.Context) (_ verdict.Job, err error) {
 }
 
 func (s *setup) install(args []string) (toolchain.Install, error) {
-	if !s.isOwn || !toolchain.IsScript(s.program) {
+	if !s.isOwn || toolchain.Interpreter(s.program) == "" {
 		return s.kit.Install(s.program, args...)
 	}
 	// A script's first line has the path that the virtualenv had when it was made.
@@ -172,7 +173,7 @@ func (s *setup) hiddenPython() error {
 
 // interpreter is the program that the checker is to ask where packages lie.
 func (s *setup) interpreter() (string, error) {
-	if script := s.kit.AnswerFor(s.python, runtime.GOOS); script != "" {
+	if script := s.python.StandIn(s.kit, runtime.GOOS); script != "" {
 		return script, nil
 	}
 	// Before 3.11 nothing keeps a Python from importing out of its working folder.

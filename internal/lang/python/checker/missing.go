@@ -1,5 +1,7 @@
 package checker
 
+// This file tells a missing package from a wrong import.
+//
 // A checker says the same of a package that is not installed and of one that was made up.
 // The first is declared by the project, and is a gap. The second stays an error.
 
@@ -12,6 +14,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/check/unresolved"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -29,12 +32,12 @@ func importRules(sign string, effects ...string) unresolved.Rules {
 // blameEnvironment turns the errors that come of missing packages into gaps.
 func (s *setup) blameEnvironment(answer *verdict.Answer, readPaths []string) {
 	root := s.State.Abs(".")
-	folder := &projects.PythonFolder{Dir: root}
-	environment := &projects.Python{View: &projects.View{Root: root, ReadPaths: readPaths}, Folders: []*projects.PythonFolder{folder}}
+	folder := &environment.PythonFolder{Dir: root}
+	installed := &environment.Python{View: &projects.View{Root: root, ReadPaths: readPaths}, Folders: []*environment.PythonFolder{folder}}
 	if s.env.Dir == "" {
-		environment.Machine = slices.Concat(s.python.Sites, s.python.Editable)
+		installed.Machine = slices.Concat(s.python.Sites, s.python.Editable)
 	} else {
-		folder.Virtualenvs = []projects.Virtualenv{s.env}
+		folder.Virtualenvs = []environment.Virtualenv{s.env}
 	}
 
 	byFile := map[string][]messages.Diagnostic{}
@@ -50,7 +53,7 @@ func (s *setup) blameEnvironment(answer *verdict.Answer, readPaths []string) {
 		cure := func(module string) string {
 			key := [2]string{filepath.Dir(abs), module}
 			if _, known := cures[key]; !known {
-				cures[key] = environment.Cure(abs, module)
+				cures[key] = installed.Cure(abs, module)
 			}
 			return cures[key]
 		}

@@ -1,5 +1,7 @@
 package checker
 
+// This file runs mypy.
+//
 // mypy is run with -v, whose log says which files it read. None of the other options is
 // among those that key its cache, so it is as warm as in the user's terminal.
 

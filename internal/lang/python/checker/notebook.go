@@ -1,5 +1,7 @@
 package checker
 
+// This file reads notebooks.
+//
 // A checker places an error in a notebook by its cell, and a report needs a line of the file.
 
 import (

@@ -12,10 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
+
+// This file finds a workspace's Python projects.
 
 // A project's paths are relative to the root.
 type project struct {
@@ -87,7 +89,8 @@ func findProjects(state *verdict.State) (found []*project) {
 		if isSource {
 			files = append(files, file)
 		}
-		if dir := path.Dir(file); isMarker {
+		if isMarker {
+			dir := path.Dir(file)
 			candidates[dir] = candidates[dir] || slices.Contains(manifests, name)
 		}
 	}
@@ -95,12 +98,12 @@ func findProjects(state *verdict.State) (found []*project) {
 		return nil
 	}
 
-	root := &project{dir: ".", virtualenv: projects.OwnVirtualenv(state.Abs("."))}
+	root := &project{dir: ".", virtualenv: environment.OwnVirtualenv(state.Abs("."))}
 	rootIsDeclared := candidates["."] || root.virtualenv != "" || configIn(state, ".", settingFiles) != ""
 	delete(candidates, ".")
 	found = []*project{root}
 	for _, dir := range slices.Sorted(maps.Keys(candidates)) {
-		p := &project{dir: dir, virtualenv: projects.OwnVirtualenv(state.Abs(dir))}
+		p := &project{dir: dir, virtualenv: environment.OwnVirtualenv(state.Abs(dir))}
 		outer := root.owner(dir)
 		isEnclosed := outer != root || rootIsDeclared
 		if p.virtualenv != "" || candidates[dir] && !isEnclosed || configIn(state, dir, settingFiles) != "" {

@@ -1,5 +1,7 @@
 package checker
 
+// This file runs pyrefly.
+//
 // pyrefly prints JSON. A second command, dump-config, lists its files.
 
 import (

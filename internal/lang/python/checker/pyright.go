@@ -1,5 +1,7 @@
 package checker
 
+// This file runs pyright.
+//
 // pyright, and basedpyright which is made from it, print JSON. They do not list their files,
 // so those are worked out from the settings.
 

@@ -1,5 +1,7 @@
 package checker
 
+// This file runs ty.
+//
 // ty prints a line for each problem, and its log says which files it checked.
 
 import (
@@ -29,7 +31,7 @@ func prepareTy(s *setup) (invocation, error) {
 	s.kit.Setenv("TY_LOG", "warn,ty_project=debug,ty_python_semantic::types=debug")
 	// It only reads a virtualenv. Given by this variable, one that the settings name still wins.
 	if s.env.Dir != "" {
-		s.kit.Setenv("VIRTUAL_ENV", s.kit.VisibleVirtualenv(s.env))
+		s.kit.Setenv("VIRTUAL_ENV", s.env.VisibleDir(s.kit))
 	}
 	args := []string{"check", "--output-format=concise", "--color=never"}
 	// A .pth file leads to the real workspace, which is not the state in a view made of copies.

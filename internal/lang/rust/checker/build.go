@@ -61,7 +61,7 @@ type span struct {
 // firstLine is the range of a problem with a file as a whole.
 var firstLine = messages.Range{Line: 1, Column: 1}
 
-// A build is what one run has told. Its crates are named by their folders.
+// A build is what one run has reported. Its crates are named by their folders.
 type build struct {
 	check
 	answer verdict.Answer
@@ -175,7 +175,8 @@ func (b *build) noteMessage(e event, crate string) {
 // written, and it tells two faulty uses of one macro apart.
 func (b *build) place(s span) (file string, at messages.Range) {
 	if s.Expansion != nil {
-		if file, at = b.place(s.Expansion.Span); file != "" {
+		file, at = b.place(s.Expansion.Span)
+		if file != "" {
 			return file, at
 		}
 	}

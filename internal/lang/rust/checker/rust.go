@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/rust/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -24,7 +25,9 @@ var Presets = []verdict.Preset{{
 	Servers:           []string{"rust-analyzer"},
 	Extensions:        []string{"rs"},
 	UsesWorkspaceCode: true,
-	Plan:              plan,
+	// rust-analyzer misses too much to judge a write.
+	TakesWritesWith: "rust",
+	Plan:            plan,
 }}
 
 var checkArgs = []string{"check", "--quiet", "--offline", "--workspace", "--all-targets", "--keep-going", "--message-format=json"}
@@ -57,7 +60,7 @@ func newJob(ctx context.Context, p verdict.Planning, crates crates, root string,
 	}
 
 	kit := p.NewKit()
-	cargo, err := kit.Cargo(ctx, cargoCommand(p, kit), channel(p.State, root))
+	cargo, err := environment.UseCargo(ctx, kit, cargoCommand(p, kit), channel(p.State, root))
 	if err != nil {
 		return unavailable(job, err)
 	}
@@ -94,7 +97,7 @@ func cargoCommand(p verdict.Planning, kit *toolchain.Kit) string {
 	if p.Checker.Command != "" || p.Server == nil {
 		return cmp.Or(p.Checker.Command, "cargo")
 	}
-	return kit.CargoNear(p.Server.Command)
+	return environment.CargoNear(kit, p.Server.Command)
 }
 
 // options are those of rust-analyzer's that say how Cargo is run, so that both see the same build.
@@ -146,7 +149,7 @@ func channel(state *verdict.State, root string) string {
 }
 
 // targetFolder is where the user's Cargo builds. A repository may move it only within the workspace.
-func targetFolder(state *verdict.State, root string, kit *toolchain.Kit, cargo toolchain.Cargo) string {
+func targetFolder(state *verdict.State, root string, kit *toolchain.Kit, cargo environment.Cargo) string {
 	if chosen := cmp.Or(kit.Getenv("CARGO_TARGET_DIR"), kit.Getenv("CARGO_BUILD_TARGET_DIR")); chosen != "" {
 		return absolute(state.Abs(root), chosen)
 	}

@@ -59,7 +59,8 @@ func readAstro(output, root, dir string) (problems []messages.Diagnostic, comple
 		case match != nil:
 			d := newProblem(match[4], match[5], match[6], match[2], match[3])
 			d.Path = fromRoot(root, dir, match[1])
-			problems, continues = append(problems, d), true
+			problems = append(problems, d)
+			continues = true
 			if isError(d) {
 				errors++
 			}

@@ -84,7 +84,8 @@ func (l *layout) importsAt(stem string) imports {
 	}
 	slices.Sort(all.places)
 	slices.Sort(all.names)
-	all.places, all.names = slices.Compact(all.places), slices.Compact(all.names)
+	all.places = slices.Compact(all.places)
+	all.names = slices.Compact(all.names)
 	l.imported[stem] = all
 	return all
 }

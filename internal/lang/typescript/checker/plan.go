@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/filename"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -50,7 +51,7 @@ func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict
 			continue
 		}
 		t.kit = pl.NewKit()
-		t.packages = t.kit.NodePackages(ctx)
+		t.packages = environment.UsePackages(t.kit)
 		holds := slices.ContainsFunc(changed, func(file string) bool { return p.lists(file) || file == p.file })
 		t.cure = pl.whyUnready(t, holds)
 		switch {
@@ -184,14 +185,14 @@ func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 	job.Dependencies = dependencies(append(t.reach.packages, t.project.dir))
 	choice, err := pl.findProgram(ctx, t)
 	if err == nil && c.framework == "vue" {
-		t.node, err = t.kit.UseNode(ctx)
+		t.node, err = environment.UseNode(ctx, t.kit)
 	}
 	if c.framework == "astro" {
 		equipAstro(t.kit)
 	}
 	args := c.args(t)
 	if err == nil {
-		job.Install, err = t.kit.InstallNodeProgram(ctx, choice.program, args...)
+		job.Install, err = choice.program.Install(ctx, t.kit, args...)
 	}
 	if err != nil {
 		cure := "install the project's packages, with " + c.pkg + " among them; the checker also needs node on PATH"

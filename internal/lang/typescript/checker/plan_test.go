@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/checker"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
@@ -35,7 +36,7 @@ func plan(t *testing.T, root string, changed ...string) []verdict.Job {
 		State:   verdict.NewState(w, files),
 		Changed: changed,
 		Enabled: func(string) (config.Checker, bool) { return config.Checker{}, false },
-		NewKit:  func() *toolchain.Kit { return new(toolchain.Finder).NewKit(keys, place) },
+		NewKit:  func() *toolchain.Kit { return lang.NewFinder().NewKit(keys, place) },
 	})
 	kit.Check(t, err)
 	return jobs

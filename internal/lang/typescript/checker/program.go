@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 // A choice is the program that runs a job.
 type choice struct {
-	program toolchain.NodeProgram
+	program environment.Program
 	isOwn   bool
 	gaps    []messages.Gap
 }
@@ -23,16 +24,16 @@ type choice struct {
 // operator's copy.
 func (pl *planner) findProgram(ctx context.Context, t *task) (choice, error) {
 	if pl.Checker.Command != "" {
-		program, err := t.kit.UseNodeProgram(pl.Checker.Command)
+		program, err := environment.UseProgram(t.kit, pl.Checker.Command)
 		return choice{program: withVersion(ctx, t.kit, program)}, err
 	}
 	dir := pl.Abs(t.project.dir)
-	own, installed := toolchain.InstalledNodeProgram(dir, pl.checker.command)
+	own, installed := environment.InstalledProgram(dir, pl.checker.command)
 	if installed && pl.Checker.RunWorkspaceCode && t.packages.Hidden(own.Path) == "" {
 		return choice{program: own, isOwn: true}, nil
 	}
 	if pl.checker.framework != "" {
-		program, err := t.kit.UseNodeProgram(pl.checker.command)
+		program, err := environment.UseProgram(t.kit, pl.checker.command)
 		return choice{program: program}, err
 	}
 	wanted := own.Version
@@ -55,18 +56,18 @@ func (pl *planner) findProgram(ctx context.Context, t *task) (choice, error) {
 }
 
 // operatorsTSC is the server's compiler, unless only the one on PATH has the wanted major version.
-func (pl *planner) operatorsTSC(ctx context.Context, kit *toolchain.Kit, wanted string) (toolchain.NodeProgram, error) {
-	var servers toolchain.NodeProgram
+func (pl *planner) operatorsTSC(ctx context.Context, kit *toolchain.Kit, wanted string) (environment.Program, error) {
+	var servers environment.Program
 	if pl.Server != nil && pl.Server.Preset == "typescript" {
-		servers, _ = kit.UseNodeProgram(pl.Server.Command)
+		servers, _ = environment.UseProgram(kit, pl.Server.Command)
 	} else if pl.Server != nil {
-		servers, _ = kit.UseTSCBeside(pl.Server.Command)
+		servers, _ = environment.UseTSCBeside(kit, pl.Server.Command)
 	}
 	servers = withVersion(ctx, kit, servers)
 	if servers.Path != "" && (wanted == "" || major(wanted) == major(servers.Version)) {
 		return servers, nil
 	}
-	onPath, err := kit.UseNodeProgram("tsc")
+	onPath, err := environment.UseProgram(kit, "tsc")
 	onPath = withVersion(ctx, kit, onPath)
 	if servers.Path != "" && (err != nil || major(wanted) != major(onPath.Version)) {
 		return servers, nil
@@ -74,8 +75,8 @@ func (pl *planner) operatorsTSC(ctx context.Context, kit *toolchain.Kit, wanted 
 	return onPath, err
 }
 
-// withVersion asks one of the operator's programs for its version, if no package has told it.
-func withVersion(ctx context.Context, kit *toolchain.Kit, program toolchain.NodeProgram) toolchain.NodeProgram {
+// withVersion asks one of the operator's programs for its version, if no package gives it.
+func withVersion(ctx context.Context, kit *toolchain.Kit, program environment.Program) environment.Program {
 	if program.Path != "" && program.Version == "" {
 		answer, _ := kit.Ask(ctx, nil, program.Path, "--version")
 		program.Version = strings.TrimPrefix(strings.TrimSpace(string(answer)), "Version ")

@@ -84,7 +84,8 @@ func readSvelte(output, root, dir string) (found svelteReport) {
 		d := messages.Diagnostic{Path: fromRoot(root, dir, p.Filename), Severity: messages.Severity(strings.ToLower(p.Type))}
 		d.Message, _, _ = strings.Cut(p.Message, "\nhttps://svelte.dev/")
 		d.Code = strings.Trim(string(p.Code), `"`)
-		d.Line, d.Column = max(p.Start.Line+1, 1), max(p.Start.Character+1, 1)
+		d.Line = max(p.Start.Line+1, 1)
+		d.Column = max(p.Start.Character+1, 1)
 		d.EndLine, d.EndColumn = p.End.Line+1, p.End.Character+1
 		if d.Code == unparsedCode {
 			found.unparsed = append(found.unparsed, d.Path)

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -25,7 +25,7 @@ type task struct {
 	all      []*project
 	reach    *reach
 	kit      *toolchain.Kit
-	packages projects.Node
+	packages environment.Node
 	// cure is set if the project is not set up, and so is not run. Only one project's is asked for.
 	cure func() string
 	// componentGaps are about the project's components that its checker cannot read.
@@ -99,7 +99,8 @@ func (t *task) excuse(c checker, answer verdict.Answer) verdict.Answer {
 		gap.Text = "it cannot resolve " + someOf(lacks[gap])
 		answer.Gaps = append(answer.Gaps, gap)
 	}
-	if covers := answer.Covers; t.project.cedes != nil {
+	if t.project.cedes != nil {
+		covers := answer.Covers
 		answer.Covers = func(file string) verdict.Coverage {
 			if t.project.ceded(file) {
 				return verdict.LeftOut

@@ -64,7 +64,8 @@ func newProblem(severity, code, message, line, column string) messages.Diagnosti
 	d := messages.Diagnostic{Severity: messages.Severity(severity), Code: code, Message: message}
 	d.Line, _ = strconv.Atoi(line)
 	d.Column, _ = strconv.Atoi(column)
-	d.Line, d.Column = max(d.Line, 1), max(d.Column, 1)
+	d.Line = max(d.Line, 1)
+	d.Column = max(d.Column, 1)
 	return d
 }
 

@@ -1,5 +1,7 @@
 package checker
 
+// This file runs vue-tsc.
+//
 // vue-tsc checks the types in a template and passes over its syntax: it finds nothing wrong with
 // an element that is never closed, though the build fails. So the project's Vue parses each
 // component as well.

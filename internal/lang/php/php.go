@@ -1,0 +1,17 @@
+// Package php is all that is known of PHP.
+package php
+
+import (
+	"embed"
+
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+)
+
+//go:embed presets
+var presets embed.FS
+
+// Language is its row in the table.
+var Language = language.Language{
+	Name:    "php",
+	Servers: presets,
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package environment
+
+import "runtime"
+
+func canRunScripts(string) bool { return runtime.GOOS != "windows" }
