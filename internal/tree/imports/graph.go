@@ -10,12 +10,16 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
-// maxFileBytes is above what a server is given, because a file that cannot be
-// read is a candidate for every change.
+// This file keeps a graph in step with the disk. Changes are only noted as they come, and the next question reads them.
+
+// maxFileBytes is above what a server is given, because a file that cannot be read is affected by every change.
 const maxFileBytes = 32 << 20
 
-// A Graph knows which files of a root see which. It is safe for concurrent
-// use, and has no goroutine or descriptor between calls.
+// A Graph knows which files of a root see which. It is safe for concurrent use, and has no goroutine or descriptor
+// between calls.
+//
+// It holds only what the disk has, and nothing of a question or of who asked it. So sessions can share it: a change
+// that one notes serves all, and a question that is cancelled leaves its unread changes to the next.
 type Graph struct {
 	root       string
 	protected  []string
@@ -28,17 +32,22 @@ type Graph struct {
 	// turn admits one question at a time, and guards the rest.
 	turn    chan struct{}
 	listing *listing
-	indexes map[Language]*index
+	indexes map[*Rules]*Index
 }
 
-// New returns the graph of a workspace, which is built when first asked. The
-// sessions of one root can share it if they protect the same paths.
+// New returns the graph of a workspace, which is built when first asked. A [Registry] shares one among sessions.
 func New(ws *workspace.Workspace, maxEntries int) *Graph {
-	return &Graph{root: ws.Root, protected: ws.Protected, maxEntries: maxEntries, turn: make(chan struct{}, 1), indexes: map[Language]*index{}}
+	return &Graph{
+		root:       ws.Root,
+		protected:  ws.Protected,
+		maxEntries: maxEntries,
+		turn:       make(chan struct{}, 1),
+		indexes:    map[*Rules]*Index{},
+	}
 }
 
-// Changed notes that files or folders were written, created or deleted. The
-// graph learns of changes in no other way, but for the edits it is asked about.
+// Changed notes that files or folders were written, created or deleted. The folder "." stands for anything at all.
+// It never waits for a question. The graph learns of changes in no other way, but for the edits it is asked about.
 func (g *Graph) Changed(paths ...string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -50,67 +59,111 @@ func (g *Graph) Changed(paths ...string) {
 	}
 }
 
-// ask brings a language's index up to date, and calls answer with it. The index
-// is nil for a language with no rules. If ctx ends, the files read so far stay.
-func (g *Graph) ask(ctx context.Context, lang Language, files []string, answer func(*listing, *index)) error {
+func (g *Graph) takeChanged() map[string]bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	changed := g.changed
+	g.changed = map[string]bool{}
+	return changed
+}
+
+// inTurn brings the listing up to date, and runs a question while no other runs.
+func (g *Graph) inTurn(ctx context.Context, question func() error) error {
 	select {
 	case g.turn <- struct{}{}:
 		defer func() { <-g.turn }()
 	case <-ctx.Done():
 		return fail.Context(ctx)
 	}
-	if err := g.relist(ctx); err != nil {
+	if err := g.updateListing(ctx); err != nil {
 		return err
 	}
-	x := g.indexes[lang]
-	if rules := languages[lang]; x == nil && rules != nil {
-		x = newIndex(rules, g.listing)
-		g.indexes[lang] = x
-	}
-	if x != nil {
-		if err := x.refresh(ctx, files); err != nil {
-			return err
-		}
-	}
-	answer(g.listing, x)
-	return nil
+	return question()
 }
 
-func (g *Graph) relist(ctx context.Context) error {
-	g.mu.Lock()
-	changed := g.changed
-	g.changed = map[string]bool{}
-	g.mu.Unlock()
-
-	if g.listing == nil {
-		// No text leaves the graph, so a hard link reveals nothing.
-		ws, err := workspace.Open(g.root, workspace.Policy{Protected: g.protected, AllowHardlinks: []string{"**"}, MaxFileBytes: maxFileBytes})
-		if err != nil {
-			return err
+// ask calls answer with a language's index, in which the wanted files have been read. It reports false, with no
+// error, if the language has no rules or they panicked. If ctx ends, the files read so far stay.
+func (g *Graph) ask(ctx context.Context, language Language, wanted []string, answer func(*Index)) (isAnswered bool, err error) {
+	if !language.HasRules() {
+		return false, nil
+	}
+	err = g.inTurn(ctx, func() (failure error) {
+		x := g.indexOf(language.rules)
+		isAnswered = survive(func() {
+			failure = x.refresh(ctx, wanted)
+			if failure == nil {
+				answer(x)
+			}
+		})
+		if !isAnswered {
+			// The panic may have left it half changed.
+			delete(g.indexes, language.rules)
 		}
-		listed, err := list(ctx, ws, g.maxEntries)
-		if err == nil {
-			g.listing = listed
+		return failure
+	})
+	return isAnswered && err == nil, err
+}
+
+func (g *Graph) indexOf(rules *Rules) *Index {
+	if g.indexes[rules] == nil {
+		g.indexes[rules] = newIndex(rules, g.listing)
+	}
+	return g.indexes[rules]
+}
+
+func (g *Graph) updateListing(ctx context.Context) error {
+	changed := g.takeChanged()
+	if g.listing == nil {
+		return g.listFirst(ctx)
+	}
+	unsettled := map[string]bool{}
+	for name := range changed {
+		g.markStale(name)
+		if isEnough := g.listing.update(name); !isEnough {
+			unsettled[name] = true
+		}
+	}
+	if len(unsettled) == 0 {
+		return nil
+	}
+	return g.listAgain(ctx, unsettled)
+}
+
+func (g *Graph) listFirst(ctx context.Context) error {
+	// No text leaves the graph, so a hard link reveals nothing.
+	policy := workspace.Policy{Protected: g.protected, AllowHardlinks: []string{"**"}, MaxFileBytes: maxFileBytes}
+	ws, err := workspace.Open(g.root, policy)
+	if err != nil {
+		return err
+	}
+	g.listing, err = list(ctx, ws, g.maxEntries)
+	return err
+}
+
+func (g *Graph) listAgain(ctx context.Context, changed map[string]bool) error {
+	earlier := g.listing
+	now, err := list(ctx, earlier.ws, g.maxEntries)
+	if err != nil {
+		for name := range changed {
+			g.Changed(name)
 		}
 		return err
 	}
-	links := maps.Clone(g.listing.links)
-	var failure error
-	for name := range changed {
-		err := g.listing.update(ctx, name, func(file string) {
-			for _, x := range g.indexes {
-				x.stale[file] = true
-			}
-		})
-		if err != nil {
-			failure = err
-			g.Changed(name)
-		}
-	}
-	if !maps.Equal(links, g.listing.links) {
-		for _, x := range g.indexes {
+	g.listing = now
+	for _, x := range g.indexes {
+		x.listing = now
+		if !maps.Equal(earlier.links, now.links) {
 			x.layout = nil
 		}
 	}
-	return failure
+	for _, file := range now.since(earlier, changed) {
+		g.markStale(file)
+	}
+	return nil
+}
+
+func (g *Graph) markStale(file string) {
+	for _, x := range g.indexes {
+		x.stale[file] = true
+	}
 }

@@ -12,135 +12,193 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
-// Reach finds the files of a server whose errors the edits may have changed.
-// The edits are on disk already, and may be of any files.
-func (g *Graph) Reach(ctx context.Context, server Server, edits []Edit) (reach Reach, _ error) {
-	edited := pathsOf(edits)
-	g.Changed(edited...)
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return Contained(server.Language, e) })
-	if len(edits) == 0 {
-		return reach, nil
-	}
-	var all []string
-	var ws *workspace.Workspace
-	err := g.ask(ctx, server.Language, edited, func(l *listing, x *index) {
-		s := newSpread(x)
-		for _, file := range edited {
-			s.edited[file] = true
-		}
-		if x == nil {
-			all, ws = s.handled(l, server, func(string) bool { return true }), l.ws
-			return
-		}
-		s.start(edits)
-		s.run()
-		reach = s.answer(server, edits)
-	})
-	if len(all) > 0 {
-		return order(ctx, ws, all, edits)
-	}
-	return reach, err
+// This file answers which files some edits reach, and puts the likely ones first.
+
+// A Server is what the graph needs to know of a language server.
+type Server struct {
+	Language Language
+	// Handles reports whether the server checks a file. It must not call the graph.
+	Handles func(path string) bool
+	Build   Build
 }
 
-// order reads the files of a language with no rules, to find the likely ones.
-func order(ctx context.Context, ws *workspace.Workspace, files []string, edits []Edit) (reach Reach, _ error) {
-	nodes := make([]*node, len(files))
-	for i, file := range files {
-		if ctx.Err() != nil {
-			return reach, fail.Context(ctx)
-		}
-		nodes[i] = &node{path: file, src: new(source)}
-		if f, err := ws.Read(file); err == nil {
-			nodes[i].src.words = wordsIn(f.Text)
+// A Build is the configuration in which a server checks files. What it means is the language's to say.
+type Build struct {
+	// Env is the server's environment, as NAME=value.
+	Env  []string
+	Tags []string
+}
+
+// A Reach is the files whose errors some edits may have changed. It leaves out the edited files. In each list, the
+// files of one folder stand together.
+type Reach struct {
+	// Likely see a change and mention a word of it. Rest are the others.
+	Likely, Rest []string
+	Unjudged     []Unjudged
+	// IsWholeProject is set when the lists hold whole projects, and not just the files that changed names lead to.
+	IsWholeProject bool
+	// Rebuild is set when the edits outdate the picture of the build that a server keeps and does not renew, as a
+	// changed project file does.
+	Rebuild bool
+}
+
+// An Unjudged file is affected, but lies outside the server's [Build].
+type Unjudged struct {
+	Path, Reason string
+}
+
+// Reach finds the files of a server whose errors the edits may have changed. The edits are on disk already, and may
+// be of any files.
+func (g *Graph) Reach(ctx context.Context, server Server, edits []Edit) (Reach, error) {
+	paths := pathsOf(edits)
+	g.Changed(paths...)
+	spreading := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return Contained(server.Language, e) })
+	if len(spreading) == 0 {
+		return Reach{}, nil
+	}
+	q := question{Server: server, edits: spreading, edited: setOf(paths)}
+	var reach Reach
+	isAnswered, err := g.ask(ctx, server.Language, paths, func(x *Index) { reach = q.answer(x) })
+	if isAnswered || err != nil {
+		return reach, err
+	}
+	return g.reachAll(ctx, q)
+}
+
+type question struct {
+	Server
+	// edits are those that are not contained, and edited has the paths of all.
+	edits  []Edit
+	edited map[string]bool
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, file := range paths {
+		set[file] = true
+	}
+	return set
+}
+
+func (q question) answer(x *Index) Reach {
+	b := newBatch(x, q.edits, q.edited)
+	s := spreadOf(b)
+	others, isWide := b.wholeProjects()
+	reach := Reach{
+		IsWholeProject: isWide || s.isGlobal(),
+		Rebuild:        b.reconfigures() || slices.ContainsFunc(b.revisions, func(r *Revision) bool { return r.effect.Rebuild }),
+	}
+	others = q.checkedAmong(x, others)
+	if b.reconfigures() {
+		// No import leads to a project file, and any file that it reaches may be a likely one.
+		for _, f := range others {
+			s.affect(f)
 		}
 	}
-	changed := tellingWords(edits, nodes)
-	for _, n := range nodes {
-		if slices.ContainsFunc(changed, n.src.mentions) {
-			reach.Likely = append(reach.Likely, n.path)
+
+	affected := q.checkedAmong(x, slices.Collect(maps.Keys(s.affected)))
+	changedWords := slices.Concat(s.titles, tellingWords(q.edits, affected))
+	for _, f := range affected {
+		reason := q.exclusion(x, f)
+		switch {
+		case reason == "" && mentionsAny(f, changedWords):
+			reach.Likely = append(reach.Likely, f.Path)
+		case reason == "":
+			reach.Rest = append(reach.Rest, f.Path)
+		case mentionsAny(f, s.titles):
+			reach.Unjudged = append(reach.Unjudged, Unjudged{Path: f.Path, Reason: reason})
+		}
+	}
+	for _, f := range others {
+		if s.affected[f] == nil && q.exclusion(x, f) == "" {
+			reach.Rest = append(reach.Rest, f.Path)
+		}
+	}
+	reach.Rest = append(reach.Rest, q.ofUnknownKinds(x)...)
+	slices.SortFunc(reach.Likely, byFolder)
+	slices.SortFunc(reach.Rest, byFolder)
+	slices.SortFunc(reach.Unjudged, func(a, b Unjudged) int { return byFolder(a.Path, b.Path) })
+	return reach
+}
+
+// checkedAmong keeps the files of the index that were not edited, and that both the server and the checker take.
+func (q question) checkedAmong(x *Index, files []*File) []*File {
+	return slices.DeleteFunc(files, func(f *File) bool {
+		if x.files[f.Path] != f || q.edited[f.Path] || !q.Handles(f.Path) {
+			return true
+		}
+		return x.rules.Omits != nil && x.rules.Omits(x, f)
+	})
+}
+
+// exclusion says why a file is not in the server's build, or returns "".
+func (q question) exclusion(x *Index, f *File) string {
+	if x.rules.Excludes == nil {
+		return ""
+	}
+	return x.rules.Excludes(q.Build, f)
+}
+
+// ofUnknownKinds lists the server's files whose imports the rules cannot read, and which may so see anything.
+func (q question) ofUnknownKinds(x *Index) (files []string) {
+	for extension, group := range x.listing.byExtension {
+		if slices.Contains(x.rules.Sources, extension) || slices.Contains(x.rules.Inputs, extension) {
+			continue
+		}
+		// One file stands for its kind, so that the cost does not grow with the workspace.
+		for file := range group {
+			if !x.rules.isProject(file) && q.Handles(file) {
+				files = append(files, q.handledAmong(group)...)
+			}
+			break
+		}
+	}
+	return files
+}
+
+func (q question) handledAmong(group map[string]bool) (files []string) {
+	for file := range group {
+		if !q.edited[file] && q.Handles(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// reachAll answers with every file of the server. It reads them only to find the likely ones, and so out of turn.
+func (g *Graph) reachAll(ctx context.Context, q question) (Reach, error) {
+	var paths []string
+	var ws *workspace.Workspace
+	err := g.inTurn(ctx, func() error {
+		ws = g.listing.ws
+		for _, group := range g.listing.byExtension {
+			paths = append(paths, q.handledAmong(group)...)
+		}
+		return nil
+	})
+	if err != nil {
+		return Reach{}, err
+	}
+	slices.SortFunc(paths, byFolder)
+
+	files := make([]*File, len(paths))
+	for i, file := range paths {
+		if ctx.Err() != nil {
+			return Reach{}, fail.Context(ctx)
+		}
+		text := TextOf(ws.Read(file))
+		files[i] = &File{Path: file, Source: &Source{Words: WordsIn(text.content)}}
+	}
+	reach := Reach{IsWholeProject: true}
+	changedWords := tellingWords(q.edits, files)
+	for _, f := range files {
+		if mentionsAny(f, changedWords) {
+			reach.Likely = append(reach.Likely, f.Path)
 		} else {
-			reach.Rest = append(reach.Rest, n.path)
+			reach.Rest = append(reach.Rest, f.Path)
 		}
 	}
 	return reach, nil
-}
-
-// Sees returns those of the edits, in their order, that any of the files can
-// see, now or with the edits undone. A file sees its own edit.
-func (g *Graph) Sees(ctx context.Context, lang Language, files []string, among []Edit) ([]Edit, error) {
-	seen := map[string]bool{}
-	for _, file := range files {
-		seen[file] = true
-	}
-	if lang != None {
-		if languages[lang] == nil {
-			return slices.Clone(among), nil
-		}
-		if err := g.ask(ctx, lang, files, func(_ *listing, x *index) { x.markSeen(seen, among) }); err != nil {
-			return nil, err
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(among), func(e Edit) bool { return !seen[e.Path] }), nil
-}
-
-// markSeen adds to seen the edited files that those in it can see.
-func (x *index) markSeen(seen map[string]bool, edits []Edit) {
-	v := view{}
-	for file := range seen {
-		if n := x.nodes[file]; n != nil {
-			x.look(v, n.needs)
-		} else if !slices.Contains(pathsOf(edits), file) {
-			v[anyKey] = true
-		}
-	}
-	s := newSpread(x)
-	s.load(edits)
-	// An edit is seen under the keys of its versions, and any that it disturbs.
-	keys, needs := make([][]key, len(edits)), make([][]need, len(edits))
-	for i, r := range s.revisions {
-		if x.configures(r.Path) {
-			v[anyKey] = true
-			break
-		}
-		clear(s.sent)
-		s.revise(r)
-		keys[i] = slices.Collect(maps.Keys(s.sent))
-		for _, n := range slices.Concat(r.before, r.after) {
-			keys[i], needs[i] = append(keys[i], n.offers()...), append(needs[i], n.needs...)
-		}
-	}
-	for size := -1; size != len(v); {
-		size = len(v)
-		for i, e := range edits {
-			if seen[e.Path] || v[anyKey] || v.hasAny(keys[i]) {
-				seen[e.Path] = true
-				x.look(v, needs[i])
-			}
-		}
-	}
-}
-
-func pathsOf(edits []Edit) (paths []string) {
-	for _, e := range edits {
-		paths = append(paths, e.Path)
-	}
-	return paths
-}
-
-// handled lists the unedited files of a server that have certain extensions.
-func (s *spread) handled(l *listing, server Server, wanted func(extension string) bool) (files []string) {
-	for ext, group := range l.byExtension {
-		if !wanted(ext) {
-			continue
-		}
-		for file := range group {
-			if !s.edited[file] && server.Handles(file) {
-				files = append(files, file)
-			}
-		}
-	}
-	slices.SortFunc(files, byFolder)
-	return files
 }
 
 func byFolder(a, b string) int {
@@ -149,72 +207,50 @@ func byFolder(a, b string) int {
 	return cmp.Or(strings.Compare(dirA, dirB), strings.Compare(a, b))
 }
 
-func (s *spread) answer(server Server, edits []Edit) Reach {
-	reach := Reach{Rebuild: s.rebuild}
-	var affected []*node
-	for n, st := range s.states {
-		if st.affected && s.nodes[n.path] == n && !s.edited[n.path] && server.Handles(n.path) && (s.omits == nil || !s.omits(s.index, n)) {
-			affected = append(affected, n)
-		}
-	}
-	slices.SortFunc(affected, func(a, b *node) int { return byFolder(a.path, b.path) })
-	changed := s.titles
-	if server.Language != Go {
-		changed = append(changed, tellingWords(edits, affected)...)
-	}
-	for _, n := range affected {
-		likely := slices.ContainsFunc(changed, func(w word) bool {
-			return n.src.mentions(w) || server.Language == Python && n.src.mentions(w.variant())
-		})
-		switch reason := server.Build.excludes(n); {
-		case reason == "" && likely:
-			reach.Likely = append(reach.Likely, n.path)
-		case reason == "":
-			reach.Rest = append(reach.Rest, n.path)
-		case likely:
-			reach.Unjudged = append(reach.Unjudged, Unjudged{n.path, reason})
-		}
-	}
-	// A server may be given files of a kind whose imports we cannot read.
-	reach.Rest = append(reach.Rest, s.handled(s.listing, server, func(ext string) bool {
-		if slices.Contains(s.sources, ext) || slices.Contains(s.inputs, ext) {
-			return false
-		}
-		for file := range s.listing.byExtension[ext] {
-			return !s.isProject(file) && server.Handles(file)
-		}
-		return false
-	})...)
-	return reach
+func mentionsAny(f *File, words []Word) bool {
+	return slices.ContainsFunc(words, func(w Word) bool { return f.Source.mentions(w) || f.Source.mentions(w.Variant()) })
 }
 
-// tellingWords are the words of the changed lines, less those that most of the
-// affected files mention. They decide only the order of the answer.
-func tellingWords(edits []Edit, affected []*node) (words []word) {
-	if len(affected) == 0 {
+// tellingWords are the words of the changed lines, less those that most of some files mention. They decide only the
+// order of an answer.
+func tellingWords(edits []Edit, files []*File) []Word {
+	if len(files) == 0 {
 		return nil
 	}
+	var words []Word
 	for _, e := range edits {
-		balance := map[string]int{}
-		for line := range strings.Lines(e.Before.content) {
-			balance[strings.TrimSpace(line)]--
-		}
-		for line := range strings.Lines(e.After.content) {
-			balance[strings.TrimSpace(line)]++
-		}
-		for line, n := range balance {
-			if n != 0 {
-				words = append(words, wordsIn(line)...)
-			}
+		for _, line := range changedLines(e.Before.content, e.After.content) {
+			words = append(words, WordsIn(line)...)
 		}
 	}
-	return slices.DeleteFunc(sortedSet(words), func(w word) bool {
+	return slices.DeleteFunc(SortedSet(words), func(w Word) bool {
 		count := 0
-		for _, n := range affected {
-			if n.src.mentions(w) {
+		for _, f := range files {
+			if f.Source.mentions(w) {
 				count++
 			}
 		}
-		return count > (len(affected)+1)/2
+		return count > (len(files)+1)/2
 	})
+}
+
+// changedLines lists the lines that one text has more often than the other.
+func changedLines(before, after string) (lines []string) {
+	head, tail := CommonEnds(before, after)
+	start := strings.LastIndexByte(before[:head], '\n') + 1
+	_, sharedEnd, _ := strings.Cut(before[len(before)-tail:], "\n")
+
+	balance := map[string]int{}
+	for line := range strings.Lines(before[start : len(before)-len(sharedEnd)]) {
+		balance[strings.TrimSpace(line)]--
+	}
+	for line := range strings.Lines(after[start : len(after)-len(sharedEnd)]) {
+		balance[strings.TrimSpace(line)]++
+	}
+	for line, n := range balance {
+		if n != 0 {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/source"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
@@ -21,7 +22,7 @@ var Quirks = &quirks.Quirks{
 // newReviewer points out a file that is in several projects, since a server answers only
 // for the first. What it has read holds as long as the server, which a changed project file ends.
 func newReviewer() quirks.Reviewer {
-	overlaps := new(imports.Overlaps)
+	overlaps := new(source.Overlaps)
 	return func(c quirks.Checked) quirks.Review {
 		read := func(file string) string {
 			text, _ := imports.TextOf(c.Workspace.Read(file)).Content()

@@ -1,0 +1,120 @@
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+)
+
+// This file is about which files a program has: those that its project lists, and all that they import. The global
+// declarations of each apply to the whole program, and a file that no program has is not checked.
+
+// review finds the edits that may change which global declarations a program has.
+func review(b *imports.Batch, r *imports.Revision) imports.Effect {
+	if !r.IsSource() {
+		return imports.Effect{}
+	}
+	if r.IsInDoubt() || strings.Contains("/"+r.Path, "/node_modules/") {
+		return imports.Effect{IsWide: true}
+	}
+	l := b.Layout().(*layout)
+	isWide := slices.ContainsFunc(r.ChangedImports(), func(name string) bool { return l.mayBringGlobals(b, r.Path, name) })
+	return imports.Effect{IsWide: isWide}
+}
+
+// mayBringGlobals reports whether a program may have some global declarations only because of one import.
+func (l *layout) mayBringGlobals(b *imports.Batch, file, name string) bool {
+	var needs []imports.Need
+	// A program has the imported file in any case if it lists one of the holders: that file, or another importer.
+	var holders []string
+	isInWorkspace := false
+	for _, key := range l.keysOf(file, name, l.projectsOf(file)) {
+		needs = append(needs, imports.Need{Key: key})
+		isProvided := false
+		for f := range b.Providers(key) {
+			isProvided = true
+			holders = append(holders, f.Path)
+		}
+		if isProvided || key == libraryKey(name) {
+			holders = append(holders, uneditedNeeders(b, key)...)
+		}
+		isInWorkspace = isInWorkspace || isProvided
+	}
+	switch {
+	case l.allProgramsList(file, holders):
+		return false
+	case isInWorkspace:
+		return leadsToGlobals(b, needs)
+	}
+	// What a library declares is not known.
+	return !isRelative(name) && !strings.HasPrefix(name, "node:")
+}
+
+func uneditedNeeders(b *imports.Batch, key imports.Key) (paths []string) {
+	for f := range b.Needers(key) {
+		if !b.IsEdited(f.Path) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+// allProgramsList reports whether some project lists a file, and each that does also lists one of some others.
+func (l *layout) allProgramsList(file string, others []string) bool {
+	isListed := false
+	for _, p := range l.projectsOf(file) {
+		if !p.lists(file) {
+			continue
+		}
+		if !slices.ContainsFunc(others, p.lists) {
+			return false
+		}
+		isListed = true
+	}
+	return isListed
+}
+
+func leadsToGlobals(b *imports.Batch, needs []imports.Need) bool {
+	seen := imports.View{imports.GlobalKey: true}
+	b.Look(seen, needs)
+	for f := range b.Providers(imports.GlobalKey) {
+		if seen.HasAny(f.Provides) {
+			return true
+		}
+	}
+	return false
+}
+
+// omits is true of build output, and of a file below a configuration that no project lists or imports.
+func omits(x *imports.Index, f *imports.File) bool {
+	l := x.Layout().(*layout)
+	switch {
+	case x.IsIgnored(f.Path) && (isDeclarationFile(f.Path) || isJavaScript(f.Path)):
+		return true
+	case isComponent(f.Path) || l.isUnparsed(f.Path):
+		return false
+	}
+	isConfigured := slices.ContainsFunc(l.projectsOf(f.Path), func(p *project) bool { return imports.IsBelow(p.dir, f.Path) })
+	return isConfigured && !l.isInProgram(x, f)
+}
+
+// isInProgram reports whether a project lists a file, or one that imports it, directly or not.
+func (l *layout) isInProgram(x *imports.Index, start *imports.File) bool {
+	visited := map[*imports.File]bool{start: true}
+	for queue := []*imports.File{start}; len(queue) > 0; queue = queue[1:] {
+		f := queue[0]
+		if slices.ContainsFunc(l.projectsOf(f.Path), func(p *project) bool { return p.lists(f.Path) }) {
+			return true
+		}
+		for _, key := range f.Provides {
+			for importer := range x.Needers(key) {
+				if !visited[importer] {
+					visited[importer] = true
+					queue = append(queue, importer)
+				}
+			}
+		}
+	}
+	return false
+}
