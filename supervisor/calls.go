@@ -13,28 +13,30 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A call is one piece of work for one server. It waits in its lane, is held by
-// a starting server, and then runs, with a separate allowance of time for each.
+// This file keeps the calls to servers, and their deadlines.
+
+// A call is one piece of work for one server. It waits for an instance, is held while
+// that starts, and then runs, with a separate allowance of time for each.
 type call struct {
 	server *catalog.Server
 	job.Call
 	// A call has a reply if the host is waiting for it. A check has none.
 	reply actorkit.Reply[job.Done]
 
-	// instance is nil while the call waits in its lane.
+	// instance is nil while the call waits for one.
 	instance *instance
 	timer    *alarm
 	due      time.Time // zero while the timer is not set
 	// breaches counts the servers that it found unfit to be asked.
 	breaches int
 	// changes is the session's count of them when the server was given the call.
-	changes  int
-	answered bool
+	changes    int
+	isAnswered bool
 }
 
 func (a *sessionActor) onCall(c *call) {
-	if err := a.admit(); err != nil {
-		c.answered = true
+	if err := a.refusal(); err != nil {
+		c.isAnswered = true
 		c.reply <- job.Done{Err: err}
 		return
 	}
@@ -42,20 +44,23 @@ func (a *sessionActor) onCall(c *call) {
 	a.enqueue(c)
 }
 
-// admit bounds the work where it enters, since a mailbox has no bound.
-func (a *sessionActor) admit() *messages.Error {
-	if limit := a.spec.Catalog.Limits.MaxSessionCalls; a.calls >= limit {
+// refusal says why no more calls are taken, or is nil. The work is bounded where it
+// enters, since a mailbox has no bound.
+func (a *sessionActor) refusal() *messages.Error {
+	limit := a.spec.Catalog.Limits.MaxSessionCalls
+	if a.calls >= limit {
 		return fail.New(messages.CodeOverloaded, "the session has %d calls under way (max_session_calls); wait for some to finish", limit)
 	}
-	if a.closing {
+	if a.isClosing {
 		return fail.Closed()
 	}
 	return nil
 }
 
 func (a *sessionActor) enqueue(c *call) {
-	l := &a.lanes[c.server.Index]
-	c.instance, l.waiting = nil, append(l.waiting, c)
+	server := &a.servers[c.server.Index]
+	c.instance = nil
+	server.waiting = append(server.waiting, c)
 	a.setTimer(c, seconds(c.server.Limits.SlotWaitSeconds))
 }
 
@@ -63,13 +68,13 @@ func (a *sessionActor) submit(in *instance, c *call) {
 	c.changes = a.changes
 	a.setTimer(c, seconds(c.server.Limits.QueryTimeoutSeconds))
 	c.Deadline = c.due
-	in.server.Submit(&c.Call)
+	in.actor.Submit(&c.Call)
 }
 
 func (a *sessionActor) setTimer(c *call, d time.Duration) {
-	if c.due = time.Now().Add(d); c.timer == nil {
-		s := a.Session
-		c.timer = s.after(d, expired{c})
+	c.due = time.Now().Add(d)
+	if c.timer == nil {
+		c.timer = a.after(d, expired{c})
 	} else {
 		c.timer.Reset(d)
 	}
@@ -77,67 +82,81 @@ func (a *sessionActor) setTimer(c *call, d time.Duration) {
 
 // answer ends a call, wherever it is.
 func (a *sessionActor) answer(c *call, done job.Done) {
-	if c.answered {
+	if c.isAnswered {
 		return
 	}
-	c.answered = true
+	c.isAnswered = true
 	c.timer.Stop()
-	l := &a.lanes[c.server.Index]
-	list := &l.waiting
-	if c.instance != nil {
-		list = &c.instance.calls
+	server := &a.servers[c.server.Index]
+	if c.instance == nil {
+		server.waiting = without(server.waiting, c)
+	} else {
+		c.instance.calls = without(c.instance.calls, c)
 	}
-	*list = slices.DeleteFunc(*list, func(other *call) bool { return other == c })
 	if c.Check != nil {
-		a.finishCheck(l, done)
+		a.finishCheck(server, done)
 		return
 	}
 	a.calls--
-	if done.Observed != nil && done.Err == nil && !done.Result.Stale && c.changes == a.changes {
-		a.openAccount().Observe(l.server.Index, *done.Observed)
+	isCurrent := done.Err == nil && !done.Result.Stale && c.changes == a.changes
+	if done.Observed != nil && isCurrent {
+		a.openAccount().Observe(c.server.Index, *done.Observed)
 	}
 	c.reply <- done
 }
 
-func (a *sessionActor) refuseWaiting(l *lane, err *messages.Error) {
-	for _, c := range slices.Clone(l.waiting) {
-		a.answer(c, job.Done{Err: err})
+func (a *sessionActor) refuse(c *call, err *messages.Error) { a.answer(c, job.Done{Err: err}) }
+
+func (a *sessionActor) refuseWaiting(server *serverState, err *messages.Error) {
+	for _, c := range slices.Clone(server.waiting) {
+		a.refuse(c, err)
 	}
 }
 
 func (a *sessionActor) onExpired(c *call) {
-	server := c.server
-	switch in := c.instance; {
-	case c.answered || c.due.IsZero() || time.Now().Before(c.due):
+	// The timer may have been stopped or reset since it rang.
+	if c.isAnswered || c.due.IsZero() || time.Now().Before(c.due) {
+		return
+	}
+	in := c.instance
+	switch {
 	case in == nil:
-		a.answer(c, job.Done{Err: a.stillWaiting(c, nil)})
+		a.refuse(c, a.stillWaiting(c, nil))
 	case in.phase == ending:
-		a.answer(c, job.Done{Err: in.err})
+		a.refuse(c, in.err)
 	default:
-		a.discard(in, discarding{cause: messages.CauseTimeout, culprit: c, err: fail.New(messages.CodeTimeout,
-			"%s gave no answer within %d s, and was discarded; nothing was checked. Fall back to search, or raise timeout_seconds", server.Name, server.Limits.QueryTimeoutSeconds)})
+		err := fail.New(messages.CodeTimeout,
+			"%s gave no answer within %d s, and was discarded; nothing was checked. Fall back to search, or raise timeout_seconds",
+			c.server.Name, c.server.Limits.QueryTimeoutSeconds)
+		a.discard(in, discarding{cause: messages.CauseTimeout, culprit: c, err: err})
 	}
 }
 
 // stillWaiting is the error of a call that ran out of time before it had a server.
 func (a *sessionActor) stillWaiting(c *call, cause error) *messages.Error {
-	err := fail.New(messages.CodeOverloaded, "no slot for %s came free in time; fall back to search, or have the operator raise fleet.max_servers", c.server.Name)
-	if in := a.lanes[c.server.Index].instance; in != nil && in.phase == preparing {
+	err := fail.New(messages.CodeOverloaded,
+		"no slot for %s came free in time; fall back to search, or have the operator raise fleet.max_servers", c.server.Name)
+	in := a.servers[c.server.Index].instance
+	if in != nil && in.phase == preparing {
 		err = fail.New(messages.CodeTimeout, "the start of %s was not resolved and approved in time; fall back to search", c.server.Name)
 	}
 	err.Err = cause
 	return err
 }
 
+// abandon ends a call whose caller has given up. A server that has it is discarded.
 func (a *sessionActor) abandon(c *call, err *messages.Error) {
-	timedOut := errors.Is(err, context.DeadlineExceeded)
-	switch in := c.instance; {
-	case c.answered:
-	case in == nil && timedOut:
-		a.answer(c, job.Done{Err: a.stillWaiting(c, err.Err)})
+	if c.isAnswered {
+		return
+	}
+	in := c.instance
+	isLate := errors.Is(err, context.DeadlineExceeded)
+	switch {
+	case in == nil && isLate:
+		a.refuse(c, a.stillWaiting(c, err.Err))
 	case in == nil || in.phase == ending:
-		a.answer(c, job.Done{Err: err})
-	case timedOut:
+		a.refuse(c, err)
+	case isLate:
 		a.discard(in, discarding{cause: messages.CauseTimeout, culprit: c, err: err})
 	default:
 		a.discard(in, discarding{cause: messages.CauseCancelled, culprit: c, err: err})
@@ -146,4 +165,9 @@ func (a *sessionActor) abandon(c *call, err *messages.Error) {
 
 func seconds[T int | float64](n T) time.Duration {
 	return time.Duration(float64(n) * float64(time.Second))
+}
+
+// without removes an item from a list, in place.
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file says what the checkers would run, and runs nothing.
+
 // PlanVerdicts lists the jobs that the checkers would have if every source had changed.
 func (f *Fleet) PlanVerdicts(ctx context.Context, spec job.Session) (list []messages.PlannedVerdict, err error) {
 	ws := spec.Workspace

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -28,8 +27,10 @@ func (s *Session) isForCheckers(q messages.Query) (string, bool) {
 	return f.Path, true
 }
 
-func (s *Session) askCheckers(ctx context.Context, t *trace, path string) (messages.Result, error) {
-	w := &waiter{kind: account.Flush, isQuery: true, callID: t.CallID, paths: []string{path}, reply: actorkit.NewReply[delivery]()}
+func (s *Session) askCheckers(ctx context.Context, host *hostCall, path string) (messages.Result, error) {
+	w := newWaiter(account.Flush, host.CallID)
+	w.isQuery = true
+	w.Paths = []string{path}
 	report, err := s.wait(ctx, w, w)
 	if err != nil {
 		return messages.Result{}, err

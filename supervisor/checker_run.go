@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lspfleet/lspfleet/actors"
+	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
@@ -19,17 +20,17 @@ import (
 
 // A checkerRun is one checker's work on one survey.
 type checkerRun struct {
-	lane   *checkerLane
-	survey *survey
-	trial  *verdict.Trial
-	phase  phase
+	checker *checkerState
+	survey  *survey
+	trial   *verdict.Trial
+	phase   phase
 	// jobs are those that are still to be judged.
 	jobs []verdict.Job
 
 	cancelPlan context.CancelFunc
 	// timer bounds the time until it has a slot.
 	timer  *alarm
-	ticket *ticket
+	ticket *budget.Ticket
 	// isAhead says that its slot is a spare one.
 	isAhead bool
 	actor   *actors.Checker
@@ -39,19 +40,19 @@ type checkerRun struct {
 	err   *messages.Error
 }
 
-func (a *sessionActor) startRun(l *checkerLane) {
-	s, found := a.Session, a.verdicts.current
-	if a.scratches[l.index] == nil {
-		a.scratches[l.index] = a.fleet.host.Store.NewDir()
-		l.views = view.NewStore(a.scratches[l.index].Parent())
+func (a *sessionActor) startRun(checker *checkerState) {
+	s, current := a.Session, a.verdicts.current
+	if a.scratches[checker.index] == nil {
+		a.scratches[checker.index] = a.fleet.host.Store.NewDir()
+		checker.views = view.NewStore(a.scratches[checker.index].Parent())
 	}
-	place := toolchain.Place{Root: a.root(), Untrusted: s.roots(), Workspace: a.spec.Workspace, Scratch: l.views.Home()}
-	trial := a.fleet.newTrial(a.spec, l.checker, place, found)
+	place := toolchain.Place{Root: a.root(), Untrusted: s.roots(), Workspace: a.spec.Workspace, Scratch: checker.views.Home()}
+	trial := a.fleet.newTrial(a.spec, checker.config, place, current)
 	ctx, cancel := context.WithCancel(s.ctx)
-	run := &checkerRun{lane: l, survey: found, trial: trial, cancelPlan: cancel}
-	run.timer = s.after(seconds(l.checker.Limits.SlotWaitSeconds), runExpired{run})
-	l.run = run
-	judged := l.ledger.Results()
+	run := &checkerRun{checker: checker, survey: current, trial: trial, cancelPlan: cancel}
+	run.timer = s.after(seconds(checker.config.Limits.SlotWaitSeconds), runExpired{run})
+	checker.run = run
+	judged := checker.ledger.Results()
 	s.routines.Go(func() {
 		defer cancel()
 		s.send(s.plan(ctx, run, judged))
@@ -89,110 +90,97 @@ func (s *Session) plan(ctx context.Context, run *checkerRun, judged []*verdict.R
 }
 
 func (a *sessionActor) onPlanned(m planned) {
-	run, l := m.run, m.run.lane
-	if l.run != run {
+	run, checker := m.run, m.run.checker
+	if checker.run != run {
 		return
 	}
 	if m.err != nil {
 		a.failRun(run, messages.CauseFailed, fail.From(m.err, messages.CodeUnavailable))
 		return
 	}
-	l.ledger.Plan(m.jobs)
+	checker.ledger.Plan(m.jobs)
 	for _, result := range m.results {
-		l.ledger.Record(result)
+		checker.ledger.Record(result)
 	}
-	run.jobs = l.ledger.Open()
+	run.jobs = checker.ledger.Open()
 	if len(run.jobs) == 0 {
 		a.endRun(run, messages.CauseFinished)
 		return
 	}
 	run.phase = queued
-	run.ticket = &ticket{session: a.Session, claimant: claimant{l.checker.Name, l.index, l.checker.Limits.MemoryLimitMB, true}}
-	run.isAhead = a.urgencyOf(l) != now
+	run.ticket = a.newTicket(budget.Program{
+		Name: checker.config.Name, Index: checker.index, MemoryLimitMB: checker.config.Limits.MemoryLimitMB, IsChecker: true,
+	})
+	run.isAhead = a.urgencyOf(checker) != wantedNow
 	if run.isAhead {
-		a.fleet.send(slotMessage{kind: slotSpareWanted, ticket: run.ticket})
+		a.tellFleet(budget.SpareWanted, run.ticket)
 	} else {
-		a.fleet.send(slotMessage{kind: slotWanted, ticket: run.ticket})
+		a.tellFleet(budget.Wanted, run.ticket)
 	}
 }
 
-// advanceRun hurries a run that was ahead, once somebody waits for it.
-func (a *sessionActor) advanceRun(run *checkerRun, wanted urgency) {
-	if run.phase == ready && run.isAhead && wanted == now {
+// hurry is for a run that somebody waits for. One that was ahead gets its full priority, and keeps its slot.
+func (a *sessionActor) hurry(run *checkerRun) {
+	if run.phase == ready && run.isAhead {
 		run.isAhead = false
 		run.actor.Hurry()
-		a.fleet.send(slotMessage{kind: slotNeeded, ticket: run.ticket})
+		a.tellFleet(budget.Needed, run.ticket)
 	}
 }
 
-// runOf finds the run that holds a ticket, or returns nil.
-func (a *sessionActor) runOf(t *ticket) *checkerRun {
-	for _, l := range a.checkerLanes() {
-		if l.run != nil && l.run.ticket == t {
-			return l.run
-		}
-	}
-	return nil
-}
-
-func (a *sessionActor) onCheckerSlotGranted(run *checkerRun) {
-	s, l := a.Session, run.lane
+func (a *sessionActor) spawnChecker(run *checkerRun) {
+	s, checker := a.Session, run.checker
 	run.phase = ready
 	run.timer.Stop()
 	trial := job.Trial{
 		Trial: run.trial, SessionID: s.id, Jobs: slices.Clone(run.jobs),
-		Backend: s.fleet.host.Backend, Hidden: run.survey.hidden, Scratch: s.scratches[l.index], Views: l.views,
+		Backend: s.fleet.host.Backend, Hidden: run.survey.hidden, Scratch: s.scratches[checker.index], Views: checker.views,
 		UserCaches: s.fleet.host.UserCaches(), LowPriority: run.isAhead,
 		Routines: &s.routines, Notify: func(n job.Notice) { s.send(checkerNotice{run, n}) },
 		LookAgain: func() error {
-			_, err := s.lookAgain(s.ctx)
+			_, err := s.rescanOnce(s.ctx)
 			return err
 		},
 	}
 	for _, next := range run.jobs {
-		trial.Histories = append(trial.Histories, l.ledger.History(next))
+		trial.Histories = append(trial.Histories, checker.ledger.History(next))
 	}
 	// Unlike a server, it has no start that others should wait for.
-	a.fleet.send(slotMessage{kind: slotStarted, ticket: run.ticket})
+	a.tellFleet(budget.Started, run.ticket)
 	run.actor = actors.SpawnChecker(s.ctx, a.context, trial)
 }
 
-func (a *sessionActor) onCheckerSlotRefused(run *checkerRun) {
-	if run.isAhead {
-		run.lane.lostSlot = true
-		a.endRun(run, messages.CauseBudget)
-		return
-	}
-	a.failRun(run, messages.CauseBudget, fail.New(messages.CodeOverloaded, "the queue for slots is full (fleet.max_queued)"))
-}
-
 func (a *sessionActor) onRunExpired(run *checkerRun) {
-	limit := run.lane.checker.Limits.SlotWaitSeconds
+	limit := run.checker.config.Limits.SlotWaitSeconds
 	switch run.phase {
 	case preparing:
-		a.failRun(run, messages.CauseTimeout,
-			fail.New(messages.CodeTimeout, "it was not planned and approved within %d s (slot_wait_seconds)", limit))
+		err := fail.New(messages.CodeTimeout, "it was not planned and approved within %d s (slot_wait_seconds)", limit)
+		a.failRun(run, messages.CauseTimeout, err)
 	case queued:
-		a.failRun(run, messages.CauseTimeout, fail.New(messages.CodeOverloaded, "no slot came free within %d s (fleet.max_servers)", limit))
+		err := fail.New(messages.CodeOverloaded, "no slot came free within %d s (fleet.max_servers)", limit)
+		a.failRun(run, messages.CauseTimeout, err)
 	}
 }
 
 func (a *sessionActor) onCheckerStarted(run *checkerRun, m job.Started) {
 	run.pid = m.PID
-	a.fleet.send(slotMessage{kind: slotStarted, ticket: run.ticket, pid: m.PID})
+	a.fleet.send(slotNews{Kind: budget.Started, Ticket: run.ticket, PID: m.PID})
 	a.fleet.host.Events.Emit(a.checkerEvent(messages.EventStarted, run))
 }
 
 func (a *sessionActor) checkerEvent(kind messages.EventKind, run *checkerRun) messages.Event {
 	e := a.event(kind)
-	e.Server, e.Checker, e.PID = run.lane.checker.Name, true, run.pid
-	e.Cause, e.Error = run.cause, run.err
+	e.Server = run.checker.config.Name
+	e.Checker = true
+	e.PID = run.pid
+	e.Cause = run.cause
+	e.Error = run.err
 	return e
 }
 
 func (a *sessionActor) onMeasured(run *checkerRun, m job.Measured) {
 	if run.phase == ready {
-		a.fleet.send(slotMessage{kind: slotStarted, ticket: run.ticket, memory: m.MemoryBytes})
+		a.fleet.send(slotNews{Kind: budget.Started, Ticket: run.ticket, Memory: m.MemoryBytes})
 	}
 }
 
@@ -200,8 +188,10 @@ func (a *sessionActor) onJudged(run *checkerRun, m job.Judged) {
 	if run.phase != ready {
 		return
 	}
-	run.lane.ledger.Record(m.Result)
-	run.lane.hasFound = run.lane.hasFound || len(m.Result.New) > 0
+	run.checker.ledger.Record(m.Result)
+	if len(m.Result.New) > 0 {
+		run.checker.hasFound = true
+	}
 	run.jobs = run.jobs[1:]
 	if len(run.jobs) == 0 {
 		a.endRun(run, messages.CauseFinished)
@@ -214,26 +204,29 @@ func (run *checkerRun) isOvertakenBy(path string) bool {
 }
 
 // overtake ends a run, if there is one, whose state is no longer the workspace's. It is not
-// started again unless a call waits for it.
+// started again unless a call waits for it, or a write's report has promised it.
 func (a *sessionActor) overtake(run *checkerRun) {
-	if run != nil {
-		run.lane.isOwed = run.lane.isOwed && run.lane.checker.AtWrites
-		a.endRun(run, messages.CauseOvertaken)
+	if run == nil {
+		return
 	}
+	if !run.checker.config.AtWrites {
+		run.checker.isPromised = false
+	}
+	a.endRun(run, messages.CauseOvertaken)
 }
 
 // failRun gives each job that is left a gap, and ends the run.
 func (a *sessionActor) failRun(run *checkerRun, cause messages.Cause, err *messages.Error) {
-	l := run.lane
-	if l.run != run || run.phase == ending {
+	checker := run.checker
+	if checker.run != run || run.phase == ending {
 		return
 	}
 	if run.phase == preparing {
-		l.ledger.Forget()
-		run.jobs = l.ledger.Plan([]verdict.Job{verdict.Everything()})
+		checker.ledger.Forget()
+		run.jobs = checker.ledger.Plan([]verdict.Job{verdict.Everything()})
 	}
 	for _, next := range run.jobs {
-		l.ledger.Record(run.trial.Failed(next, errors.New(err.Message)))
+		checker.ledger.Record(run.trial.Failed(next, errors.New(err.Message)))
 	}
 	run.err = err
 	a.endRun(run, cause)
@@ -245,28 +238,24 @@ func (a *sessionActor) endRun(run *checkerRun, cause messages.Cause) {
 	if run == nil || run.phase == ending {
 		return
 	}
-	run.phase, run.cause = ending, cause
+	run.phase = ending
+	run.cause = cause
 	run.cancelPlan()
 	run.timer.Stop()
 	if run.actor != nil {
-		a.fleet.send(slotMessage{kind: slotEnding, ticket: run.ticket})
+		a.tellFleet(budget.Ending, run.ticket)
 		run.actor.Kill()
 		return
 	}
-	run.lane.run = nil
+	run.checker.run = nil
 	if run.ticket != nil {
-		a.fleet.send(slotMessage{kind: slotFree, ticket: run.ticket})
+		a.tellFleet(budget.Free, run.ticket)
 	}
 }
 
 func (a *sessionActor) onCheckerGone(run *checkerRun) {
-	// In case the engine's own end killed it.
-	a.failRun(run, messages.CauseClosed, fail.Closed())
-	run.lane.run = nil
-	a.fleet.send(slotMessage{kind: slotFree, ticket: run.ticket, cause: run.cause})
-	kind := messages.EventDiscarded
-	if run.cause == messages.CauseBudget {
-		kind = messages.EventEvicted
-	}
-	a.fleet.host.Events.Emit(a.checkerEvent(kind, run))
+	a.failRun(run, messages.CauseClosed, fail.Closed()) // in case the engine's own end killed it
+	run.checker.run = nil
+	a.fleet.send(slotNews{Kind: budget.Free, Ticket: run.ticket, Cause: run.cause})
+	a.fleet.host.Events.Emit(a.checkerEvent(kindOfEnd(run.cause), run))
 }

@@ -6,80 +6,92 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// explainWait bounds how long a caller waits for a failed server's last words.
+// This file ends servers. Whatever goes wrong, the server is stopped and forgotten, and
+// nothing is replayed. A later call starts a new one.
+
+// explainWait bounds how long a caller waits for a failed server's exit status and stderr.
 const explainWait = time.Second
 
 // A discarding says why a server ends.
 type discarding struct {
 	cause messages.Cause
 	// err goes to the culprit, or with no culprit to every call. The other
-	// calls are told only that the server was discarded.
+	// calls hear only that the server was discarded.
 	err     *messages.Error
 	culprit *call
 	// explain holds err back until the tree is gone, to add its exit status
 	// and the tail of its stderr.
 	explain bool
-	// graceful gives the server its chance to exit by itself.
-	graceful bool
-	callID   uint64
+	// isGraceful gives the server its chance to exit by itself.
+	isGraceful bool
+	callID     uint64
 }
 
 // retire ends a server that has done nothing wrong.
 func (a *sessionActor) retire(in *instance, cause messages.Cause, callID uint64) {
-	a.discard(in, discarding{cause: cause, graceful: true, callID: callID})
+	a.discard(in, discarding{cause: cause, isGraceful: true, callID: callID})
 }
 
 // discard stops an instance's actor and its process tree, and forgets it. Its
-// slot stays taken until the tree is gone. in may be nil, or have no server yet.
-func (a *sessionActor) discard(in *instance, v discarding) {
-	if in == nil || in.server == nil {
+// slot stays taken until the tree is gone. in may be nil, or have no actor yet.
+func (a *sessionActor) discard(in *instance, why discarding) {
+	if in == nil || in.actor == nil {
 		return
-	}
-	if v.graceful && in.phase == ready {
-		in.server.Shutdown()
-	} else if !v.graceful || in.phase != ending {
-		in.server.Kill()
 	}
 	if in.phase == ending {
+		if !why.isGraceful {
+			in.actor.Kill()
+		}
 		return
 	}
-	in.phase, in.cause, in.err, in.callID = ending, v.cause, v.err, v.callID
+	if why.isGraceful && in.phase == ready {
+		in.actor.Shutdown()
+	} else {
+		in.actor.Kill()
+	}
+	in.phase = ending
+	in.cause = why.cause
+	in.err = why.err
+	in.callID = why.callID
+	if why.culprit != nil {
+		in.callID = why.culprit.ID
+	}
+	if why.err != nil {
+		in.server.lastError = why.err.Error()
+	}
 	in.startTimer.Stop()
-	if v.culprit != nil {
-		in.callID = v.culprit.ID
-	}
-	if v.err != nil {
-		in.lane.lastError = v.err.Error()
-	}
-	a.fleet.send(slotMessage{kind: slotEnding, ticket: in.ticket})
-
+	a.tellFleet(budget.Ending, in.ticket)
 	for _, c := range slices.Clone(in.calls) {
-		switch {
-		case a.closing:
-			a.answer(c, job.Done{Err: fail.Closed()})
-		case v.err == nil || v.culprit != nil && v.culprit != c:
-			a.answer(c, job.Done{Err: discarded(in.lane, v.cause)})
-		case v.explain:
-			a.setTimer(c, explainWait)
-		default:
-			a.answer(c, job.Done{Err: v.err})
-		}
+		a.interrupt(c, why)
 	}
 }
 
-func discarded(l *lane, cause messages.Cause) *messages.Error {
-	return fail.New(messages.CodeDiscarded, "%s was discarded (%s) while this call was under way; call again, and a new one will start", l.server.Name, cause)
+// interrupt ends a call whose server is discarded.
+func (a *sessionActor) interrupt(c *call, why discarding) {
+	isBystander := why.err == nil || why.culprit != nil && why.culprit != c
+	switch {
+	case a.isClosing:
+		a.refuse(c, fail.Closed())
+	case isBystander:
+		a.refuse(c, fail.New(messages.CodeDiscarded,
+			"%s was discarded (%s) while this call was under way; call again, and a new one will start", c.server.Name, why.cause))
+	case why.explain:
+		a.setTimer(c, explainWait)
+	default:
+		a.refuse(c, why.err)
+	}
 }
 
 func (a *sessionActor) onFailure(in *instance, m *job.Failure) {
 	if in.phase != ending {
 		// A server that answers with an error is alive and well enough.
-		in.crashed = m.Call == nil && m.Cause != messages.CauseInvalidated && m.Err.Code != messages.CodeUnavailable
+		in.hasCrashed = m.Call == nil && m.Cause != messages.CauseInvalidated && m.Err.Code != messages.CodeUnavailable
 	}
 	a.discard(in, discarding{cause: m.Cause, err: m.Err, culprit: in.running(m.Call), explain: true})
 }
@@ -91,52 +103,58 @@ const maxBreaches = 2
 // onBreach moves a call on to a new server. That is no replay: the old one
 // never saw it.
 func (a *sessionActor) onBreach(in *instance, m job.Breach) {
-	if c := in.running(m.Call); c != nil && c.breaches < maxBreaches {
+	c := in.running(m.Call)
+	if c != nil && c.breaches < maxBreaches {
 		c.breaches++
-		in.calls = slices.DeleteFunc(in.calls, func(other *call) bool { return other == c })
+		in.calls = without(in.calls, c)
 		a.enqueue(c)
 	}
-	v := discarding{cause: messages.CauseSecretChanged, callID: m.Call.ID}
+	cause := messages.CauseSecretChanged
 	if in.guard.IsEnvironment(m.Path) {
-		v.cause = messages.CauseProjectChanged
+		cause = messages.CauseProjectChanged
 		a.onUnwatched()
 	}
-	a.discard(in, v)
+	a.discard(in, discarding{cause: cause, callID: m.Call.ID})
 }
 
 func (a *sessionActor) onGone(in *instance, m job.Gone) {
-	l := in.lane
+	server := in.server
 	a.discard(in, discarding{cause: messages.CauseClosed}) // in case the engine's own end killed it
 	if in.err != nil {
-		a.explain(in, m)
-		l.lastError = in.err.Error()
+		in.explain(m)
+		server.lastError = in.err.Error()
 	}
 	for _, c := range slices.Clone(in.calls) {
-		a.answer(c, job.Done{Err: in.err})
+		a.refuse(c, in.err)
 	}
-	if l.crashes++; !in.crashed {
-		l.crashes = 0
+	if in.hasCrashed {
+		server.crashes++
+	} else {
+		server.crashes = 0
 	}
-	l.instance = nil
+	server.instance = nil
 	if a.account != nil {
-		a.account.ForgetOrigin() // the next server starts from a disk that no rescan has watched
+		a.account.ForgetBaseline() // the next server starts from a disk that no rescan has watched
 	}
-	a.fleet.send(slotMessage{kind: slotFree, ticket: in.ticket, cause: in.cause})
+	a.fleet.send(slotNews{Kind: budget.Free, Ticket: in.ticket, Cause: in.cause})
+	a.fleet.host.Events.Emit(a.serverEvent(kindOfEnd(in.cause), in, m.PID))
+}
 
-	e := a.event(messages.EventDiscarded)
-	if in.cause == messages.CauseBudget || in.cause == messages.CauseIdle {
-		e.Kind = messages.EventEvicted
+// kindOfEnd is the kind of the event for a server or a checker that has ended.
+func kindOfEnd(cause messages.Cause) messages.EventKind {
+	if cause == messages.CauseBudget || cause == messages.CauseIdle {
+		return messages.EventEvicted
 	}
-	e.Server, e.PID, e.Cause, e.CallID, e.Error = l.server.Name, m.PID, in.cause, in.callID, in.err
-	a.fleet.host.Events.Emit(e)
+	return messages.EventDiscarded
 }
 
 // explain completes an instance's error with what its process left behind.
-func (a *sessionActor) explain(in *instance, m job.Gone) {
-	server := in.lane.server
-	if breach := job.Overstep(server.Limits, m.Exit); breach != "" {
+func (in *instance) explain(m job.Gone) {
+	server := in.server.config
+	overstep := job.Overstep(server.Limits, m.Exit)
+	if overstep != "" {
 		in.cause = messages.CauseLimit
-		in.err = fail.New(messages.CodeLimitExceeded, "%s %s", server.Name, breach)
+		in.err = fail.New(messages.CodeLimitExceeded, "%s %s", server.Name, overstep)
 		m.Exit = nil
 	}
 	text := in.err.Message
@@ -153,5 +171,6 @@ func (a *sessionActor) explain(in *instance, m job.Gone) {
 		text += "\nIts stderr ends with:\n" + m.Stderr
 	}
 	explained := fail.New(in.err.Code, "%s", text)
-	explained.Err, in.err = cmp.Or(in.err.Err, m.Exit), explained
+	explained.Err = cmp.Or(in.err.Err, m.Exit)
+	in.err = explained
 }

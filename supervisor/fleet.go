@@ -2,6 +2,16 @@
 // the supervisor of each session, which starts its servers lazily and stops and
 // discards them on any failure. Nothing is ever restarted.
 //
+// Each actor has a handle, whose methods run on the caller's goroutine and do all that
+// needs the disk, and a protocol, which is one switch:
+//
+//	handle   actor         its protocol      its messages
+//	Fleet    fleetActor    fleet_actor.go    fleet_messages.go
+//	Session  sessionActor  session_actor.go  session_messages.go
+//
+// The actors keep state and time, and leave decisions to three pure packages: budget
+// says who may run, account what to check and to report, and reports what a verdict means.
+//
 // Only the root package can use this package. Hosts use that.
 package supervisor
 
@@ -66,7 +76,7 @@ func NewFleet(host job.Host) *Fleet {
 func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
 	s := &Session{spec: spec, fleet: f, parent: parent, done: make(chan struct{})}
 	s.id = f.prefix + "-" + strconv.FormatUint(f.lastSession.Add(1), 10)
-	s.worktree = workspace.IsWorktree(spec.Workspace.Root)
+	s.isWorktree = workspace.IsWorktree(spec.Workspace.Root)
 	var above *blame.Session
 	if parent != nil {
 		above = parent.blame
@@ -78,7 +88,8 @@ func (f *Fleet) Open(parent *Session, spec job.Session) (*Session, error) {
 	})
 	m := openSession{s, actorkit.NewReply[bool]()}
 	f.send(m)
-	if opened, _ := m.reply.Wait(f.ctx); !opened {
+	isOpen, _ := m.reply.Wait(f.ctx)
+	if !isOpen {
 		return nil, fail.Closed()
 	}
 	return s, nil
@@ -96,14 +107,16 @@ func (f *Fleet) Load() messages.Stats {
 	m := askStats{actorkit.NewReply[messages.Stats]()}
 	f.send(m)
 	stats, _ := m.reply.Wait(f.ctx)
-	stats.DroppedEvents, stats.Unconfined = f.host.Events.Dropped(), f.host.Unconfined()
+	stats.DroppedEvents = f.host.Events.Dropped()
+	stats.Unconfined = f.host.Unconfined()
 	return stats
 }
 
 // Close closes every session, and waits for all that they own to be gone.
 func (f *Fleet) Close() error {
 	f.send(closeFleet{})
-	if !within(closeTimeout, f.ctx.Done(), nil) {
+	hasEnded := closesWithin(closeTimeout, f.ctx.Done(), nil)
+	if !hasEnded {
 		f.cancel()
 		return errStuck()
 	}
@@ -113,8 +126,8 @@ func (f *Fleet) Close() error {
 
 func (f *Fleet) send(m fleetMessage) { f.system.Root.Send(f.pid, m) }
 
-// within reports whether either channel closes in time.
-func within(limit time.Duration, a, b <-chan struct{}) bool {
+// closesWithin reports whether either channel closes in time.
+func closesWithin(limit time.Duration, a, b <-chan struct{}) bool {
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	select {
@@ -127,5 +140,6 @@ func within(limit time.Duration, a, b <-chan struct{}) bool {
 }
 
 func errStuck() error {
-	return fail.New(messages.CodeTimeout, "a server had not ended after %v; look for a process that is stuck in the kernel, or an approver that ignores its context", closeTimeout)
+	return fail.New(messages.CodeTimeout, "a server had not ended after %v; "+
+		"look for a process that is stuck in the kernel, or an approver that ignores its context", closeTimeout)
 }

@@ -4,72 +4,81 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/lspfleet/lspfleet/internal/engine/budget"
 )
 
-// A member is a session that has not yet wholly ended.
-type member struct {
-	session        *Session
-	children       map[*member]struct{}
-	closing, clean bool
-}
-
-// fleetActor owns the budget and the family tree of sessions, and is the parent
-// of every supervisor. It ends after the last of them, once it is closed.
+// This file is the fleet actor. It owns the budget and the family tree of sessions, and is the
+// parent of every supervisor. It ends after the last of them, once it is closed.
 //
 // It serves every session, so unlike the other actors it never runs on a sender's
 // goroutine, and it only posts to supervisors.
+
 type fleetActor struct {
 	*Fleet
-	budget  *budget
-	members map[string]*member // by the id of the supervisor's actor
-	closing bool
-	// timer wakes the budget at wakes, which is zero if it is not set.
-	timer *time.Timer
-	wakes time.Time
+	budget    *budget.Budget
+	members   map[string]*member // by the id of the supervisor's actor
+	isClosing bool
+	// timer wakes the budget at timerDue, which is zero if it is not set.
+	timer    *time.Timer
+	timerDue time.Time
 }
 
+// A member is a session that has not yet wholly ended.
+type member struct {
+	session  *Session
+	parent   *member
+	children map[*member]struct{}
+	stage    memberStage
+}
+
+type memberStage int
+
+const (
+	memberOpen memberStage = iota
+	// memberClosing waits for its supervisor to stop, and for what that owned to be gone.
+	memberClosing
+	// memberClean waits only for its children.
+	memberClean
+)
+
 func newFleetActor(f *Fleet) *fleetActor {
-	tell := func(t *ticket, m sessionMessage) { t.session.post(m) }
-	return &fleetActor{Fleet: f, budget: newBudget(f.host.Budget, tell), members: map[string]*member{}}
+	return &fleetActor{Fleet: f, budget: budget.New(f.host.Budget), members: map[string]*member{}}
 }
 
 func (a *fleetActor) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
-	case slotMessage:
-		if m.kind == slotTimer {
-			a.wakes = time.Time{}
-		}
-		a.budget.handle(m, time.Now())
-		a.setTimer()
+	// The life of a session.
 	case openSession:
-		m.reply <- a.onOpen(c, m.session)
+		m.reply <- a.open(c, m.session)
 	case closeSession:
 		a.close(a.members[m.session.pid.Id])
 	case *actor.Terminated:
 		a.onTerminated(a.members[m.Who.Id])
 	case cleanedUp:
-		a.onCleanedUp(c, a.members[m.session.pid.Id])
+		a.onCleanedUp(a.members[m.session.pid.Id])
+		a.stopIfDone(c)
+
+	// The slots.
+	case slotNews:
+		a.budget.Take(budget.News(m), time.Now())
+		a.setTimer()
+	case budgetDue:
+		a.timerDue = time.Time{}
+		a.budget.Tick(time.Now())
+		a.setTimer()
+
+	// The fleet itself.
 	case askStats:
-		m.reply <- a.budget.stats(len(a.members))
+		stats := a.budget.Stats()
+		stats.Sessions = len(a.members)
+		m.reply <- stats
 	case closeFleet:
-		a.onCloseFleet(c)
+		a.closeAll()
+		a.stopIfDone(c)
 	case *actor.Stopped:
 		a.cancel()
 		a.stopTimer()
-	}
-}
-
-// setTimer leaves a timer that is early, which costs less than to move it for each call.
-func (a *fleetActor) setTimer() {
-	if due := a.budget.due; !due.IsZero() && (a.wakes.IsZero() || due.Before(a.wakes)) {
-		a.stopTimer()
-		a.wakes, a.timer = due, time.AfterFunc(time.Until(due), func() { a.send(slotMessage{kind: slotTimer}) })
-	}
-}
-
-func (a *fleetActor) stopTimer() {
-	if a.timer != nil {
-		a.timer.Stop()
 	}
 }
 
@@ -78,31 +87,51 @@ func (a *fleetActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, 
 	self.StopChildren(child)
 }
 
-func (a *fleetActor) onOpen(c actor.Context, s *Session) bool {
-	m := &member{session: s}
-	if a.closing {
+// setTimer leaves a timer that is early, which costs less than to move it for each call.
+func (a *fleetActor) setTimer() {
+	due := a.budget.Due()
+	isSoonEnough := !a.timerDue.IsZero() && !due.Before(a.timerDue)
+	if due.IsZero() || isSoonEnough {
+		return
+	}
+	a.stopTimer()
+	a.timerDue = due
+	a.timer = time.AfterFunc(time.Until(due), func() { a.send(budgetDue{}) })
+}
+
+func (a *fleetActor) stopTimer() {
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+}
+
+// open starts a session's supervisor, unless the fleet or the session's parent is closing.
+func (a *fleetActor) open(c actor.Context, s *Session) bool {
+	if a.isClosing {
 		return false
 	}
+	m := &member{session: s}
 	if s.parent != nil {
-		parent := a.members[s.parent.pid.Id]
-		if parent == nil || parent.closing {
+		m.parent = a.members[s.parent.pid.Id]
+		if m.parent == nil || m.parent.stage != memberOpen {
 			return false
 		}
-		if parent.children == nil {
-			parent.children = map[*member]struct{}{}
+		if m.parent.children == nil {
+			m.parent.children = map[*member]struct{}{}
 		}
-		parent.children[m] = struct{}{}
+		m.parent.children[m] = struct{}{}
 	}
 	s.start(c)
 	a.members[s.pid.Id] = m
 	return true
 }
 
+// close has a session and its descendants end. m is nil for one that has ended already.
 func (a *fleetActor) close(m *member) {
-	if m == nil || m.closing {
+	if m == nil || m.stage != memberOpen {
 		return
 	}
-	m.closing = true
+	m.stage = memberClosing
 	m.session.post(closeSupervisor{})
 	for child := range m.children {
 		a.close(child)
@@ -113,7 +142,7 @@ func (a *fleetActor) close(m *member) {
 func (a *fleetActor) onTerminated(m *member) {
 	a.close(m)
 	s := m.session
-	a.subscribers.set(s, false)
+	a.subscribers.remove(s)
 	s.cancel()
 	a.routines.Go(func() {
 		s.cleanUp()
@@ -121,29 +150,36 @@ func (a *fleetActor) onTerminated(m *member) {
 	})
 }
 
-func (a *fleetActor) onCleanedUp(c actor.Context, m *member) {
-	a.budget.releaseAll(m.session, time.Now())
+func (a *fleetActor) onCleanedUp(m *member) {
+	a.budget.Forget(slotHolder{m.session}, time.Now())
 	a.setTimer()
-	for m.clean = true; m != nil && m.clean && len(m.children) == 0; {
-		s, child := m.session, m
-		delete(a.members, s.pid.Id)
-		close(s.done)
-		if m = nil; s.parent != nil {
-			m = a.members[s.parent.pid.Id]
-			delete(m.children, child)
-		}
+	m.stage = memberClean
+	a.removeIfDone(m)
+}
+
+// removeIfDone forgets a session that has wholly ended, and then each ancestor that waited only for it.
+func (a *fleetActor) removeIfDone(m *member) {
+	if m.stage != memberClean || len(m.children) > 0 {
+		return
 	}
-	if a.closing && len(a.members) == 0 {
-		c.Stop(c.Self())
+	delete(a.members, m.session.pid.Id)
+	close(m.session.done)
+	if m.parent != nil {
+		delete(m.parent.children, m)
+		a.removeIfDone(m.parent)
 	}
 }
 
-func (a *fleetActor) onCloseFleet(c actor.Context) {
-	a.closing, a.budget.closed = true, true
+func (a *fleetActor) closeAll() {
+	a.isClosing = true
+	a.budget.Close()
 	for _, m := range a.members {
 		a.close(m)
 	}
-	if len(a.members) == 0 {
+}
+
+func (a *fleetActor) stopIfDone(c actor.Context) {
+	if a.isClosing && len(a.members) == 0 {
 		c.Stop(c.Self())
 	}
 }

@@ -2,10 +2,13 @@ package supervisor
 
 import (
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A fleetMessage is anything that the fleet actor is sent: one of the types in this file.
+// This file has all that the fleet actor is sent.
+
+// A fleetMessage is one of the types below.
 type fleetMessage interface{ forFleet() }
 
 type (
@@ -15,43 +18,23 @@ type (
 	}
 	closeSession struct{ session *Session }
 	// cleanedUp says that a stopped session's goroutines and scratch are gone.
-	cleanedUp  struct{ session *Session }
-	closeFleet struct{}
-	askStats   struct {
+	cleanedUp struct{ session *Session }
+
+	// slotNews is what a supervisor says of a ticket.
+	slotNews budget.News
+	// budgetDue comes from the budget's timer.
+	budgetDue struct{}
+
+	askStats struct {
 		reply actorkit.Reply[messages.Stats]
 	}
-)
-
-// A slotMessage is news of a ticket, or with none, of the budget's timer.
-type slotMessage struct {
-	kind   slotNews
-	ticket *ticket
-	pid    int
-	memory int64
-	cause  messages.Cause
-}
-
-type slotNews int
-
-const (
-	slotTimer slotNews = iota
-	slotWanted
-	// slotSpareWanted asks for a slot that anybody may take, until slotNeeded.
-	slotSpareWanted
-	slotNeeded
-	slotStarted
-	slotBusy
-	// slotUsed is the end of a call, with others still running.
-	slotUsed
-	slotIdle
-	slotEnding
-	// slotFree gives up a place in the queue, or a slot whose tree is gone.
-	slotFree
+	closeFleet struct{}
 )
 
 func (openSession) forFleet()  {}
 func (closeSession) forFleet() {}
 func (cleanedUp) forFleet()    {}
-func (closeFleet) forFleet()   {}
+func (slotNews) forFleet()     {}
+func (budgetDue) forFleet()    {}
 func (askStats) forFleet()     {}
-func (slotMessage) forFleet()  {}
+func (closeFleet) forFleet()   {}

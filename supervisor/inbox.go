@@ -15,10 +15,11 @@ type inbox struct {
 	messages []sessionMessage
 }
 
-func (b *inbox) take() (messages []sessionMessage) {
+func (b *inbox) take() []sessionMessage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	messages, b.messages = b.messages, nil
+	messages := b.messages
+	b.messages = nil
 	return messages
 }
 
@@ -26,7 +27,8 @@ func (b *inbox) take() (messages []sessionMessage) {
 func (s *Session) post(m sessionMessage) {
 	s.inbox.mu.Lock()
 	defer s.inbox.mu.Unlock()
-	if s.inbox.messages = append(s.inbox.messages, m); len(s.inbox.messages) == 1 {
+	s.inbox.messages = append(s.inbox.messages, m)
+	if len(s.inbox.messages) == 1 {
 		s.routines.Go(func() { s.send(posted{}) })
 	}
 }
@@ -38,16 +40,10 @@ type subscribers struct {
 	roots map[string]map[*Session]struct{}
 }
 
-func (all *subscribers) set(s *Session, on bool) {
+func (all *subscribers) add(s *Session) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	root := s.root()
-	if !on {
-		if delete(all.roots[root], s); len(all.roots[root]) == 0 {
-			delete(all.roots, root)
-		}
-		return
-	}
 	if all.roots == nil {
 		all.roots = map[string]map[*Session]struct{}{}
 	}
@@ -55,6 +51,16 @@ func (all *subscribers) set(s *Session, on bool) {
 		all.roots[root] = map[*Session]struct{}{}
 	}
 	all.roots[root][s] = struct{}{}
+}
+
+func (all *subscribers) remove(s *Session) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	root := s.root()
+	delete(all.roots[root], s)
+	if len(all.roots[root]) == 0 {
+		delete(all.roots, root)
+	}
 }
 
 // publish posts changes to each session that has one of them under its root, but

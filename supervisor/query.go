@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -18,32 +18,34 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the callers' side of the lsp tool. It checks a query, and finds the servers to ask.
+
 // Query answers one call of the lsp tool.
 func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.Result, err error) {
-	t := s.trace("invalid")
-	defer func() { t.end(err) }()
+	host := s.beginCall("invalid")
+	defer func() { host.end(err) }()
 	if err := navigate.Check(s.spec.Catalog, q); err != nil {
 		return result, err
 	}
-	t.Operation, t.Path = string(q.Action), q.Path
+	host.Operation = string(q.Action)
+	host.Path = q.Path
 	if err := s.usable(ctx); err != nil {
 		return result, err
 	}
 	switch q.Action {
 	case messages.Status:
-		m := askStatus{actorkit.NewReply[[]messages.ServerStatus]()}
-		if result.Servers, err = ask(s, m, m.reply); s.fleet.host.Unconfined() {
-			result.Note = "servers run unconfined"
-		}
+		result, err = s.askStatus()
 	case messages.Stop:
-		result.Servers, err = s.stop(ctx, t, q.Path)
+		result.Servers, err = s.stop(ctx, host, q.Path)
 	default:
-		result, err = s.query(ctx, t, q)
+		result, err = s.route(ctx, host, q)
+		result = s.page(q, result)
 	}
 	if err != nil {
 		return messages.Result{}, err
 	}
-	result.Action, result.IndexCompleteness = q.Action, "unknown"
+	result.Action = q.Action
+	result.IndexCompleteness = "unknown"
 	limit := s.spec.Catalog.Limits.MaxOutputBytes
 	if q.Action == messages.Symbols {
 		limit = s.spec.Catalog.Limits.MaxOutlineBytes
@@ -52,10 +54,20 @@ func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.
 	return result, nil
 }
 
+func (s *Session) askStatus() (messages.Result, error) {
+	m := askStatus{actorkit.NewReply[[]messages.ServerStatus]()}
+	servers, err := ask(s, m, m.reply)
+	result := messages.Result{Servers: servers}
+	if s.fleet.host.Unconfined() {
+		result.Note = "servers run unconfined"
+	}
+	return result, err
+}
+
 // Start starts a server now, and returns once it is ready.
 func (s *Session) Start(ctx context.Context, name string) (err error) {
-	t := s.trace("start")
-	defer func() { t.end(err) }()
+	host := s.beginCall("start")
+	defer func() { host.end(err) }()
 	server := s.spec.Catalog.Named(name)
 	if server == nil {
 		return fail.New(messages.CodeNoServer, "no enabled server is named %.64q; the status action lists them", name)
@@ -63,18 +75,20 @@ func (s *Session) Start(ctx context.Context, name string) (err error) {
 	if err := s.usable(ctx); err != nil {
 		return err
 	}
-	_, err = s.gather(ctx, t, []*call{{server: server}})
+	_, err = s.gather(ctx, host, []*call{{server: server}})
 	return err
 }
 
-func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.ServerStatus, error) {
-	m := stop{servers: s.spec.Catalog.Servers, callID: t.CallID, reply: actorkit.NewReply[[]messages.ServerStatus]()}
+// stop ends the servers of a file, or with no path all of them, and waits until they are gone.
+func (s *Session) stop(ctx context.Context, host *hostCall, path string) ([]messages.ServerStatus, error) {
+	m := stop{servers: s.spec.Catalog.Servers, callID: host.CallID, reply: actorkit.NewReply[[]messages.ServerStatus]()}
 	if path != "" {
 		resolved, err := s.spec.Workspace.Resolve(path)
 		if err != nil {
 			return nil, err
 		}
-		if m.servers = s.spec.Catalog.ServersFor(resolved); m.servers == nil {
+		m.servers = s.spec.Catalog.ServersFor(resolved)
+		if m.servers == nil {
 			return nil, s.noServer(path)
 		}
 	}
@@ -91,52 +105,134 @@ func (s *Session) stop(ctx context.Context, t *trace, path string) ([]messages.S
 	}
 }
 
-// query routes a query to its servers, and cuts a page of what they find.
-func (s *Session) query(ctx context.Context, t *trace, q messages.Query) (result messages.Result, err error) {
+// route puts a query to the checkers, to the servers of its file, or to those of its folder.
+func (s *Session) route(ctx context.Context, host *hostCall, q messages.Query) (messages.Result, error) {
 	if path, ok := s.isForCheckers(q); ok {
-		result, err = s.askCheckers(ctx, t, path)
-		return s.page(q, result), err
+		return s.askCheckers(ctx, host, path)
 	}
-	var found messages.Result
-	if folder, ok := s.folderOf(q); ok && q.Action == messages.Search {
-		result, err = s.everywhere(ctx, t, folder, q)
-		return s.page(q, result), err
-	} else if ok {
-		lookup := q
-		lookup.Action = navigate.Lookup
-		if found, err = s.everywhere(ctx, t, folder, lookup); err != nil {
-			return result, err
-		}
-		if q, err = navigate.Choose(q, found); err != nil {
-			return result, err
-		}
+	folder, isByName := s.folderOf(q)
+	switch {
+	case !isByName:
+		return s.askInFile(ctx, host, q)
+	case q.Action == messages.Search:
+		return s.askInFolder(ctx, host, folder, q)
 	}
-	calls, err := s.callsFor(q)
-	if err != nil {
-		return result, err
-	}
-	result, err = s.gather(ctx, t, calls)
-	result.Stale, result.Incomplete = result.Stale || found.Stale, result.Incomplete || found.Incomplete
-	if found.Note != "" && !strings.Contains(result.Note, found.Note) || found.Drifted != nil {
-		result.Drifted, result.Note = union(found.Drifted, result.Drifted), render.Notes(found.Note, result.Note)
-	}
-	return s.page(q, result), err
+	return s.askByName(ctx, host, folder, q)
 }
 
-// folderOf returns the folder in which a query's name is to be found, if it gives
-// no file.
+// folderOf returns the folder in which a query's name is to be found, if it gives no file.
 func (s *Session) folderOf(q messages.Query) (string, bool) {
 	if !navigate.TakesName(q) {
 		return "", false
-	} else if q.Path == "" {
+	}
+	if q.Path == "" {
 		return ".", true
 	}
 	return navigate.Folder(s.spec.Workspace, q.Path)
 }
 
+// askByName looks up where a query's name is declared, and asks there.
+func (s *Session) askByName(ctx context.Context, host *hostCall, folder string, q messages.Query) (messages.Result, error) {
+	lookup := q
+	lookup.Action = navigate.Lookup
+	found, err := s.askInFolder(ctx, host, folder, lookup)
+	if err != nil {
+		return messages.Result{}, err
+	}
+	q, err = navigate.Choose(q, found)
+	if err != nil {
+		return messages.Result{}, err
+	}
+	result, err := s.askInFile(ctx, host, q)
+	result.Stale = result.Stale || found.Stale
+	result.Incomplete = result.Incomplete || found.Incomplete
+	if !strings.Contains(result.Note, found.Note) || found.Drifted != nil {
+		result.Drifted = union(found.Drifted, result.Drifted)
+		result.Note = render.Notes(found.Note, result.Note)
+	}
+	return result, err
+}
+
+// askInFolder puts a query by name to each server that has a file with that name in a folder.
+func (s *Session) askInFolder(ctx context.Context, host *hostCall, folder string, q messages.Query) (messages.Result, error) {
+	starts, isHandled, err := navigate.Starts(ctx, s.spec.Workspace, s.spec.Catalog, folder, q)
+	err = cmp.Or(err, s.usable(ctx))
+	switch {
+	case err != nil:
+		return messages.Result{}, err
+	case !isHandled:
+		return messages.Result{}, s.noServer("any file of " + cmp.Or(q.Path, "the workspace"))
+	case starts == nil:
+		return messages.Result{}, nil
+	}
+	var calls []*call
+	for _, start := range starts {
+		calls = append(calls, newQueryCall(start.Server, &job.Query{Query: q, File: start.File}))
+	}
+	return s.gather(ctx, host, calls)
+}
+
+// askInFile reads a query's file, checks its position, and asks the file's servers.
+func (s *Session) askInFile(ctx context.Context, host *hostCall, q messages.Query) (messages.Result, error) {
+	f, err := s.spec.Workspace.Load(q.Path)
+	if err != nil {
+		return s.askOutside(ctx, host, q, err)
+	}
+	servers, err := s.serversToAsk(q, f.Path)
+	if err != nil {
+		return messages.Result{}, err
+	}
+	query := &job.Query{Query: q, File: f}
+	if q.Line != 0 && navigate.IsPositional(q.Action) {
+		query.At, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol)
+		if err != nil {
+			return messages.Result{}, fail.From(err, messages.CodeInvalidArgument)
+		}
+	}
+	var calls []*call
+	for _, server := range servers {
+		calls = append(calls, newQueryCall(server, query))
+	}
+	return s.gather(ctx, host, calls)
+}
+
+// askOutside is for a file that the workspace could not load. It may lie in a library, which
+// only a server that has been resolved can know.
+func (s *Session) askOutside(ctx context.Context, host *hostCall, q messages.Query, loadErr error) (messages.Result, error) {
+	c := s.spec.Catalog
+	server := c.Navigator(q.Path)
+	worksInLibrary := navigate.IsPositional(q.Action) || q.Action == messages.Symbols
+	if c.LibraryLocations && server != nil && worksInLibrary && s.spec.Workspace.MayBeInLibrary(q.Path) {
+		return s.gather(ctx, host, []*call{newQueryCall(server, &job.Query{Query: q})})
+	}
+	if errors.Is(loadErr, fs.ErrNotExist) && c.ServersFor(q.Path) == nil {
+		return messages.Result{}, s.noServer(q.Path)
+	}
+	return messages.Result{}, loadErr
+}
+
+// serversToAsk returns all of a file's servers for its diagnostics, and else the one that navigates.
+func (s *Session) serversToAsk(q messages.Query, path string) ([]*catalog.Server, error) {
+	servers := s.spec.Catalog.ServersFor(path)
+	switch {
+	case servers == nil:
+		return nil, s.noServer(q.Path)
+	case q.Action == messages.Diagnostics:
+		return servers, nil
+	case servers[0].Companion():
+		return nil, fail.New(messages.CodeUnsupported, "only %s handles %q, and it gives diagnostics only; use search", servers[0].Name, q.Path)
+	}
+	return servers[:1], nil
+}
+
+func newQueryCall(server *catalog.Server, query *job.Query) *call {
+	return &call{server: server, Call: job.Call{Query: query}}
+}
+
 // page orders and cuts the lists that several servers may have added to.
 func (s *Session) page(q messages.Query, r messages.Result) messages.Result {
-	switch limit := s.spec.Catalog.Limits.MaxResults; q.Action {
+	limit := s.spec.Catalog.Limits.MaxResults
+	switch q.Action {
 	case messages.Diagnostics:
 		r.Diagnostics = render.Page(&r, render.Sorted(slices.Clone(r.Diagnostics)), q.Offset, limit)
 	case messages.Search:
@@ -145,106 +241,11 @@ func (s *Session) page(q messages.Query, r messages.Result) messages.Result {
 	return r
 }
 
-// callsFor reads a query's file, checks its position, and routes it.
-func (s *Session) callsFor(q messages.Query) (calls []*call, err error) {
-	c, w := s.spec.Catalog, s.spec.Workspace
-	f, err := w.Load(q.Path)
-	switch server := c.Navigator(q.Path); {
-	case err == nil:
-	case c.LibraryLocations && server != nil && (navigate.IsPositional(q.Action) || q.Action == messages.Symbols) && w.MayBeInLibrary(q.Path):
-		// Only a server that has been resolved knows its libraries.
-		return []*call{{server: server, Call: job.Call{Query: &job.Query{Query: q}}}}, nil
-	case errors.Is(err, fs.ErrNotExist) && c.ServersFor(q.Path) == nil:
-		return nil, s.noServer(q.Path)
-	default:
-		return nil, err
-	}
-	servers := c.ServersFor(f.Path)
-	switch {
-	case servers == nil:
-		return nil, s.noServer(q.Path)
-	case q.Action == messages.Diagnostics:
-	case servers[0].Companion():
-		return nil, fail.New(messages.CodeUnsupported, "only %s handles %q, and it gives diagnostics only; use search", servers[0].Name, q.Path)
-	default:
-		servers = servers[:1]
-	}
-	query := &job.Query{Query: q, File: f}
-	if q.Line != 0 && navigate.IsPositional(q.Action) {
-		if query.At, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol); err != nil {
-			return nil, fail.From(err, messages.CodeInvalidArgument)
-		}
-	}
-	for _, server := range servers {
-		calls = append(calls, &call{server: server, Call: job.Call{Query: query}})
-	}
-	return calls, nil
-}
-
-// everywhere puts a query by name to each server that has a file with that name
-// in a folder.
-func (s *Session) everywhere(ctx context.Context, t *trace, folder string, q messages.Query) (messages.Result, error) {
-	starts, handled, err := navigate.Starts(ctx, s.spec.Workspace, s.spec.Catalog, folder, q)
-	switch err = cmp.Or(err, s.usable(ctx)); {
-	case err != nil:
-		return messages.Result{}, err
-	case !handled:
-		return messages.Result{}, s.noServer("any file of " + cmp.Or(q.Path, "the workspace"))
-	case starts == nil:
-		return messages.Result{}, nil
-	}
-	var calls []*call
-	for _, start := range starts {
-		calls = append(calls, &call{server: start.Server, Call: job.Call{Query: &job.Query{Query: q, File: start.File}}})
-	}
-	return s.gather(ctx, t, calls)
-}
-
 func (s *Session) noServer(path string) error {
 	var handled []string
 	for _, server := range s.spec.Catalog.Servers {
 		handled = slices.Concat(handled, server.Extensions, server.Files)
 	}
-	return fail.New(messages.CodeNoServer, "no language server handles %q (configured for: %s); use search for it", path, cmp.Or(strings.Join(union(handled, nil), ", "), "nothing"))
-}
-
-// gather runs calls side by side and merges their results. None holds a slot
-// while it waits for another, so they cannot deadlock. If one fails, what the
-// others found is returned with a note, but never an empty answer.
-func (s *Session) gather(ctx context.Context, t *trace, calls []*call) (merged messages.Result, err error) {
-	for _, c := range calls {
-		c.ID, c.reply = t.CallID, actorkit.NewReply[job.Done]()
-		s.send(c)
-	}
-	t.Server = calls[0].server.Name
-	var lists [][]messages.Diagnostic
-	for _, c := range calls {
-		done, closed := await(ctx, s, c.reply, func() sessionMessage { return abandoned{c, fail.Context(ctx)} })
-		switch r := done.Result; {
-		case closed != nil:
-			return merged, closed
-		case done.Err != nil && lists != nil && c.server.Companion() && errors.Is(done.Err, job.ErrUnchecked):
-			// The project's own linter would pass over the file too.
-			merged.Note = render.Notes(merged.Note, done.Err.Message)
-		case done.Err != nil:
-			err, merged.Incomplete = cmp.Or(err, error(done.Err)), true
-			merged.Note = render.Notes(merged.Note, c.server.Name+" gave no answer, so this is incomplete: "+done.Err.Error())
-		case len(calls) == 1:
-			return r, nil
-		default:
-			lists = append(lists, r.Diagnostics)
-			if r.Symbols != nil {
-				merged.Symbols = append(r.Symbols[:0:0], slices.Concat(merged.Symbols, r.Symbols)...)
-			}
-			merged.Freshness = render.LeastFresh(merged.Freshness, r.Freshness)
-			merged.Stale, merged.Truncated = merged.Stale || r.Stale, merged.Truncated || r.Truncated
-			merged.Total, merged.Omitted = merged.Total+r.Total, merged.Omitted+r.Omitted
-			merged.Unresolved, merged.Unproven = union(merged.Unresolved, r.Unresolved), merged.Unproven || r.Unproven
-			merged.Drifted, merged.Note = union(merged.Drifted, r.Drifted), render.Notes(merged.Note, r.Note)
-		}
-	}
-	if merged.Diagnostics = account.Merge(lists...); len(merged.Diagnostics)+len(merged.Symbols) > 0 && ctx.Err() == nil {
-		return merged, nil
-	}
-	return merged, err
+	configured := cmp.Or(strings.Join(union(handled, nil), ", "), "nothing")
+	return fail.New(messages.CodeNoServer, "no language server handles %q (configured for: %s); use search for it", path, configured)
 }

@@ -39,7 +39,8 @@ func (s *Session) Record(ctx context.Context) ([]byte, error) {
 	m := askSettled{actorkit.NewReply[settled]()}
 	known, err := ask(s, m, m.reply)
 	changes := s.blame.Version()
-	if err != nil || last.isLater || changes == last.changes && known.version == last.verdicts {
+	isCurrent := changes == last.changes && known.version == last.verdicts
+	if err != nil || last.isLater || isCurrent {
 		return last.data, err
 	}
 	saved, err := s.blame.Save(ctx)
@@ -50,7 +51,9 @@ func (s *Session) Record(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, fail.New(messages.CodeUnavailable, "the session's record cannot be made: %w", err)
 	}
-	last.data, last.changes, last.verdicts = data, changes, known.version
+	last.data = data
+	last.changes = changes
+	last.verdicts = known.version
 	return data, nil
 }
 
@@ -61,7 +64,8 @@ func (s *Session) Resume(data []byte) {
 		err = errors.New("it is of another folder")
 	}
 	if errors.Is(err, record.ErrLater) {
-		s.lastRecord.data, s.lastRecord.isLater = slices.Clone(data), true
+		s.lastRecord.data = slices.Clone(data)
+		s.lastRecord.isLater = true
 	}
 	if err != nil {
 		s.blame.Lose("the session's record cannot be used: " + err.Error())
@@ -78,20 +82,22 @@ func (a *sessionActor) onResumed(m resumed) {
 	}
 	v.doubts = m.verdicts.Doubts
 	for _, p := range m.verdicts.Projects {
-		if i := slices.IndexFunc(v.lanes, func(l *checkerLane) bool { return l.checker.Name == p.Checker }); i >= 0 {
-			v.lanes[i].ledger.Restore(p.Project, p.History)
+		i := slices.IndexFunc(v.checkers, func(checker *checkerState) bool { return checker.config.Name == p.Checker })
+		if i >= 0 {
+			v.checkers[i].ledger.Restore(p.Project, p.History)
 		}
 	}
 }
 
-func (a *sessionActor) settled() (all settled) {
-	for _, l := range a.checkerLanes() {
-		histories := l.ledger.Histories()
+func (a *sessionActor) settled() settled {
+	var all settled
+	for _, checker := range a.checkers() {
+		histories := checker.ledger.Histories()
 		for _, project := range slices.Sorted(maps.Keys(histories)) {
-			p := record.Project{Checker: l.checker.Name, Project: project, History: histories[project]}
+			p := record.Project{Checker: checker.config.Name, Project: project, History: histories[project]}
 			all.verdicts.Projects = append(all.verdicts.Projects, p)
 		}
-		all.version += l.ledger.Version()
+		all.version += checker.ledger.Version()
 	}
 	if v := a.verdicts; v != nil {
 		all.verdicts.Doubts = slices.Clip(v.doubts)
@@ -103,7 +109,11 @@ func (a *sessionActor) settled() (all settled) {
 // addLoss says that earlier changes are not known: in the first report since, and in every review.
 func (s *Session) addLoss(r *messages.Report) {
 	reason := s.blame.Loss()
-	if reason == "" || s.hasSaidLoss.Swap(true) && !r.Review {
+	if reason == "" {
+		return
+	}
+	wasReported := s.isLossReported.Swap(true)
+	if wasReported && !r.Review {
 		return
 	}
 	r.Lost = true

@@ -16,6 +16,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the callers' handle on a supervisor, and the ways in which they talk to it.
+
 // A Session is the handle on one supervisor. Its methods are safe for concurrent
 // use. They check arguments and read files on the caller's goroutine, so that a
 // bad call never reaches an actor.
@@ -24,10 +26,10 @@ type Session struct {
 	spec   job.Session
 	fleet  *Fleet
 	parent *Session
-	// worktree is set if the root is a linked Git worktree.
-	worktree bool
-	// flat is set for a session whose scratches are to be frozen.
-	flat bool
+	// isWorktree is set if the root is a linked Git worktree.
+	isWorktree bool
+	// isWarming is set for a session whose scratches are to be frozen.
+	isWarming bool
 
 	pid   *actor.PID
 	inbox inbox
@@ -42,10 +44,12 @@ type Session struct {
 	follower  follower
 
 	// blame knows which changes are the session's own. passing keeps its news in order.
-	blame       *blame.Session
-	passing     sync.Mutex
-	lastRecord  lastRecord
-	hasSaidLoss atomic.Bool
+	blame          *blame.Session
+	passing        sync.Mutex
+	lastRecord     lastRecord
+	isLossReported atomic.Bool
+	// hasRunCommand is what the supervisor last heard of the commands of this turn.
+	hasRunCommand atomic.Bool
 }
 
 // ID is unique to the session.
@@ -57,7 +61,8 @@ func (s *Session) Invalidate() { s.send(invalidate{}) }
 // Close ends the session and its children, and waits until they are gone.
 func (s *Session) Close() error {
 	s.fleet.send(closeSession{s})
-	if !within(closeTimeout, s.done, s.fleet.ctx.Done()) {
+	hasEnded := closesWithin(closeTimeout, s.done, s.fleet.ctx.Done())
+	if !hasEnded {
 		return errStuck()
 	}
 	return nil
@@ -92,16 +97,13 @@ func (s *Session) roots() (roots []string) {
 	return roots
 }
 
-func (s *Session) top() *Session {
-	for s.parent != nil {
-		s = s.parent
-	}
-	return s
-}
-
 // ask sends a message that the supervisor answers at once.
 func ask[T any](s *Session, m sessionMessage, reply actorkit.Reply[T]) (T, error) {
 	s.send(m)
+	return receiveReply(s, reply)
+}
+
+func receiveReply[T any](s *Session, reply actorkit.Reply[T]) (T, error) {
 	answer, err := reply.Wait(s.ctx)
 	if err != nil {
 		return answer, fail.Closed()
@@ -111,18 +113,15 @@ func ask[T any](s *Session, m sessionMessage, reply actorkit.Reply[T]) (T, error
 
 // await waits for an answer that may take a while. If ctx ends first, it sends
 // the message that abandon makes, which the supervisor answers at once.
-func await[T any](ctx context.Context, s *Session, reply actorkit.Reply[T], abandon func() sessionMessage) (answer T, err error) {
+func await[T any](ctx context.Context, s *Session, reply actorkit.Reply[T], abandon func() sessionMessage) (T, error) {
 	select {
-	case answer = <-reply:
+	case answer := <-reply:
 		return answer, nil
 	case <-ctx.Done():
 		s.send(abandon())
 	case <-s.ctx.Done():
 	}
-	if answer, err = reply.Wait(s.ctx); err != nil {
-		return answer, fail.Closed()
-	}
-	return answer, nil
+	return receiveReply(s, reply)
 }
 
 // usable refuses a call that is over before it has begun.
@@ -144,22 +143,29 @@ func (s *Session) event(kind messages.EventKind) messages.Event {
 	return e
 }
 
-// A trace follows one of the host's calls, for its event.
-type trace struct {
+// A hostCall follows one of the host's calls, for its event.
+type hostCall struct {
 	session *Session
 	began   time.Time
 	messages.Event
 }
 
-func (s *Session) trace(operation string) *trace {
-	t := &trace{s, time.Now(), s.event(messages.EventCall)}
-	t.CallID, t.Operation = s.fleet.lastCall.Add(1), operation
-	return t
+func (s *Session) beginCall(operation string) *hostCall {
+	c := &hostCall{s, time.Now(), s.event(messages.EventCall)}
+	c.CallID = s.fleet.lastCall.Add(1)
+	c.Operation = operation
+	return c
 }
 
-func (t *trace) end(err error) {
-	if t.Duration = time.Since(t.began); err != nil {
-		t.Error = fail.From(err, messages.CodeUnavailable)
+func (c *hostCall) end(err error) {
+	c.Duration = time.Since(c.began)
+	if err != nil {
+		c.Error = fail.From(err, messages.CodeUnavailable)
 	}
-	t.session.fleet.host.Events.Call(t.Event)
+	c.session.fleet.host.Events.Call(c.Event)
+}
+
+func (c *hostCall) endWithReport(report messages.Report, err error) {
+	c.Status = report.Status
+	c.end(err)
 }

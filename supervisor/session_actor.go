@@ -9,19 +9,46 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/engine/reports"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A lane is one configured server's place in a session. It outlives the
-// processes that come and go in it.
-type lane struct {
-	server *catalog.Server
+// This file is a session's supervisor. It owns the session's servers and checkers, every call's
+// deadline, and the account. A message only records what has happened. After each one, advance
+// takes the steps that have become possible. It ends when it has been closed and its last
+// process tree is gone.
+
+type sessionActor struct {
+	*Session
+	// context is that of the current message.
+	context actor.Context
+	servers []serverState
+	// account, graph and verdicts are nil until they are needed, so that an idle session is small.
+	account   *account.Account
+	graph     *imports.Graph
+	verdicts  *verdicts
+	explained reports.Explained
+	// changes counts the known changes on disk.
+	changes int
+
+	// calls counts the host's calls that are waiting for an answer.
+	calls        int
+	waiters      []*waiter
+	stops        []stop
+	isSubscribed bool
+	isClosing    bool
+}
+
+// A serverState is what a supervisor keeps for one configured server. It outlives the
+// server's processes.
+type serverState struct {
+	config *catalog.Server
 	// instance is nil between processes. A new one is made only when the last
 	// is gone, since they share a scratch.
 	instance *instance
-	// waiting are the calls that no server has yet.
+	// waiting are the calls that no instance has yet.
 	waiting []*call
 
 	// check and trace are the account's work that is under way, for the host's
@@ -37,55 +64,34 @@ type lane struct {
 	lastError string
 }
 
-// sessionActor is a session's supervisor. It owns the session's servers, every
-// call's deadline and the account. It ends when it has been closed and its last
-// process tree is gone.
-type sessionActor struct {
-	*Session
-	// context is that of the current message.
-	context actor.Context
-	lanes   []lane
-	// account and graph are nil until they are needed, so that an idle session is small.
-	account *account.Account
-	graph   *imports.Graph
-	// verdicts is nil until it is needed too, and in a session with no checker.
-	verdicts *verdicts
-	// explained are the lasting gaps that a report has had.
-	explained []messages.Gap
-	// changes counts the known changes on disk.
-	changes int
-
-	// calls counts the host's calls that are waiting for an answer.
-	calls      int
-	waiters    []*waiter
-	stoppers   []stop
-	subscribed bool
-	closing    bool
-}
-
 func newSessionActor(s *Session) *sessionActor {
-	a := &sessionActor{Session: s, lanes: make([]lane, len(s.spec.Catalog.Servers))}
+	a := &sessionActor{Session: s, servers: make([]serverState, len(s.spec.Catalog.Servers))}
 	for i, server := range s.spec.Catalog.Servers {
-		a.lanes[i].server = server
+		a.servers[i].config = server
 	}
 	return a
 }
 
+// Receive takes what has been left in the inbox first, and then the message.
 func (a *sessionActor) Receive(c actor.Context) {
-	if m, ok := c.Message().(sessionMessage); ok {
-		a.context = c
-		actorkit.FaultPoint(actorkit.Supervisor, a.id)
-		// Each message must find the steps of the last one taken: a slot that is
-		// granted just after a close would else start a server that nothing ends.
-		for _, next := range append(a.inbox.take(), m) {
-			a.handle(next)
-			a.advance()
-		}
+	m, ok := c.Message().(sessionMessage)
+	if !ok {
+		return
+	}
+	a.context = c
+	actorkit.FaultPoint(actorkit.Supervisor, a.id)
+	// Each message must find the steps of the last one taken: a slot that is
+	// granted just after a close would else start a server that nothing ends.
+	for _, next := range append(a.inbox.take(), m) {
+		a.receive(next)
+		a.advance()
 	}
 }
 
-func (a *sessionActor) handle(message sessionMessage) {
+// receive is the supervisor's protocol. session_messages.go says what each message means.
+func (a *sessionActor) receive(message sessionMessage) {
 	switch m := message.(type) {
+	// A query, from its start to its end.
 	case *call:
 		a.onCall(m)
 	case abandoned:
@@ -93,52 +99,51 @@ func (a *sessionActor) handle(message sessionMessage) {
 	case expired:
 		a.onExpired(m.call)
 
+	// A write, from its notice to its report.
 	case expect:
 		a.openAccount().Expect(m.path, m.text)
+	case askSeen:
+		m.reply <- a.seen(m.kind)
 	case wrote:
 		a.onWrote(m)
-	case found:
-		a.onFound(m)
-	case askSeen:
-		m.reply <- seen{a.openAccount().Seen(m.kind), a.restsOnResults(m.kind)}
 	case *waiter:
 		a.onWaiter(m)
-	case waitOver:
-		a.onWaitOver(m)
 	case traced:
 		a.onTraced(m)
+	case waitOver:
+		a.onWaitOver(m)
 
+	// Changes that no write of this session's has reported.
+	case found:
+		a.onFound(m)
 	case changed:
 		a.onChanged(m, false)
+	case reassigned:
+		a.onReassigned()
+	case released:
+		a.onReleased(m)
 	case unwatched:
 		a.onUnwatched()
-	case invalidate:
-		a.onInvalidate()
 
-	case prepared:
-		a.onPrepared(m)
+	// The fleet's answers, for a server or a checker.
 	case slotGranted:
 		a.onSlotGranted(m)
 	case slotRefused:
 		a.onSlotRefused(m)
 	case slotRecalled:
 		a.onSlotRecalled(m)
+
+	// A server's life.
+	case prepared:
+		a.onPrepared(m)
 	case startExpired:
 		a.onStartExpired(m.instance)
-	case notice:
-		a.onNotice(m)
+	case serverNotice:
+		a.receiveFromServer(m.instance, m.news)
 
+	// A verdict, step by step.
 	case commands:
 		a.onCommands(m)
-	case reassigned:
-		a.changes++ // a survey that is under way has the earlier authors
-		a.forgetVerdicts()
-	case released:
-		a.onReleased(m)
-	case resumed:
-		a.onResumed(m)
-	case askSettled:
-		m.reply <- a.settled()
 	case paused:
 		a.onPaused()
 	case askOwnChanges:
@@ -150,35 +155,82 @@ func (a *sessionActor) handle(message sessionMessage) {
 	case runExpired:
 		a.onRunExpired(m.run)
 	case checkerNotice:
-		a.onCheckerNotice(m)
+		a.receiveFromChecker(m.run, m.news)
 
+	// The session as a whole.
+	case resumed:
+		a.onResumed(m)
+	case askSettled:
+		m.reply <- a.settled()
 	case askStatus:
 		m.reply <- a.status()
 	case stop:
 		a.onStop(m)
+	case invalidate:
+		a.onInvalidate()
 	case closeSupervisor:
 		a.onClose()
 	}
 }
 
+// receiveFromServer is the protocol of a server actor with its supervisor.
+func (a *sessionActor) receiveFromServer(in *instance, news job.Notice) {
+	switch m := news.(type) {
+	case job.Started:
+		a.onStarted(in, m)
+	case job.Progress:
+		a.onProgress(in, m)
+	case job.Drift:
+		a.onDrift(in, m)
+	case job.Done:
+		a.onDone(in, m)
+	case job.Breach:
+		a.onBreach(in, m)
+	case *job.Failure:
+		a.onFailure(in, m)
+	case job.Finished:
+		in.actor.Kill()
+	case job.Gone:
+		a.onGone(in, m)
+	}
+}
+
+// receiveFromChecker is the protocol of a checker actor with its supervisor.
+func (a *sessionActor) receiveFromChecker(run *checkerRun, news job.Notice) {
+	switch m := news.(type) {
+	case job.Started:
+		a.onCheckerStarted(run, m)
+	case job.Measured:
+		a.onMeasured(run, m)
+	case job.Judged:
+		a.onJudged(run, m)
+	case *job.Failure:
+		a.failRun(run, m.Cause, m.Err)
+	case job.Gone:
+		a.onCheckerGone(run)
+	}
+}
+
 // HandleFailure is the strategy of stop and discard, for a panic in a server
 // actor or in one of its children, or in a checker actor.
-func (a *sessionActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
+func (a *sessionActor) HandleFailure(
+	_ *actor.ActorSystem, self actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any,
+) {
 	self.StopChildren(child)
-	for i := range a.lanes {
-		if in := a.lanes[i].instance; in != nil && in.server != nil && in.server.Is(child) {
-			a.send(notice{in, &job.Failure{
-				Cause: messages.CausePanic,
-				Err:   fail.New(messages.CodeServerFailed, "%s was discarded after a panic in lspfleet: %v", in.lane.server.Name, reason),
-			}})
+	failure := func(name string) *job.Failure {
+		err := fail.New(messages.CodeServerFailed, "%s was discarded after a panic in lspfleet: %v", name, reason)
+		return &job.Failure{Cause: messages.CausePanic, Err: err}
+	}
+	for i := range a.servers {
+		in := a.servers[i].instance
+		if in != nil && in.actor != nil && in.actor.Is(child) {
+			a.send(serverNotice{in, failure(in.server.config.Name)})
 		}
 	}
-	for _, l := range a.checkerLanes() {
-		if run := l.run; run != nil && run.actor != nil && run.actor.Is(child) {
-			a.send(checkerNotice{run, &job.Failure{
-				Cause: messages.CausePanic,
-				Err:   fail.New(messages.CodeServerFailed, "it was discarded after a panic in lspfleet: %v", reason),
-			}})
+	for _, checker := range a.checkers() {
+		run := checker.run
+		if run != nil && run.actor != nil && run.actor.Is(child) {
+			a.send(checkerNotice{run, failure("it")})
 		}
 	}
 }
@@ -187,41 +239,49 @@ func (a *sessionActor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor
 func (a *sessionActor) advance() {
 	isJudging := a.advanceCheckers()
 	a.involveServers()
-	running, tracing := false, false
-	for i := range a.lanes {
-		l := &a.lanes[i]
-		a.startWork(l)
-		a.advanceLane(l)
-		running, tracing = running || l.instance != nil, tracing || l.trace != nil
+	isServing, isTracing := false, false
+	for i := range a.servers {
+		server := &a.servers[i]
+		a.startWork(server)
+		a.advanceServer(server)
+		isServing = isServing || server.instance != nil
+		isTracing = isTracing || server.trace != nil
 	}
-	if !running && !tracing {
-		a.graph = nil // no rescan can keep it true
+	if !isServing && !isTracing {
+		a.dropGraph() // no rescan can keep it true
 	}
-	if interested := running || a.verdicts != nil || a.account != nil && !a.account.Empty(); interested != a.subscribed {
-		a.subscribed = interested
-		a.fleet.subscribers.set(a.Session, interested)
-	}
+	hasTexts := a.account != nil && !a.account.Empty()
+	a.subscribe(isServing || hasTexts || a.verdicts != nil)
 	a.releaseWaiters()
-	a.stoppers = slices.DeleteFunc(a.stoppers, func(m stop) bool {
-		gone := !slices.ContainsFunc(m.instances, func(in *instance) bool { return in.lane.instance == in })
-		if gone {
-			m.reply <- a.status()
-		}
-		return gone
-	})
-	if a.closing && !running && !isJudging {
+	a.answerStops()
+	if a.isClosing && !isServing && !isJudging {
 		a.context.Stop(a.context.Self())
 	}
 }
 
+// subscribe has the session hear of other sessions' changes, or no longer.
+func (a *sessionActor) subscribe(isWanted bool) {
+	if isWanted == a.isSubscribed {
+		return
+	}
+	a.isSubscribed = isWanted
+	if isWanted {
+		a.fleet.subscribers.add(a.Session)
+	} else {
+		a.fleet.subscribers.remove(a.Session)
+	}
+}
+
 func (a *sessionActor) status() []messages.ServerStatus {
-	all := make([]messages.ServerStatus, len(a.lanes))
-	for i, l := range a.lanes {
-		all[i] = messages.ServerStatus{Name: l.server.Name, State: messages.StateNotStarted, Starts: l.starts, LastError: l.lastError}
-		if in := l.instance; in != nil && in.phase == ready {
+	all := make([]messages.ServerStatus, len(a.servers))
+	for i, server := range a.servers {
+		all[i] = messages.ServerStatus{
+			Name: server.config.Name, State: messages.StateStarting, Starts: server.starts, LastError: server.lastError,
+		}
+		if server.instance == nil || server.instance.phase == ending {
+			all[i].State = messages.StateNotStarted
+		} else if server.instance.phase == ready {
 			all[i].State = messages.StateReady
-		} else if in != nil && in.phase != ending {
-			all[i].State = messages.StateStarting
 		}
 	}
 	return all
@@ -229,22 +289,36 @@ func (a *sessionActor) status() []messages.ServerStatus {
 
 func (a *sessionActor) onStop(m stop) {
 	for _, server := range m.servers {
-		if in := a.lanes[server.Index].instance; in != nil && in.server != nil {
+		in := a.servers[server.Index].instance
+		if in != nil && in.actor != nil {
 			a.retire(in, messages.CauseStopped, m.callID)
 			m.instances = append(m.instances, in)
 		}
 	}
-	a.stoppers = append(a.stoppers, m)
+	a.stops = append(a.stops, m)
+}
+
+// answerStops answers the stops whose servers are gone.
+func (a *sessionActor) answerStops() {
+	var waiting []stop
+	for _, m := range a.stops {
+		if slices.ContainsFunc(m.instances, func(in *instance) bool { return in.server.instance == in }) {
+			waiting = append(waiting, m)
+		} else {
+			m.reply <- a.status()
+		}
+	}
+	a.stops = waiting
 }
 
 func (a *sessionActor) onClose() {
-	a.closing = true
-	for i := range a.lanes {
-		l := &a.lanes[i]
-		a.refuseWaiting(l, fail.Closed())
-		a.retire(l.instance, messages.CauseClosed, 0)
+	a.isClosing = true
+	for i := range a.servers {
+		server := &a.servers[i]
+		a.refuseWaiting(server, fail.Closed())
+		a.retire(server.instance, messages.CauseClosed, 0)
 	}
-	for _, l := range a.checkerLanes() {
-		a.endRun(l.run, messages.CauseClosed)
+	for _, checker := range a.checkers() {
+		a.endRun(checker.run, messages.CauseClosed)
 	}
 }

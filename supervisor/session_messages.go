@@ -6,6 +6,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/blame/record"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
@@ -15,8 +16,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A sessionMessage is anything that a supervisor is sent: one of the types in this
-// file, a [*call] or a [*waiter].
+// This file has all that a supervisor is sent.
+
+// A sessionMessage is one of the types below, a [*call] or a [*waiter].
 type sessionMessage interface{ forSession() }
 
 // These come from the host's calls.
@@ -59,7 +61,7 @@ type (
 		reply     actorkit.Reply[[]messages.ServerStatus]
 		instances []*instance
 	}
-	// unwatched says that files may have changed while no server was there to be told.
+	// unwatched says that files may have changed while no server was there to hear of it.
 	unwatched  struct{}
 	invalidate struct{}
 	// commands says that the session's commands begin, or are over for this turn.
@@ -81,8 +83,8 @@ type (
 
 // seen is what the next report would rest on: some texts, and perhaps a verdict.
 type seen struct {
-	files   []*workspace.File
-	verdict bool
+	files      []*workspace.File
+	hasVerdict bool
 }
 
 // These come from the fleet and from other sessions, through the inbox.
@@ -93,10 +95,10 @@ type (
 		changes []change
 	}
 	// The answers about a ticket, which may have been given up since.
-	slotGranted  struct{ ticket *ticket }
-	slotRefused  struct{ ticket *ticket }
+	slotGranted  struct{ ticket *budget.Ticket }
+	slotRefused  struct{ ticket *budget.Ticket }
 	slotRecalled struct {
-		ticket *ticket
+		ticket *budget.Ticket
 		cause  messages.Cause
 	}
 	closeSupervisor struct{}
@@ -117,16 +119,16 @@ type (
 		install  toolchain.Install
 		err      *messages.Error
 	}
-	// notice is news from an instance's server actor.
-	notice struct {
+	// serverNotice is news from an instance's server actor.
+	serverNotice struct {
 		instance *instance
 		news     job.Notice
 	}
 	// traced says which files can see some changes.
 	traced struct {
-		lane  *lane
-		reach account.Reach
-		build *imports.Build
+		server *serverState
+		reach  account.Reach
+		build  *imports.Build
 	}
 	// expired comes from a call's timer, which may have been reset since.
 	expired      struct{ call *call }
@@ -175,7 +177,7 @@ func (slotRecalled) forSession()    {}
 func (closeSupervisor) forSession() {}
 func (posted) forSession()          {}
 func (prepared) forSession()        {}
-func (notice) forSession()          {}
+func (serverNotice) forSession()    {}
 func (traced) forSession()          {}
 func (expired) forSession()         {}
 func (startExpired) forSession()    {}

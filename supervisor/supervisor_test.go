@@ -13,6 +13,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/internal/engine/eviction"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/engine/observe"
@@ -42,10 +43,10 @@ func onBench(t *testing.T, test func(b *bench)) {
 		Catalog:   must(catalog.Build(config.Config{Safety: config.SafetyStrict, Servers: []config.Server{server}})),
 		Workspace: must(workspace.Open(t.TempDir(), workspace.Policy{MaxFileBytes: 1 << 10})),
 	}
-	budget := must(catalog.Fleet(config.Fleet{MaxServers: 1, IdleTimeoutSeconds: 60}))
+	limits := must(catalog.Fleet(config.Fleet{MaxServers: 1, IdleTimeoutSeconds: 60}))
 	synctest.Test(t, func(t *testing.T) {
 		store := must(scratch.Open(t.TempDir(), ""))
-		f := NewFleet(job.Host{Budget: budget, Store: store, Events: observe.NewEvents(nil, nil), Approver: func(ctx context.Context, _ messages.Approval) error {
+		f := NewFleet(job.Host{Budget: limits, Store: store, Events: observe.NewEvents(nil, nil), Approver: func(ctx context.Context, _ messages.Approval) error {
 			<-ctx.Done()
 			return ctx.Err()
 		}})
@@ -59,15 +60,23 @@ func onBench(t *testing.T, test func(b *bench)) {
 }
 
 // claim asks for a slot, for a session whose inbox nobody but the test reads.
-func (b *bench) claim() *ticket {
-	t := &ticket{session: &Session{spec: b.spec, fleet: b.Fleet}, claimant: claimantOf(b.spec.Catalog.Servers[0])}
-	t.session.routines.Close()
-	b.send(slotMessage{kind: slotWanted, ticket: t})
-	return t
+func (b *bench) claim() claim {
+	s := &Session{spec: b.spec, fleet: b.Fleet}
+	s.routines.Close()
+	c := claim{s, s.newTicket(programOf(b.spec.Catalog.Servers[0]))}
+	c.say(budget.Wanted)
+	return c
 }
 
-// wantTold lets some time pass, and checks what a ticket's session has been told.
-func (b *bench) wantTold(after time.Duration, t *ticket, want ...string) {
+type claim struct {
+	session *Session
+	ticket  *budget.Ticket
+}
+
+func (c claim) say(kind budget.Kind) { c.session.tellFleet(kind, c.ticket) }
+
+// wantAnswers lets some time pass, and checks what a ticket's session has been told.
+func (b *bench) wantAnswers(after time.Duration, t claim, want ...string) {
 	b.t.Helper()
 	<-time.After(after)
 	synctest.Wait()
@@ -89,17 +98,17 @@ const granted = "supervisor.slotGranted"
 func TestIdleServerLingersAndThenMakesRoom(t *testing.T) {
 	onBench(t, func(b *bench) {
 		first, second := b.claim(), b.claim()
-		b.wantTold(0, first, granted)
-		b.send(slotMessage{kind: slotIdle, ticket: first})
-		b.wantTold(eviction.MinHold-time.Millisecond, first)
-		b.wantTold(time.Millisecond, first, "budget")
-		b.wantTold(time.Second, second) // the slot is taken until the tree is gone
-		b.send(slotMessage{kind: slotFree, ticket: first})
-		b.wantTold(0, second, granted)
+		b.wantAnswers(0, first, granted)
+		first.say(budget.Idle)
+		b.wantAnswers(eviction.MinHold-time.Millisecond, first)
+		b.wantAnswers(time.Millisecond, first, "budget")
+		b.wantAnswers(time.Second, second) // the slot is taken until the tree is gone
+		first.say(budget.Free)
+		b.wantAnswers(0, second, granted)
 
-		b.send(slotMessage{kind: slotIdle, ticket: second})
-		b.wantTold(time.Minute-time.Millisecond, second)
-		b.wantTold(time.Millisecond, second, "idle")
+		second.say(budget.Idle)
+		b.wantAnswers(time.Minute-time.Millisecond, second)
+		b.wantAnswers(time.Millisecond, second, "idle")
 	})
 }
 
@@ -107,17 +116,17 @@ func TestBusyServerGivesWayAfterItsTurn(t *testing.T) {
 	onBench(t, func(b *bench) {
 		first := b.claim()
 		b.claim()
-		b.wantTold(0, first, granted)
+		b.wantAnswers(0, first, granted)
 		for range 2 {
-			b.send(slotMessage{kind: slotUsed, ticket: first})
-			b.wantTold(minTurn*3/4, first)
+			first.say(budget.Used)
+			b.wantAnswers(budget.MinTurn*3/4, first)
 		}
-		b.send(slotMessage{kind: slotUsed, ticket: first})
-		b.wantTold(0, first, "budget")
+		first.say(budget.Used)
+		b.wantAnswers(0, first, "budget")
 	})
 }
 
-func TestWriteWaitsItsTimeAndStaysOwed(t *testing.T) {
+func TestWriteWaitsItsTimeAndStaysPending(t *testing.T) {
 	onBench(t, func(b *bench) {
 		s, began := must(b.Open(nil, b.spec)), time.Now()
 		for _, step := range []struct {
@@ -162,7 +171,7 @@ func TestSlotThatComesJustAfterACloseStartsNoServer(t *testing.T) {
 		synctest.Wait()
 		// Both messages are in the inbox when the supervisor next looks.
 		s.inbox.messages = []sessionMessage{closeSupervisor{}}
-		b.send(slotMessage{kind: slotFree, ticket: first})
+		first.say(budget.Free)
 		synctest.Wait()
 		m := askStatus{actorkit.NewReply[[]messages.ServerStatus]()}
 		s.send(m)

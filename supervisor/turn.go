@@ -3,16 +3,14 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"slices"
 
-	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
 // This file is the callers' side of turns and commands. Package blame finds what has changed, and
-// whose work that is. The supervisor is then told, as it is of a write.
+// whose work that is. The supervisor then hears of it, as it does of a write.
 
 // BeforeTurn takes what has changed for other people's work, and lists the files of the workspace.
 func (s *Session) BeforeTurn(ctx context.Context) (files []string, err error) {
@@ -25,7 +23,9 @@ func (s *Session) BeforeTurn(ctx context.Context) (files []string, err error) {
 
 // BeforeCommand marks the start of a command.
 func (s *Session) BeforeCommand(ctx context.Context) error {
-	return cmp.Or(s.blame.BeginCommand(ctx), s.beginCommands(ctx))
+	blameErr := s.blame.BeginCommand(ctx)
+	rescanErr := s.beginCommands(ctx)
+	return cmp.Or(blameErr, rescanErr)
 }
 
 // EndCommand finds what a command has changed, and returns the files that the session answers for.
@@ -43,6 +43,31 @@ func (s *Session) Assume(edits []tree.Edit) {
 	s.blame.Assume(edits)
 }
 
+// beginCommands has the ignored files that change from now on taken for the work of the session's
+// commands.
+func (s *Session) beginCommands(ctx context.Context) error {
+	if len(s.spec.Catalog.Checkers) == 0 {
+		return nil
+	}
+	hadBegun := s.hasRunCommand.Swap(true)
+	if hadBegun {
+		return nil
+	}
+	// This comes before the rescan, so that the supervisor hears what that finds.
+	s.send(commands{begin: false})
+	err := s.settle(ctx)
+	s.send(commands{begin: true})
+	return err
+}
+
+// endCommands undoes that, at the start or the end of a turn.
+func (s *Session) endCommands() {
+	hadBegun := s.hasRunCommand.Swap(false)
+	if hadBegun {
+		s.send(commands{begin: false})
+	}
+}
+
 // wake is for the calls that make no look of their own. written are the files that the call reports.
 func (s *Session) wake(ctx context.Context, written ...string) error {
 	if s.spec.Catalog.IsEmpty() || !s.blame.IsAsleep() {
@@ -50,7 +75,8 @@ func (s *Session) wake(ctx context.Context, written ...string) error {
 	}
 	var paths []string
 	for _, name := range written {
-		if path, err := s.spec.Workspace.Resolve(name); err == nil && s.matters(path) {
+		path, err := s.spec.Workspace.Resolve(name)
+		if err == nil && s.matters(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -67,23 +93,34 @@ func (s *Session) passNews() (paths []string, hasNews bool) {
 		s.send(reassigned{})
 	}
 	for _, batch := range news.Batches {
-		m := found{kind: batch.Kind}
-		for _, e := range batch.Edits {
-			after := s.textIn(e.Path, e.After)
-			if s.matters(e.Path) {
-				m.edits = append(m.edits, imports.Edit{Path: e.Path, Before: s.textIn(e.Path, e.Before), After: after})
-			}
-			if batch.Kind != blame.Inherited && batch.Kind != blame.Reworked {
-				m.changes = append(m.changes, change{s.fleet.trees.Note(s.spec.Workspace.Abs(e.Path)), after})
-			}
-			if batch.Kind == blame.Made {
-				paths = append(paths, e.Path)
-			}
-		}
+		m := s.foundIn(batch.Kind, batch.Edits)
 		s.fleet.subscribers.publish(changed{s, m.changes}, s)
 		s.send(m)
+		if batch.Kind != blame.Made {
+			continue
+		}
+		for _, e := range batch.Edits {
+			paths = append(paths, e.Path)
+		}
 	}
 	return union(paths, nil), news.Batches != nil
+}
+
+func (s *Session) foundIn(kind blame.Kind, edits []tree.Edit) found {
+	m := found{kind: kind}
+	// The other kinds only say anew whose work some earlier changes are.
+	isNewOnDisk := kind != blame.Inherited && kind != blame.Reworked
+	for _, e := range edits {
+		after := s.textIn(e.Path, e.After)
+		if s.matters(e.Path) {
+			m.edits = append(m.edits, imports.Edit{Path: e.Path, Before: s.textIn(e.Path, e.Before), After: after})
+		}
+		if isNewOnDisk {
+			noted := s.fleet.trees.Note(s.spec.Workspace.Abs(e.Path))
+			m.changes = append(m.changes, change{noted, after})
+		}
+	}
+	return m
 }
 
 // textIn is a content as the account keeps it.
@@ -96,33 +133,4 @@ func (s *Session) textIn(path string, content tree.Content) imports.Text {
 	}
 	text, _ := s.decode(path, *content.Text, nil) // the file's check says why it is unknown
 	return text
-}
-
-// onFound takes changes that no write tool has reported.
-func (a *sessionActor) onFound(m found) {
-	var writes []account.Write
-	for _, e := range m.edits {
-		writes = append(writes, account.Write{Path: e.Path, Text: e.After, Before: e.Before, IsUnsure: m.kind == blame.Doubted})
-	}
-	switch m.kind {
-	case blame.Reworked:
-		for _, w := range writes {
-			a.openAccount().Reworked(w)
-		}
-	case blame.Brought:
-		a.onChanged(changed{a.Session, m.changes}, false)
-	default:
-		a.onWrote(wrote{changes: m.changes, writes: writes})
-	}
-}
-
-// onReleased has the servers go by what a checker has judged. In a later turn with no change, no checker
-// would run to overrule them.
-func (a *sessionActor) onReleased(m released) {
-	for _, path := range m.paths {
-		isJudged := slices.ContainsFunc(a.checkerLanes(), func(l *checkerLane) bool { return l.checker.Reads(path) })
-		if isJudged && a.account != nil {
-			a.account.Release(path)
-		}
-	}
 }

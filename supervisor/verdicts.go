@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/account"
-	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/internal/verdict/view"
@@ -15,17 +14,19 @@ import (
 //
 // A verdict takes three steps. A survey, for all checkers, finds what the session has
 // changed (survey.go). Each checker then plans its jobs, and runs those that have no result
-// in a slot of the fleet's (checker_run.go). A report takes what has come of them
-// (ruling.go). Any change on disk drops the survey, and the results of the jobs that see it.
+// in a slot of the fleet's (checker_run.go). A report takes what has come of them (package
+// reports). Any change on disk drops the survey, and the results of the jobs that see it.
 
-// verdicts is what a supervisor keeps for its checkers.
+// verdicts is what a supervisor keeps for all of its checkers.
 type verdicts struct {
-	lanes []*checkerLane
-	// current is the last survey's case, until something changes.
+	checkers []*checkerState
+	// current is the last survey, until something changes.
 	current     *survey
 	isSurveying bool
 	// surveys counts those since the last call. Where files keep changing, they come to an end.
 	surveys int
+	// isRescanned holds for the one message whose caller has just rescanned the workspace.
+	isRescanned bool
 
 	// doubts are the ignored files that the session's commands have changed. While
 	// hasRunCommand is set, any such change is taken for theirs.
@@ -40,34 +41,42 @@ type verdicts struct {
 	isPaused bool
 }
 
-// A checkerLane is one checker's place in a session. It outlives the checker's runs.
-type checkerLane struct {
-	checker *verdict.Checker
+// A checkerState is what a supervisor keeps for one checker. It outlives the checker's runs.
+type checkerState struct {
+	config *verdict.Checker
 	// index is its place among the session's programs, after the servers.
 	index  int
 	ledger verdict.Ledger
 	views  *view.Store
 	run    *checkerRun
-	// isOwed says that a report has promised its verdict, and did not wait for it.
-	isOwed bool
-	// hasWrites says that it checks writes, and that no report has had its word on the last.
-	hasWrites bool
-	// isUsed says that it has had a write to check, at some time.
-	isUsed bool
+
+	writes writeState
+	// isPromised says that a report has promised its verdict, and did not wait for it.
+	isPromised bool
 	// hasFound says that it has found a problem of the session's, at some time.
 	hasFound bool
-	// lostSlot says that it was refused a spare slot, or had to give one up, in this pause.
-	lostSlot bool
+	// hasLostSlot says that it was refused a spare slot, or had to give one up, in this pause.
+	hasLostSlot bool
 }
+
+// A writeState is for a checker that checks writes in place of a server.
+type writeState int
+
+const (
+	noWrites writeState = iota
+	// writesPending says that no report has had its word on the last write.
+	writesPending
+	writesReported
+)
 
 // An urgency says how soon a verdict is wanted.
 type urgency int
 
 const (
 	notWanted urgency = iota
-	// ahead runs at low priority, in a slot that any call may take.
-	ahead
-	now
+	// wantedAhead runs at low priority, in a slot that any call may take.
+	wantedAhead
+	wantedNow
 )
 
 const (
@@ -79,7 +88,7 @@ const (
 	maxDoubts = 4096
 )
 
-// openVerdicts returns nil if the session has no checker.
+// openVerdicts leaves them nil if the session has no checker.
 func (a *sessionActor) openVerdicts() *verdicts {
 	c := a.spec.Catalog
 	if a.verdicts != nil || len(c.Checkers) == 0 {
@@ -87,115 +96,182 @@ func (a *sessionActor) openVerdicts() *verdicts {
 	}
 	a.verdicts = new(verdicts)
 	for i, checker := range c.Checkers {
-		a.verdicts.lanes = append(a.verdicts.lanes, &checkerLane{checker: checker, index: len(c.Servers) + i})
+		a.verdicts.checkers = append(a.verdicts.checkers, &checkerState{config: checker, index: len(c.Servers) + i})
 	}
 	return a.verdicts
 }
 
-func (a *sessionActor) checkerLanes() []*checkerLane {
+func (a *sessionActor) checkers() []*checkerState {
 	if a.verdicts == nil {
 		return nil
 	}
-	return a.verdicts.lanes
+	return a.verdicts.checkers
 }
 
-func (a *sessionActor) urgencyOf(l *checkerLane) urgency {
+// advanceCheckers takes the next step for each checker, and reports whether any is running.
+func (a *sessionActor) advanceCheckers() bool {
+	if a.verdicts == nil {
+		return false
+	}
+	isRunning := false
+	for _, checker := range a.verdicts.checkers {
+		a.advanceChecker(checker)
+		isRunning = isRunning || checker.run != nil
+	}
+	a.verdicts.isRescanned = false
+	return isRunning
+}
+
+func (a *sessionActor) advanceChecker(checker *checkerState) {
+	if checker.ledger.IsSettled() {
+		checker.isPromised = false
+	}
+	wanted := a.urgencyOf(checker)
+	if checker.run != nil {
+		if wanted == wantedNow {
+			a.hurry(checker.run)
+		}
+		return
+	}
+	if wanted == notWanted || checker.ledger.IsSettled() {
+		return
+	}
+	v := a.verdicts
+	if v.current != nil {
+		a.startRun(checker)
+	} else if !v.isSurveying && v.surveys < maxSurveys {
+		a.startSurvey()
+	}
+}
+
+func (a *sessionActor) urgencyOf(checker *checkerState) urgency {
+	isAwaited := slices.ContainsFunc(a.waiters, func(w *waiter) bool { return slices.Contains(w.checkers, checker) })
 	switch {
-	case a.closing:
+	case a.isClosing:
 		return notWanted
-	case l.isOwed || slices.ContainsFunc(a.waiters, func(w *waiter) bool { return slices.Contains(w.checkers, l) }):
-		return now
-	case a.verdicts.isPaused && !l.lostSlot:
-		return ahead
+	case isAwaited || checker.isPromised:
+		return wantedNow
+	case a.verdicts.isPaused && !checker.hasLostSlot:
+		return wantedAhead
 	}
 	return notWanted
 }
 
-// advanceCheckers takes the next step for each checker, and reports whether any is running.
-func (a *sessionActor) advanceCheckers() (running bool) {
-	v := a.verdicts
-	for _, l := range a.checkerLanes() {
-		if l.ledger.IsSettled() {
-			l.isOwed = false
-		}
-		switch wanted := a.urgencyOf(l); {
-		case l.run != nil:
-			a.advanceRun(l.run, wanted)
-		case wanted == notWanted || l.ledger.IsSettled():
-		case v.current != nil:
-			a.startRun(l)
-		case !v.isSurveying && v.surveys < maxSurveys:
-			a.startSurvey()
-		}
-		running = running || l.run != nil
-	}
-	return running
-}
-
 // hasGivenUp reports whether files keep changing, so that a checker will not be run again.
-func (v *verdicts) hasGivenUp(l *checkerLane) bool {
-	return v.surveys >= maxSurveys && !v.isSurveying && v.current == nil && l.run == nil && !l.ledger.IsSettled()
+func (v *verdicts) hasGivenUp(checker *checkerState) bool {
+	hasNoSurvey := v.surveys >= maxSurveys && !v.isSurveying && v.current == nil
+	return hasNoSurvey && checker.run == nil && !checker.ledger.IsSettled()
 }
 
-// awaitedCheckers lists the checkers whose verdicts a call waits for.
-func (a *sessionActor) awaitedCheckers(w *waiter) (lanes []*checkerLane) {
-	for _, l := range a.checkerLanes() {
-		isWritten := slices.ContainsFunc(w.paths, func(path string) bool { return l.concerns(path) })
-		switch {
-		case w.kind == account.Review:
-			l.ledger.Retry()
-		case !l.checker.AtWrites:
-			continue
-		case isWritten:
-			l.ledger.Retry()
-		case w.kind != account.Flush || w.isQuery || !l.hasWrites:
-			continue
-		}
-		lanes = append(lanes, l)
+// awaitCheckers has a call wait for the verdicts that its report needs.
+func (a *sessionActor) awaitCheckers(w *waiter) {
+	v := a.openVerdicts()
+	if v == nil {
+		return
 	}
-	return lanes
+	v.surveys = 0
+	v.isRescanned = w.hasRescanned
+	for _, checker := range v.checkers {
+		isWritten := checker.config.AtWrites && slices.ContainsFunc(w.Paths, checker.concerns)
+		isConcerned := isWritten || w.Kind == account.Review
+		if isConcerned {
+			checker.ledger.Retry()
+		}
+		isFlushed := w.Kind == account.Flush && !w.isQuery && checker.writes == writesPending
+		if isConcerned || isFlushed {
+			w.checkers = append(w.checkers, checker)
+		}
+	}
 }
 
 // concerns reports whether a write is one for the checker, as far as is known with no plan.
-func (l *checkerLane) concerns(path string) bool {
-	return l.checker.Reads(path) || l.ledger.Sees(path)
+func (c *checkerState) concerns(path string) bool {
+	return c.config.Reads(path) || c.ledger.Sees(path)
+}
+
+func (c *checkerState) noteWrites(writes []account.Write) {
+	if c.config.AtWrites && slices.ContainsFunc(writes, func(w account.Write) bool { return c.concerns(w.Path) }) {
+		c.writes = writesPending
+	}
+}
+
+// markReported follows a report that waited for the checker.
+func (c *checkerState) markReported(kind account.Kind) {
+	if c.writes == writesPending && c.ledger.IsSettled() {
+		c.writes = writesReported
+	}
+	if kind == account.Review {
+		c.ledger.Reviewed()
+	}
+}
+
+// askAbout has the projects of a query's file judged, though nothing may have changed.
+func (a *sessionActor) askAbout(path string) {
+	v := a.verdicts
+	v.asked = append(v.asked, path)
+	v.current = nil
+	a.changes++ // a survey that is under way lacks the file
+	for _, checker := range v.checkers {
+		checker.ledger.Replan()
+		if checker.run != nil && checker.run.phase == preparing {
+			a.overtake(checker.run)
+		}
+	}
+}
+
+// stopAskingAbout undoes one [sessionActor.askAbout]. Another query may be about the same file.
+func (a *sessionActor) stopAskingAbout(path string) {
+	v := a.verdicts
+	i := slices.Index(v.asked, path)
+	v.asked = slices.Delete(v.asked, i, i+1)
 }
 
 // outdateVerdicts takes note of a change on disk.
-func (a *sessionActor) outdateVerdicts(c change, path string, own bool) {
+func (a *sessionActor) outdateVerdicts(c change, path string, isOwn bool) {
 	v := a.verdicts
 	if v == nil {
 		return
 	}
-	doubt := verdict.Doubt{Path: path, Installed: c.Installed}
-	isCode := slices.ContainsFunc(v.lanes, func(l *checkerLane) bool { return l.checker.Handles(path) })
-	// A file that is only added, as by a first install, takes the place of nothing.
-	if v.hasRunCommand && c.Ignored && c.Type != lsp.Created && isCode && len(v.doubts) < maxDoubts {
-		v.doubts = append(v.doubts, doubt)
-	}
-	v.current, v.isPaused = nil, false
+	v.noteDoubt(c, path)
+	v.current = nil
+	v.isPaused = false
 	// What a rescan finds during a turn may be a command's work that is still to be reported.
-	byOthers := !own && (c.text.IsKnown() || !v.hasRunCommand)
-	for _, l := range v.lanes {
-		l.ledger.Changed(path, byOthers)
-		if l.run != nil && l.run.isOvertakenBy(path) {
-			a.overtake(l.run)
+	isByOthers := !isOwn && (c.text.IsKnown() || !v.hasRunCommand)
+	for _, checker := range v.checkers {
+		checker.ledger.Changed(path, isByOthers)
+		if checker.run != nil && checker.run.isOvertakenBy(path) {
+			a.overtake(checker.run)
 		}
+	}
+}
+
+// noteDoubt keeps a change to ignored code, of which no earlier text is known. A file that is
+// only added, as by a first install, takes the place of nothing.
+func (v *verdicts) noteDoubt(c change, path string) {
+	if !v.hasRunCommand || !c.Ignored || c.Type == lsp.Created || len(v.doubts) >= maxDoubts {
+		return
+	}
+	if slices.ContainsFunc(v.checkers, func(checker *checkerState) bool { return checker.config.Handles(path) }) {
+		v.doubts = append(v.doubts, verdict.Doubt{Path: path, Installed: c.Installed})
 	}
 }
 
 // forgetVerdicts takes note that anything may have changed.
 func (a *sessionActor) forgetVerdicts() {
-	for _, l := range a.checkerLanes() {
-		a.verdicts.current = nil
-		l.ledger.Forget()
-		a.overtake(l.run)
+	if a.verdicts == nil {
+		return
+	}
+	a.verdicts.current = nil
+	for _, checker := range a.verdicts.checkers {
+		checker.ledger.Forget()
+		a.overtake(checker.run)
 	}
 }
 
 // onCommands takes the news that the session's commands begin, or are over for this turn.
 func (a *sessionActor) onCommands(m commands) {
-	if v := a.openVerdicts(); v != nil {
+	v := a.openVerdicts()
+	if v != nil {
 		v.hasRunCommand = m.begin
 	}
 }
@@ -203,7 +279,7 @@ func (a *sessionActor) onCommands(m commands) {
 // startPause is called at the end of each of the host's calls for a report.
 func (a *sessionActor) startPause() {
 	v := a.verdicts
-	if v == nil || a.closing || a.spec.SinceCommit {
+	if v == nil || a.isClosing || a.spec.SinceCommit {
 		return
 	}
 	v.isPaused = false
@@ -216,43 +292,31 @@ func (a *sessionActor) startPause() {
 
 // onPaused lets the checkers run ahead, unless the agent has errors to fix first.
 func (a *sessionActor) onPaused() {
+	if len(a.waiters) > 0 || a.account.HasErrors() {
+		return
+	}
 	v := a.verdicts
-	isChecking := slices.ContainsFunc(a.lanes, func(l lane) bool { return l.check != nil || l.trace != nil })
-	switch {
-	case len(a.waiters) > 0 || a.account.HasErrors():
-	case isChecking:
+	isChecking := slices.ContainsFunc(a.servers, func(server serverState) bool { return server.check != nil || server.trace != nil })
+	if isChecking {
 		v.pause.Reset(pauseLength)
-	default:
-		v.isPaused, v.surveys = true, 0
-		for _, l := range v.lanes {
-			l.lostSlot = false
-		}
+		return
+	}
+	v.isPaused = true
+	v.surveys = 0
+	for _, checker := range v.checkers {
+		checker.hasLostSlot = false
 	}
 }
 
 // restsOnResults reports whether the next report may depend on a result that is kept.
 func (a *sessionActor) restsOnResults(kind account.Kind) bool {
-	for _, l := range a.checkerLanes() {
-		for _, r := range l.ledger.Results() {
-			if len(r.New) > 0 || a.account.HasErrors() || kind == account.Flush && l.hasWrites {
+	for _, checker := range a.checkers() {
+		isFlushed := kind == account.Flush && checker.writes == writesPending
+		for _, r := range checker.ledger.Results() {
+			if len(r.New) > 0 || isFlushed || a.account.HasErrors() {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func (a *sessionActor) onCheckerNotice(m checkerNotice) {
-	switch news := m.news.(type) {
-	case job.Started:
-		a.onCheckerStarted(m.run, news)
-	case job.Measured:
-		a.onMeasured(m.run, news)
-	case job.Judged:
-		a.onJudged(m.run, news)
-	case *job.Failure:
-		a.failRun(m.run, news.Cause, news.Err)
-	case job.Gone:
-		a.onCheckerGone(m.run)
-	}
 }

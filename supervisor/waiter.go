@@ -8,33 +8,33 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/reports"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// A waiter is a call of AfterWrite, Flush or Review, which waits for a report. With isQuery
-// it waits for all that the checkers find in one file instead.
+// This file keeps the callers that wait for a report, and answers each when the account
+// and the checkers that it waits for are ready.
+
+// A waiter is a call of AfterWrite, Flush or Review. With isQuery it waits for all that
+// the checkers find in one file instead.
 type waiter struct {
-	kind    account.Kind
+	reports.Call
 	isQuery bool
 	callID  uint64
-	// paths are the written files, and refused the statuses of those that are not
-	// in the workspace.
-	paths   []string
-	refused []messages.FileStatus
-	// unseen says why the workspace could not be looked at, so that changes may be missing.
-	unseen error
 	// until ends the wait of a write. The others wait for their checks' own deadlines.
 	until time.Time
-	reply actorkit.Reply[delivery]
+	// hasRescanned says that its caller has just looked for changes that nobody reported.
+	hasRescanned bool
+	reply        actorkit.Reply[delivery]
 
 	// call is set while it waits.
 	call  *account.Call
 	timer *alarm
 	// checkers are those that it waits for. spared are the servers that it does not wait
 	// for, as long as a checker may do their work.
-	checkers []*checkerLane
-	spared   []*lane
+	checkers []*checkerState
+	spared   []*serverState
 }
 
 type delivery struct {
@@ -42,81 +42,80 @@ type delivery struct {
 	err    *messages.Error
 }
 
-// onWrote records writes even if their call is refused, so that the check is owed.
-func (a *sessionActor) onWrote(m wrote) {
-	a.openVerdicts()
-	a.onChanged(changed{a.Session, m.changes}, true)
-	for _, l := range a.checkerLanes() {
-		isWritten := slices.ContainsFunc(m.writes, func(w account.Write) bool { return l.concerns(w.Path) })
-		l.hasWrites = l.hasWrites || isWritten && l.checker.AtWrites
-		l.isUsed = l.isUsed || l.hasWrites
-	}
-	if a.openAccount().Wrote(m.writes); m.waiter != nil {
-		a.onWaiter(m.waiter)
-	}
+func newWaiter(kind account.Kind, callID uint64) *waiter {
+	return &waiter{Call: reports.Call{Kind: kind}, callID: callID, reply: actorkit.NewReply[delivery]()}
+}
+
+// seen says what the next report of some kind would rest on.
+func (a *sessionActor) seen(kind account.Kind) seen {
+	files := a.openAccount().Seen(kind)
+	return seen{files: files, hasVerdict: a.restsOnResults(kind)}
 }
 
 func (a *sessionActor) onWaiter(w *waiter) {
-	if err := a.admit(); err != nil {
+	if err := a.refusal(); err != nil {
 		w.reply <- delivery{err: err}
 		return
 	}
 	a.calls++
 	a.waiters = append(a.waiters, w)
-	w.call = a.openAccount().OpenAlone(w.kind, w.paths)
-	if v := a.openVerdicts(); v != nil {
-		v.surveys = 0
-		w.checkers = a.awaitedCheckers(w)
-	}
+	w.call = a.openAccount().Open(w.Kind, w.Paths)
+	a.awaitCheckers(w)
 	if w.isQuery {
-		a.onQuery(w)
+		a.askAbout(w.Paths[0])
 		return
 	}
-	for i := range a.lanes {
-		if w.kind == account.Review {
-			w.spared = append(w.spared, &a.lanes[i])
+	for i := range a.servers {
+		if w.Kind == account.Review {
+			w.spared = append(w.spared, &a.servers[i])
 		} else {
-			a.involve(w, &a.lanes[i])
+			a.involve(w, &a.servers[i])
 		}
 	}
-	if s := a.Session; w.kind == account.AfterWrite {
-		w.timer = s.after(time.Until(w.until), waitOver{w, nil})
+	if w.Kind == account.AfterWrite {
+		w.timer = a.after(time.Until(w.until), waitOver{w, nil})
 	}
 }
 
-// onQuery has the projects of a query's file judged, though nothing may have changed.
-func (a *sessionActor) onQuery(w *waiter) {
-	v := a.verdicts
-	v.asked = append(v.asked, w.paths[0])
-	v.current = nil
-	a.changes++ // a survey that is under way lacks the file
-	for _, l := range v.lanes {
-		l.ledger.Replan()
-		if l.run != nil && l.run.phase == preparing {
-			a.overtake(l.run)
-		}
-	}
-}
-
-func (a *sessionActor) involve(w *waiter, l *lane) {
-	a.account.Involve(w.call, l.server.Index)
-	if w.call.Awaits(l.server.Index) {
-		l.callID = w.callID
+func (a *sessionActor) involve(w *waiter, server *serverState) {
+	a.account.Involve(w.call, server.config.Index)
+	if w.call.Awaits(server.config.Index) {
+		server.callID = w.callID
 	}
 }
 
 // involveServers has reviews wait for the servers whose word has turned out to be needed.
 func (a *sessionActor) involveServers() {
 	for _, w := range a.waiters {
-		w.spared = slices.DeleteFunc(w.spared, func(l *lane) bool {
-			n := a.needOf(l.server)
-			isNeeded := n == needed || n == helpful
-			if isNeeded {
-				a.involve(w, l)
+		if len(w.spared) == 0 {
+			continue
+		}
+		state := a.stateFor(w)
+		for _, server := range slices.Clone(w.spared) {
+			need := state.NeedOf(server.config)
+			if need == reports.Needed || need == reports.Helpful {
+				w.spared = without(w.spared, server)
+				w.call.Rule(state.Ruling()) // which says what the server may leave out
+				a.involve(w, server)
 			}
-			return isNeeded
+		}
+	}
+}
+
+// stateFor gathers what a waiter's report needs, beside the account.
+func (a *sessionActor) stateFor(w *waiter) reports.State {
+	state := reports.State{Call: w.Call, Catalog: a.spec.Catalog, Role: role, MaxTextBytes: a.spec.MaxReportBytes}
+	for _, checker := range a.checkers() {
+		state.Checkers = append(state.Checkers, reports.Checker{
+			Checker: checker.config, Ledger: &checker.ledger,
+			IsAwaited: slices.Contains(w.checkers, checker), HasGivenUp: a.verdicts.hasGivenUp(checker),
+			HasHadWrites: checker.writes != noWrites, HasFound: checker.hasFound,
 		})
 	}
+	if a.verdicts != nil && a.verdicts.current != nil {
+		state.Case = a.verdicts.current.Case
+	}
+	return state
 }
 
 func (a *sessionActor) onWaitOver(m waitOver) {
@@ -124,29 +123,48 @@ func (a *sessionActor) onWaitOver(m waitOver) {
 	if w.call == nil {
 		return
 	}
-	// A cancelled write takes the running check with it, though that is still owed.
 	// A flush only stops waiting: the checks were never its own.
-	for i := 0; i < len(a.lanes) && m.err != nil && w.kind == account.AfterWrite; i++ {
-		shared := slices.ContainsFunc(a.waiters, func(other *waiter) bool { return other != w && other.call.Awaits(i) })
-		if c := a.lanes[i].check; c != nil && w.call.Awaits(i) && (c.instance != nil || !shared) {
-			a.abandon(c, m.err)
-		}
+	if m.err != nil && w.Kind == account.AfterWrite {
+		a.abandonChecks(w, m.err)
 	}
-	// A verdict that is only late goes on. One whose call was cancelled is discarded.
-	isCancelled := m.err != nil && !errors.Is(m.err, context.DeadlineExceeded) && w.kind != account.Flush
-	for _, l := range w.checkers {
-		shared := slices.ContainsFunc(a.waiters, func(other *waiter) bool { return other != w && slices.Contains(other.checkers, l) })
-		l.isOwed = !isCancelled || l.checker.AtWrites && shared
-		if isCancelled && !shared {
-			a.endRun(l.run, messages.CauseCancelled)
+	isCancelled := m.err != nil && !errors.Is(m.err, context.DeadlineExceeded) && w.Kind != account.Flush
+	for _, checker := range w.checkers {
+		if isCancelled {
+			a.cancelVerdict(w, checker)
+		} else {
+			checker.isPromised = true // a verdict that is only late goes on
 		}
 	}
 	a.release(w, m.err)
 }
 
+// abandonChecks is for a write whose caller has given up. It takes the running checks
+// with it, though those stay pending.
+func (a *sessionActor) abandonChecks(w *waiter, err *messages.Error) {
+	for i := range a.servers {
+		check := a.servers[i].check
+		if check == nil || !w.call.Awaits(i) {
+			continue
+		}
+		isShared := slices.ContainsFunc(a.waiters, func(other *waiter) bool { return other != w && other.call.Awaits(i) })
+		if check.instance != nil || !isShared {
+			a.abandon(check, err)
+		}
+	}
+}
+
+// cancelVerdict discards a checker's run, unless another call waits for it.
+func (a *sessionActor) cancelVerdict(w *waiter, checker *checkerState) {
+	isShared := slices.ContainsFunc(a.waiters, func(other *waiter) bool { return other != w && slices.Contains(other.checkers, checker) })
+	checker.isPromised = isShared && checker.config.AtWrites
+	if !isShared {
+		a.endRun(checker.run, messages.CauseCancelled)
+	}
+}
+
 func (a *sessionActor) releaseWaiters() {
 	for _, w := range slices.Clone(a.waiters) {
-		if a.closing {
+		if a.isClosing {
 			a.release(w, fail.Closed())
 		} else if a.isReady(w) {
 			a.release(w, nil)
@@ -155,8 +173,8 @@ func (a *sessionActor) releaseWaiters() {
 }
 
 func (a *sessionActor) isReady(w *waiter) bool {
-	for _, l := range w.checkers {
-		if !l.ledger.IsSettled() && !a.verdicts.hasGivenUp(l) {
+	for _, checker := range w.checkers {
+		if !checker.ledger.IsSettled() && !a.verdicts.hasGivenUp(checker) {
 			return false
 		}
 	}
@@ -164,33 +182,31 @@ func (a *sessionActor) isReady(w *waiter) bool {
 }
 
 // release answers a waiter with all that is known by now. A host may not look at a
-// report that comes with an error, so nothing is used up on one.
+// report that comes with an error, so nothing counts as reported by one.
 func (a *sessionActor) release(w *waiter, err *messages.Error) {
-	d := delivery{err: err}
-	w.call.Rule(a.ruling(w))
+	state := a.stateFor(w)
+	w.call.Rule(state.Ruling())
+	var report messages.Report
 	switch {
 	case w.isQuery:
 		a.account.Abandon(w.call)
-		d.report = a.answerQuery(w)
-		i := slices.Index(a.verdicts.asked, w.paths[0])
-		a.verdicts.asked = slices.Delete(a.verdicts.asked, i, i+1)
-	case err == nil:
-		d.report = a.account.Deliver(w.call, func(r *messages.Report) { a.finishReport(r, w) })
-		for _, l := range w.checkers {
-			l.hasWrites = l.hasWrites && !l.ledger.IsSettled()
-			if w.kind == account.Review {
-				l.ledger.Reviewed()
-			}
+		report = state.Problems()
+		a.stopAskingAbout(w.Paths[0])
+	case err != nil:
+		report = a.account.Abandon(w.call)
+		state.FinishAbandoned(&report)
+	default:
+		report = a.account.Deliver(w.call, func(r *messages.Report) { state.Finish(r, &a.explained) })
+		for _, checker := range w.checkers {
+			checker.markReported(w.Kind)
 		}
 		a.startPause()
-	default:
-		d.report = a.account.Abandon(w.call)
-		a.finishAbandoned(&d.report, w)
 	}
-	if w.call = nil; w.timer != nil {
+	w.call = nil
+	if w.timer != nil {
 		w.timer.Stop()
 	}
 	a.calls--
-	a.waiters = slices.DeleteFunc(a.waiters, func(other *waiter) bool { return other == w })
-	w.reply <- d
+	a.waiters = without(a.waiters, w)
+	w.reply <- delivery{report, err}
 }

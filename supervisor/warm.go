@@ -15,6 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file fills the caches that later sessions start from, by running each server on a sample of files.
+
 // maxWarmFiles bounds the files that a server is shown. One in each folder has
 // it load every package, and so every dependency.
 const maxWarmFiles = 256
@@ -31,8 +33,11 @@ func (f *Fleet) WarmWithProgress(ctx context.Context, spec job.Session, progress
 	if err != nil {
 		return err
 	}
-	s.flat = true
-	defer func() { err = cmp.Or(err, s.Close()) }()
+	s.isWarming = true
+	defer func() {
+		closeErr := s.Close()
+		err = cmp.Or(err, closeErr)
+	}()
 
 	paths, err := tree.Files(ctx, s.root(), spec.Catalog.Limits.MaxWorkspaceEntries)
 	if err != nil {
@@ -40,61 +45,76 @@ func (f *Fleet) WarmWithProgress(ctx context.Context, spec job.Session, progress
 	}
 	var errs []error
 	for _, server := range spec.Catalog.Servers {
-		if files := s.sample(server, paths); files != nil {
+		files := s.sample(server, paths)
+		if files != nil {
 			errs = append(errs, s.warm(ctx, server, files, progress))
 		}
 	}
 	if errs == nil {
-		return fail.New(messages.CodeNoServer, "no enabled server has a file in %s; warm a checkout of a project that sessions will use", s.root())
+		return fail.New(messages.CodeNoServer,
+			"no enabled server has a file in %s; warm a checkout of a project that sessions will use", s.root())
 	}
 	return errors.Join(errs...)
 }
 
-func (s *Session) sample(server *catalog.Server, paths []string) (files []string) {
-	folders := map[string]bool{}
+func (s *Session) sample(server *catalog.Server, paths []string) []string {
+	var files []string
+	isSampled := map[string]bool{}
 	for _, file := range paths {
 		// Fixtures are often broken on purpose, and belong to no package.
-		fixture := slices.Contains(strings.Split(file, "/"), "testdata")
+		isFixture := slices.Contains(strings.Split(file, "/"), "testdata")
 		dir := path.Dir(file)
-		if len(files) < maxWarmFiles && !folders[dir] && !fixture && slices.Contains(s.spec.Catalog.ServersFor(file), server) {
-			folders[dir], files = true, append(files, file)
+		if isFixture || isSampled[dir] || !slices.Contains(s.spec.Catalog.ServersFor(file), server) {
+			continue
+		}
+		isSampled[dir] = true
+		files = append(files, file)
+		if len(files) == maxWarmFiles {
+			break
 		}
 	}
 	return files
 }
 
 func (s *Session) warm(ctx context.Context, server *catalog.Server, files []string, progress func(messages.WarmProgress)) (err error) {
-	t := s.trace("warm")
-	defer func() { t.end(err) }()
+	host := s.beginCall("warm")
+	defer func() { host.end(err) }()
 	state := messages.WarmProgress{Server: server.Name, Total: len(files)}
 	progress(state)
 	if err := s.Start(ctx, server.Name); err != nil {
 		return err
 	}
 	for _, file := range files {
-		refusal, err := s.show(ctx, t, server, file)
+		refusal, err := s.show(ctx, host, server, file)
 		if err != nil {
 			return err
 		}
-		if state.Done++; refusal != nil {
+		state.Done++
+		if refusal != nil {
 			state.Skipped++
 		}
-		if progress(state); state.Skipped == state.Total {
+		progress(state)
+		if state.Skipped == state.Total {
 			// There is nothing to keep, and the cause is likely the same for all.
 			return refusal
 		}
 	}
-	if _, err := s.stop(ctx, t, ""); err != nil {
+	if _, err := s.stop(ctx, host, ""); err != nil {
 		return err
 	}
+	return s.freeze(server)
+}
 
-	// The freeze counts among the session's goroutines, so that a close waits
-	// for it before it removes the scratch.
+// freeze makes a server's scratch the template. That counts among the session's goroutines,
+// so that a close waits for it before it removes the scratch.
+func (s *Session) freeze(server *catalog.Server) error {
 	frozen := make(chan error, 1)
-	if !s.routines.Go(func() { frozen <- s.scratches[server.Index].Freeze() }) {
+	isStarted := s.routines.Go(func() { frozen <- s.scratches[server.Index].Freeze() })
+	if !isStarted {
 		return fail.Closed()
 	}
-	if err := <-frozen; err != nil {
+	err := <-frozen
+	if err != nil {
 		return fail.From(err, messages.CodeUnavailable)
 	}
 	return nil
@@ -102,14 +122,14 @@ func (s *Session) warm(ctx context.Context, server *catalog.Server, files []stri
 
 // show has a server check a file. It returns a refusal if the file cannot be read
 // or the server skips it, which is no reason to stop.
-func (s *Session) show(ctx context.Context, t *trace, server *catalog.Server, file string) (refusal, err error) {
+func (s *Session) show(ctx context.Context, host *hostCall, server *catalog.Server, file string) (refusal, err error) {
 	f, err := s.spec.Workspace.Read(file)
 	if err != nil {
 		return err, nil
 	}
 	q := &job.Query{Query: messages.Query{Action: messages.Diagnostics, Path: file}, File: f}
-	_, err = s.gather(ctx, t, []*call{{server: server, Call: job.Call{Query: q}}})
-	if err != nil && fail.From(err, messages.CodeServerFailed).Code == messages.CodeUnavailable {
+	_, err = s.gather(ctx, host, []*call{newQueryCall(server, q)})
+	if isUnavailable(err) {
 		return err, nil
 	}
 	return nil, err

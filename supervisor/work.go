@@ -2,29 +2,30 @@ package supervisor
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
+	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 // This file carries out the work that the account hands out. A check is a call to
 // a server. A trace reads the import graph, on a goroutine of the session's.
 
-// checkBatch is how many files a server is asked about at once. A query or a new
-// write waits for no more than that.
-const checkBatch = 16
-
-// othersBatch is larger where those files cost little each.
-func othersBatch(server *catalog.Server) int {
-	if server.OtherFiles == config.OtherFilesOpen {
-		return min(checkBatch, server.Limits.MaxOpenDocuments)
-	}
-	return 4 * checkBatch
-}
+const (
+	// checkBatch is how many files a server is asked about at once. A query or a new
+	// write waits for no more than that.
+	checkBatch = 16
+	// cheapBatch is for the files that were not written, where those cost little each.
+	cheapBatch = 4 * checkBatch
+	// maxWholeProject is the most files of a whole project that a server goes through
+	// where a checker can do it instead.
+	maxWholeProject = 64
+)
 
 func (a *sessionActor) openAccount() *account.Account {
 	if a.account != nil {
@@ -33,14 +34,33 @@ func (a *sessionActor) openAccount() *account.Account {
 	c := a.spec.Catalog
 	servers := make([]account.Server, len(c.Servers))
 	for i, server := range c.Servers {
-		servers[i] = account.Server{
-			Name: server.Name, Role: func(path string) account.Role { return role(c, server, path) },
-			Batch: min(checkBatch, server.Limits.MaxOpenDocuments), OthersBatch: othersBatch(server), MaxDependents: server.Limits.MaxDependents,
-			ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsLinter: server.Companion(),
-		}
+		servers[i] = forAccount(c, server)
 	}
 	a.account = account.New(servers, c.Limits.MaxBaselineBytes)
 	return a.account
+}
+
+// forAccount says what the account needs to know of a server.
+func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
+	batch := min(checkBatch, server.Limits.MaxOpenDocuments)
+	othersBatch := cheapBatch
+	if server.OtherFiles == config.OtherFilesOpen {
+		othersBatch = batch
+	}
+	hasChecker := func(path string) bool {
+		judges := func(checker *verdict.Checker) bool { return checker.Handles(path) }
+		return !server.Companion() && slices.ContainsFunc(c.Checkers, judges)
+	}
+	return account.Server{
+		Name: server.Name, Role: func(path string) account.Role { return role(c, server, path) },
+		Batch: batch, OthersBatch: othersBatch, MaxDependents: server.Limits.MaxDependents,
+		HasChecker: hasChecker, MaxWholeProject: maxWholeProject, IsLinter: server.Companion(),
+		ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsCycle: isCycle,
+	}
+}
+
+func isCycle(d messages.Diagnostic) bool {
+	return strings.Contains(d.Message, "initialization cycle") || strings.Contains(d.Message, "instantiation cycle")
 }
 
 func (a *sessionActor) importGraph() *imports.Graph {
@@ -50,48 +70,73 @@ func (a *sessionActor) importGraph() *imports.Graph {
 	return a.graph
 }
 
-func (a *sessionActor) startWork(l *lane) {
-	if a.account == nil || a.closing {
+func (a *sessionActor) dropGraph() { a.graph = nil }
+
+func (a *sessionActor) outdateGraph() { a.graph = nil }
+
+func (a *sessionActor) startWork(server *serverState) {
+	if a.account != nil && !a.isClosing {
+		a.startTrace(server)
+		a.startCheck(server)
+	}
+}
+
+func (a *sessionActor) startTrace(server *serverState) {
+	t := a.account.NextTrace(server.config.Index)
+	if t == nil {
 		return
 	}
-	if t := a.account.NextTrace(l.server.Index); t != nil {
-		s, graph, build, place := a.Session, a.importGraph(), l.build, a.place(l)
-		l.trace = t
-		s.routines.Go(func() {
-			reach, build := s.runTrace(l.server, t, graph, build, place)
-			s.send(traced{lane: l, reach: reach, build: build})
-		})
-	}
-	if l.check != nil {
-		return
-	}
-	if c := a.account.NextCheck(l.server.Index); c != nil {
-		l.check = &call{server: l.server, Call: job.Call{ID: l.callID, Check: &job.Check{Check: c, Graph: a.importGraph()}}}
-		a.enqueue(l.check)
-	}
+	server.trace = t
+	// The goroutine may use nothing that the actor changes.
+	s, build := a.Session, server.build
+	graph := a.importGraph()
+	place := a.place(server)
+	s.routines.Go(func() {
+		reach, build := s.runTrace(server.config, t, graph, build, place)
+		s.send(traced{server: server, reach: reach, build: build})
+	})
 }
 
 func (a *sessionActor) onTraced(m traced) {
-	l, in := m.lane, m.lane.instance
+	server, in := m.server, m.server.instance
 	// A server that has started since the write is fresh, and project files have a key of their own.
-	m.reach.Rebuild = m.reach.Rebuild && in != nil && in.announced && in.phase != ending && !l.server.IsProjectFile(l.trace.Edits[0].Path)
-	if l.trace = nil; l.build == nil {
-		l.build = m.build
+	mayBeOutdated := in != nil && in.hasHeardOfChange && in.phase != ending
+	if !mayBeOutdated || server.config.IsProjectFile(server.trace.Edits[0].Path) {
+		m.reach.Rebuild = false
 	}
-	if a.account.Traced(l.server.Index, m.reach); m.reach.Rebuild {
-		a.retire(in, messages.CauseProjectChanged, l.callID)
+	server.trace = nil
+	if server.build == nil {
+		server.build = m.build
+	}
+	a.account.Traced(server.config.Index, m.reach)
+	if m.reach.Rebuild {
+		a.retire(in, messages.CauseProjectChanged, server.callID)
 	}
 }
 
-func (a *sessionActor) finishCheck(l *lane, done job.Done) {
-	check := l.check.Check.Check
-	if l.check = nil; done.Err != nil {
-		a.account.Failed(l.server.Index, check, done.Err)
+func (a *sessionActor) startCheck(server *serverState) {
+	if server.check != nil {
+		return
+	}
+	check := a.account.NextCheck(server.config.Index)
+	if check == nil {
+		return
+	}
+	work := job.Call{ID: server.callID, Check: &job.Check{Check: check, Graph: a.importGraph()}}
+	server.check = &call{server: server.config, Call: work}
+	a.enqueue(server.check)
+}
+
+func (a *sessionActor) finishCheck(server *serverState, done job.Done) {
+	check := server.check.Check.Check
+	server.check = nil
+	if done.Err != nil {
+		a.account.Failed(server.config.Index, check, done.Err)
 		return
 	}
 	for _, path := range done.Changed {
 		a.onUnreported(path)
 	}
 	done.Answer.Drifted = slices.DeleteFunc(done.Answer.Drifted, a.account.Expects)
-	a.account.Checked(l.server.Index, check, done.Answer)
+	a.account.Checked(server.config.Index, check, done.Answer)
 }

@@ -2,6 +2,8 @@ package account
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +17,7 @@ type script struct {
 	*Account
 	t *testing.T
 	world
-	// asked lists the checks, each as its files, after "was" for the origin.
+	// asked lists the checks, each as its files, after "was" for the baseline.
 	asked []string
 }
 
@@ -33,7 +35,7 @@ func (s *script) write(pairs ...string) *Call {
 		writes, paths = append(writes, Write{Path: pairs[i], Text: s.text(pairs[i])}), append(paths, pairs[i])
 	}
 	s.Wrote(writes)
-	return s.Open(AfterWrite, paths)
+	return s.open(AfterWrite, paths)
 }
 
 // step does one piece of work, and reports whether there was any.
@@ -41,7 +43,8 @@ func (s *script) step() bool {
 	if t := s.NextTrace(0); t != nil {
 		reach := s.reach(t)
 		if t.Edits[0].Path == "project" {
-			reach.Rest = s.paths()[:len(s.world)-1]
+			reach.Rest = slices.DeleteFunc(s.paths(), func(path string) bool { return path == "project" || slices.Contains(reach.Likely, path) })
+			reach.IsWholeProject = true
 		}
 		s.Traced(0, reach)
 		return true
@@ -91,10 +94,10 @@ func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
 		t.Errorf("%d files remain", first.Dependents.Remaining)
 	}
 	s.wantAsked("was lib, lib, u0, was u0")
-	s.want(s.report(s.Open(Flush, nil)), "1 new problem; 1 error from an earlier write still stands (1 other file checked):\nu1:1:1: error: use f there\nnote: still broken: u0:1")
+	s.want(s.report(s.open(Flush, nil)), "1 new problem; 1 error from an earlier write still stands (1 other file checked):\nu1:1:1: error: use f there\nnote: still broken: u0:1")
 	s.wantAsked("u1, was u1")
 
-	// The origin is known by now, and the session's own writes do not outdate it.
+	// The baseline is known by now, and the session's own writes do not outdate it.
 	s.want(s.report(s.write("lib", "def f\n")), "1 new problem (2 resolved; 3 other files checked):\nu2:2:1: error: use g x")
 	s.wantAsked("lib, u0 u2 u1, was u2")
 	s.report(s.write("lib", "def g\n"))
@@ -115,19 +118,117 @@ func TestWriteOnItsWayKeepsItsProblems(t *testing.T) {
 	s.world["u0"] += "bad mine\n"
 	s.want(s.report(s.write("lib", "")), "checked: no new problems (0 other files checked)")
 	s.Wrote([]Write{{Path: "u0", Text: s.text("u0")}})
-	s.want(s.report(s.Open(AfterWrite, []string{"u0"})), "2 new problems:\nu0:1:1: error: use f x\nu0:2:1: error: bad mine")
+	s.want(s.report(s.open(AfterWrite, []string{"u0"})), "2 new problems:\nu0:1:1: error: use f x\nu0:2:1: error: bad mine")
 }
 
 func TestChangeThatCannotBeUndone(t *testing.T) {
 	s := newScript(t, world{"a": "use f a\n", "b": "use f b\nbad old\n", "project": "def f\n"})
 	s.report(s.write("a", "use f a\n\n"))
 	s.write("project", "")
-	r := s.report(s.Open(Review, nil))
+	r := s.report(s.open(Review, nil))
 	s.want(r, "3 problems from this session's changes (2 other files checked):\na:1:1: error: use f a\nb:1:1: error: use f b\nb:2:1: error: bad old\n"+
 		"b: no earlier state is known, so any problem in it is listed as new")
-	if r = s.report(s.Open(Flush, nil)); r.Standing != 1 {
+	if r = s.report(s.open(Flush, nil)); r.Standing != 1 {
 		t.Fatalf("%d errors stand, want only the one that is surely new", r.Standing)
 	}
+}
+
+// largeProject has deleted a name that u0 and u1 use, in a way that reaches every file. Only u0 is likely.
+func largeProject(t *testing.T) *script {
+	s := newScript(t, world{"lib": "def f\n", "u0": "use f here\n", "u1": "use f there\n", "x": "", "y": "bad old\n"})
+	s.servers[0].MaxWholeProject = 3
+	s.Expect("lib", s.text("lib"))
+	delete(s.world, "lib")
+	s.Wrote([]Write{{Path: "lib", Text: imports.Absent()}})
+	return s
+}
+
+func TestLargeProjectIsLeftToTheChecker(t *testing.T) {
+	s := largeProject(t)
+	r := s.report(s.open(AfterWrite, []string{"lib"}))
+	s.want(r, "1 new problem (1 other file checked):\nu0:1:1: error: use f here\nnote: 3 more files are left to the project's checker")
+	s.wantAsked("was lib, lib, u0, was u0")
+	if !r.Dependents.Truncated {
+		t.Error("the report passes for complete")
+	}
+
+	// The checker's word is enough.
+	review := s.Open(Review, nil)
+	review.Rule(Ruling{Settles: func(string) bool { return true }})
+	s.Involve(review, 0)
+	s.want(s.report(review), "1 problem from this session's changes:\nu0:1:1: error: use f here")
+	s.wantAsked("")
+}
+
+func TestServerChecksWhatTheCheckerDoesNot(t *testing.T) {
+	s := largeProject(t)
+	s.report(s.open(AfterWrite, []string{"lib"}))
+	s.asked = nil
+	review := s.Open(Review, nil)
+	review.Rule(Ruling{Settles: func(path string) bool { return path == "x" }})
+	s.Involve(review, 0)
+	s.want(s.report(review), "2 problems from this session's changes (1 older still there; 2 other files checked):\n"+
+		"u0:1:1: error: use f here\nu1:1:1: error: use f there")
+	s.wantAsked("u1 y, was u1 y")
+}
+
+func TestReviewWithNobodysWordHasAGap(t *testing.T) {
+	s := largeProject(t)
+	s.report(s.open(AfterWrite, []string{"lib"}))
+	r := s.Deliver(s.Open(Review, nil), cutTo(20))
+	if !r.Dependents.Truncated || !strings.Contains(r.Note, "3 more files are left") {
+		t.Errorf("the review is\n%s", r)
+	}
+}
+
+func TestSmallOrUnjudgedProjectIsCheckedByTheServer(t *testing.T) {
+	for name, change := range map[string]func(*Server){
+		"small":      func(s *Server) { s.MaxWholeProject = 4 },
+		"no checker": func(s *Server) { s.HasChecker = func(string) bool { return false } },
+	} {
+		s := largeProject(t)
+		change(&s.servers[0].Server)
+		r := s.report(s.open(Flush, nil))
+		if r.Total != 2 || *r.Dependents != (messages.Dependents{Checked: 4}) {
+			t.Errorf("%s: the report is\n%s", name, r)
+		}
+	}
+}
+
+// change makes writes with a notice. A file with an empty text is deleted.
+func (s *script) change(texts map[string]string) *Call {
+	paths := slices.Sorted(maps.Keys(texts))
+	var writes []Write
+	for _, path := range paths {
+		s.Expect(path, s.text(path))
+		s.world[path] = texts[path]
+		if texts[path] == "" {
+			delete(s.world, path)
+		}
+		writes = append(writes, Write{Path: path, Text: s.text(path)})
+	}
+	s.Wrote(writes)
+	return s.open(AfterWrite, paths)
+}
+
+func TestRenameInTwoStepsKeepsOldProblemsOld(t *testing.T) {
+	const text = "bad old\none\ntwo\n"
+	s := newScript(t, world{"a": text})
+	s.report(s.change(map[string]string{"a": ""}))
+	s.want(s.report(s.change(map[string]string{"b": text + "bad new\n"})), "1 new problem (1 older still there; 0 other files checked):\nb:4:1: error: bad new")
+	r := s.report(s.change(map[string]string{"b": "", "a": text + "bad new\n"}))
+	if r.Total != 0 || r.Standing != 1 {
+		t.Errorf("after the way back, the report is\n%s", r)
+	}
+}
+
+func TestWriteDuringACheckOfTheBaselineIsNoPartOfIt(t *testing.T) {
+	s := newScript(t, world{"lib": "def f\n", "u0": "use f x\n"})
+	s.Abandon(s.change(map[string]string{"lib": "def f\none\ntwo\nthree\n", "u0": "use f x\nmore\n"}))
+	check := s.NextCheck(0)
+	c := s.change(map[string]string{"lib": "one\ntwo\nthree\n"})
+	s.Checked(0, check, s.answer(check))
+	s.want(s.report(c), "1 new problem (0 other files checked):\nu0:1:1: error: use f x")
 }
 
 func TestProgressOutlivesInterruptions(t *testing.T) {
@@ -138,18 +239,18 @@ func TestProgressOutlivesInterruptions(t *testing.T) {
 		pairs = append(pairs, fmt.Sprint(i), fmt.Sprint("edited\nbad old", i, "\n", strings.Repeat("bad new\n", i/999)))
 	}
 	s.Abandon(s.write(pairs...))
-	for s.Busy() {
-		c := s.Open(Flush, nil)
-		if s.step(); s.books[0].trace == nil {
+	for s.isBusy() {
+		c := s.open(Flush, nil)
+		if s.step(); s.servers[0].pending.Trace() == nil {
 			if check := s.NextCheck(0); check != nil {
 				s.Failed(0, check, fail.New(messages.CodeDiscarded, "evicted"))
 			}
 		}
 		s.Abandon(c)
 	}
-	s.want(s.report(s.Open(Flush, nil)), "1 new problem (1000 older still there):\n999:3:1: error: bad new")
+	s.want(s.report(s.open(Flush, nil)), "1 new problem (1000 older still there):\n999:3:1: error: bad new")
 	if batches := 1000/16 + 1; len(s.asked) != 2*batches {
-		t.Fatalf("%d checks were answered, want %d: each batch now and in the origin", len(s.asked), 2*batches)
+		t.Fatalf("%d checks were answered, want %d: each batch now and in the baseline", len(s.asked), 2*batches)
 	}
 }
 
@@ -157,11 +258,14 @@ func TestTextsAreBounded(t *testing.T) {
 	s := newScript(t, world{})
 	s.Account = newAccount(16, 20_000)
 	for i := range 100 {
+		s.world[fmt.Sprint(i)] = ""
 		s.report(s.write(fmt.Sprint(i), strings.Repeat("filler\n", 200)))
 		s.Expect(fmt.Sprint("never written ", i), imports.Known(strings.Repeat("x", 1000)))
 	}
-	if s.bytes > 20_000 || len(s.records) > 20 || len(s.changed) > 20 || len(s.books[0].active) > 0 {
-		t.Fatalf("%d bytes in %d records, of which %d are changed and %d active", s.bytes, len(s.records), len(s.changed), len(s.books[0].active))
+	bytes, records, changed := s.texts.Bytes(), s.texts.Len(), len(s.Changes())
+	files, active := len(s.servers[0].files), len(s.servers[0].active)
+	if bytes > 20_000 || records > 20 || files > 20 || changed > 20 || active > 0 {
+		t.Fatalf("%d bytes in %d records and %d files, of which %d are changed and %d active", bytes, records, files, changed, active)
 	}
 }
 

@@ -1,22 +1,25 @@
 package account
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/account/pending"
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
+
+// This file keeps the callers that wait for a report, and says when each may have it.
 
 // A Kind is the kind of a [Call].
 type Kind int
 
 // The kinds.
 const (
-	// AfterWrite waits for what its writes need, or until there are errors to tell.
+	// AfterWrite waits for what its writes need, or until there are errors to report.
 	AfterWrite Kind = iota
 	// Flush waits for all that is pending.
 	Flush
-	// Review also tries again what has failed, and lists what was told before.
+	// Review also tries again what has failed, and lists what was reported before.
 	Review
 )
 
@@ -32,81 +35,93 @@ type Call struct {
 // Awaits reports whether the call waits for a server.
 func (c *Call) Awaits(server int) bool { return c.awaits[server] }
 
-// Open begins a call, which lets the work that is owed go ahead. paths are the
-// writes that it reports. It must end in [Account.Deliver] or [Account.Abandon].
+// Open begins a call, with no server involved yet. paths are the writes that it reports.
+// It must end in [Account.Deliver] or [Account.Abandon].
 func (a *Account) Open(kind Kind, paths []string) *Call {
-	c := a.OpenAlone(kind, paths)
-	for server := range a.books {
-		a.Involve(c, server)
-	}
-	return c
-}
-
-// Involve lets one server's work go ahead, and has a call wait for it if there is reason to.
-func (a *Account) Involve(c *Call, server int) {
-	c.awaits[server] = a.books[server].open(c, slices.Collect(maps.Keys(c.wrote)))
-}
-
-// OpenAlone is [Account.Open] with no server involved yet.
-func (a *Account) OpenAlone(kind Kind, paths []string) *Call {
-	c := &Call{kind: kind, wrote: map[string]bool{}, awaits: make([]bool, len(a.books))}
+	c := &Call{kind: kind, wrote: map[string]bool{}, awaits: make([]bool, len(a.servers))}
 	for _, path := range paths {
 		c.wrote[path] = true
 	}
 	if kind == Review {
-		for _, r := range a.changed {
-			r.Expected = false // the turn is over, and that write never came
-			a.update(r)
-		}
+		a.texts.CancelNotices()
 	}
 	a.calls = append(a.calls, c)
 	return c
 }
 
-// open wakes the book if the call has reason to, and reports whether it waits.
-func (b *book) open(c *Call, paths []string) bool {
-	concerned := c.kind == Review || slices.ContainsFunc(paths, func(path string) bool { return b.active[path] != nil && b.Role(path) >= Input })
-	if !concerned && b.failure != nil && !interruption(b.failure) {
-		return false
+func (a *Account) close(c *Call) {
+	a.calls = slices.DeleteFunc(a.calls, func(other *Call) bool { return other == c })
+}
+
+// Involve lets one server's work go ahead, and has a call wait for it if there is reason to.
+func (a *Account) Involve(c *Call, server int) {
+	s := a.servers[server]
+	isConcerned := s.concerns(c)
+	failure := s.pending.Failure()
+	if !isConcerned && failure != nil && !pending.IsInterruption(failure) {
+		return
 	}
-	for _, f := range b.active {
-		if concerned && f.stage == failed && (c.kind == Review || f.failures < maxFailures) {
-			b.owe(f, rest)
+	if isConcerned {
+		s.retryFailed(c.kind)
+	}
+	s.pending.Reset()
+	hasStalled := !s.pending.IsAwake() && s.pending.IsWorking()
+	if isConcerned || c.kind == Flush || hasStalled || s.pending.IsTracing() {
+		c.awaits[server] = true
+		s.pending.Wake()
+		s.takeUpDeferred()
+	}
+}
+
+// concerns reports whether a call is a review, or has written a file that the server reads.
+func (s *serverAccount) concerns(c *Call) bool {
+	for path := range c.wrote {
+		f := s.active[path]
+		if f != nil && f.role >= Input {
+			return true
 		}
 	}
-	b.rounds = 0
-	waits := concerned || c.kind == Flush || !b.awake && b.working() || b.tracing()
-	b.awake, b.failure = b.awake || waits, nil
-	return waits
+	return c.kind == Review
 }
 
-func (b *book) awaited() bool {
-	return slices.ContainsFunc(b.account.calls, func(c *Call) bool { return c.awaits[b.index] })
+func (s *serverAccount) retryFailed(kind Kind) {
+	for _, f := range s.filesAt(s.pending.In(pending.Failed)) {
+		if kind == Review || f.progress.MayRetry() {
+			s.schedule(f, pending.Rest, pending.NoDoubt)
+		}
+	}
 }
 
-// Ready reports whether a call has nothing more to wait for.
+func (s *serverAccount) isAwaited() bool {
+	return slices.ContainsFunc(s.account.calls, func(c *Call) bool { return c.awaits[s.index] })
+}
+
+// Ready reports whether a call has nothing more to wait for. A write does not wait for
+// the files that are unlikely to be broken, if there are errors to report already.
 func (a *Account) Ready(c *Call) bool {
-	early := false
-	for i, b := range a.books {
-		if !c.awaits[i] || !b.awake || !b.working() {
+	isEarly := false
+	for i, s := range a.servers {
+		if !c.awaits[i] || !s.pending.IsAwake() || !s.pending.IsWorking() {
 			continue
 		}
-		if c.kind != AfterWrite || !b.onlyRestLeft() {
+		if c.kind != AfterWrite || !s.pending.HasOnlyRest() {
 			return false
 		}
-		early = true
+		isEarly = true
 	}
-	return !early || a.holdsErrors()
+	return !isEarly || a.hasErrorsToReport()
 }
 
-func (b *book) onlyRestLeft() bool { return !b.tracing() && !b.outstanding(likely) }
-
-// holdsErrors reports whether the files just checked give the agent work to do,
+// hasErrorsToReport reports whether the files just checked give the agent work to do,
 // whatever else is found.
-func (a *Account) holdsErrors() bool {
-	for _, b := range a.books {
-		for _, f := range b.active {
-			if b.current(f) && slices.ContainsFunc(f.problems, func(p problem) bool { return p.isOwnError() && (!p.told || f.fresh && !p.unsure) }) {
+func (a *Account) hasErrorsToReport() bool {
+	for _, s := range a.servers {
+		for _, f := range s.active {
+			isWork := func(p reported.Problem) bool {
+				isFoundAgain := f.findings.News.IsChecked && p.Blame == reported.Own
+				return p.IsVisibleError() && (!p.IsReported || isFoundAgain)
+			}
+			if s.isCurrent(f) && f.findings.Has(isWork) {
 				return true
 			}
 		}
@@ -114,34 +129,34 @@ func (a *Account) holdsErrors() bool {
 	return false
 }
 
-// current reports whether a file's problems may be told.
-func (b *book) current(f *file) bool { return f.stage == settled && !b.tracing() }
-
-// claimed reports whether what a file holds is for another call than c: one that
+// isForAnother reports whether what a file holds is for another call than c: one that
 // wrote it, or one that is about to say so.
-func (a *Account) claimed(c *Call, f *file) bool {
-	if c.wrote[f.Path] {
+func (a *Account) isForAnother(c *Call, f *file) bool {
+	if c.wrote[f.path] {
 		return false
 	}
-	latest, _ := f.Latest.Content()
-	return f.Expected && f.seen != nil && f.seen.Text != latest && c.kind == AfterWrite ||
-		slices.ContainsFunc(a.calls, func(other *Call) bool { return other.wrote[f.Path] })
+	latest, _ := f.text.Latest.Content()
+	isWriteOnItsWay := f.text.Expected && f.findings.Seen != nil && f.findings.Seen.Text != latest
+	return isWriteOnItsWay && c.kind == AfterWrite || a.hasWaitingWriter(f)
+}
+
+// hasWaitingWriter reports whether an open call has written a file.
+func (a *Account) hasWaitingWriter(f *file) bool {
+	return slices.ContainsFunc(a.calls, func(c *Call) bool { return c.wrote[f.path] })
 }
 
 // Seen lists the texts that the next report of some kind would rest on, so that
 // the caller can look whether they are still those on disk.
-func (a *Account) Seen(kind Kind) (files []*workspace.File) {
-	for _, b := range a.books {
-		for _, f := range b.active {
-			matters := func(p problem) bool { return p.own && (!p.told || kind != AfterWrite) }
-			if f.stage == settled && f.seen != nil && (f.unreported || slices.ContainsFunc(f.problems, matters)) {
-				files = append(files, f.seen)
+func (a *Account) Seen(kind Kind) []*workspace.File {
+	matters := func(p reported.Problem) bool { return p.Counts() && (!p.IsReported || kind != AfterWrite) }
+	var files []*workspace.File
+	for _, s := range a.servers {
+		for _, f := range s.active {
+			hasAnswer := f.isIn(pending.Settled) && f.findings.Seen != nil
+			if hasAnswer && (f.findings.HasOpenWrite || f.findings.Has(matters)) {
+				files = append(files, f.findings.Seen)
 			}
 		}
 	}
 	return files
-}
-
-func (a *Account) close(c *Call) {
-	a.calls = slices.DeleteFunc(a.calls, func(other *Call) bool { return other == c })
 }

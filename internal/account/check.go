@@ -1,30 +1,30 @@
 package account
 
 import (
-	"context"
-	"errors"
-	"maps"
 	"slices"
-	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/account/pending"
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file hands out the questions for a server, and takes their answers.
+
 // A Check asks a server for the problems of a few files. It is small, so that new
 // writes and queries get their turn, and a failure loses little.
 type Check struct {
 	Files []Wanted
-	// Rewind asks for their problems in the origin.
+	// Rewind asks for their problems in the baseline.
 	Rewind bool
 	// Changes are what the session has done to the server's files.
 	Changes []Change
 
 	files []*file
 	epoch int
-	// spoilt is set if its answer may not be about the origin after all.
-	spoilt bool
+	// isSpoilt is set if its answer may not be about the baseline after all.
+	isSpoilt bool
 }
 
 // Wanted is one file of a [Check].
@@ -38,7 +38,7 @@ type Wanted struct {
 // An Answer is the outcome of a [Check].
 type Answer struct {
 	// Files has an entry for each wanted file, in order. It is nil if the server
-	// cannot be shown the origin.
+	// cannot be shown the baseline.
 	Files []Finding
 	// Caveats hold for a whole language or project. Partial says that one of them
 	// is about errors which the server never finds.
@@ -71,162 +71,184 @@ func (f *Finding) text() imports.Text {
 	return imports.Known(f.File.Text)
 }
 
-// NextCheck hands out the next check for a server, or nil. Written files come
-// first, then those that are likely to be broken, then the rest.
+// content is "" for a file that does not exist.
+func (f *Finding) content() string {
+	content, _ := f.text().Content()
+	return content
+}
+
+// noteWrite is for the notice or the report of a write. Unless the check that is
+// under way was made to expect it, the server may take it for part of the baseline.
+func (s *serverAccount) noteWrite(path string) {
+	c := s.check
+	if c == nil || !c.Rewind {
+		return
+	}
+	isExpected := slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Path == path && change.Expected })
+	if !isExpected {
+		c.isSpoilt = true
+	}
+}
+
+// NextCheck hands out the next check for a server, or nil.
 func (a *Account) NextCheck(server int) *Check {
-	b := a.books[server]
-	if !b.awake || b.check != nil {
+	s := a.servers[server]
+	if !s.pending.IsAwake() || s.check != nil {
 		return nil
 	}
-	// Seeing a written file's origin first spares the server a way back from it,
+	s.check = s.nextCheck()
+	if s.check == nil && !s.pending.IsWorking() && !s.isAwaited() {
+		s.pending.Sleep()
+	}
+	return s.check
+}
+
+func (s *serverAccount) nextCheck() *Check {
+	// Seeing a written file's baseline first spares the server a way back from it,
 	// and lets the report count what the write has resolved.
-	if files := b.first(written, b.lacksOrigin); files != nil {
-		return b.handOut(files, true)
+	paths := s.pending.Next(pending.Written, s.Batch, s.lacksBaseline)
+	if paths != nil {
+		return s.askBaseline(paths)
 	}
-	for r := written; r <= rest && (r == written || !b.tracing()); r++ {
-		if files := b.first(r, func(*file) bool { return true }); files != nil {
-			return b.handOut(files, false)
+	for rank := pending.Written; rank <= pending.Rest; rank++ {
+		paths = s.pending.Next(rank, s.batch(rank), func(string) bool { return true })
+		if paths != nil {
+			return s.askPresent(paths)
 		}
-		var files []*file
-		for _, f := range b.active {
-			if f.stage == unexplained && f.rank == r && !b.tracing() {
-				files = append(files, f)
-			}
+		// Only the written files are sure to be worth a check before the trace has answered.
+		if s.pending.IsTracing() {
+			return nil
 		}
-		if slices.SortFunc(files, byPath); files != nil {
-			return b.handOut(files[:min(len(files), b.batch(r))], true)
+		paths = s.needingBaseline(rank)
+		if len(paths) > 0 {
+			return s.askBaseline(paths)
 		}
 	}
-	b.awake = b.working() || b.awaited()
 	return nil
 }
 
-func (b *book) batch(r rank) int {
-	if r == written {
-		return b.Batch
+func (s *serverAccount) batch(rank pending.Rank) int {
+	if rank == pending.Written {
+		return s.Batch
 	}
-	return max(b.Batch, b.OthersBatch)
+	return max(s.Batch, s.OthersBatch)
 }
 
-func (b *book) lacksOrigin(f *file) bool {
-	return f.origin == nil && !f.judged && f.doubt != doubtText && f.from.Start.Exists() && f.from.Start != f.from.Latest
+// lacksBaseline reports whether a file is changed for the first time, and can be shown as it was.
+func (s *serverAccount) lacksBaseline(path string) bool {
+	f := s.files[path]
+	isNew := f.baseline == nil && !f.isJudged
+	hasEarlierText := f.progress.Doubt() != pending.DoubtText && f.text.From.Start.Exists()
+	return isNew && hasEarlierText && f.text.From.Differs()
 }
 
-// first lists the first owed files of a rank that pass a test, up to a batch.
-func (b *book) first(r rank, passes func(*file) bool) (files []*file) {
-	waits := func(f *file) bool { return f.stage == owed && f.rank == r }
-	for len(b.queues[r]) > 0 && !waits(b.queues[r][0]) {
-		b.queues[r] = b.queues[r][1:]
-	}
-	for _, f := range b.queues[r] {
-		if waits(f) && passes(f) && !slices.Contains(files, f) {
-			if files = append(files, f); len(files) == b.batch(r) {
-				break
-			}
-		}
-	}
-	return files
+// needingBaseline lists a batch of the files of a rank whose answers wait for their baseline.
+func (s *serverAccount) needingBaseline(rank pending.Rank) []string {
+	paths := slices.DeleteFunc(s.pending.In(pending.NeedsBaseline), func(path string) bool {
+		return s.files[path].progress.Rank() != rank
+	})
+	return paths[:min(len(paths), s.batch(rank))]
 }
 
-func (b *book) handOut(files []*file, rewind bool) *Check {
-	c := &Check{Rewind: rewind, Changes: b.changes(), files: files, epoch: b.epoch}
-	for _, f := range files {
-		w := Wanted{f.Path, f.unreported || f.Start != f.Latest || slices.ContainsFunc(f.problems, problem.isOwnWarning)}
+func (s *serverAccount) newCheck(paths []string) *Check {
+	c := &Check{Changes: s.changes(), files: s.filesAt(paths), epoch: s.epoch}
+	for _, f := range c.files {
 		if f.role == Project {
-			c.Changes = append(c.Changes, f.Change)
+			c.Changes = append(c.Changes, f.text.Change)
 		}
-		if rewind {
-			// Ahead of the file's own check its errors will do, which spares a run of the
-			// analyzers. The rest is asked for if that check finds anything.
-			w.Path, w.Whole = f.from.Path, f.answer != nil && (w.Whole || !f.answer.ErrorsOnly)
-		} else {
-			f.stage = asked
-		}
-		c.Files = append(c.Files, w)
 	}
-	b.check = c
 	return c
+}
+
+func (s *serverAccount) askPresent(paths []string) *Check {
+	c := s.newCheck(paths)
+	for _, f := range c.files {
+		c.Files = append(c.Files, Wanted{Path: f.path, Whole: f.needsWholeCheck()})
+		f.progress.Ask()
+	}
+	return c
+}
+
+func (s *serverAccount) askBaseline(paths []string) *Check {
+	c := s.newCheck(paths)
+	c.Rewind = true
+	for _, f := range c.files {
+		// Ahead of the file's own check its errors will do, which spares a run of the
+		// analyzers. The rest is asked for if that check finds anything.
+		isWhole := f.answer != nil && (f.needsWholeCheck() || !f.answer.ErrorsOnly)
+		c.Files = append(c.Files, Wanted{Path: f.text.From.Path, Whole: isWhole})
+	}
+	return c
+}
+
+// needsWholeCheck reports whether more than the file's errors matter.
+func (f *file) needsWholeCheck() bool {
+	isOwnWarning := func(p reported.Problem) bool { return p.Counts() && !p.IsError() }
+	return f.findings.HasOpenWrite || f.text.Differs() || f.findings.Has(isOwnWarning)
 }
 
 // Checked takes the answer to a check.
 func (a *Account) Checked(server int, c *Check, answer Answer) {
-	b := a.books[server]
-	if b.check != c {
+	s := a.servers[server]
+	if s.check != c {
 		return
 	}
-	b.check, b.drifted = nil, union(b.drifted, answer.Drifted)
+	s.check = nil
+	s.notes.Drifted = union(s.notes.Drifted, answer.Drifted)
 	if !c.Rewind {
-		if b.caveatsTold {
-			b.caveats, b.partial, b.caveatsTold = nil, false, false
-		}
-		b.caveats, b.partial = union(b.caveats, answer.Caveats), b.partial || answer.Partial
+		s.takePresent(c, answer)
+	} else if !c.isSpoilt {
+		s.takeBaseline(c, answer)
 	}
-	for i, f := range c.files {
-		switch {
-		case !c.Rewind && f.stage == asked:
-			f.stage, f.answer = answered, &answer.Files[i]
-		case !c.Rewind || c.spoilt:
-		default:
-			if f.origin = (&origin{unknown: true, epoch: c.epoch}); answer.Files != nil {
-				f.origin = newOrigin(&answer.Files[i], c.epoch)
-			}
-			if f.stage == unexplained {
-				f.stage, f.origin.after = answered, f.answer
-			}
-			a.update(f.record)
-		}
-	}
-	b.judgeAnswers()
+	s.judgeAnswers()
 }
 
-// maxFailures is how many failed checks a file may be in before only a review,
-// or a change that it sees, has it tried again. It may be what the server dies of.
-const maxFailures = 2
+func (s *serverAccount) takePresent(c *Check, answer Answer) {
+	s.notes.AddCaveats(answer.Caveats, answer.Partial)
+	for i, f := range c.files {
+		if f.isIn(pending.Asked) { // else a change has overtaken it
+			f.answer = &answer.Files[i]
+			f.progress.Answer()
+		}
+	}
+}
+
+func (s *serverAccount) takeBaseline(c *Check, answer Answer) {
+	for i, f := range c.files {
+		if answer.Files == nil {
+			f.baseline = &baseline{isUnknown: true, epoch: c.epoch}
+		} else {
+			f.baseline = newBaseline(&answer.Files[i], c.epoch)
+		}
+		if f.isIn(pending.NeedsBaseline) {
+			f.baseline.fetchedFor = f.answer
+			f.progress.Answer()
+		}
+		s.account.texts.Update(f.text)
+	}
+}
 
 // Failed takes the failure of a check. No more work is handed out until the next
-// call, and all that was owed stays so.
+// call, and all that was pending stays so.
 func (a *Account) Failed(server int, c *Check, err *messages.Error) {
-	b := a.books[server]
-	if b.check != c {
+	s := a.servers[server]
+	if s.check != c {
 		return
 	}
-	b.check, b.awake, b.failure, b.failureTold = nil, false, err, false
+	s.check = nil
+	s.pending.Stop(err)
+	s.notes.IsFailureReported = false
 	for _, f := range c.files {
-		switch {
-		case !interruption(err) && (c.Rewind || f.stage == asked):
-			f.stage, f.answer, f.err, f.fresh = failed, nil, err, true
-			f.failures++
-		case f.stage == asked:
-			b.owe(f, f.rank)
+		wasAsked := f.isIn(pending.Asked)
+		if pending.IsInterruption(err) {
+			if wasAsked {
+				s.schedule(f, f.progress.Rank(), pending.NoDoubt)
+			}
+		} else if wasAsked || c.Rewind {
+			f.progress.Fail()
+			f.answer = nil
+			f.findings.Err = err
+			f.findings.News.IsChecked = true
 		}
 	}
-}
-
-// interruption reports whether an error says nothing against a server or its files.
-func interruption(err *messages.Error) bool {
-	return err.Code == messages.CodeCancelled || err.Code == messages.CodeDiscarded || err.Code == messages.CodeOverloaded || errors.Is(err, context.DeadlineExceeded)
-}
-
-// Observe takes the problems that a query has found in a file. They serve as the
-// file's earlier state, should the session write it with no notice.
-func (a *Account) Observe(server int, found Finding) {
-	b := a.books[server]
-	f := b.file(found.File.Path)
-	if a.changed[f.Path] == nil && b.active[f.Path] == nil {
-		f.Start, f.Latest = found.text(), found.text()
-		f.problems, f.seen, f.judged, f.foreigns = notOwn(found.Diagnostics), found.File, true, b.foreigns
-		if b.changes() == nil {
-			f.origin = newOrigin(&found, b.epoch)
-		}
-	}
-	a.update(f.record)
-	a.trim()
-}
-
-func (b *book) sorted() []*file { return slices.SortedFunc(maps.Values(b.active), byPath) }
-
-func byPath(x, y *file) int { return strings.Compare(x.Path, y.Path) }
-
-func union(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

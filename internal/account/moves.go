@@ -1,9 +1,9 @@
 package account
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/text/delta"
 	"github.com/lspfleet/lspfleet/internal/text/position"
 	"github.com/lspfleet/lspfleet/messages"
@@ -21,46 +21,66 @@ func identities(text string, list []messages.Diagnostic) []string {
 	return ids
 }
 
+func (f *file) identities() []string {
+	return identities(f.findings.Text(), reported.Diagnostics(f.findings.Problems))
+}
+
+// isNewHere reports whether a problem is not in its own file's baseline, and so may be from another's.
+func isNewHere(p reported.Problem) bool { return p.Counts() || p.Excuse == reported.Moved }
+
 // followMoves gives each old problem that a changed file has lost to one new problem that is the same.
-func (b *book) followMoves() {
+func (s *serverAccount) followMoves() {
 	var files []*file
-	for _, path := range slices.Sorted(maps.Keys(b.account.changed)) {
-		if f := b.account.changed[path].files[b.index]; f != nil && f.judged {
+	for r := range s.account.texts.Changed() {
+		f := s.files[r.Path]
+		if f != nil && f.isJudged {
 			files = append(files, f)
 		}
 	}
+	slices.SortFunc(files, byPath)
 	lost := map[string]int{}
 	for _, f := range files {
 		f.countLost(lost)
 	}
 	for _, f := range files {
-		if len(lost) == 0 && !slices.ContainsFunc(f.problems, func(p problem) bool { return p.moved }) {
-			continue
-		}
-		for i, id := range identities(f.text(), diagnostics(f.problems)) {
-			if p := &f.problems[i]; (p.own || p.moved) && !p.hidden {
-				p.moved = lost[id] > 0
-				p.own = !p.moved
-				lost[id]--
-			}
-		}
-		if f.hasOwn() {
-			b.active[f.Path] = f
+		f.excuseMoved(lost)
+		if f.findings.Counts() {
+			s.active[f.path] = f
 		}
 	}
 }
 
-// countLost adds the problems that the file had in the origin, and has no more.
+// countLost adds the problems that the file had in the baseline, and has no more.
 func (f *file) countLost(lost map[string]int) {
-	if f.origin == nil || len(f.origin.problems) == 0 {
+	base := f.baseline
+	if base == nil || len(base.problems) == 0 {
 		return
 	}
 	// One that is only out of sight may still be there.
-	stayed := slices.DeleteFunc(slices.Clone(f.problems), func(p problem) bool { return p.own || p.moved })
-	partners := delta.Pair(f.origin.text, f.origin.problems, f.text(), diagnostics(stayed))
-	for i, id := range identities(f.origin.text, f.origin.problems) {
+	stayed := slices.DeleteFunc(slices.Clone(f.findings.Problems), isNewHere)
+	partners := delta.Pair(base.text, base.problems, f.findings.Text(), reported.Diagnostics(stayed))
+	for i, id := range identities(base.text, base.problems) {
 		if !slices.Contains(partners, i) {
 			lost[id]++
+		}
+	}
+}
+
+// excuseMoved takes from the lost problems those that have come to this file.
+func (f *file) excuseMoved(lost map[string]int) {
+	isMoved := func(p reported.Problem) bool { return p.Excuse == reported.Moved }
+	if len(lost) == 0 && !f.findings.Has(isMoved) {
+		return
+	}
+	for i, id := range f.identities() {
+		p := &f.findings.Problems[i]
+		if !isNewHere(*p) || p.IsHidden {
+			continue
+		}
+		p.Excuse = reported.NoExcuse
+		if lost[id] > 0 {
+			p.Excuse = reported.Moved
+			lost[id]--
 		}
 	}
 }

@@ -1,11 +1,10 @@
 package account
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -23,12 +22,14 @@ type Ruling struct {
 	Covered []int
 	// Rejects reports whether a server's error does not count, unless Problems has it too.
 	Rejects func(messages.Diagnostic) bool
+	// Settles reports whether a server could add nothing to the checkers' word on a file.
+	Settles func(path string) bool
 }
 
-// A Confirmed is a problem that a checker has found, and that the origin lacks.
+// A Confirmed is a problem that a checker has found, and that the baseline lacks.
 type Confirmed struct {
 	messages.Diagnostic
-	// Uncovered says that old errors hid its file in the origin. It counts only if a
+	// Uncovered says that old errors hid its file in the baseline. It counts only if a
 	// server blames the session for it too, or if no server can say.
 	Uncovered bool
 }
@@ -36,129 +37,120 @@ type Confirmed struct {
 // Rule gives a call the ruling that its report is to have.
 func (c *Call) Rule(r Ruling) { c.ruling = r }
 
-// Changes lists the files that differ from the origin, or are about to.
-func (a *Account) Changes() (changes []Change) {
-	for _, r := range a.changed {
-		changes = append(changes, r.Change)
-	}
-	return changes
-}
+func (r Ruling) rejects(d messages.Diagnostic) bool { return r.Rejects != nil && r.Rejects(d) }
 
-// HasErrors reports whether a server's errors stand against the session.
-func (a *Account) HasErrors() bool {
-	for _, b := range a.books {
-		for _, f := range b.active {
-			if slices.ContainsFunc(f.problems, func(p problem) bool { return p.own && p.isError() && !p.unsure }) {
-				return true
-			}
-		}
-	}
-	return false
-}
+func (r Ruling) settles(path string) bool { return r.Settles != nil && r.Settles(path) }
 
 type line struct {
 	path   string
 	number int
 }
 
-// applyRuling returns the entries of a report, given the servers' own.
-func (d *draft) applyRuling(entries []entry) []entry {
-	ruling := d.call.ruling
-	serverErrors := map[line][]*problem{}
-	for _, e := range entries {
-		if e.isError() && !d.account.books[e.server].IsLinter {
-			at := line{e.Path, e.Line}
+func lineOf(d messages.Diagnostic) line { return line{d.Path, d.Line} }
+
+// applyRuling returns the entries of the report: the checkers', and those of the servers' that still count.
+func (d *draft) applyRuling() []entry {
+	serverErrors := map[line][]*reported.Problem{}
+	for _, e := range d.entries {
+		if e.isError() && !d.isLinters(e) {
+			at := lineOf(e.Diagnostic)
 			serverErrors[at] = append(serverErrors[at], e.parts...)
 		}
 	}
-
 	var confirmed []entry
-	confirmedLines, brokenFiles := map[line]bool{}, map[string]bool{}
-	for _, p := range d.confirm(ruling, serverErrors) {
-		at := line{p.Path, p.Line}
-		e := entry{Diagnostic: p.Diagnostic, parts: []*problem{p}, written: true}
-		if p.isError() {
+	for _, p := range d.confirm(serverErrors) {
+		e := entry{Diagnostic: p.Diagnostic, parts: []*reported.Problem{p}, isInWrittenFile: true}
+		if p.IsError() {
 			// What a server has said of that line is this error, in other words.
-			e.parts = append(e.parts, serverErrors[at]...)
-			p.shared = serverErrors[at] != nil
-			confirmedLines[at], brokenFiles[p.Path] = true, true
+			same := serverErrors[lineOf(p.Diagnostic)]
+			e.parts = append(e.parts, same...)
+			p.IsShared = same != nil
 		}
 		confirmed = append(confirmed, e)
 	}
-
-	var overruled []string
-	entries = slices.DeleteFunc(entries, func(e entry) bool {
-		switch {
-		case d.account.books[e.server].IsLinter:
-			return false
-		case confirmedLines[line{e.Path, e.Line}]:
-			return true
-		case !e.isError():
-			return false
-		case brokenFiles[e.Path]:
-			return true // it may be one of the checker's at another place, or follow from one
-		case ruling.Rejects == nil || !ruling.Rejects(e.Diagnostic):
-			return false
-		}
-		if e.told() {
-			overruled = append(overruled, fmt.Sprintf("%s:%d", plain.Path(e.Path), e.Line))
-		}
-		d.overruled = append(d.overruled, e.parts...)
-		return true
-	})
-	if overruled != nil {
-		d.Overruled = len(overruled)
-		d.notes = append(d.notes, "reported earlier, but no error to the project's own checker: "+strings.Join(Some(overruled), ", "))
-	}
-	return inOrder(append(merge(entries), confirmed...))
+	servers := d.withoutRejected(d.withoutReplaced(confirmed))
+	return inOrder(append(merge(servers), confirmed...))
 }
 
-// confirm makes problems of the checkers' findings. Those that an earlier report had keep
-// what is known of them, wherever in their files they have moved.
-func (d *draft) confirm(ruling Ruling, serverErrors map[line][]*problem) (problems []*problem) {
-	type saying struct{ path, source, message string }
-	earlier := map[saying][]*problem{}
-	for _, p := range d.account.confirmed {
-		key := saying{p.Path, p.Source, p.Message}
-		earlier[key] = append(earlier[key], p)
+func (d *draft) isLinters(e entry) bool { return d.account.servers[e.server].IsLinter }
+
+// withoutReplaced returns the servers' entries that no error of a checker's stands for.
+func (d *draft) withoutReplaced(confirmed []entry) []entry {
+	brokenLines, brokenFiles := map[line]bool{}, map[string]bool{}
+	for _, e := range confirmed {
+		if e.isError() {
+			brokenLines[lineOf(e.Diagnostic)] = true
+			brokenFiles[e.Path] = true
+		}
 	}
-	for _, c := range ruling.Problems {
-		if c.Uncovered && serverErrors[line{c.Path, c.Line}] == nil {
-			if d.serverHasChecked(c.Path) {
+	return slices.DeleteFunc(d.entries, func(e entry) bool {
+		// An error on another line may be the checker's at another place, or follow from it.
+		isReplaced := brokenLines[lineOf(e.Diagnostic)] || e.isError() && brokenFiles[e.Path]
+		return isReplaced && !d.isLinters(e)
+	})
+}
+
+// withoutRejected leaves out the servers' errors that a checker does not share, and names
+// those that were reported.
+func (d *draft) withoutRejected(entries []entry) []entry {
+	var kept, withdrawn []entry
+	for _, e := range entries {
+		isRejected := e.isError() && !d.isLinters(e) && d.call.ruling.rejects(e.Diagnostic)
+		if !isRejected {
+			kept = append(kept, e)
+			continue
+		}
+		d.overruled = append(d.overruled, e.parts...)
+		if e.isReported() {
+			withdrawn = append(withdrawn, e)
+		}
+	}
+	if withdrawn != nil {
+		d.Overruled = len(withdrawn)
+		d.notes = append(d.notes, "reported earlier, but no error to the project's own checker: "+strings.Join(Some(places(withdrawn)), ", "))
+	}
+	return kept
+}
+
+// confirm makes problems of the checkers' findings.
+func (d *draft) confirm(serverErrors map[line][]*reported.Problem) []*reported.Problem {
+	var problems []*reported.Problem
+	for _, c := range d.call.ruling.Problems {
+		if c.Uncovered && serverErrors[lineOf(c.Diagnostic)] == nil {
+			if d.account.serverHasChecked(c.Path) {
 				continue
 			}
 			c.MayBeOld = true
 		}
-		p := &problem{Diagnostic: c.Diagnostic, own: true, unsure: c.MayBeOld || c.MayBeOthers}
-		key := saying{p.Path, p.Source, p.Message}
-		if same := earlier[key]; len(same) > 0 {
-			p.told, p.reviews = same[0].told, same[0].reviews
-			earlier[key] = same[1:]
+		p := &reported.Problem{Diagnostic: c.Diagnostic, Blame: reported.Own}
+		if c.MayBeOld || c.MayBeOthers {
+			p.Blame = reported.Unsure
 		}
 		problems = append(problems, p)
 	}
+	missing := d.account.reported.Recall(problems)
 	d.confirmed = slices.Clone(problems)
-	if !ruling.Whole {
-		for _, rest := range earlier {
-			d.confirmed = append(d.confirmed, rest...)
-		}
+	if !d.call.ruling.Whole {
+		d.confirmed = append(d.confirmed, missing...)
 	}
 	return problems
 }
 
 // serverHasChecked reports whether a server would have found an error that the session
 // caused in a file.
-func (d *draft) serverHasChecked(path string) bool {
-	return slices.ContainsFunc(d.account.books, func(b *book) bool {
-		f := b.active[path]
-		return !b.IsLinter && b.Role(path) == Source && b.failure == nil && !b.working() && (f == nil || f.err == nil)
+func (a *Account) serverHasChecked(path string) bool {
+	return slices.ContainsFunc(a.servers, func(s *serverAccount) bool {
+		f := s.active[path]
+		isLeftOut := s.pending.IsDeferred(path) || f != nil && f.findings.Err != nil
+		isDone := s.pending.Failure() == nil && !s.pending.IsWorking()
+		return !s.IsLinter && s.Role(path) == Source && isDone && !isLeftOut
 	})
 }
 
 // keepRuling is for a report that is delivered.
 func (d *draft) keepRuling() {
-	d.account.confirmed = d.confirmed
+	d.account.reported.Confirmed = d.confirmed
 	for _, p := range d.overruled {
-		p.own, p.overruled = false, true
+		p.Excuse = reported.Overruled
 	}
 }

@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/account/pending"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
+// This file finds which files a change is to have checked. It hands out a trace, which the
+// import graph answers, and schedules the files of the answer.
+
 // A Trace asks which files can see some changes. It needs no server.
-type Trace struct {
-	Edits []imports.Edit
-	// Watched is set if the edits are somebody else's. The question is then only
-	// whether any of these files sees one.
-	Watched []string
-}
+type Trace = pending.Trace
 
 // A Reach answers a [Trace].
 type Reach struct {
@@ -22,6 +21,8 @@ type Reach struct {
 	// Spreads is set unless the edits provably concern no other file, or none of
 	// the watched ones.
 	Spreads bool
+	// IsWholeProject is set if the files are all those of a project, for want of knowing better.
+	IsWholeProject bool
 	// Err says why the files could not be found.
 	Err error
 }
@@ -29,128 +30,167 @@ type Reach struct {
 // NextTrace hands out the next trace for a server, or nil. One is under way at a
 // time, beside at most one check.
 func (a *Account) NextTrace(server int) *Trace {
-	b := a.books[server]
-	if !b.awake || b.trace != nil || !b.tracing() {
+	s := a.servers[server]
+	if !s.pending.IsAwake() || s.pending.Trace() != nil || !s.pending.IsTracing() {
 		return nil
 	}
-	if len(b.untraced) > 0 {
-		b.trace = &Trace{Edits: b.takeUntraced()}
-		return b.trace
+	if len(s.pending.Own()) > 0 {
+		s.traceOwn()
+	} else {
+		s.traceOthers()
 	}
-	foreign, anything, watched := b.foreign, b.anything, b.watched()
-	if b.foreign, b.anything = nil, false; anything || watched == nil {
-		b.startAgain()
-		b.judgeAnswers()
-		return nil
-	}
-	b.trace = new(Trace)
-	for _, f := range watched {
-		b.trace.Watched = append(b.trace.Watched, f.Path)
-	}
-	for _, path := range foreign {
-		b.trace.Edits = append(b.trace.Edits, imports.Edit{Path: path})
-	}
-	return b.trace
+	return s.pending.Trace()
 }
 
-// takeUntraced takes edits whose reach is treated alike. An input goes alone, so
-// that its report can say whether anything reads it.
-func (b *book) takeUntraced() (edits []imports.Edit) {
-	first := b.untraced[0]
-	b.untraced = slices.DeleteFunc(b.untraced, func(e imports.Edit) bool {
-		alike := e.Path == first.Path || b.Role(first.Path) == Source && b.Role(e.Path) == Source && e.Before.IsKnown() == first.Before.IsKnown()
-		alike = alike && b.file(e.Path).isUnsure == b.file(first.Path).isUnsure
-		if alike {
-			edits = append(edits, e)
-		}
-		return alike
+// traceOwn begins a trace of the first edit, and of those whose reach is treated like its.
+// An input goes alone, so that its report can say whether anything reads it.
+func (s *serverAccount) traceOwn() {
+	firstEdit := s.pending.Own()[0]
+	first := s.file(firstEdit.Path)
+	edits := s.pending.TakeOwn(func(e imports.Edit) bool {
+		f := s.file(e.Path)
+		areSources := first.role == Source && f.role == Source
+		isAlike := e.Before.IsKnown() == firstEdit.Before.IsKnown() && f.text.IsUnsure == first.text.IsUnsure
+		return f == first || areSources && isAlike
 	})
-	return edits
+	s.pending.BeginTrace(&Trace{Edits: edits})
 }
 
-// watched lists the files whose state a later report will rest on.
-func (b *book) watched() (files []*file) {
-	for _, f := range b.sorted() {
-		if f.role >= Project && f.stage != owed && f.stage != failed && (f.stage != settled || f.unreported || f.hasOwn()) {
-			files = append(files, f)
-		}
+// traceOthers begins a trace of everybody else's changes, unless its answer is plain.
+func (s *serverAccount) traceOthers() {
+	others := s.pending.TakeOthers()
+	watched := s.watched()
+	if others.IsAnything || len(watched) == 0 {
+		s.startAgain()
+		s.judgeAnswers()
+		return
 	}
-	return files
+	t := new(Trace)
+	for _, f := range watched {
+		t.Watched = append(t.Watched, f.path)
+	}
+	for _, path := range others.Paths {
+		t.Edits = append(t.Edits, imports.Edit{Path: path})
+	}
+	s.pending.BeginTrace(t)
+}
+
+// watched lists the files whose answers a later report will rest on.
+func (s *serverAccount) watched() []*file {
+	return slices.DeleteFunc(s.sortedActive(), func(f *file) bool { return !f.isWatched() })
+}
+
+func (f *file) isWatched() bool {
+	switch f.progress.Stage() {
+	case pending.Waiting, pending.Failed:
+		return false
+	case pending.Settled:
+		return f.role >= Project && (f.findings.HasOpenWrite || f.findings.Counts())
+	}
+	return true
 }
 
 // startAgain checks again whatever a later report will rest on.
-func (b *book) startAgain() {
-	b.rounds++
-	for _, f := range b.watched() {
-		if f.unreported {
-			b.owe(f, written)
-		} else {
-			b.owe(f, rest)
+func (s *serverAccount) startAgain() {
+	s.pending.CountRound()
+	for _, f := range s.watched() {
+		rank := pending.Rest
+		if f.findings.HasOpenWrite {
+			rank = pending.Written
 		}
+		s.schedule(f, rank, pending.NoDoubt)
 	}
 }
 
 // Traced takes the answer to a server's trace. If that has Rebuild set, the check
 // that is under way counts for nothing, and the server can be replaced.
 func (a *Account) Traced(server int, reach Reach) {
-	b := a.books[server]
-	t := b.trace
-	b.trace = nil
-	switch {
-	case t.Watched == nil:
-		b.takeReach(t.Edits, reach)
-	case reach.Spreads || reach.Err != nil:
-		b.startAgain()
+	s := a.servers[server]
+	t := s.pending.Trace()
+	s.pending.EndTrace()
+	if t.Watched == nil {
+		s.takeReach(t.Edits[0], reach)
+	} else if reach.Spreads || reach.Err != nil {
+		s.startAgain()
 	}
 	if reach.Rebuild {
-		b.epoch++
-		b.check = nil
-		b.startAgain()
+		s.epoch++
+		s.check = nil
+		s.startAgain()
 	}
-	b.judgeAnswers()
+	s.judgeAnswers()
 }
 
-func (b *book) takeReach(edits []imports.Edit, reach Reach) {
-	first, source := b.file(edits[0].Path), b.Role(edits[0].Path) == Source
-	first.reached = len(reach.Likely)+len(reach.Rest)+len(reach.Unjudged) > 0
-	if !first.reached && reach.Err == nil && (!reach.Spreads || !source) {
+// takeReach schedules the files that can see the session's edits. The first edit stands for them all.
+func (s *serverAccount) takeReach(edit imports.Edit, reach Reach) {
+	f := s.file(edit.Path)
+	isSource := f.role == Source
+	f.isRead = len(reach.Likely)+len(reach.Rest)+len(reach.Unjudged) > 0
+	mayAffectOthers := f.isRead || reach.Err != nil || isSource && reach.Spreads
+	if !mayAffectOthers {
 		return
 	}
-	b.spread = true
+	s.notes.HasSpread = true
 	if reach.Err != nil {
-		b.addGap("trace", "the files that can see the change could not be found: "+reach.Err.Error())
-		b.startAgain()
+		s.notes.AddGap("trace", "the files that can see the change could not be found: "+reach.Err.Error())
+		s.startAgain()
 	}
-	if source && edits[0].Before.IsKnown() && b.changes() == nil {
-		reach.Unjudged = nil // all has been undone
-	}
-	for _, u := range reach.Unjudged {
-		b.addGap(u.Path, fmt.Sprintf("%s may be affected, and was not checked: %s", plain.Path(u.Path), u.Reason))
+	isUndone := isSource && edit.Before.IsKnown() && s.isUntouched()
+	if !isUndone {
+		for _, u := range reach.Unjudged {
+			s.notes.AddGap(u.Path, fmt.Sprintf("%s may be affected, and was not checked: %s", plain.Path(u.Path), u.Reason))
+		}
 	}
 
-	// With no earlier text, only a file that was checked before can show what is new.
-	lost := source && !edits[0].Before.IsKnown()
-	room := b.MaxDependents
-	for i, path := range slices.Concat(reach.Likely, reach.Rest) {
-		if r := b.account.records[path]; lost && (r == nil || r.files[b.index] == nil || !r.files[b.index].judged && r.files[b.index].stage == settled) {
-			b.addGap("no earlier text", "with no earlier text of "+plain.Path(first.Path)+", only files that were checked before were checked again")
-			continue
-		}
-		if room--; room < 0 {
-			b.addGap("max_dependents", fmt.Sprintf("more than %d other files may be affected (max_dependents); run a build to check the rest", b.MaxDependents))
-			b.startAgain()
+	likely, rest := reach.Likely, reach.Rest
+	if isSource && !edit.Before.IsKnown() {
+		likely = s.checkedBefore(likely, edit)
+		rest = s.checkedBefore(rest, edit)
+	}
+	doubt := doubtAfter(f, edit)
+	if reach.IsWholeProject && len(likely)+len(rest) > s.MaxWholeProject {
+		rest = s.leaveToChecker(rest, edit, doubt)
+	}
+	s.scheduleDependents(likely, rest, doubt)
+	s.takeUpDeferred()
+}
+
+// doubtAfter is the doubt that an edit of a file casts on the files that see it.
+func doubtAfter(f *file, edit imports.Edit) pending.Doubt {
+	if f.role != Source || !edit.Before.IsKnown() {
+		return pending.DoubtInput
+	}
+	if f.text.IsUnsure {
+		return pending.DoubtAuthor
+	}
+	return pending.NoDoubt
+}
+
+// checkedBefore is for an edit with no earlier text. Only a file that was checked before can show what is new.
+func (s *serverAccount) checkedBefore(paths []string, edit imports.Edit) []string {
+	known := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		f := s.files[path]
+		return f == nil || !f.isJudged && f.isIn(pending.Settled)
+	})
+	if len(known) < len(paths) {
+		s.notes.AddGap("no earlier text",
+			"with no earlier text of "+plain.Path(edit.Path)+", only files that were checked before were checked again")
+	}
+	return known
+}
+
+func (s *serverAccount) scheduleDependents(likely, rest []string, doubt pending.Doubt) {
+	for i, path := range slices.Concat(likely, rest) {
+		if i == s.MaxDependents {
+			s.notes.AddGap("max_dependents",
+				fmt.Sprintf("more than %d other files may be affected (max_dependents); run a build to check the rest", s.MaxDependents))
+			s.startAgain()
 			return
 		}
-		f := b.file(path)
-		if lost || !source {
-			f.doubt = max(f.doubt, doubtInput)
-		} else if first.isUnsure {
-			f.doubt = max(f.doubt, doubtAuthor)
+		rank := pending.Rest
+		if i < len(likely) {
+			rank = pending.Likely
 		}
-		if i < len(reach.Likely) {
-			b.owe(f, likely)
-		} else {
-			b.owe(f, rest)
-		}
+		s.schedule(s.file(path), rank, doubt)
 	}
 }

@@ -65,7 +65,7 @@ func (w world) all(hidden bool) map[string]bool {
 func (w world) answer(c *Check) (answer Answer) {
 	shown := maps.Clone(w)
 	for i := 0; c.Rewind && i < len(c.Changes); i++ {
-		shown[c.Changes[i].Path], _ = c.Changes[i].Origin(w.text(c.Changes[i].Path)).Content()
+		shown[c.Changes[i].Path], _ = c.Changes[i].Baseline(w.text(c.Changes[i].Path)).Content()
 	}
 	for _, f := range c.Files {
 		var found Finding
@@ -77,7 +77,8 @@ func (w world) answer(c *Check) (answer Answer) {
 	return answer
 }
 
-// reach plays the import graph. Files whose names end in an even byte are likely.
+// reach plays the import graph. Files that use a changed name, and whose own names end in an even
+// byte, are likely. A file that is created or deleted reaches the whole world.
 func (w world) reach(t *Trace) (reach Reach) {
 	var names []string
 	for _, e := range t.Edits {
@@ -89,13 +90,17 @@ func (w world) reach(t *Trace) (reach Reach) {
 			}
 		}
 		reach.Spreads = reach.Spreads || names != nil || !e.Before.IsKnown()
+		reach.IsWholeProject = reach.IsWholeProject || e.Before == imports.Absent() || e.After == imports.Absent()
 	}
+	reach.Spreads = reach.Spreads || reach.IsWholeProject
 	for _, path := range w.paths() {
-		switch uses := func(name string) bool { return strings.Contains(w[path], "use "+name+" ") }; {
-		case slices.ContainsFunc(t.Edits, func(e imports.Edit) bool { return e.Path == path }) || !slices.ContainsFunc(names, uses):
-		case path[len(path)-1]%2 == 0:
+		isEdited := slices.ContainsFunc(t.Edits, func(e imports.Edit) bool { return e.Path == path })
+		usesName := slices.ContainsFunc(names, func(name string) bool { return strings.Contains(w[path], "use "+name+" ") })
+		switch {
+		case isEdited:
+		case usesName && path[len(path)-1]%2 == 0:
 			reach.Likely = append(reach.Likely, path)
-		default:
+		case usesName || reach.IsWholeProject:
 			reach.Rest = append(reach.Rest, path)
 		}
 	}
@@ -104,15 +109,24 @@ func (w world) reach(t *Trace) (reach Reach) {
 
 func newAccount(batch, limit int) *Account {
 	return New([]Server{{
-		Name: "toy", Batch: batch, MaxDependents: 1 << 20,
+		Name: "toy", Batch: batch, MaxDependents: 1 << 20, MaxWholeProject: 1 << 20,
 		Role: func(path string) Role {
 			if path == "project" {
 				return Project
 			}
 			return Source
 		},
-		ImportOf: func(messages.Diagnostic) string { return "" },
+		HasChecker: func(string) bool { return true },
+		IsCycle:    func(messages.Diagnostic) bool { return false },
+		ImportOf:   func(messages.Diagnostic) string { return "" },
 	}}, limit)
+}
+
+// open begins a call that involves the one server.
+func (a *Account) open(kind Kind, paths []string) *Call {
+	c := a.Open(kind, paths)
+	a.Involve(c, 0)
+	return c
 }
 
 // cutTo is a limit on a report's problems.

@@ -1,4 +1,4 @@
-package supervisor
+package budget
 
 import (
 	"cmp"
@@ -7,16 +7,13 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
-	"github.com/lspfleet/lspfleet/internal/engine/job"
-	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
 // A simulator runs the real budget on a clock of its own. Its servers only take
 // time and memory.
 type simulator struct {
-	budget *budget
-	server *catalog.Server
+	budget *Budget
 	now    time.Time
 	agenda []appointment // in order of time
 	// start, call and stop are how long those take.
@@ -39,11 +36,11 @@ type appointment struct {
 
 // A player is a session with one call at a time.
 type player struct {
-	*Session
+	sim *simulator
 	// sizes are its server's memory after each call. The last one stays.
 	sizes []int64
 
-	ticket         *ticket
+	ticket         *Ticket
 	served         int
 	memory         int64
 	busy, recalled bool
@@ -55,21 +52,28 @@ type player struct {
 var epoch = time.Unix(1e9, 0)
 
 func newSimulator(limits config.Fleet, start time.Duration) *simulator {
-	s := &simulator{now: epoch, start: start, call: 5 * time.Millisecond, stop: 5 * time.Millisecond}
-	s.server = &catalog.Server{Limits: config.Limits{MemoryLimitMB: 4096}}
-	limits.MaxStarting, limits.MaxMemoryMB = cmp.Or(limits.MaxStarting, 2), cmp.Or(limits.MaxMemoryMB, 1<<20)
-	players := map[*Session]*player{}
-	s.budget = newBudget(must(catalog.Fleet(limits)), func(t *ticket, m sessionMessage) {
-		if players[t.session] == nil {
-			players[t.session] = s.order[slices.IndexFunc(s.order, func(p *player) bool { return p.Session == t.session })]
-		}
-		s.after(0, func() { s.told(players[t.session], t, m) })
-	})
-	return s
+	limits.MaxStarting = cmp.Or(limits.MaxStarting, 2)
+	limits.MaxMemoryMB = cmp.Or(limits.MaxMemoryMB, 1<<20)
+	limits, err := catalog.Fleet(limits)
+	if err != nil {
+		panic(err)
+	}
+	return &simulator{budget: New(limits), now: epoch, start: start, call: 5 * time.Millisecond, stop: 5 * time.Millisecond}
+}
+
+func (p *player) ID() string     { return "" }
+func (p *player) Root() string   { return "" }
+func (p *player) Family() Holder { return p }
+
+func (p *player) Granted(*Ticket) { p.sim.after(0, func() { p.sim.granted(p) }) }
+func (p *player) Refused(*Ticket) { panic("the queue is full") }
+
+func (p *player) Recalled(t *Ticket, _ messages.Cause) {
+	p.sim.after(0, func() { p.sim.recalled(p, t) })
 }
 
 func newPlayer(sizesMB ...int64) *player {
-	p := &player{Session: &Session{spec: job.Session{Workspace: new(workspace.Workspace)}}}
+	p := new(player)
 	for _, size := range sizesMB {
 		p.sizes = append(p.sizes, size<<20)
 	}
@@ -96,7 +100,7 @@ func (s *simulator) run() time.Duration {
 			panic("a start waits, and nothing is due")
 		} else if len(s.agenda) == 0 || !due.IsZero() && due.Before(s.agenda[0].at) {
 			s.now = due
-			s.budget.handle(slotMessage{kind: slotTimer}, s.now)
+			s.budget.Tick(s.now)
 			continue
 		}
 		next := s.agenda[0]
@@ -106,8 +110,8 @@ func (s *simulator) run() time.Duration {
 	return s.now.Sub(epoch)
 }
 
-func (s *simulator) say(p *player, news slotNews) {
-	s.budget.handle(slotMessage{kind: news, ticket: p.ticket, memory: p.memory, cause: messages.CauseBudget}, s.now)
+func (s *simulator) say(p *player, kind Kind) {
+	s.budget.Take(News{Kind: kind, Ticket: p.ticket, Memory: p.memory, Cause: messages.CauseBudget}, s.now)
 }
 
 // ask makes a call.
@@ -116,27 +120,33 @@ func (s *simulator) ask(p *player, answered func()) {
 	if p.ticket == nil {
 		s.want(p)
 	} else if !p.recalled {
-		s.say(p, slotBusy)
+		s.say(p, Busy)
 		s.serve(p)
 	}
 }
 
 func (s *simulator) want(p *player) {
-	p.ticket = &ticket{session: p.Session, claimant: claimantOf(s.server)}
-	s.say(p, slotWanted)
+	p.sim = s
+	p.ticket = NewTicket(p, Program{MemoryLimitMB: 4096})
+	s.say(p, Wanted)
 }
 
-func (s *simulator) told(p *player, t *ticket, m sessionMessage) {
-	if _, granted := m.(slotGranted); granted {
-		p.busy, s.longestWait = true, max(s.longestWait, s.now.Sub(p.asked))
-		s.after(s.takes(p, s.start), func() {
-			s.say(p, slotStarted)
-			s.serve(p)
-		})
-	} else if p.ticket == t {
-		if p.recalled = true; !p.busy {
-			s.retire(p)
-		}
+func (s *simulator) granted(p *player) {
+	p.busy = true
+	s.longestWait = max(s.longestWait, s.now.Sub(p.asked))
+	s.after(s.takes(p, s.start), func() {
+		s.say(p, Started)
+		s.serve(p)
+	})
+}
+
+func (s *simulator) recalled(p *player, t *Ticket) {
+	if p.ticket != t {
+		return
+	}
+	p.recalled = true
+	if !p.busy {
+		s.retire(p)
 	}
 }
 
@@ -148,7 +158,7 @@ func (s *simulator) serve(p *player) {
 		}
 		answered := p.answered
 		s.calls, p.served, p.busy, p.answered = s.calls+1, p.served+1, false, nil
-		if s.say(p, slotIdle); p.recalled {
+		if s.say(p, Idle); p.recalled {
 			s.retire(p)
 		}
 		s.after(0, answered)
@@ -161,10 +171,10 @@ func (s *simulator) resize(p *player, memory int64) {
 }
 
 func (s *simulator) retire(p *player) {
-	s.say(p, slotEnding)
+	s.say(p, Ending)
 	s.after(s.stop, func() {
 		s.resize(p, 0)
-		s.say(p, slotFree)
+		s.say(p, Free)
 		if p.ticket, p.recalled, p.served = nil, false, 0; p.answered != nil {
 			s.want(p)
 		}

@@ -1,4 +1,4 @@
-package supervisor
+package budget
 
 import (
 	"math"
@@ -126,7 +126,7 @@ func TestSimulatedAgentsDoAsWellAsByRecency(t *testing.T) {
 			var pauses []time.Duration
 			for total := 0.0; total < 1200; {
 				length := pause(random, session)
-				total, pauses = total+length, append(pauses, seconds(length))
+				total, pauses = total+length, append(pauses, time.Duration(length*float64(time.Second)))
 			}
 			s.repeat(newPlayer(), len(pauses)-1, func(call int) time.Duration { return pauses[call] })
 		}

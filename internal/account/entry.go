@@ -6,50 +6,52 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/tool/render"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file makes one list of the problems of several servers, and puts it in order.
+
 // An entry is one problem of a report, which several servers may have found.
 type entry struct {
 	messages.Diagnostic
-	parts  []*problem
+	parts  []*reported.Problem
 	server int
-	// claimed is set if it is for another call, and written if its file was written.
-	claimed, written bool
+	// isForAnother says that another call is to report it as new.
+	isForAnother    bool
+	isInWrittenFile bool
 }
 
 func (e entry) isError() bool { return e.Severity == messages.SeverityError }
 
-func (e entry) told() bool {
-	return slices.ContainsFunc(e.parts, func(p *problem) bool { return p.told })
+func (e entry) isSureError() bool { return e.isError() && !e.isUnsure() }
+
+func (e entry) isReported() bool {
+	return slices.ContainsFunc(e.parts, func(p *reported.Problem) bool { return p.IsReported })
 }
 
-func (e entry) unsure() bool {
-	return !slices.ContainsFunc(e.parts, func(p *problem) bool { return !p.unsure })
+func (e entry) isUnsure() bool {
+	return !slices.ContainsFunc(e.parts, func(p *reported.Problem) bool { return p.Blame == reported.Own })
 }
 
-func (e entry) tell() {
+func (e entry) markReported() {
 	for _, p := range e.parts {
-		p.told = true
+		p.IsReported = true
 	}
 }
 
-// markReviewed is for an entry that a review has listed. One that may be somebody else's is theirs from now on.
 func (e entry) markReviewed() {
 	for _, p := range e.parts {
-		p.reviews++
-		if p.MayBeOthers {
-			p.own, p.overruled = false, true
-		}
+		p.MarkReviewed()
 	}
 }
 
 // leastReviewedFirst has the errors take turns, in reviews that are cut.
 func leastReviewedFirst(entries []entry) {
 	weight := func(e entry) int {
-		if e.isError() && !e.unsure() {
-			return e.parts[0].reviews
+		if e.isSureError() {
+			return e.parts[0].Reviews
 		}
 		return math.MaxInt
 	}
@@ -58,34 +60,50 @@ func leastReviewedFirst(entries []entry) {
 
 // merge makes one entry of what several servers say of the very same stretch of
 // text, and puts the list in the order of a report.
-func merge(entries []entry) (merged []entry) {
+func merge(entries []entry) []entry {
 	type place struct {
 		path     string
 		span     messages.Range
 		severity messages.Severity
 	}
-	first := map[place]int{}
+	var merged []entry
+	indexes := map[place]int{}
 	for _, e := range entries {
 		at := place{e.Path, e.Range, e.Severity}
-		if i, ok := first[at]; ok && merged[i].server != e.server {
-			m := &merged[i]
-			m.Source, m.Code, m.Message = both(m.Source, ", ", e.Source), both(m.Code, ", ", e.Code), both(m.Message, "\n", e.Message)
-			m.parts, m.server = append(m.parts, e.parts...), e.server
-		} else {
-			first[at], merged = len(merged), append(merged, e)
+		i, isTaken := indexes[at]
+		if isTaken && merged[i].server != e.server {
+			merged[i].join(e)
+			continue
 		}
+		indexes[at] = len(merged)
+		merged = append(merged, e)
 	}
 	return inOrder(merged)
 }
 
+func (e *entry) join(other entry) {
+	e.Source = both(e.Source, ", ", other.Source)
+	e.Code = both(e.Code, ", ", other.Code)
+	e.Message = both(e.Message, "\n", other.Message)
+	e.parts = append(e.parts, other.parts...)
+	e.server = other.server
+}
+
+func both(a, separator, b string) string {
+	if a == "" || b == "" || strings.EqualFold(a, b) {
+		return cmp.Or(a, b)
+	}
+	return a + separator + b
+}
+
+// inOrder keeps a problem that may be old from pushing out one that is surely new, and
+// a server's error from pushing out a checker's.
 func inOrder(entries []entry) []entry {
-	// A problem that may be old must not push out one that is surely new, nor a server's
-	// error one of a checker's.
 	weight := func(e entry) int {
 		switch {
-		case e.isError() && !e.unsure() && e.Confirmed:
+		case e.isSureError() && e.Confirmed:
 			return 0
-		case e.isError() && !e.unsure():
+		case e.isSureError():
 			return 1
 		case e.isError():
 			return 2
@@ -98,21 +116,15 @@ func inOrder(entries []entry) []entry {
 	return entries
 }
 
-func both(a, separator, b string) string {
-	if a == "" || b == "" || strings.EqualFold(a, b) {
-		return cmp.Or(a, b)
-	}
-	return a + separator + b
-}
-
 // Merge makes one list of the problems that several servers have found in a file.
-func Merge(lists ...[]messages.Diagnostic) (merged []messages.Diagnostic) {
+func Merge(lists ...[]messages.Diagnostic) []messages.Diagnostic {
 	var entries []entry
 	for server, list := range lists {
 		for _, d := range list {
 			entries = append(entries, entry{Diagnostic: d, server: server})
 		}
 	}
+	var merged []messages.Diagnostic
 	for _, e := range merge(entries) {
 		merged = append(merged, e.Diagnostic)
 	}

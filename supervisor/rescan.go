@@ -1,0 +1,138 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lspfleet/lspfleet/internal/tree/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+	"github.com/lspfleet/lspfleet/internal/verdict"
+)
+
+// This file finds the changes on disk that nobody has reported, ignored files included, and
+// publishes them to every session. It runs on callers' goroutines and on the session's.
+
+// Rescan is [Session.CatchUp] for changes that are not the session's.
+func (s *Session) Rescan(ctx context.Context) error {
+	catchUpErr := s.CatchUp(ctx)
+	handOverErr := s.blame.HandOver(ctx)
+	return cmp.Or(catchUpErr, handOverErr)
+}
+
+// CatchUp finds what has changed on disk, and tells the servers that run there.
+func (s *Session) CatchUp(ctx context.Context) (err error) {
+	host := s.beginCall("rescan")
+	defer func() { host.end(err) }()
+	if err := s.usable(ctx); err != nil {
+		return err
+	}
+	known := s.fleet.trees.Find(s.root())
+	if known == nil {
+		s.send(unwatched{})
+		return nil
+	}
+	err = known.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, s.publishFound)
+	if err != nil && ctx.Err() == nil {
+		s.Invalidate()
+	}
+	return err
+}
+
+// publishFound tells every session of changes that none has reported.
+func (s *Session) publishFound(found []sweep.Change) {
+	changes := make([]change, len(found))
+	for i, c := range found {
+		changes[i].Change = c
+	}
+	s.fleet.subscribers.publish(changed{s, changes}, nil)
+}
+
+// A follower keeps the root's tree for as long as the session lives, so that a rescan can
+// say whether a verdict is still about the workspace as it is.
+type follower struct {
+	mu      sync.Mutex
+	tree    *sweep.Tree
+	release func()
+}
+
+// follow returns the root's tree, which from then on watches the files that the checkers read.
+func (s *Session) follow(ctx context.Context) (*sweep.Tree, error) {
+	f, c := &s.follower, s.spec.Catalog
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.tree != nil {
+		return f.tree, nil
+	}
+	if err := s.usable(ctx); err != nil {
+		return nil, err
+	}
+	tree := s.fleet.trees.Find(s.root())
+	if tree == nil {
+		scanned, _, err := sweep.Scan(ctx, s.root(), c.Limits.MaxWorkspaceEntries)
+		if err != nil {
+			return nil, err
+		}
+		tree = scanned
+	}
+	_, f.release = s.fleet.trees.Follow(tree, readerFor(c.Checkers))
+	f.tree = s.fleet.trees.Find(s.root())
+	return f.tree, nil
+}
+
+func readerFor(checkers []*verdict.Checker) sweep.Reader {
+	kind := "checkers"
+	for _, checker := range checkers {
+		kind += " " + checker.Name
+	}
+	return sweep.Reader{Kind: kind, Reads: func(path string) bool {
+		return slices.ContainsFunc(checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
+	}}
+}
+
+func (f *follower) isFollowing() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.tree != nil
+}
+
+// close comes after the session's context has ended, when no more can follow.
+func (f *follower) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.tree != nil {
+		f.release()
+		f.tree = nil
+	}
+}
+
+// rescanOnce tells every session of the changes that none has reported, and counts them.
+func (s *Session) rescanOnce(ctx context.Context) (int, error) {
+	tree, err := s.follow(ctx)
+	if err != nil {
+		return 0, err
+	}
+	found := 0
+	err = tree.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, func(changes []sweep.Change) {
+		found = len(changes)
+		s.publishFound(changes)
+	})
+	return found, err
+}
+
+// settle rescans, and if that finds anything, does so again a moment later. A file that had only
+// just changed is reported once more, and would else overtake the verdict that is about to begin.
+func (s *Session) settle(ctx context.Context) error {
+	found, err := s.rescanOnce(ctx)
+	if err != nil || found == 0 {
+		return err
+	}
+	select {
+	case <-time.After(workspace.SettlingTime):
+	case <-ctx.Done():
+	}
+	_, err = s.rescanOnce(ctx)
+	return err
+}
