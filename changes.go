@@ -3,6 +3,7 @@ package lspfleet
 import (
 	"context"
 
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -16,14 +17,16 @@ import (
 // host calls [Session.Start] for those while the model thinks, a first write seldom
 // has to wait.
 func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
-	return s.driver.BeforeTurn(ctx)
+	reply, err := s.driver.Do(ctx, wire.BeforeTurn{})
+	return reply.Names, err
 }
 
 // BeforeCommand notes the state of the workspace before a shell command, so that
 // [Session.AfterCommand] can tell what the command did. It starts no server. An
 // error is no reason to hold the command back.
 func (s *Session) BeforeCommand(ctx context.Context) error {
-	return s.driver.BeforeCommand(ctx)
+	_, err := s.driver.Do(ctx, wire.BeforeCommand{})
+	return err
 }
 
 // AfterCommand gives the report that [Session.AfterWrite] would for the files that
@@ -34,7 +37,8 @@ func (s *Session) BeforeCommand(ctx context.Context) error {
 // The servers hear of all those. If nothing counts, the report has the pending
 // checks that have finished.
 func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
-	return s.driver.AfterCommand(ctx)
+	reply, err := s.driver.Do(ctx, wire.AfterCommand{})
+	return reply.Report, err
 }
 
 // CheckSince lists the problems that are new since a Git revision, in every file,
@@ -43,5 +47,6 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 //
 // It works in a child session, and so leaves this one's account as it is.
 func (s *Session) CheckSince(ctx context.Context, revision string) (messages.Report, error) {
-	return s.driver.CheckSince(ctx, revision)
+	reply, err := s.driver.Do(ctx, wire.CheckSince{Revision: wire.Text(revision)})
+	return reply.Report, err
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/lspfleet/lspfleet/supervisor"
 )
 
+// This file makes an engine from a configuration and a host's options, and closes it.
+
 // An Engine runs the servers of any number of sessions within one budget. A
 // host needs only one.
 type Engine struct {
@@ -83,11 +85,14 @@ func New(cfg Config, opts ...Option) (*Engine, error) {
 	if o.Backend == nil {
 		o.Backend = host.Backend
 	}
-	if o.Store, err = scratch.Open(o.Budget.ScratchDir, o.Budget.CacheDir); err != nil {
+	o.Store, err = scratch.Open(o.Budget.ScratchDir, o.Budget.CacheDir)
+	if err != nil {
 		return nil, fail.From(err, messages.CodeUnavailable)
 	}
-	for i := 0; o.logger != nil && i < len(cfg.Warnings); i++ {
-		o.logger.Warn("lspfleet: " + cfg.Warnings[i])
+	if o.logger != nil {
+		for _, warning := range cfg.Warnings {
+			o.logger.Warn("lspfleet: " + warning)
+		}
 	}
 	o.Events = observe.NewEvents(o.observer, o.logger)
 
@@ -139,7 +144,8 @@ func closeAll(fleet *supervisor.Fleet, host job.Host) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), observerGrace)
 	defer cancel()
-	if !host.Events.Close(ctx) && err == nil {
+	hasReturned := host.Events.Close(ctx)
+	if !hasReturned && err == nil {
 		err = fail.New(messages.CodeTimeout, "the observer had not returned after %v; make it return promptly", observerGrace)
 	}
 	return err

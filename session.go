@@ -5,12 +5,22 @@ import (
 	"maps"
 
 	"github.com/lspfleet/lspfleet/internal/driver"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file has a session's options and its main calls. Each call makes a request of
+// package wire, which runs on this machine or travels to a worker.
+
 // A Session is one agent's view of one workspace. It shares no server process
 // with any other. It comes from an [Engine], or from a client of package cluster.
-type Session struct{ driver driver.Session }
+type Session struct {
+	handle
+	driver projectCalls
+}
+
+// A handle lets a worker or the daemon pass requests on. The alias keeps its field unexported.
+type handle = wire.Handle
 
 // A SessionOption is a choice for [Engine.NewSession] or [Session.Child].
 type SessionOption func(*sessionOptions)
@@ -59,11 +69,11 @@ func Drive(open func(driver.Choices) (driver.Session, error), dir string, opts .
 	for _, opt := range opts {
 		opt(&o)
 	}
-	d, err := open(o.Choices)
+	opened, err := open(o.Choices)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{d}, nil
+	return &Session{handle: wire.NewHandle(opened), driver: projectCalls{opened}}, nil
 }
 
 // Child opens a session for a subagent, with servers and scratch of its own. It
@@ -83,25 +93,31 @@ func (s *Session) Root() string { return s.driver.Root() }
 // Query answers one query, and starts a server if it needs one. If ctx ends
 // once a server has the query, that server is discarded.
 func (s *Session) Query(ctx context.Context, q messages.Query) (messages.Result, error) {
-	return s.driver.Query(ctx, q)
+	reply, err := s.driver.Do(ctx, wire.Query(q))
+	return reply.Result, err
 }
 
 // Start starts the named server ahead of need, and returns once it is ready.
 func (s *Session) Start(ctx context.Context, server string) error {
-	return s.driver.Start(ctx, server)
+	_, err := s.driver.Do(ctx, wire.Start{Server: wire.Text(server)})
+	return err
 }
 
 // BeforeWrite remembers the texts of files that are about to be written, so that
 // [Session.AfterWrite] can tell what the write caused even in a file that was
 // never checked. It starts nothing. An error is no reason to hold the write back.
 func (s *Session) BeforeWrite(ctx context.Context, paths ...string) error {
-	return s.driver.BeforeWrite(ctx, paths...)
+	_, err := s.driver.Do(ctx, wire.BeforeWrite{Paths: paths})
+	return err
 }
 
 // Remember is [Session.BeforeWrite] for a host that holds the earlier text
 // itself, and may be called after the write. A nil text says that the file did
 // not exist.
-func (s *Session) Remember(path string, text []byte) error { return s.driver.Remember(path, text) }
+func (s *Session) Remember(path string, text []byte) error {
+	_, err := s.driver.Do(context.Background(), wire.Remember{Path: wire.Text(path), Earlier: text})
+	return err
+}
 
 // AfterWrite reports the problems that writing, creating or deleting files has
 // caused. It waits no longer than write_wait_seconds; what comes later is in the
@@ -114,7 +130,7 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (messages.Rep
 	for i, path := range paths {
 		writes[i].Path = path
 	}
-	return s.driver.AfterWrite(ctx, writes...)
+	return s.AfterWriteOf(ctx, writes...)
 }
 
 // AfterWriteOf is [Session.AfterWrite] for a disk on which the engine may see a write
@@ -122,23 +138,31 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (messages.Rep
 // One that is not is unavailable, in this report and later ones, until it is or until
 // another write of it is reported.
 func (s *Session) AfterWriteOf(ctx context.Context, writes ...messages.Written) (messages.Report, error) {
-	return s.driver.AfterWrite(ctx, writes...)
+	reply, err := s.driver.Do(ctx, wire.AfterWrite{Writes: writes})
+	return reply.Report, err
 }
 
 // Flush waits for the checks that are pending, and reports on them. If ctx ends
 // first, they stay pending.
-func (s *Session) Flush(ctx context.Context) (messages.Report, error) { return s.driver.Flush(ctx) }
-
-// Review is for the end of a turn. It finishes every check that is owed, and
-// lists all that the session has caused and not mended, told before or not.
-func (s *Session) Review(ctx context.Context) (messages.Report, error) {
-	return s.driver.Review(ctx)
+func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
+	reply, err := s.driver.Do(ctx, wire.Flush{})
+	return reply.Report, err
 }
 
-// Rescan finds what has changed on disk with no write reported, and has every server
-// on the root told before its next call. Unless one of the session's commands or
+// Review is for the end of a turn. It finishes every check that is pending, and
+// lists all that the session has caused and not fixed, reported before or not.
+func (s *Session) Review(ctx context.Context) (messages.Report, error) {
+	reply, err := s.driver.Do(ctx, wire.Review{})
+	return reply.Report, err
+}
+
+// Rescan finds what has changed on disk with no write reported, and lets every server
+// on the root know before its next call. Unless one of the session's commands or
 // writes is under way, what it finds is other people's work.
-func (s *Session) Rescan(ctx context.Context) error { return s.driver.Rescan(ctx) }
+func (s *Session) Rescan(ctx context.Context) error {
+	_, err := s.driver.Do(ctx, wire.Rescan{})
+	return err
+}
 
 // Record returns what [WithRecord] needs to go on from this session, in any later engine. It is nil while
 // a new session would do as well. It is cheap while nothing has changed, so a host can ask after every
@@ -147,7 +171,9 @@ func (s *Session) Rescan(ctx context.Context) error { return s.driver.Rescan(ctx
 func (s *Session) Record(ctx context.Context) ([]byte, error) { return s.driver.Record(ctx) }
 
 // Invalidate discards the session's servers, after a change of unknown extent.
-func (s *Session) Invalidate() { s.driver.Invalidate() }
+func (s *Session) Invalidate() {
+	_, _ = s.driver.Do(context.Background(), wire.Invalidate{}) // a worker that is lost discards them too
+}
 
 // Close ends the session and its children, and returns when their processes and
 // scratch are gone.

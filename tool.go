@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/tool/toolspec"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file offers a session's queries to a model, as one tool.
 
 // A Tool is a session's lsp tool, as a model sees it. Its texts never change
 // during the session, so they do not spoil a prompt cache.
@@ -21,6 +24,8 @@ func (s *Session) Tool() *Tool {
 	return &Tool{s}
 }
 
+func (t *Tool) described() *driver.Tool { return t.session.driver.Tool() }
+
 // Name is "lsp".
 func (t *Tool) Name() string { return toolspec.Name }
 
@@ -28,14 +33,14 @@ func (t *Tool) Name() string { return toolspec.Name }
 func (t *Tool) Description() string { return toolspec.Description }
 
 // Schema is the JSON Schema of the tool's arguments.
-func (t *Tool) Schema() json.RawMessage { return slices.Clone(t.session.driver.Tool().Schema) }
+func (t *Tool) Schema() json.RawMessage { return slices.Clone(t.described().Schema) }
 
 // PromptContext is a paragraph for the system prompt, on when to use the tool.
-func (t *Tool) PromptContext() string { return t.session.driver.Tool().Prompt }
+func (t *Tool) PromptContext() string { return t.described().Prompt }
 
 // Call is [Session.Query] with the arguments as a model sent them.
 func (t *Tool) Call(ctx context.Context, arguments json.RawMessage) (messages.Result, error) {
-	q, err := toolspec.Decode(arguments, t.session.driver.Tool().MaxArgumentBytes)
+	q, err := toolspec.Decode(arguments, t.described().MaxArgumentBytes)
 	if err != nil {
 		return messages.Result{}, err
 	}

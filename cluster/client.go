@@ -14,11 +14,13 @@ import (
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cluster/internal/subject"
-	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file is a client's one connection to the hub, which its searches and its links to
+// workers share.
 
 // A Client opens sessions on a cluster's workers. A host needs only one. It is safe
 // for concurrent use.
@@ -53,8 +55,13 @@ func Connect(join Join) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		conn: conn, name: subject.ClientOf(join.Client.User, secret), heartbeat: join.heartbeat(),
-		peers: map[uint64]*peer{}, usable: map[string]*peer{}, searches: map[uint64]*search{}, candidates: map[string]*candidate{},
+		conn:       conn,
+		name:       subject.ClientOf(join.Client.User, secret),
+		heartbeat:  join.heartbeat(),
+		peers:      map[uint64]*peer{},
+		usable:     map[string]*peer{},
+		searches:   map[uint64]*search{},
+		candidates: map[string]*candidate{},
 	}
 	_, err = conn.Subscribe(c.name.Inbox(), c.receive)
 	if err := subscribed(conn, "client", err); err != nil {
@@ -76,9 +83,8 @@ func (c *Client) NewSession(dir string, opts ...lspfleet.SessionOption) (*lspfle
 // NewSessionOn is [Client.NewSession] on the worker with a name, and never on
 // another. Use it where workers have different files at one path.
 func (c *Client) NewSessionOn(worker, dir string, opts ...lspfleet.SessionOption) (*lspfleet.Session, error) {
-	return lspfleet.Drive(func(choices driver.Choices) (driver.Session, error) {
-		return (&session{client: c, worker: worker}).open(choices)
-	}, dir, opts...)
+	s := &session{client: c, worker: worker}
+	return lspfleet.Drive(s.open, dir, opts...)
 }
 
 // Close ends every session, and returns when the workers that can be reached have
@@ -94,8 +100,8 @@ func (c *Client) closeAll() error {
 	var closing sync.WaitGroup
 	for i, p := range peers {
 		closing.Go(func() {
-			answer, _ := p.call(context.Background(), request{Op: opCloseAll})
-			errs[i] = answer.Error.err()
+			answer, _ := p.call(context.Background(), ownRequest(opCloseAll, ""))
+			errs[i] = answer.Error.Err()
 			p.End(errors.New("the client has closed"))
 		})
 	}

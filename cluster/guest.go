@@ -1,22 +1,20 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"path/filepath"
-	"slices"
 	"sync"
 
-	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cluster/internal/link"
 	"github.com/lspfleet/lspfleet/cluster/internal/subject"
-	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/internal/wire"
 )
+
+// This file is a worker's side of the calls from one client. Each runs on a goroutine of
+// its own, under a context that ends as its caller's does.
 
 type guestKey struct {
 	client subject.Client
@@ -35,49 +33,35 @@ type guest struct {
 	calls    map[uint64]context.CancelCauseFunc
 }
 
-// A hosted session is a guest's.
-type hosted struct {
-	*lspfleet.Session
-	group    subject.Group
-	parent   *hosted
-	children map[*hosted]bool
-
-	// saving guards sent, which is the last record that the client was given.
-	saving sync.Mutex
-	sent   saved
-}
-
-// save returns the session's record, if that has changed.
-func (s *hosted) save(ctx context.Context) saved {
-	s.saving.Lock()
-	defer s.saving.Unlock()
-	record, err := s.Record(ctx)
-	if err == nil && s.sent.Error == nil && bytes.Equal(record, s.sent.Record) {
-		return saved{}
-	}
-	s.sent = saved{s.sent.Number + 1, record, failureOf(err)}
-	return s.sent
-}
-
 func (g *guest) receive(f link.Frame) {
-	f, ok := g.Receive(f)
+	f, isForUs := g.Receive(f)
+	if !isForUs {
+		return
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch end := g.calls[f.Call]; {
-	case ok && end != nil:
+	if end := g.calls[f.Call]; end != nil {
 		endCall(end, f.Kind)
-	case ok && f.Kind == link.Message:
-		ctx, end := context.WithCancelCause(g.Context())
-		g.calls[f.Call] = end
-		g.running.Go(func() {
-			answer, _ := json.Marshal(g.answer(ctx, end, f.Body)) // its fields always encode
-			end(nil)
-			g.Send(f.Call, answer)
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			delete(g.calls, f.Call)
-		})
+		return
 	}
+	if f.Kind == link.Message {
+		g.begin(f)
+	}
+}
+
+// begin starts the call in a frame. The guest's lock is held.
+func (g *guest) begin(f link.Frame) {
+	ctx, end := context.WithCancelCause(g.Context())
+	g.calls[f.Call] = end
+	g.running.Go(func() {
+		answer := g.answer(ctx, end, f.Body)
+		end(nil)
+		encoded, _ := json.Marshal(answer) // its fields always encode
+		g.Send(f.Call, encoded)
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.calls, f.Call)
+	})
 }
 
 // endCall ends a call's context as its caller's has ended, if it has.
@@ -91,7 +75,7 @@ func endCall(end context.CancelCauseFunc, how link.Kind) {
 	}
 }
 
-// A relayed context can be told that its deadline has passed.
+// A relayed context takes the client's word that its deadline has passed.
 type relayed struct{ context.Context }
 
 func (r relayed) Err() error {
@@ -107,135 +91,44 @@ func (g *guest) leave() {
 	_ = g.closeAll() // the engine's own close reports what is left
 }
 
-func (g *guest) answer(ctx context.Context, end context.CancelCauseFunc, message []byte) (answer reply) {
+func (g *guest) answer(ctx context.Context, end context.CancelCauseFunc, body []byte) reply {
 	var r request
-	if err := json.Unmarshal(message, &r); err != nil {
-		return reply{Error: failureOf(fail.New(messages.CodeInvalidArgument, "the call cannot be read (%w); use lspfleet's own client", err))}
+	if err := json.Unmarshal(body, &r); err != nil {
+		return failed(wire.Unreadable(err))
 	}
-	if endCall(end, r.Ended); r.Timeout != nil {
+	endCall(end, r.Ended)
+	if r.Timeout != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, *r.Timeout)
 		defer cancel()
 	}
-	g.mu.Lock()
-	s := g.sessions[r.Session]
-	g.mu.Unlock()
-	var err error
-	switch {
-	case r.Op == opCloseAll:
-		err = g.closeAll()
-	case r.Op == opOpen && (s != nil || r.Session == ""):
-		answer.Opened, err = g.open(s, r)
-	case r.Op == opClose && s != nil:
-		err = g.close(s)
-	case r.Op == opClose:
-	case s == nil:
-		err = fail.Closed()
-	default:
-		answer, err = perform(relayed{ctx}, s.Session, r)
-		if r.Op != opQuery {
-			answer.Saved = s.save(g.Context())
-		}
+	switch r.Op {
+	case opOpen:
+		session, err := g.open(r.Session, r.Open)
+		return reply{Opened: session, Error: wire.FailureOf(err), Status: new(g.worker.Status())}
+	case opClose:
+		err := g.close(r.Session)
+		return reply{Error: wire.FailureOf(err), Status: new(g.worker.Status())}
+	case opCloseAll:
+		return reply{Error: wire.FailureOf(g.closeAll())}
 	}
-	if answer.Error = failureOf(err); r.Op == opOpen || r.Op == opClose {
-		answer.Status = new(g.worker.Status())
+	return g.perform(relayed{ctx}, r)
+}
+
+// perform carries out one of a session's requests.
+func (g *guest) perform(ctx context.Context, r request) reply {
+	s := g.find(r.Session)
+	if s == nil {
+		return failed(fail.Closed())
+	}
+	asked, err := r.Decode()
+	if err != nil {
+		return failed(err)
+	}
+	result, err := wire.Do(ctx, s.Session, asked)
+	answer := reply{Reply: result, Error: wire.FailureOf(err)}
+	if !asked.Traits().KeepsRecord {
+		answer.Saved = s.save(g.Context())
 	}
 	return answer
-}
-
-func (g *guest) open(parent *hosted, r request) (o opened, err error) {
-	w, root := g.worker, string(r.Name)
-	// A root outside is refused alike whether or not it exists.
-	if resolved, err := filepath.EvalSymlinks(root); !w.serves(root) || err == nil && !w.serves(resolved) {
-		return o, errOutside(root, w.Status())
-	}
-	s := &hosted{group: subject.WarmFor(root), parent: parent, sent: saved{Record: r.Record}}
-	if !w.enter(s.group) {
-		return o, fail.New(messages.CodeOverloaded, "the worker %s has its %d sessions; close some, or add a worker", w.name, w.maxSessions)
-	}
-	choices := []lspfleet.SessionOption{
-		lspfleet.WithRoot(root), lspfleet.WithProtectedPaths(convert[string](r.Paths)...), lspfleet.WithLabels(r.Labels),
-		lspfleet.WithRecord(r.Record), lspfleet.WithReportBytes(r.ReportBytes),
-	}
-	if parent == nil {
-		s.Session, err = w.engine.NewSession(root, choices...)
-	} else {
-		s.Session, err = parent.Child(choices...)
-	}
-	// A link may have been swapped in since, and the parent may have been closed.
-	if err == nil && !w.serves(s.Root()) {
-		err = errors.Join(errOutside(root, w.Status()), s.Close())
-	} else if err == nil && !g.add(s) {
-		err = errors.Join(fail.Closed(), s.Close())
-	}
-	if err != nil {
-		w.exit(s.group)
-		return o, err
-	}
-	o = opened{ID: s.ID(), Root: exact(s.Root()), MaxRequestBytes: w.maxRequestBytes()}
-	if t := s.Tool(); t != nil {
-		o.Tool = &driver.Tool{Schema: t.Schema(), Prompt: t.PromptContext(), MaxArgumentBytes: w.limits.MaxArgumentBytes}
-	}
-	return o, nil
-}
-
-func (w *Worker) serves(root string) bool {
-	clean := filepath.ToSlash(filepath.Clean(root))
-	return slices.ContainsFunc(w.roots, func(dir string) bool { return within(clean, dir) })
-}
-
-// add reports whether the session's parent, if it has one, is still there.
-func (g *guest) add(s *hosted) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if p := s.parent; p != nil {
-		if g.sessions[p.ID()] != p {
-			return false
-		}
-		if p.children == nil {
-			p.children = map[*hosted]bool{}
-		}
-		p.children[s] = true
-	}
-	g.sessions[s.ID()] = s
-	return true
-}
-
-func (g *guest) close(s *hosted) error {
-	err := s.Close()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.forget(s)
-	return err
-}
-
-func (g *guest) forget(s *hosted) {
-	if g.sessions[s.ID()] != s {
-		return
-	}
-	for child := range s.children {
-		g.forget(child)
-	}
-	if delete(g.sessions, s.ID()); s.parent != nil {
-		delete(s.parent.children, s)
-	}
-	g.worker.exit(s.group)
-}
-
-func (g *guest) closeAll() (err error) {
-	var closing sync.WaitGroup
-	g.mu.Lock()
-	for _, s := range g.sessions {
-		if s.parent == nil {
-			closing.Go(func() {
-				failed := g.close(s)
-				g.mu.Lock()
-				defer g.mu.Unlock()
-				err = errors.Join(err, failed)
-			})
-		}
-	}
-	g.mu.Unlock()
-	closing.Wait()
-	return err
 }

@@ -22,6 +22,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file reads a join file, and connects to the servers that it names.
+
 // A Join says where a cluster's NATS servers are, and how to be let in.
 type Join struct {
 	// URLs are tls://HOST:PORT or, on loopback, nats://HOST:PORT.
@@ -61,7 +63,8 @@ func LoadJoin(path string) (j Join, err error) {
 		err = fmt.Errorf("it has the unknown key %.64q", unknown[0].String())
 	}
 	if err != nil {
-		return Join{}, fail.New(messages.CodeInvalidArgument, "the join file %s cannot be used (%w); give one that lspfleet hub has written", path, err)
+		return Join{}, fail.New(messages.CodeInvalidArgument,
+			"the join file %s cannot be used (%w); give one that lspfleet hub has written", path, err)
 	}
 	for _, c := range []*Credentials{&j.Client, &j.Worker} {
 		if c.CredsFile != "" && !filepath.IsAbs(c.CredsFile) {
@@ -92,11 +95,11 @@ func (j Join) transport() (nats.Option, error) {
 	for i, text := range j.URLs {
 		u, err := url.Parse(text)
 		switch {
-		case err != nil || u.Scheme != "tls" && u.Scheme != "nats" || u.Hostname() == "" || u.User != nil || strings.Contains(text, ","):
-			return invalid("has a URL, number %d, of another form than tls://HOST:PORT; mend it", i+1)
+		case err != nil || !isPlainURL(u) || strings.Contains(text, ","):
+			return invalid("has a URL, number %d, of another form than tls://HOST:PORT; fix it", i+1)
 		case u.Scheme == "tls":
 			secure = true
-		case !strings.EqualFold(u.Hostname(), "localhost") && !net.ParseIP(u.Hostname()).IsLoopback():
+		case !isLoopback(u.Hostname()):
 			return nil, fail.New(messages.CodeDenied, "%s is not on loopback, and nothing leaves loopback without TLS; use tls://%s", text, u.Host)
 		}
 	}
@@ -106,11 +109,23 @@ func (j Join) transport() (nats.Option, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: j.ServerName}
 	if j.CA != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(j.CA)) {
+		config.RootCAs = x509.NewCertPool()
+		hasCertificate := config.RootCAs.AppendCertsFromPEM([]byte(j.CA))
+		if !hasCertificate {
 			return invalid("has no certificate in ca; put its PEM text there")
 		}
 	}
 	return nats.Secure(config), nil
+}
+
+// isPlainURL accepts a NATS address with a host, and with no credentials in it.
+func isPlainURL(u *url.URL) bool {
+	isNATS := u.Scheme == "tls" || u.Scheme == "nats"
+	return isNATS && u.Hostname() != "" && u.User == nil
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // plainName is what can stand as one token of a subject.
@@ -125,16 +140,25 @@ func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) 
 	identity := nats.UserInfo(c.User, c.Password)
 	switch {
 	case c.User == "" || c.Password == "" && c.CredsFile == "":
-		return nil, fail.New(messages.CodeDenied, "the join file has no credentials for a %s; use one whose [%[1]s] table has a user and a password", role)
+		return nil, fail.New(messages.CodeDenied,
+			"the join file has no credentials for a %s; use one whose [%[1]s] table has a user and a password", role)
 	case !plainName.MatchString(c.User):
 		return nil, fail.New(messages.CodeInvalidArgument, "the join file has the user %.80q; use only letters, digits, - and _", c.User)
 	case c.CredsFile != "":
 		identity = nats.UserCredentials(c.CredsFile)
 	}
 	beat := j.heartbeat()
-	conn, err := nats.Connect(strings.Join(j.URLs, ","), transport, identity, nats.Name(name), nats.Timeout(dialTimeout),
-		nats.MaxReconnects(-1), nats.ReconnectWait(beat/4), nats.ReconnectJitter(beat/4, beat/4), nats.IgnoreAuthErrorAbort(),
-		nats.PingInterval(2*beat), nats.MaxPingsOutstanding(link.MissedBeats), nats.FlusherTimeout(link.MissedBeats*beat), nats.ReconnectOnFlusherError(),
+	conn, err := nats.Connect(strings.Join(j.URLs, ","), transport, identity,
+		nats.Name(name),
+		nats.Timeout(dialTimeout),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(beat/4),
+		nats.ReconnectJitter(beat/4, beat/4),
+		nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(2*beat),
+		nats.MaxPingsOutstanding(link.MissedBeats),
+		nats.FlusherTimeout(link.MissedBeats*beat),
+		nats.ReconnectOnFlusherError(),
 		// With no buffer, a call that cannot go now does not go later.
 		nats.ReconnectBufSize(-1),
 		// The default prints. What such an error means for a call, the call says.
@@ -143,7 +167,8 @@ func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) 
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, fail.New(messages.CodeDenied, "%s refused the %s's credentials; get the hub's present join file", j.URLs[0], role)
 	case errors.As(err, new(*fs.PathError)):
-		return nil, fail.New(messages.CodeInvalidArgument, "the %s's credentials cannot be read (%w); correct creds_file in the join file", role, err)
+		return nil, fail.New(messages.CodeInvalidArgument,
+			"the %s's credentials cannot be read (%w); correct creds_file in the join file", role, err)
 	case err != nil:
 		return nil, fail.New(messages.CodeUnavailable, "the hub at %s cannot be joined (%w); start it, or check the join file", j.URLs[0], err)
 	}
@@ -153,9 +178,11 @@ func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) 
 // subscribed waits until the server has taken a connection's subscriptions. err is
 // that of making them.
 func subscribed(conn *nats.Conn, role string, err error) error {
-	if err = cmp.Or(err, conn.FlushTimeout(dialTimeout), conn.LastError()); errors.Is(err, nats.ErrPermissionViolation) {
+	err = cmp.Or(err, conn.FlushTimeout(dialTimeout), conn.LastError())
+	if errors.Is(err, nats.ErrPermissionViolation) {
 		return fail.New(messages.CodeDenied, "these credentials are not a %s's (%w); use the hub's own join file", role, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fail.New(messages.CodeUnavailable, "the hub does not answer (%w); check that it runs", err)
 	}
 	return nil

@@ -25,9 +25,17 @@ func (w *Worker) Status() WorkerStatus {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return WorkerStatus{
-		Name: w.name, Protocol: link.Protocol, Roots: w.roots, Draining: w.drained != nil,
-		Sessions: stats.Sessions, Live: stats.Live, Idle: stats.Idle, Queued: stats.Queued, MaxServers: stats.MaxServers, MemoryBytes: stats.MemoryBytes,
-		Unconfined: stats.Unconfined,
+		Name:        w.name,
+		Protocol:    link.Protocol,
+		Roots:       w.roots,
+		Draining:    w.drained != nil,
+		Sessions:    stats.Sessions,
+		Live:        stats.Live,
+		Idle:        stats.Idle,
+		Queued:      stats.Queued,
+		MaxServers:  stats.MaxServers,
+		MemoryBytes: stats.MemoryBytes,
+		Unconfined:  stats.Unconfined,
 	}
 }
 
@@ -73,7 +81,8 @@ func (w *Worker) exit(group subject.Group) {
 	defer w.mu.Unlock()
 	root := w.warm[group]
 	w.sessions--
-	if root.sessions--; root.sessions == 0 {
+	root.sessions--
+	if root.sessions == 0 {
 		delete(w.warm, group)
 		_ = root.subscription.Unsubscribe() // it fails only if there is none
 	}

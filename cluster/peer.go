@@ -13,6 +13,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is a client's side of a link: it sends calls to one worker, and matches the
+// answers with them.
+
 // A peer is a client's link to one worker, which all of its sessions there share.
 // The client's lock guards its fields.
 type peer struct {
@@ -49,8 +52,16 @@ func (c *Client) reserve(o offer) *peer {
 
 func (c *Client) newPeer(o offer) *peer {
 	n := c.numbers.Add(1)
-	to, back := c.name.Worker(o.ID), c.name.Reply(subject.Link, n)
-	p := &peer{client: c, id: o.ID, name: o.Name, waiting: map[uint64]chan<- []byte{}, maxRequestBytes: minRequestBytes, greeted: make(chan struct{})}
+	to := c.name.Worker(o.ID)
+	back := c.name.Reply(subject.Link, n)
+	p := &peer{
+		client:          c,
+		id:              o.ID,
+		name:            o.Name,
+		waiting:         map[uint64]chan<- []byte{},
+		maxRequestBytes: minRequestBytes,
+		greeted:         make(chan struct{}),
+	}
 	p.Link = link.New(link.Options{
 		ID: n, Heartbeat: c.heartbeat, MaxFrameBytes: int(c.conn.MaxPayload()), MaxMessageBytes: math.MaxInt,
 		Publish: func(frame []byte) error {
@@ -62,7 +73,8 @@ func (c *Client) newPeer(o offer) *peer {
 			return c.conn.PublishRequest(to, back, frame)
 		},
 	})
-	c.peers[n], c.usable[o.ID] = p, p
+	c.peers[n] = p
+	c.usable[o.ID] = p
 	c.routines.Go(func() {
 		p.Signal(link.Hello, uint64(c.heartbeat.Milliseconds()))
 		close(p.greeted)
@@ -79,7 +91,9 @@ func (c *Client) newPeer(o offer) *peer {
 func (p *peer) change(do func()) {
 	p.client.mu.Lock()
 	defer p.client.mu.Unlock()
-	if do(); len(p.waiting) == 0 && (p.sessions == 0 || p.client.usable[p.id] != p) {
+	do()
+	takesCalls := p.sessions > 0 && p.client.usable[p.id] == p
+	if len(p.waiting) == 0 && !takesCalls {
 		p.End(errors.New("the client has no more calls"))
 	}
 }
@@ -106,10 +120,11 @@ func (p *peer) receive(data []byte) {
 		p.End(errors.New("it has left the hub"))
 		return
 	}
-	switch f, ok := p.Receive(f); {
-	case ok && f.Kind == link.Leaving:
+	f, isForUs := p.Receive(f)
+	switch {
+	case isForUs && f.Kind == link.Leaving:
 		p.change(p.retire)
-	case ok && f.Kind == link.Message:
+	case isForUs && f.Kind == link.Message:
 		p.change(func() {
 			if answer := p.waiting[f.Call]; answer != nil {
 				answer <- f.Body
@@ -125,47 +140,69 @@ const maxHeadStart = 50 * time.Millisecond
 
 // call sends a request once, and waits for its answer or the end of the link. The end
 // of ctx only cancels it on the worker. An error is the link's, never the session's.
-func (p *peer) call(ctx context.Context, r request) (answer reply, err error) {
+func (p *peer) call(ctx context.Context, r request) (reply, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		left := time.Until(deadline)
 		r.Timeout = new(left - min(left/10, maxHeadStart))
 	}
 	r.Ended = ending(ctx)
 	message, _ := json.Marshal(r) // its fields always encode
-	n, answered := p.client.numbers.Add(1), make(chan []byte, 1)
+	n := p.client.numbers.Add(1)
+	answered := make(chan []byte, 1)
 	<-p.greeted
+	var refusal error
 	p.change(func() {
-		if p.Context().Err() != nil {
-			err = errUnsent
-		} else if len(message) > p.maxRequestBytes+min(len(r.Record)/3*4, maxRecordBytes) {
-			err = fail.New(messages.CodeLimitExceeded, "the call has %d bytes, and the worker %s takes %d; send less, or raise its max_document_bytes", len(message), p.name, p.maxRequestBytes)
-		} else {
+		refusal = p.refuse(message, r.Open.Record)
+		if refusal == nil {
 			p.waiting[n] = answered
 		}
 	})
-	if err != nil {
-		return answer, err
+	if refusal != nil {
+		return reply{}, refusal
 	}
 	p.Send(n, message)
-	for ended := ctx.Done(); len(answered) == 0 && p.Context().Err() == nil; {
+	return p.await(ctx, n, answered)
+}
+
+// refuse says why a message cannot be sent, if it cannot. The record in it, if any, does not
+// count against the worker's bound. The client's lock is held.
+func (p *peer) refuse(message, record []byte) error {
+	if p.Context().Err() != nil {
+		return errUnsent
+	}
+	recordBytes := min(len(record)/3*4, maxRecordBytes)
+	if len(message) > p.maxRequestBytes+recordBytes {
+		return fail.New(messages.CodeLimitExceeded,
+			"the call has %d bytes, and the worker %s takes %d; send less, or raise its max_document_bytes",
+			len(message), p.name, p.maxRequestBytes)
+	}
+	return nil
+}
+
+// await waits for the answer to call n, and passes the end of ctx on to the worker.
+func (p *peer) await(ctx context.Context, n uint64, answered <-chan []byte) (reply, error) {
+	callEnded := ctx.Done()
+	for p.Context().Err() == nil {
 		select {
 		case message := <-answered:
 			return p.decode(message)
 		case <-p.Context().Done():
-		case <-ended:
-			ended = nil
+		case <-callEnded:
+			callEnded = nil
 			p.Signal(ending(ctx), n)
 		}
 	}
+	// A link ends as soon as its last answer has come, if it has no more use.
 	if len(answered) > 0 {
 		return p.decode(<-answered)
 	}
-	return answer, p.lost()
+	return reply{}, p.lost()
 }
 
 // ending says how a context has ended, or is 0.
 func ending(ctx context.Context) link.Kind {
-	switch err := ctx.Err(); {
+	err := ctx.Err()
+	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, context.DeadlineExceeded):
@@ -186,5 +223,6 @@ func (p *peer) lost() error {
 	if p.client.ctx.Err() != nil {
 		return fail.Closed()
 	}
-	return fail.New(messages.CodeUnavailable, "the worker %s was lost (%s); call again, and the session is placed anew", p.name, context.Cause(p.Context()).Error())
+	why := context.Cause(p.Context()).Error()
+	return fail.New(messages.CodeUnavailable, "the worker %s was lost (%s); call again, and the session is placed anew", p.name, why)
 }

@@ -3,12 +3,10 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/lspfleet/lspfleet/cluster/internal/link"
@@ -16,6 +14,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file chooses a worker for a new session, from the offers that workers make.
 
 const (
 	// offerLife is how long one search's offers serve, so that a placement costs the
@@ -26,52 +26,6 @@ const (
 	// warmWait bounds the wait for a warm worker, which is only a preference.
 	warmWait = 250 * time.Millisecond
 )
-
-// A placement is a session on a worker.
-type placement struct {
-	opened
-	peer *peer
-	// parent is nil for a top-level session.
-	parent *placement
-	ended  atomic.Bool
-}
-
-func (p *placement) alive() bool {
-	if p.parent != nil {
-		return !p.ended.Load() && p.parent.alive()
-	}
-	return !p.ended.Load() && p.peer.isUsable()
-}
-
-// end closes the session on its worker. One that is lost does that by itself.
-func (p *placement) end() error {
-	alive := p.alive()
-	if p.ended.Swap(true) {
-		return nil
-	}
-	if p.parent == nil {
-		defer p.peer.release()
-	}
-	if !alive {
-		return nil
-	}
-	answer, _ := p.peer.call(context.Background(), request{Op: opClose, Session: p.ID})
-	p.peer.client.update(p.peer.id, answer.Status)
-	return answer.Error.err()
-}
-
-// open opens a session on the peer's worker.
-func (p *peer) open(r request, parent *placement) (*placement, error) {
-	answer, err := p.call(context.Background(), r)
-	if errors.Is(err, errUnsent) {
-		err = p.lost()
-	}
-	if p.client.update(p.id, answer.Status); err != nil || answer.Error != nil {
-		return nil, cmp.Or(err, answer.Error.err())
-	}
-	p.change(func() { p.maxRequestBytes = answer.Opened.MaxRequestBytes })
-	return &placement{opened: answer.Opened, peer: p, parent: parent}, nil
-}
 
 // A candidate is a worker that sessions may be placed on. The client's lock guards it.
 type candidate struct {
@@ -91,7 +45,8 @@ func (o offer) serves(root string) bool {
 
 // hasRoom reports whether one more session in the root could have a server without a wait.
 func (o offer) hasRoom() bool {
-	return !o.Incompatible && !o.Draining && o.Queued == 0 && o.Live-o.Idle < o.MaxServers && o.Here < o.MaxServers
+	hasFreeSlot := o.Queued == 0 && o.Live-o.Idle < o.MaxServers
+	return !o.Incompatible && !o.Draining && hasFreeSlot && o.Here < o.MaxServers
 }
 
 // within compares two clean paths that have forward slashes.
@@ -114,7 +69,7 @@ func (c *Client) update(id string, status *WorkerStatus) {
 // A placing is the choice of a worker for one session.
 type placing struct {
 	client *Client
-	open   request
+	open   opening
 	root   string
 	// since is when the offers that it takes must have been valid.
 	since time.Time
@@ -125,26 +80,44 @@ type placing struct {
 
 // place opens a top-level session: on the named worker, or else on one that is warm
 // for its root and has room, or else on the least loaded.
-func (c *Client) place(worker string, open request) (*placement, error) {
-	p := &placing{client: c, open: open, root: string(open.Name), since: time.Now(), tried: map[string]bool{}}
+func (c *Client) place(worker string, open opening) (*placement, error) {
+	p := &placing{client: c, open: open, root: string(open.Root), since: time.Now(), tried: map[string]bool{}}
 	if worker != "" {
-		at, err := p.among(query{groups: []subject.Group{subject.Named(worker)}, first: c.patience(), others: gatherWait, enough: func(o offer) bool { return o.serves(p.root) }})
-		return p.result(at, err, fail.New(messages.CodeUnavailable, "no worker is named %.80q; lspfleet status --join lists them", worker))
+		return p.onNamed(worker)
 	}
-	at, err := p.among(query{groups: []subject.Group{subject.WarmFor(p.root)}, first: warmWait, others: gatherWait, enough: offer.hasRoom})
-	if at == nil && err == nil {
-		if at = p.leastLoaded(); at == nil {
-			err = p.refresh()
-			at = p.leastLoaded()
-		}
-	}
-	return p.result(at, err, fail.New(messages.CodeUnavailable, "no worker serves %q; start one whose --serve-root is that folder, or one above it", p.root))
+	return p.onAny()
 }
 
-func (p *placing) result(at *placement, err, nobody error) (*placement, error) {
+func (p *placing) onNamed(worker string) (*placement, error) {
+	at, err := p.among(query{
+		groups: []subject.Group{subject.Named(worker)},
+		first:  p.client.patience(),
+		others: gatherWait,
+		enough: func(o offer) bool { return o.serves(p.root) },
+	})
 	if at != nil {
 		return at, nil
 	}
+	var nobody error = fail.New(messages.CodeUnavailable, "no worker is named %.80q; lspfleet status --join lists them", worker)
+	return nil, cmp.Or(err, p.refusal, nobody)
+}
+
+func (p *placing) onAny() (*placement, error) {
+	warm := query{groups: []subject.Group{subject.WarmFor(p.root)}, first: warmWait, others: gatherWait, enough: offer.hasRoom}
+	at, err := p.among(warm)
+	if at != nil || err != nil {
+		return at, err
+	}
+	if at := p.leastLoaded(); at != nil {
+		return at, nil
+	}
+	// The offers at hand were of no use, so it is time to ask for new ones.
+	err = p.refresh()
+	if at := p.leastLoaded(); at != nil {
+		return at, nil
+	}
+	var nobody error = fail.New(messages.CodeUnavailable,
+		"no worker serves %q; start one whose --serve-root is that folder, or one above it", p.root)
 	return nil, cmp.Or(err, p.refusal, nobody)
 }
 
@@ -152,12 +125,12 @@ func (p *placing) result(at *placement, err, nobody error) (*placement, error) {
 func (p *placing) among(q query) (*placement, error) {
 	offers, err := p.client.search(context.Background(), q)
 	for _, o := range offers {
-		if q.enough(o) {
-			if at := p.try(o); at != nil {
-				return at, nil
-			}
-		} else {
+		if !q.enough(o) {
 			p.passOver(o)
+			continue
+		}
+		if at := p.try(o); at != nil {
+			return at, nil
 		}
 	}
 	return nil, err
@@ -165,10 +138,13 @@ func (p *placing) among(q query) (*placement, error) {
 
 // passOver notes why a worker cannot take the session, if it cannot.
 func (p *placing) passOver(o offer) {
+	if p.refusal != nil || o.serves(p.root) {
+		return
+	}
 	switch {
-	case p.refusal != nil || o.serves(p.root):
 	case o.Incompatible:
-		p.refusal = fail.New(messages.CodeUnsupported, "the worker %.80q speaks protocol %d, and this client %d; run one version of lspfleet on both", o.Name, o.Protocol, link.Protocol)
+		p.refusal = fail.New(messages.CodeUnsupported,
+			"the worker %.80q speaks protocol %d, and this client %d; run one version of lspfleet on both", o.Name, o.Protocol, link.Protocol)
 	case o.Draining:
 		p.refusal = errDraining(o.Name)
 	default:
@@ -202,7 +178,12 @@ func (p *placing) refresh() error {
 	c.mu.Lock()
 	maps.DeleteFunc(c.candidates, func(_ string, known *candidate) bool { return now.After(known.expires) })
 	c.mu.Unlock()
-	offers, err := c.search(context.Background(), query{groups: groups, first: c.patience(), others: gatherWait, each: func(o offer) { c.admit(o, now.Add(offerLife)) }})
+	offers, err := c.search(context.Background(), query{
+		groups: groups,
+		first:  c.patience(),
+		others: gatherWait,
+		each:   func(o offer) { c.admit(o, now.Add(offerLife)) },
+	})
 	for _, o := range offers {
 		p.passOver(o)
 	}
@@ -215,7 +196,9 @@ func (c *Client) admit(o offer, expires time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := cmp.Or(c.candidates[o.ID], new(candidate))
-	known.offer, known.expires, c.candidates[o.ID] = o, expires, known
+	known.offer = o
+	known.expires = expires
+	c.candidates[o.ID] = known
 }
 
 // leastLoaded tries the candidates in the order of their loads.
@@ -235,12 +218,14 @@ func (p *placing) leastLoaded() *placement {
 	}
 }
 
+// choose counts an open on the least loaded candidate that has not been tried, if there is one.
 func (p *placing) choose() (best *candidate, _ offer) {
 	p.client.mu.Lock()
 	defer p.client.mu.Unlock()
 	// The map's own order breaks ties, so that clients do not all choose alike.
 	for id, c := range p.client.candidates {
-		if (best == nil || c.load() < best.load()) && p.since.Before(c.expires) && !p.tried[id] && c.serves(p.root) {
+		isLighter := best == nil || c.load() < best.load()
+		if isLighter && p.since.Before(c.expires) && !p.tried[id] && c.serves(p.root) {
 			best = c
 		}
 	}

@@ -111,7 +111,8 @@ func TestClientCannotNameAProgram(t *testing.T) {
 
 	x := s.stranger(t, s.join.Client)
 	root := base64.StdEncoding.EncodeToString([]byte(t.TempDir()))
-	opened := x.call(x.findWorker(), `{"op":"open","name":"`+root+`","Catalog":{"Servers":[{"Name":"mine","Command":"/bin/sh","Extensions":["mine"]}]}}`)
+	const catalog = `"Catalog":{"Servers":[{"Name":"mine","Command":"/bin/sh","Extensions":["mine"]}]}`
+	opened := x.call(x.findWorker(), `{"op":"open",`+catalog+`,"open":{"root":"`+root+`",`+catalog+`}}`)
 	if kit.Contains(t, opened, `"opened"`, ".fk"); strings.Contains(opened, "mine") {
 		t.Fatalf("the worker took the client's server: %s", opened)
 	}
@@ -127,7 +128,7 @@ func TestClientCannotOpenARootOutside(t *testing.T) {
 	x := s.stranger(t, s.join.Client)
 	to := x.findWorker()
 	for _, root := range []string{base, base + "/served2", base + "/absent", base + "/served/../served2", base + "/served/link", base + "/served/link/.."} {
-		kit.Contains(t, x.call(to, `{"op":"open","name":"`+base64.StdEncoding.EncodeToString([]byte(root))+`"}`), `"code":"denied"`)
+		kit.Contains(t, x.call(to, `{"op":"open","open":{"root":"`+base64.StdEncoding.EncodeToString([]byte(root))+`"}}`), `"code":"denied"`)
 		if !strings.HasSuffix(root, "..") {
 			_, err := parent.Child(lspfleet.WithRoot(root))
 			fails(t, err, messages.CodeDenied, "outside what the worker only serves")
@@ -206,7 +207,19 @@ func TestClientOfAnotherProtocol(t *testing.T) {
 	to, hello := x.findWorker(), x.frame(link.Hello, 10_000, "")
 	hello[0] = 99
 	kit.Check(t, x.Publish(to, hello))
-	kit.Contains(t, string(x.next()), "speaks protocol 2, not 99")
+	kit.Contains(t, string(x.next()), "speaks protocol 3, not 99")
+}
+
+func TestWorkerRefusesARequestThatItLacks(t *testing.T) {
+	s := newSite(t)
+	s.worker("only")
+	x := s.stranger(t, s.join.Client)
+	to := x.findWorker()
+	root := base64.StdEncoding.EncodeToString([]byte(t.TempDir()))
+	_, id, _ := strings.Cut(x.call(to, `{"op":"open","open":{"root":"`+root+`"}}`), `"id":"`)
+	id, _, _ = strings.Cut(id, `"`)
+	kit.Contains(t, x.call(to, fmt.Sprintf(`{"op":"frob","session":%q}`, id)), `"code":"unsupported"`, "frob", "upgrade it")
+	kit.Contains(t, x.call(to, fmt.Sprintf(`{"op":"flush","session":%q}`, id)), `"report"`)
 }
 
 func TestJoinFile(t *testing.T) {

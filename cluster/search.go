@@ -15,8 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/fail"
 )
 
-// There is no list of a cluster's members. A worker subscribes to the groups that
-// it is in, and a client asks a group when it needs to know.
+// This file is how a client finds workers. There is no list of a cluster's members. A worker
+// subscribes to the groups that it is in, and a client asks a group when it needs to know.
 
 // A WorkerStatus is a worker and its load. It says nothing of any one session.
 type WorkerStatus struct {
@@ -75,22 +75,32 @@ type search struct {
 	empty int
 }
 
-func (s *search) receive(data []byte) {
-	var o offer
+// readOffer reads only the name of a worker with another protocol, since the rest may have
+// any form.
+func readOffer(data []byte) (offer, error) {
 	var lasting struct {
 		Name     string `json:"name"`
 		Protocol int    `json:"protocol"`
 	}
+	if err := json.Unmarshal(data, &lasting); err != nil {
+		return offer{}, err
+	}
+	if lasting.Protocol != link.Protocol {
+		return offer{WorkerStatus: WorkerStatus{Name: lasting.Name, Protocol: lasting.Protocol, Incompatible: true}}, nil
+	}
+	var o offer
+	err := json.Unmarshal(data, &o)
+	return o, err
+}
+
+func (s *search) receive(data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case len(data) == 0:
+	if len(data) == 0 {
 		s.empty++
-	case json.Unmarshal(data, &lasting) != nil:
-	case lasting.Protocol != link.Protocol:
-		s.offers = append(s.offers, offer{WorkerStatus: WorkerStatus{Name: lasting.Name, Protocol: lasting.Protocol, Incompatible: true}})
-	case json.Unmarshal(data, &o) == nil:
-		if s.offers = append(s.offers, o); s.each != nil {
+	} else if o, err := readOffer(data); err == nil {
+		s.offers = append(s.offers, o)
+		if s.each != nil && !o.Incompatible {
 			s.each(o)
 		}
 	}
@@ -107,29 +117,41 @@ func (s *search) state() (offers []offer, empty int) {
 }
 
 func (c *Client) search(ctx context.Context, q query) ([]offer, error) {
-	n, s := c.numbers.Add(1), &search{each: q.each, news: make(chan struct{}, 1)}
+	n := c.numbers.Add(1)
+	s := &search{each: q.each, news: make(chan struct{}, 1)}
 	c.mu.Lock()
 	c.searches[n] = s
 	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if q.each == nil {
-			delete(c.searches, n)
-			return
-		}
-		now := time.Now()
-		s.until = now.Add(offerLife)
-		maps.DeleteFunc(c.searches, func(_ uint64, s *search) bool { return !s.until.IsZero() && now.After(s.until) })
-	}()
+	defer c.endSearch(n, s)
+
+	back := c.name.Reply(subject.Search, n)
 	for _, group := range q.groups {
-		if err := c.conn.PublishRequest(c.name.Find(group), c.name.Reply(subject.Search, n), strconv.AppendUint(nil, n, 10)); err != nil {
+		if err := c.conn.PublishRequest(c.name.Find(group), back, strconv.AppendUint(nil, n, 10)); err != nil {
 			return nil, errNoHub(err)
 		}
 	}
+	return c.gather(ctx, s, q)
+}
+
+// endSearch forgets a search, or else keeps it for the offers that come late.
+func (c *Client) endSearch(n uint64, s *search) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.each == nil {
+		delete(c.searches, n)
+		return
+	}
+	now := time.Now()
+	s.until = now.Add(offerLife)
+	maps.DeleteFunc(c.searches, func(_ uint64, other *search) bool { return !other.until.IsZero() && now.After(other.until) })
+}
+
+// gather waits for offers for as long as the query says.
+func (c *Client) gather(ctx context.Context, s *search, q query) ([]offer, error) {
 	timer := time.NewTimer(q.first)
 	defer timer.Stop()
-	for answered := false; ; {
+	answered := false
+	for {
 		select {
 		case <-ctx.Done():
 			return nil, fail.Context(ctx)
@@ -141,7 +163,8 @@ func (c *Client) search(ctx context.Context, q query) ([]offer, error) {
 		case <-s.news:
 		}
 		offers, empty := s.state()
-		if empty == len(q.groups) || q.enough != nil && slices.ContainsFunc(offers, q.enough) {
+		hasEnough := q.enough != nil && slices.ContainsFunc(offers, q.enough)
+		if hasEnough || empty == len(q.groups) {
 			return offers, nil
 		}
 		if !answered && len(offers) > 0 {

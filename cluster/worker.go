@@ -26,6 +26,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file starts and stops a worker, and gives each client that reaches it a guest.
+
 // WorkerConfig says what a worker serves, and with which servers.
 type WorkerConfig struct {
 	// Name is the machine's by default. Metrics have it as the attribute "worker".
@@ -67,20 +69,29 @@ type Worker struct {
 func StartWorker(join Join, cfg WorkerConfig, opts ...lspfleet.Option) (_ *Worker, err error) {
 	host, _ := os.Hostname()
 	w := &Worker{
-		id: rand.Text(), name: cmp.Or(cfg.Name, host, "worker"), maxSessions: cmp.Or(cfg.MaxSessions, 100_000),
-		searches: make(chan *nats.Msg, 1024), stop: make(chan struct{}), guests: map[guestKey]*guest{}, warm: map[subject.Group]*warmRoot{},
+		id:          rand.Text(),
+		name:        cmp.Or(cfg.Name, host, "worker"),
+		maxSessions: cmp.Or(cfg.MaxSessions, 100_000),
+		searches:    make(chan *nats.Msg, 1024),
+		stop:        make(chan struct{}),
+		guests:      map[guestKey]*guest{},
+		warm:        map[subject.Group]*warmRoot{},
 	}
 	if w.maxSessions < 0 {
 		return nil, fail.New(messages.CodeInvalidArgument, "the worker's bound on sessions is %d; give 1 or more", w.maxSessions)
 	}
-	if w.roots, err = servedRoots(cfg.Roots); err != nil {
+	w.roots, err = servedRoots(cfg.Roots)
+	if err != nil {
 		return nil, err
 	}
-	if w.engine, err = lspfleet.New(cfg.Engine, append(slices.Clip(opts), lspfleet.WithMetricAttributes(attribute.String("worker", w.name)))...); err != nil {
+	named := lspfleet.WithMetricAttributes(attribute.String("worker", w.name))
+	w.engine, err = lspfleet.New(cfg.Engine, append(slices.Clip(opts), named)...)
+	if err != nil {
 		return nil, err
 	}
 	w.limits, _ = config.FillLimits(cfg.Engine.Limits) // the engine has checked them
-	if w.conn, err = join.dial("worker", join.Worker, w.name); err != nil {
+	w.conn, err = join.dial("worker", join.Worker, w.name)
+	if err != nil {
 		return nil, errors.Join(err, w.engine.Close())
 	}
 	w.close = sync.OnceValue(w.closeAll)
@@ -98,7 +109,9 @@ func servedRoots(given []string) (roots []string, err error) {
 	for _, dir := range given {
 		abs, _ := filepath.Abs(dir) // what follows fails too
 		resolved, err := filepath.EvalSymlinks(abs)
-		if info, _ := os.Stat(resolved); dir == "" || err != nil || info == nil || !info.IsDir() {
+		info, _ := os.Stat(resolved)
+		isFolder := err == nil && info != nil && info.IsDir()
+		if dir == "" || !isFolder {
 			return nil, fail.New(messages.CodeInvalidArgument, "%q is not a folder; give --serve-root the one that has the workspaces", dir)
 		}
 		roots = append(roots, filepath.ToSlash(abs), filepath.ToSlash(resolved))
@@ -131,7 +144,8 @@ func (w *Worker) Engine() *lspfleet.Engine { return w.engine }
 func (w *Worker) Drain(ctx context.Context) error {
 	w.mu.Lock()
 	if w.drained == nil {
-		if w.drained = make(chan struct{}); len(w.guests) == 0 {
+		w.drained = make(chan struct{})
+		if len(w.guests) == 0 {
 			close(w.drained)
 		}
 	}
@@ -172,9 +186,12 @@ func (w *Worker) receive(m *nats.Msg) {
 	}
 	// Only the subject says who sent it, and where an answer may go.
 	_, client := subject.Parse(m.Subject)
-	if g, err := w.guestOf(guestKey{client, f.Link}, f); err == nil {
+	g, err := w.guestOf(guestKey{client, f.Link}, f)
+	if err == nil {
 		g.receive(f)
-	} else if f.Kind != link.Bye {
+		return
+	}
+	if f.Kind != link.Bye {
 		_ = w.conn.Publish(client.Reply(subject.Link, f.Link), link.Farewell(f.Link, err.Error())) // silence says the same
 	}
 }
@@ -188,7 +205,8 @@ func (w *Worker) guestOf(key guestKey, f link.Frame) (*guest, error) {
 		return nil, errors.New("it was stopped")
 	default:
 	}
-	switch g := w.guests[key]; {
+	g := w.guests[key]
+	switch {
 	case f.Protocol != link.Protocol:
 		return nil, fmt.Errorf("it speaks protocol %d, not %d", link.Protocol, f.Protocol)
 	case g != nil:
@@ -200,12 +218,20 @@ func (w *Worker) guestOf(key guestKey, f link.Frame) (*guest, error) {
 	case f.Kind != link.Hello:
 		return nil, errors.New("it had lost touch with this client")
 	}
+	return w.welcome(key, f), nil
+}
+
+// welcome adds a guest, which stays until its link ends. The worker's lock is held.
+func (w *Worker) welcome(key guestKey, hello link.Frame) *guest {
 	to := key.client.Reply(subject.Link, key.link)
+	heartbeatMillis := min(max(hello.Call, minHeartbeatMillis), maxHeartbeatMillis)
 	g := &guest{worker: w, sessions: map[string]*hosted{}, calls: map[uint64]context.CancelCauseFunc{}}
 	g.Link = link.New(link.Options{
-		ID: key.link, Publish: func(frame []byte) error { return w.conn.Publish(to, frame) },
-		Heartbeat:     time.Duration(min(max(f.Call, minHeartbeatMillis), maxHeartbeatMillis)) * time.Millisecond,
-		MaxFrameBytes: int(w.conn.MaxPayload()), MaxMessageBytes: w.maxRequestBytes() + maxRecordBytes,
+		ID:              key.link,
+		Publish:         func(frame []byte) error { return w.conn.Publish(to, frame) },
+		Heartbeat:       time.Duration(heartbeatMillis) * time.Millisecond,
+		MaxFrameBytes:   int(w.conn.MaxPayload()),
+		MaxMessageBytes: w.maxRequestBytes() + maxRecordBytes,
 	})
 	w.guests[key] = g
 	w.routines.Go(func() {
@@ -213,11 +239,12 @@ func (w *Worker) guestOf(key guestKey, f link.Frame) (*guest, error) {
 		g.leave()
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if delete(w.guests, key); w.drained != nil && len(w.guests) == 0 {
+		delete(w.guests, key)
+		if w.drained != nil && len(w.guests) == 0 {
 			close(w.drained)
 		}
 	})
-	return g, nil
+	return g
 }
 
 // maxRecordBytes allows for the longest record of a session, in base64.
@@ -231,5 +258,6 @@ func errDraining(worker string) error {
 }
 
 func errOutside(root string, w WorkerStatus) error {
-	return fail.New(messages.CodeDenied, "%q is outside what the worker %s serves; give a root in %q, and no link that leads out", root, w.Name, w.Roots)
+	return fail.New(messages.CodeDenied,
+		"%q is outside what the worker %s serves; give a root in %q, and no link that leads out", root, w.Name, w.Roots)
 }

@@ -22,6 +22,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is what the commands share: finding the configuration and the workspace, turning
+// paths between the shell's form and the engine's, and reaching a session.
+
 // An app is what the commands share: their flags and their output.
 type app struct {
 	configFlag, joinFlag, workspaceFlag string
@@ -44,7 +47,8 @@ func (a *app) note(text string) { a.log.Line("lspfleet: " + terminal.Indent(text
 
 // config loads the configuration, and shows its warnings.
 func (a *app) config() (path string, cfg lspfleet.Config, err error) {
-	if path, err = settings.Path(a.configFlag); err == nil {
+	path, err = settings.Path(a.configFlag)
+	if err == nil {
 		cfg, err = settings.Load(path)
 	}
 	for _, warning := range cfg.Warnings {
@@ -56,9 +60,12 @@ func (a *app) config() (path string, cfg lspfleet.Config, err error) {
 // source finds and checks the file that says where the servers are.
 func (a *app) source() (settings.Source, error) {
 	source, err := settings.Choose(a.configFlag, a.joinFlag)
-	if err == nil && source.Joined {
+	if err != nil {
+		return source, err
+	}
+	if source.Joined {
 		_, err = cluster.LoadJoin(source.Path)
-	} else if err == nil {
+	} else {
 		_, _, err = a.config()
 	}
 	return source, err
@@ -72,7 +79,8 @@ type place struct {
 }
 
 func (a *app) place() (p place, err error) {
-	if p.dir, err = os.Getwd(); err != nil {
+	p.dir, err = os.Getwd()
+	if err != nil {
 		return p, fmt.Errorf("the current folder cannot be found (%w); change to another", err)
 	}
 	p.dir = project.Real(p.dir)
@@ -80,7 +88,8 @@ func (a *app) place() (p place, err error) {
 		p.workspace, p.isProject = project.Checkout(p.dir)
 		return p, nil
 	}
-	p.workspace, p.isProject = project.Real(p.abs(a.workspaceFlag)), true
+	p.workspace = project.Real(p.abs(a.workspaceFlag))
+	p.isProject = true
 	if info, err := os.Stat(p.workspace); err != nil || !info.IsDir() {
 		return p, fmt.Errorf("the workspace %s is not a folder; give the root of a project", p.workspace)
 	}
@@ -154,11 +163,17 @@ func (p place) mustExist(path string) error {
 }
 
 // ask runs one query, with progress if it is slow.
-func (a *app) ask(ctx context.Context, c *client.Client, p place, q messages.Query, rescan bool) (messages.Result, error) {
+func (a *app) ask(ctx context.Context, c *client.Client, p place, q messages.Query) (messages.Result, error) {
 	if err := p.mustExist(q.Path); err != nil {
 		return messages.Result{}, err
 	}
-	defer a.log.Progress(strings.TrimSpace("waiting for the language server: " + string(q.Action) + " " + q.Path))()
+	done := a.log.Progress(strings.TrimSpace("waiting for the language server: " + string(q.Action) + " " + q.Path))
+	defer done()
+	return callTool(ctx, c, q, true)
+}
+
+// callTool asks as a model would. With rescan, the session first looks for what has changed on disk.
+func callTool(ctx context.Context, c *client.Client, q messages.Query, rescan bool) (messages.Result, error) {
 	arguments, _ := json.Marshal(q) // strings and numbers always encode
 	reply, err := c.Do(ctx, service.Request{Op: service.Call, Arguments: arguments, Rescan: rescan})
 	return reply.Result, err

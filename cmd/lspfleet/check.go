@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -15,8 +14,12 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/findings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file is the check command. It lists the problems in some files, or those that are new
+// since a commit, and never exits as clean if something was not checked.
 
 var formats = []string{"text", "json", "sarif", "github"}
 
@@ -31,32 +34,38 @@ func (a *app) checkCommand() *cobra.Command {
 	c := &checker{app: a}
 	cmd := a.withJSON(&cobra.Command{
 		Use: "check PATH... | --base REV", Short: "List the problems in files and folders, or those that are new since a commit",
-		Long: "List the problems in files and folders, or those that are new since a commit.\n\nExit status: 0 no errors, 1 errors found, 2 something could not be checked.",
-		Args: func(cmd *cobra.Command, paths []string) error {
-			switch c.format = strings.ToLower(c.format); {
-			case !slices.Contains(formats, c.format):
-				return fmt.Errorf("there is no format %.40q; choose from %s", c.format, strings.Join(formats, ", "))
-			case a.json && c.format != "json" && cmd.Flags().Changed("format"):
-				return errors.New("--json is --format json; give one format")
-			case a.json || c.format == "json":
-				a.json, c.format = true, "json"
-			}
-			switch {
-			case !cmd.Flags().Changed("base"):
-				return takes(1, -1)(cmd, paths)
-			case c.base == "":
-				return errors.New("--base is empty; give a revision, such as HEAD")
-			case len(paths) > 0:
-				return errors.New("--base checks the whole workspace; leave out the paths")
-			}
-			return nil
-		},
+		Long: "List the problems in files and folders, or those that are new since a commit.\n\n" +
+			"Exit status: 0 no errors, 1 errors found, 2 something could not be checked.",
+		Args: c.checkArguments,
 		RunE: interruptible(c.run),
 	})
 	cmd.Flags().StringVar(&c.base, "base", "", "list only what is new since this Git `revision`, in every file, committed or not")
 	cmd.Flags().StringVar(&c.format, "format", formats[0], "the output's `form`: "+strings.Join(formats, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
+}
+
+// checkArguments also settles the format, which two flags can give.
+func (c *checker) checkArguments(cmd *cobra.Command, paths []string) error {
+	c.format = strings.ToLower(c.format)
+	switch {
+	case !slices.Contains(formats, c.format):
+		return fmt.Errorf("there is no format %.40q; choose from %s", c.format, strings.Join(formats, ", "))
+	case c.json && c.format != "json" && cmd.Flags().Changed("format"):
+		return errors.New("--json is --format json; give one format")
+	case c.json || c.format == "json":
+		c.json = true
+		c.format = "json"
+	}
+	switch {
+	case !cmd.Flags().Changed("base"):
+		return takes(1, -1)(cmd, paths)
+	case c.base == "":
+		return errors.New("--base is empty; give a revision, such as HEAD")
+	case len(paths) > 0:
+		return errors.New("--base checks the whole workspace; leave out the paths")
+	}
+	return nil
 }
 
 func (c *checker) run(ctx context.Context, paths []string) error {
@@ -66,9 +75,11 @@ func (c *checker) run(ctx context.Context, paths []string) error {
 		}
 		return c.files(ctx, session, p, paths)
 	})
-	if err != nil && (ctx.Err() != nil || c.format == "text" || c.format == "json") {
-		return err
-	} else if err != nil {
+	if err != nil {
+		if ctx.Err() != nil || c.format == "text" || c.format == "json" {
+			return err
+		}
+		// A CI system still gets its format, with the failure as a gap.
 		c.found.Gaps = append(c.found.Gaps, service.Coded(err).Message)
 	}
 	switch c.format {
@@ -107,36 +118,30 @@ func (c *checker) files(ctx context.Context, session *client.Client, p place, ty
 		return err
 	}
 	var files []checkedFile
-	told := map[string]bool{}
+	printedNotes := map[string]bool{}
 	rescan := true
 	for i, path := range paths {
-		file, err := checkedFile{Path: path}, p.mustExist(path)
+		var result messages.Result
+		err := p.mustExist(path)
 		if err == nil {
 			done := c.log.ProgressSince(began, fmt.Sprintf("checking file %d of %d: %s", i+1, len(paths), path))
-			arguments, _ := json.Marshal(messages.Query{Action: messages.Diagnostics, Path: path}) // strings always encode
-			var reply service.Reply
-			reply, err = session.Do(ctx, service.Request{Op: service.Call, Arguments: arguments, Rescan: rescan})
+			result, err = callTool(ctx, session, messages.Query{Action: messages.Diagnostics, Path: path}, rescan)
 			done()
-			file.Result = reply.Result
 		}
 		if ctx.Err() != nil || c.out.Err() != nil {
 			return exitUnchecked
 		}
-		rescan, file.Error = rescan && err != nil, service.Coded(err)
-		switch c.add(p, file); {
-		case c.json:
+		if err == nil {
+			// One rescan serves all the files.
+			rescan = false
+		}
+		file := checkedFile{Path: path, Result: result, Error: service.Coded(err)}
+		c.add(p, file)
+		switch c.format {
+		case "json":
 			files = append(files, file)
-		case c.format != "text":
-		case err != nil:
-			c.complain(errors.New(c.found.Gaps[len(c.found.Gaps)-1]))
-		default:
-			// A note that holds for a whole project, such as a cure, is given once.
-			if note := file.Result.Note; told[note] {
-				file.Result.Note = ""
-			} else {
-				told[note] = true
-			}
-			c.print(p, path, file.Result)
+		case "text":
+			c.printFile(p, file, printedNotes)
 		}
 	}
 	if c.json {
@@ -147,14 +152,33 @@ func (c *checker) files(ctx context.Context, session *client.Client, p place, ty
 	return nil
 }
 
+// printFile prints a file's problems, or else the gap that was just added for it.
+func (c *checker) printFile(p place, f checkedFile, printedNotes map[string]bool) {
+	if f.Error != nil {
+		c.complain(errors.New(c.found.Gaps[len(c.found.Gaps)-1]))
+		return
+	}
+	// A note that holds for a whole project, such as a cure, is given once.
+	note := f.Result.Note
+	if printedNotes[note] {
+		f.Result.Note = ""
+	}
+	printedNotes[note] = true
+	c.print(p, f.Path, f.Result)
+}
+
+// add puts a file's outcome among the findings.
 func (c *checker) add(p place, f checkedFile) {
-	r, name := f.Result, p.forShell(f.Path)
+	r := f.Result
+	name := p.forShell(f.Path)
 	c.found.Problems = append(c.found.Problems, r.Diagnostics...)
-	switch said := strings.Join(caveats(r), "; "); {
+	said := strings.Join(caveats(r), "; ")
+	switch {
 	case f.Error != nil:
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not checked: %s", name, f.Error.Message))
 	case len(r.Unresolved) > 0:
-		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked, as %s cannot be resolved: %s", name, strings.Join(r.Unresolved, ", "), said))
+		imports := strings.Join(r.Unresolved, ", ")
+		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked, as %s cannot be resolved: %s", name, imports, said))
 	case r.Stale, r.Incomplete, r.Unproven, r.Truncated && len(r.Diagnostics) == 0:
 		c.found.Gaps = append(c.found.Gaps, fmt.Sprintf("%q was not fully checked: %s", name, said))
 	case said != "":
@@ -169,30 +193,34 @@ func checkList(ctx context.Context, session *client.Client, p place, typed []str
 			paths = append(paths, p.forEngine(path))
 			continue
 		}
-		reply, err := session.Do(ctx, service.Request{Op: service.Files, Paths: []string{p.forEngine(path)}})
+		reply, err := session.Ask(ctx, wire.Files{Dir: wire.Text(p.forEngine(path))})
 		if err != nil {
 			return nil, err
 		}
-		if len(reply.Files) == 0 {
-			return nil, service.Errorf(messages.CodeNoServer, "the folder %q has no file that a server handles, other than ignored ones; name files, or add a server", path)
+		if len(reply.Names) == 0 {
+			return nil, service.Errorf(messages.CodeNoServer,
+				"the folder %q has no file that a server handles, other than ignored ones; name files, or add a server", path)
 		}
-		paths = append(paths, reply.Files...)
+		paths = append(paths, reply.Names...)
 	}
 	seen := map[string]bool{}
-	return slices.DeleteFunc(paths, func(path string) (again bool) {
-		again, seen[path] = seen[path], true
-		return again
+	return slices.DeleteFunc(paths, func(path string) bool {
+		isRepeated := seen[path]
+		seen[path] = true
+		return isRepeated
 	}), nil
 }
 
 func (c *checker) since(ctx context.Context, session *client.Client, p place) error {
 	done := c.log.Progress("checking what has changed since " + c.base)
-	reply, err := session.Do(ctx, service.Request{Op: service.CheckSince, Revision: c.base})
-	if done(); err != nil {
+	reply, err := session.Ask(ctx, wire.CheckSince{Revision: wire.Text(c.base)})
+	done()
+	if err != nil {
 		return err
 	}
 	r := reply.Report
-	if c.found = (findings.Findings{Problems: r.Diagnostics, Gaps: gaps(r)}); r.Note != "" {
+	c.found = findings.Findings{Problems: r.Diagnostics, Gaps: gaps(r)}
+	if r.Note != "" {
 		c.found.Notes = []string{r.Note}
 	}
 	switch c.format {

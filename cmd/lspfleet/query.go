@@ -16,6 +16,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file has the commands that each ask one query, such as definition, and prints their
+// results for a person.
+
 // A queryCommand is a command that asks one query.
 type queryCommand struct {
 	*cobra.Command
@@ -26,14 +29,9 @@ type queryCommand struct {
 
 func (a *app) queryCommands() []*cobra.Command {
 	const optIn = " (needs extra_actions)"
-	symbols := a.queryCommand(messages.Symbols, "PATH", "List a file's declarations", takes(1, 1), func(c *queryCommand, args []string) (messages.Query, error) {
-		q, err := parseTarget(args[0])
-		return messages.Query{Path: q.Path, Symbol: c.symbol}, err
-	})
+	symbols := a.queryCommand(messages.Symbols, "PATH", "List a file's declarations", takes(1, 1), parseSymbols)
 	symbols.takeSymbol("list only the declarations that match this `name`, and their members")
-	search := a.queryCommand(messages.Search, "NAME [PATH]", "Find declarations by name in the workspace"+optIn, takes(1, 2), func(_ *queryCommand, args []string) (messages.Query, error) {
-		return messages.Query{Symbol: args[0], Path: strings.Join(args[1:], "")}, nil
-	})
+	search := a.queryCommand(messages.Search, "NAME [PATH]", "Find declarations by name in the workspace"+optIn, takes(1, 2), parseSearch)
 	search.Long = search.Short + ".\nWith a folder as PATH, only that is searched. With a file, only its server is asked."
 	return []*cobra.Command{
 		symbols.Command,
@@ -48,7 +46,19 @@ func (a *app) queryCommands() []*cobra.Command {
 	}
 }
 
-func (a *app) queryCommand(action messages.Action, usage, short string, args cobra.PositionalArgs, parse func(*queryCommand, []string) (messages.Query, error)) *queryCommand {
+// A parser makes a query of a command's flags and arguments.
+type parser func(c *queryCommand, args []string) (messages.Query, error)
+
+func parseSymbols(c *queryCommand, args []string) (messages.Query, error) {
+	q, err := parseTarget(args[0])
+	return messages.Query{Path: q.Path, Symbol: c.symbol}, err
+}
+
+func parseSearch(_ *queryCommand, args []string) (messages.Query, error) {
+	return messages.Query{Symbol: args[0], Path: strings.Join(args[1:], "")}, nil
+}
+
+func (a *app) queryCommand(action messages.Action, usage, short string, args cobra.PositionalArgs, parse parser) *queryCommand {
 	c := new(queryCommand)
 	c.Command = a.withJSON(&cobra.Command{
 		Use: string(action) + " " + usage, Short: short, Args: args,
@@ -57,7 +67,8 @@ func (a *app) queryCommand(action messages.Action, usage, short string, args cob
 			if err != nil {
 				return err
 			}
-			q.Action, q.Offset = action, c.offset
+			q.Action = action
+			q.Offset = c.offset
 			return a.query(ctx, q, c.text)
 		}),
 	})
@@ -77,12 +88,15 @@ func (c *queryCommand) takeSymbol(usage string) {
 func (a *app) positional(action messages.Action, short string) *cobra.Command {
 	c := a.queryCommand(action, "[PATH[:LINE[:COLUMN]]]", short, takes(0, 1), func(c *queryCommand, args []string) (messages.Query, error) {
 		q, err := parseTarget(strings.Join(args, ""))
-		if q.Symbol = c.symbol; err == nil && q.Column == 0 && q.Symbol == "" {
+		q.Symbol = c.symbol
+		if err == nil && q.Column == 0 && q.Symbol == "" {
 			err = fmt.Errorf("%s needs a position; give PATH:LINE:COLUMN, or name the symbol with --symbol", action)
 		}
 		return q, err
 	})
-	c.Example = fmt.Sprintf("  lspfleet %[1]s --symbol Cart.Total\n  lspfleet %[1]s main.go:12 --symbol Total\n  lspfleet %[1]s main.go:12:7", action)
+	c.Example = fmt.Sprintf("  lspfleet %[1]s --symbol Cart.Total\n"+
+		"  lspfleet %[1]s main.go:12 --symbol Total\n"+
+		"  lspfleet %[1]s main.go:12:7", action)
 	c.takeSymbol("a `name` on the line or, with no line, a declaration in PATH or in the workspace")
 	return c.Command
 }
@@ -96,10 +110,13 @@ func parseTarget(target string) (q messages.Query, err error) {
 	}
 	q.Path = parts[1]
 	for i, into := range []*int{&q.Line, &q.Column} {
-		if digits := parts[2+i]; digits != "" {
-			if *into, err = strconv.Atoi(digits); err != nil || *into < 1 {
-				return q, fmt.Errorf("%q has the position %s; lines and columns count from 1", target, digits)
-			}
+		digits := parts[2+i]
+		if digits == "" {
+			continue
+		}
+		*into, err = strconv.Atoi(digits)
+		if err != nil || *into < 1 {
+			return q, fmt.Errorf("%q has the position %s; lines and columns count from 1", target, digits)
 		}
 	}
 	return q, nil
@@ -110,7 +127,7 @@ func (a *app) query(ctx context.Context, q messages.Query, asText bool) error {
 		if q.Path != "" {
 			q.Path = p.forEngine(q.Path)
 		}
-		result, err := a.ask(ctx, c, p, q, true)
+		result, err := a.ask(ctx, c, p, q)
 		switch {
 		case err != nil:
 			return err

@@ -1,5 +1,6 @@
 // Package driver is what stands behind a public session: an engine in this
-// process, or a worker on another machine.
+// process, or a worker on another machine. It has a session's life, from its
+// choices to its close. What can be asked of it meanwhile is in package wire.
 package driver
 
 import (
@@ -7,7 +8,7 @@ import (
 	"encoding/json"
 
 	"github.com/lspfleet/lspfleet/internal/config"
-	"github.com/lspfleet/lspfleet/messages"
+	"github.com/lspfleet/lspfleet/internal/wire"
 )
 
 // Choices are what a host has chosen for a new session. A child also inherits its
@@ -26,7 +27,7 @@ type Choices struct {
 	SinceCommit bool
 }
 
-// A Tool is what a model is told of the lsp tool, and the bound on its calls.
+// A Tool is what a model reads about the lsp tool, and the bound on its calls.
 type Tool struct {
 	Schema           json.RawMessage `json:"schema"`
 	Prompt           string          `json:"prompt"`
@@ -35,6 +36,7 @@ type Tool struct {
 
 // A Session does the work of a public session, whose methods say what each does.
 type Session interface {
+	wire.Doer
 	ID() string
 	Root() string
 	// Tool is nil if no server is enabled.
@@ -42,21 +44,4 @@ type Session interface {
 	Child(choices Choices) (Session, error)
 	Record(ctx context.Context) ([]byte, error)
 	Close() error
-
-	Query(ctx context.Context, q messages.Query) (messages.Result, error)
-	Start(ctx context.Context, server string) error
-	Files(ctx context.Context, dir string) ([]string, error)
-	Projects(ctx context.Context) ([]messages.Project, error)
-	Rescan(ctx context.Context) error
-	Invalidate()
-
-	BeforeTurn(ctx context.Context) ([]string, error)
-	BeforeWrite(ctx context.Context, paths ...string) error
-	Remember(path string, text []byte) error
-	AfterWrite(ctx context.Context, writes ...messages.Written) (messages.Report, error)
-	BeforeCommand(ctx context.Context) error
-	AfterCommand(ctx context.Context) (messages.Report, error)
-	Flush(ctx context.Context) (messages.Report, error)
-	Review(ctx context.Context) (messages.Report, error)
-	CheckSince(ctx context.Context, revision string) (messages.Report, error)
 }

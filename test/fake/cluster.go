@@ -9,6 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
+// This file starts the parts of a cluster for a test.
+
 // Hub runs a hub on loopback until the test ends. Its heartbeat is slow, so that a
 // busy machine does not pass for a lost one.
 func Hub(t testing.TB) cluster.Join {

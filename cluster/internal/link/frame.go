@@ -2,10 +2,12 @@ package link
 
 import "encoding/binary"
 
+// This file is the form of one NATS message on a link: a fixed header, and a body.
+
 // Protocol changes with anything that a client and a worker say to each other. The
 // subjects, a frame's header, and the protocol and name in an offer keep their form,
 // so that peers of two versions can tell so.
-const Protocol = 2
+const Protocol = 3
 
 // A Kind is what a frame says.
 type Kind uint8

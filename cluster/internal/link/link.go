@@ -72,14 +72,16 @@ func (l *Link) Watch() {
 	ticker := time.NewTicker(l.options.Heartbeat)
 	defer ticker.Stop()
 	// Counting ticks, not time, forgives the other side a pause of this process.
-	for silent := 0; ; {
+	silent := 0
+	for {
 		select {
 		case <-l.ctx.Done():
 			_ = l.options.Publish(Farewell(l.options.ID, context.Cause(l.ctx).Error())) // silence says the same
 			return
 		case <-ticker.C:
 		}
-		if silent++; l.heard.Swap(false) {
+		silent++
+		if hasHeard := l.heard.Swap(false); hasHeard {
 			silent = 0
 		}
 		if silent >= MissedBeats {
@@ -104,16 +106,26 @@ func (l *Link) Send(call uint64, message []byte) {
 		l.sendingParts.Lock()
 		defer l.sendingParts.Unlock()
 	}
-	for ; len(message) > size; message = message[size:] {
-		for l.send(Part, call, message[:size]); l.sent.Load() > l.confirmed.Load()+window; {
-			select {
-			case <-l.progress:
-			case <-l.ctx.Done():
-				return
-			}
+	for len(message) > size {
+		l.send(Part, call, message[:size])
+		message = message[size:]
+		if err := l.awaitWindow(); err != nil {
+			return
 		}
 	}
 	l.send(Message, call, message)
+}
+
+// awaitWindow waits until few enough frames are on their way, or the link ends.
+func (l *Link) awaitWindow() error {
+	for l.sent.Load() > l.confirmed.Load()+window {
+		select {
+		case <-l.progress:
+		case <-l.ctx.Done():
+			return l.ctx.Err()
+		}
+	}
+	return nil
 }
 
 func (l *Link) send(kind Kind, call uint64, body []byte) {
@@ -125,7 +137,8 @@ func (l *Link) send(kind Kind, call uint64, body []byte) {
 	if kind != Ping {
 		l.sent.Add(1)
 	}
-	f := Frame{Header{Kind: kind, Link: l.options.ID, Call: call, Sequence: l.sent.Load(), Received: l.received.Load()}, body}
+	header := Header{Kind: kind, Link: l.options.ID, Call: call, Sequence: l.sent.Load(), Received: l.received.Load()}
+	f := Frame{header, body}
 	if err := l.options.Publish(f.Encode()); err != nil && kind != Ping {
 		l.end(errors.New("the hub cannot be reached"))
 	}
@@ -158,10 +171,13 @@ func (l *Link) Receive(f Frame) (_ Frame, ok bool) {
 	}
 	switch {
 	case f.Kind == Part:
-		l.parts, l.partsCall = append(l.parts, f.Body...), f.Call
+		l.parts = append(l.parts, f.Body...)
+		l.partsCall = f.Call
 		l.Signal(Ping, 0)
 	case f.Kind == Message && f.Call == l.partsCall:
-		f.Body, l.parts, l.partsCall = append(l.parts, f.Body...), nil, 0
+		f.Body = append(l.parts, f.Body...)
+		l.parts = nil
+		l.partsCall = 0
 	}
 	return f, f.Kind != Ping && f.Kind != Part
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file has the calls that check a workspace as it is, whoever changed it.
+
 // Files lists the files to check in a folder.
 func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 	ws := s.spec.Workspace
@@ -25,7 +27,8 @@ func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 	}
 	slices.Sort(files)
 	return slices.DeleteFunc(files, func(path string) bool {
-		return dir != "." && !strings.HasPrefix(path, dir+"/") || !s.spec.Catalog.Checks(path) || ws.Protects(ws.Abs(path))
+		isInside := dir == "." || strings.HasPrefix(path, dir+"/")
+		return !isInside || !s.spec.Catalog.Checks(path) || ws.Protects(ws.Abs(path))
 	}), nil
 }
 
@@ -38,7 +41,9 @@ func (s *Session) CheckSince(ctx context.Context, revision string) (_ messages.R
 		return messages.Report{}, err
 	}
 	uncut := s.spec.Catalog.Patient()
-	uncut.Limits.MaxDiagnostics, uncut.Limits.MaxOutputBytes, uncut.Limits.MaxBaselineBytes = math.MaxInt32, math.MaxInt32, math.MaxInt32
+	uncut.Limits.MaxDiagnostics = math.MaxInt32
+	uncut.Limits.MaxOutputBytes = math.MaxInt32
+	uncut.Limits.MaxBaselineBytes = math.MaxInt32
 	child, err := s.child(driver.Choices{Root: s.Root(), SinceCommit: true}, uncut)
 	if err != nil {
 		return messages.Report{}, err

@@ -14,14 +14,16 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file follows turns and shell commands, whose changes no write tool reports.
+
 // commands is what a session knows of its shell commands.
 type commands struct {
 	// hasTurns is set once the host has announced one, or has resumed the session.
 	hasTurns atomic.Bool
-	// rescanOwed is set after a command that changed no source file. It may have
+	// rescanPending is set after a command that changed no source file. It may have
 	// changed ignored ones, but most commands only read, and a rescan of those
 	// can wait until a server is asked something.
-	rescanOwed atomic.Bool
+	rescanPending atomic.Bool
 	// rescanning keeps a second call from overtaking that rescan.
 	rescanning sync.Mutex
 }
@@ -32,27 +34,35 @@ const mainShare = 0.1
 
 // BeforeTurn takes the disk as it is, and returns the servers of the main languages.
 func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
-	c := s.spec.Catalog
-	if c.IsEmpty() {
+	if s.spec.Catalog.IsEmpty() {
 		return nil, nil
 	}
 	s.commands.hasTurns.Store(true)
-	s.commands.rescanOwed.Store(true)
+	s.commands.rescanPending.Store(true)
 	files, err := s.Session.BeforeTurn(ctx)
-	total, counts := 0, make([]int, len(c.Servers))
+	return mainServers(s.spec.Catalog, files), err
+}
+
+// mainServers names the servers that each check at least [mainShare] of the source files.
+func mainServers(c *catalog.Catalog, files []string) (names []string) {
+	sourceFiles := 0
+	filesByServer := make([]int, len(c.Servers))
 	for _, path := range files {
-		handlers := c.ServersFor(path)
-		total += min(len(handlers), 1)
-		for _, server := range handlers {
-			counts[server.Index]++
+		servers := c.ServersFor(path)
+		if len(servers) > 0 {
+			sourceFiles++
+		}
+		for _, server := range servers {
+			filesByServer[server.Index]++
 		}
 	}
 	for i, server := range c.Servers {
-		if counts[i] > 0 && float64(counts[i]) >= mainShare*float64(total) {
-			servers = append(servers, server.Name)
+		count := filesByServer[i]
+		if count > 0 && float64(count) >= mainShare*float64(sourceFiles) {
+			names = append(names, server.Name)
 		}
 	}
-	return servers, err
+	return names
 }
 
 // BeforeCommand notes the state of the workspace.
@@ -68,13 +78,14 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 	if s.spec.Catalog.IsEmpty() {
 		return s.Flush(ctx)
 	}
-	s.commands.rescanOwed.Store(true)
+	s.commands.rescanPending.Store(true)
 	paths, hasNews, err := s.EndCommand(ctx, s.matters)
 	if errors.Is(err, blame.ErrNoStart) {
 		gap := messages.Gap{Code: messages.GapNoBaseline, Text: "a check failed", Cure: "call BeforeCommand before each command"}
 		const why = "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"
 		return unchecked(messages.Unavailable, gap, why), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return messages.Report{}, err
 	}
 	if hasNews {
@@ -102,6 +113,7 @@ func unchecked(status messages.CheckStatus, gap messages.Gap, why string) messag
 // an earlier write left pending.
 const lateWait = 100 * time.Millisecond
 
+// finished reports on the pending checks that have ended by now.
 func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 	brief, cancel := context.WithTimeout(ctx, lateWait)
 	defer cancel()
@@ -121,12 +133,16 @@ func (s *Session) matters(path string) bool {
 		slices.ContainsFunc(c.Checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
 }
 
-// catchUp does the rescan that commands have left owing.
+// catchUp does the rescan that is pending after commands.
 func (s *Session) catchUp(ctx context.Context) {
 	s.commands.rescanning.Lock()
 	defer s.commands.rescanning.Unlock()
+	wasPending := s.commands.rescanPending.Swap(false)
+	if !wasPending {
+		return
+	}
 	// One that fails for another reason discards the servers, which does as well.
-	if s.commands.rescanOwed.Swap(false) && s.CatchUp(ctx) != nil && ctx.Err() != nil {
-		s.commands.rescanOwed.Store(true)
+	if err := s.CatchUp(ctx); err != nil && ctx.Err() != nil {
+		s.commands.rescanPending.Store(true)
 	}
 }

@@ -1,6 +1,6 @@
-// Package local drives a session whose servers run on this machine. The supervisor
-// does the checking. This package finds out what is to be checked: what a command
-// or a branch has changed, and whether a write has reached the disk.
+// Package local does the work of a session whose servers run on this machine. The
+// supervisor does the checking. This package finds out what is to be checked: what a
+// command or a branch has changed, and whether a write has reached the disk.
 package local
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/tool/toolspec"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/supervisor"
 )
@@ -26,8 +27,8 @@ type Engine struct {
 	Catalog *catalog.Catalog
 }
 
-// A Session is a [driver.Session]. It has the supervisor's methods, but for those
-// that it adds to.
+// A Session is a [driver.Session] and a [wire.Local]. It has the supervisor's methods, but
+// for those that it adds to.
 type Session struct {
 	*supervisor.Session
 	engine *Engine
@@ -44,10 +45,16 @@ type Session struct {
 // Spec opens the workspace of a session.
 func Spec(choices driver.Choices, c *catalog.Catalog) (job.Session, error) {
 	w, err := workspace.Open(choices.Root, workspace.Policy{
-		Protected: choices.Protected, AllowHardlinks: c.AllowHardlinks, MaxFileBytes: c.Limits.MaxDocumentBytes,
+		Protected:      choices.Protected,
+		AllowHardlinks: c.AllowHardlinks,
+		MaxFileBytes:   c.Limits.MaxDocumentBytes,
 	})
 	return job.Session{
-		Workspace: w, Catalog: c, Labels: choices.Labels, SinceCommit: choices.SinceCommit, MaxReportBytes: choices.MaxReportBytes,
+		Workspace:      w,
+		Catalog:        c,
+		Labels:         choices.Labels,
+		SinceCommit:    choices.SinceCommit,
+		MaxReportBytes: choices.MaxReportBytes,
 	}, err
 }
 
@@ -56,30 +63,44 @@ func (e *Engine) Open(choices driver.Choices) (driver.Session, error) {
 	return e.open(nil, choices, e.Catalog)
 }
 
-func (e *Engine) open(parent *supervisor.Session, choices driver.Choices, c *catalog.Catalog) (*Session, error) {
-	if choices.Catalog != nil {
-		own, err := catalog.Build(*choices.Catalog)
-		if err == nil && parent != nil {
-			err = own.Narrow(c)
-		}
-		if err != nil {
-			return nil, config.Error("the session's catalog", err)
-		}
-		own.Strict, c = own.Strict || c.Strict, own
+func (e *Engine) open(parent *supervisor.Session, choices driver.Choices, inherited *catalog.Catalog) (*Session, error) {
+	c, err := chooseCatalog(choices.Catalog, inherited, parent != nil)
+	if err != nil {
+		return nil, config.Error("the session's catalog", err)
 	}
 	spec, err := Spec(choices, c)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{engine: e, spec: spec, protected: choices.Protected}
-	if s.Session, err = e.Fleet.Open(parent, spec); err != nil {
+	supervised, err := e.Fleet.Open(parent, spec)
+	if err != nil {
 		return nil, err
 	}
+	s := &Session{Session: supervised, engine: e, spec: spec, protected: choices.Protected}
 	if choices.Record != nil {
 		s.Resume(choices.Record)
 		s.commands.hasTurns.Store(true)
 	}
 	return s, nil
+}
+
+// chooseCatalog builds a session's own catalog, if it has one. That is never less strict
+// than the one that it replaces, and a child's can only be narrower.
+func chooseCatalog(chosen *config.Config, inherited *catalog.Catalog, isChild bool) (*catalog.Catalog, error) {
+	if chosen == nil {
+		return inherited, nil
+	}
+	own, err := catalog.Build(*chosen)
+	if err != nil {
+		return nil, err
+	}
+	if isChild {
+		if err := own.Narrow(inherited); err != nil {
+			return nil, err
+		}
+	}
+	own.Strict = own.Strict || inherited.Strict
+	return own, nil
 }
 
 // Child opens a child, which inherits the catalog, protections and labels.
@@ -91,30 +112,38 @@ func (s *Session) Child(choices driver.Choices) (driver.Session, error) {
 func (s *Session) child(choices driver.Choices, c *catalog.Catalog) (*Session, error) {
 	protected := slices.Concat(s.protected, s.spec.Workspace.Protected, choices.Protected)
 	slices.Sort(protected)
+	choices.Protected = slices.Compact(protected)
+
 	labels := s.spec.Labels
 	if choices.Labels != nil {
 		labels = map[string]string{}
 		maps.Copy(labels, s.spec.Labels)
 		maps.Copy(labels, choices.Labels)
 	}
-	choices.Protected, choices.Labels = slices.Compact(protected), labels
+	choices.Labels = labels
 	return s.engine.open(s.Session, choices, c)
 }
 
 // Root is absolute, and free of symbolic links.
 func (s *Session) Root() string { return s.spec.Workspace.Root }
 
-// Tool describes the tool.
+// Tool describes the tool. It is nil if no server is enabled.
 func (s *Session) Tool() *driver.Tool {
 	s.describe.Do(func() {
-		if c := s.spec.Catalog; len(c.Servers) > 0 {
+		c := s.spec.Catalog
+		if len(c.Servers) > 0 {
 			s.tool = &driver.Tool{Schema: toolspec.Schema(c), Prompt: toolspec.Prompt(c), MaxArgumentBytes: c.Limits.MaxArgumentBytes}
 		}
 	})
 	return s.tool
 }
 
-// Query first has the servers told what commands have changed.
+// Do runs a request at once.
+func (s *Session) Do(ctx context.Context, request wire.Request) (wire.Reply, error) {
+	return request.Run(ctx, s)
+}
+
+// Query first lets the servers know what commands have changed.
 func (s *Session) Query(ctx context.Context, q messages.Query) (messages.Result, error) {
 	s.catchUp(ctx)
 	return s.Session.Query(ctx, q)

@@ -6,22 +6,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// awaited has the writes that a host has described and that this machine has not
-// seen, as happens on a shared disk. Every report names them until they are checked.
-type awaited struct {
-	mu     sync.Mutex
-	byPath map[string]messages.Written
-}
+// This file checks writes. On a shared disk, this machine may see a write late. So a host
+// can describe a write by its hash, and the file is not checked until the disk agrees.
 
 // lookGap is the time between two looks for such a write.
 const lookGap = 10 * time.Millisecond
@@ -29,32 +23,47 @@ const lookGap = 10 * time.Millisecond
 // AfterWrite checks files, each once the disk has what the host says that it wrote.
 func (s *Session) AfterWrite(ctx context.Context, writes ...messages.Written) (messages.Report, error) {
 	for _, w := range writes {
-		if sum, err := hex.DecodeString(w.SHA256); w.SHA256 != "" && (err != nil || len(sum) != sha256.Size || w.Deleted) {
-			return messages.Report{}, fail.New(messages.CodeInvalidArgument, "%q has the hash %.80q; give 64 hexadecimal digits, or none for a deleted file", w.Path, w.SHA256)
+		if !isWellFormed(w) {
+			return messages.Report{}, fail.New(messages.CodeInvalidArgument,
+				"%q has the hash %.80q; give 64 hexadecimal digits, or none for a deleted file", w.Path, w.SHA256)
 		}
 	}
 	if len(writes) == 0 {
 		return s.Session.AfterWrite(ctx)
 	}
-	var paths []string
-	var described []messages.Written
-	// With nothing to await or forget, it is enough that the supervisor resolves the paths.
-	ordinary := !slices.ContainsFunc(writes, isDescribed) && len(s.awaited.list()) == 0
-	for _, w := range writes {
-		if ordinary {
-			paths = append(paths, w.Path)
-		} else if path, err := s.spec.Workspace.Resolve(w.Path); err == nil && isDescribed(w) && s.matters(path) {
-			w.Path = path
-			described = append(described, w)
-		} else {
-			s.awaited.forget(path)
-			paths = append(paths, w.Path)
-		}
-	}
+	paths, described := s.sortWrites(writes)
 	s.awaited.add(described...)
 	s.await(ctx, described)
 	s.catchUp(ctx)
 	return s.report(ctx, paths)
+}
+
+// sortWrites parts the paths that can be checked at once from the writes to wait for. An
+// earlier write of one of those paths is no longer awaited.
+func (s *Session) sortWrites(writes []messages.Written) (paths []string, described []messages.Written) {
+	// With nothing to await or forget, it is enough that the supervisor resolves the paths.
+	if !slices.ContainsFunc(writes, isDescribed) && len(s.awaited.list()) == 0 {
+		return pathsOf(writes), nil
+	}
+	for _, w := range writes {
+		path, err := s.spec.Workspace.Resolve(w.Path)
+		if err == nil && isDescribed(w) && s.matters(path) {
+			w.Path = path
+			described = append(described, w)
+			continue
+		}
+		s.awaited.forget(path)
+		paths = append(paths, w.Path)
+	}
+	return paths, described
+}
+
+func isWellFormed(w messages.Written) bool {
+	if w.SHA256 == "" {
+		return true
+	}
+	sum, err := hex.DecodeString(w.SHA256)
+	return err == nil && len(sum) == sha256.Size && !w.Deleted
 }
 
 func isDescribed(w messages.Written) bool { return w.SHA256 != "" || w.Deleted }
@@ -68,7 +77,7 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	// Somebody else may have fixed an error since the last write.
 	if s.commands.hasTurns.Load() {
-		s.commands.rescanOwed.Store(true)
+		s.commands.rescanPending.Store(true)
 	}
 	s.catchUp(ctx)
 	return s.finish(ctx, s.Session.Review)
@@ -84,7 +93,8 @@ func (s *Session) finish(ctx context.Context, last func(context.Context) (messag
 // report checks paths, and the awaited writes that have arrived.
 func (s *Session) report(ctx context.Context, paths []string) (report messages.Report, err error) {
 	arrived := s.arrived()
-	if paths = append(paths, pathsOf(arrived)...); len(paths) == 0 {
+	paths = append(paths, pathsOf(arrived)...)
+	if len(paths) == 0 {
 		report, err = s.finished(ctx)
 	} else {
 		report, err = s.Session.AfterWrite(ctx, paths...)
@@ -96,7 +106,7 @@ func (s *Session) report(ctx context.Context, paths []string) (report messages.R
 func (s *Session) takeArrived(ctx context.Context) []messages.Written {
 	arrived := s.arrived()
 	if arrived != nil {
-		// A call that has ended tells nothing.
+		// A call that has ended reports nothing, so its problems stay for the next.
 		ended, cancel := context.WithCancel(ctx)
 		cancel()
 		_, _ = s.Session.AfterWrite(ended, pathsOf(arrived)...)
@@ -128,7 +138,10 @@ func (s *Session) onDisk(w messages.Written) bool {
 // arrived takes the writes that are now on the disk off the list.
 func (s *Session) arrived() (writes []messages.Written) {
 	for _, w := range s.awaited.list() {
-		if s.onDisk(w) && s.awaited.take(w) {
+		if !s.onDisk(w) {
+			continue
+		}
+		if isOurs := s.awaited.take(w); isOurs {
 			writes = append(writes, w)
 		}
 	}
@@ -144,7 +157,8 @@ func (s *Session) qualify(r messages.Report, checked []messages.Written) message
 		}
 	}
 	for _, w := range s.awaited.list() {
-		err := fail.New(messages.CodeUnavailable, "the disk here does not have what was written to %q; it is checked once it does, or write it again", w.Path)
+		err := fail.New(messages.CodeUnavailable,
+			"the disk here does not have what was written to %q; it is checked once it does, or write it again", w.Path)
 		r.Status = messages.Unavailable
 		gap := messages.Gap{Code: messages.GapUnavailable, Text: "a check failed\n" + err.Message, Cure: "write the file again"}
 		r.Gaps = append(r.Gaps, gap)
@@ -163,47 +177,4 @@ func pathsOf(writes []messages.Written) (paths []string) {
 		paths = append(paths, w.Path)
 	}
 	return paths
-}
-
-func (a *awaited) add(writes ...messages.Written) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, w := range writes {
-		if a.byPath == nil {
-			a.byPath = map[string]messages.Written{}
-		}
-		a.byPath[w.Path] = w
-	}
-}
-
-// restore puts a write back, unless a later one of its file has come.
-func (a *awaited) restore(w messages.Written) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if _, later := a.byPath[w.Path]; !later {
-		a.byPath[w.Path] = w
-	}
-}
-
-// take removes a write, and reports whether it was still there.
-func (a *awaited) take(w messages.Written) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	there := a.byPath[w.Path] == w
-	if there {
-		delete(a.byPath, w.Path)
-	}
-	return there
-}
-
-func (a *awaited) forget(path string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	delete(a.byPath, path)
-}
-
-func (a *awaited) list() []messages.Written {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.SortedFunc(maps.Values(a.byPath), func(x, y messages.Written) int { return strings.Compare(x.Path, y.Path) })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/internal/wire"
 )
 
 // A Client works in one session. It chooses anew for each request, so it outlives
@@ -48,7 +49,8 @@ func Private(source settings.Source, workspace string) (*Client, error) {
 
 // Do carries out a request in the client's session.
 func (c *Client) Do(ctx context.Context, r service.Request) (service.Reply, error) {
-	r.Session, r.Workspace = c.session, c.workspace
+	r.Session = c.session
+	r.Workspace = c.workspace
 	reply, err := c.remote(ctx, r)
 	if !errors.Is(err, daemon.ErrAbsent) {
 		return reply, err
@@ -58,6 +60,12 @@ func (c *Client) Do(ctx context.Context, r service.Request) (service.Reply, erro
 	return c.local.Do(ctx, r)
 }
 
+// Ask carries out one of a session's requests, as it is.
+func (c *Client) Ask(ctx context.Context, request wire.Request) (wire.Reply, error) {
+	reply, err := c.Do(ctx, service.Request{Op: service.Ask, Message: wire.Encode(request)})
+	return reply.Reply, err
+}
+
 func (c *Client) remote(ctx context.Context, r service.Request) (service.Reply, error) {
 	conn, err := c.address.Connect(ctx)
 	if err != nil {
@@ -65,7 +73,7 @@ func (c *Client) remote(ctx context.Context, r service.Request) (service.Reply, 
 	}
 	c.hold(ctx)
 	// Servers that were started here would count against no budget.
-	if c.busy.TryLock() {
+	if isIdle := c.busy.TryLock(); isIdle {
 		_, _ = c.local.Do(ctx, service.Request{Op: service.End, Session: c.session}) // Close reports what is left
 		c.busy.Unlock()
 	}
@@ -74,7 +82,10 @@ func (c *Client) remote(ctx context.Context, r service.Request) (service.Reply, 
 
 // hold ties a private session in the daemon to a connection, if none has it.
 func (c *Client) hold(ctx context.Context) {
-	if c.life == nil || !c.holding.CompareAndSwap(false, true) {
+	if c.life == nil {
+		return
+	}
+	if wasHeld := c.holding.Swap(true); wasHeld {
 		return
 	}
 	conn, err := c.address.Connect(ctx)

@@ -9,11 +9,15 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is a client's side of a connection: it checks the greeting, sends one request,
+// and reads the response.
+
 // protocol is the version of all that follows the greeting.
-const protocol = 3
+const protocol = 4
 
 // A greeting keeps this form in every version.
 type greeting struct {
@@ -23,7 +27,7 @@ type greeting struct {
 
 type response struct {
 	service.Reply
-	Error *messages.Error `json:"error,omitempty"`
+	Error *wire.Failure `json:"error,omitempty"`
 }
 
 const (
@@ -57,15 +61,18 @@ func (a Address) greet(ctx context.Context, conn net.Conn) (*Conn, error) {
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	decoder := json.NewDecoder(conn)
 	var hello greeting
-	switch err := decoder.Decode(&hello); {
-	case !stop():
+	err := decoder.Decode(&hello)
+	wasInTime := stop()
+	switch {
+	case !wasInTime:
 		return nil, a.silent(ctx)
 	case err != nil:
 		_ = conn.Close()
 		return nil, ErrAbsent
 	case hello.Protocol != protocol:
 		_ = conn.Close()
-		return nil, service.Errorf(messages.CodeUnsupported, "the daemon speaks protocol %d and this command %d; stop the daemon with: kill %d", hello.Protocol, protocol, hello.PID)
+		return nil, service.Errorf(messages.CodeUnsupported,
+			"the daemon speaks protocol %d and this command %d; stop the daemon with: kill %d", hello.Protocol, protocol, hello.PID)
 	}
 	return &Conn{hello.PID, conn, decoder}, nil
 }
@@ -89,27 +96,40 @@ func (c *Conn) Do(ctx context.Context, r service.Request) (service.Reply, error)
 		return service.Reply{}, err
 	}
 	if len(line) >= maxRequestBytes {
-		return service.Reply{}, service.Errorf(messages.CodeLimitExceeded, "the request is longer than %d bytes; shorten its arguments", maxRequestBytes)
+		return service.Reply{}, service.Errorf(messages.CodeLimitExceeded,
+			"the request is longer than %d bytes; shorten its arguments", maxRequestBytes)
 	}
-	// The request goes out even if ctx has ended: the servers must hear of a
-	// write, and a session must end, whoever waits for that.
-	_ = c.conn.SetWriteDeadline(time.Now().Add(prompt))
-	var answer response
-	if _, err = c.conn.Write(append(line, '\n')); err == nil {
-		defer context.AfterFunc(ctx, func() {
-			_, _ = c.conn.(interface{ CloseWrite() error }).CloseWrite(), c.conn.SetReadDeadline(time.Now().Add(cancelGrace))
-		})()
-		err = c.decoder.Decode(&answer)
-	}
+	answer, err := c.exchange(ctx, line)
 	switch {
 	case err == nil && answer.Error == nil:
 		return answer.Reply, nil
 	case errors.Is(ctx.Err(), context.Canceled):
 		return service.Reply{}, cancelled(ctx)
 	case ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded):
-		return service.Reply{}, service.Errorf(messages.CodeTimeout, "the daemon did not answer in time; if that persists, stop it with: kill %d", c.PID)
+		return service.Reply{}, service.Errorf(messages.CodeTimeout,
+			"the daemon did not answer in time; if that persists, stop it with: kill %d", c.PID)
 	case err == nil:
-		return service.Reply{}, answer.Error
+		return service.Reply{}, answer.Error.Err()
 	}
 	return service.Reply{}, ErrAbsent
+}
+
+// exchange sends a request even if ctx has ended: the servers must hear of a write, and a
+// session must end, whoever waits for that.
+func (c *Conn) exchange(ctx context.Context, line []byte) (response, error) {
+	_ = c.conn.SetWriteDeadline(time.Now().Add(prompt))
+	if _, err := c.conn.Write(append(line, '\n')); err != nil {
+		return response{}, err
+	}
+	stop := context.AfterFunc(ctx, c.cancel)
+	defer stop()
+	var answer response
+	err := c.decoder.Decode(&answer)
+	return answer, err
+}
+
+// cancel closes the client's side, and leaves the daemon a moment to confirm that.
+func (c *Conn) cancel() {
+	_ = c.conn.(interface{ CloseWrite() error }).CloseWrite()
+	_ = c.conn.SetReadDeadline(time.Now().Add(cancelGrace))
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
@@ -99,7 +100,7 @@ func TestAnotherProtocolIsRefused(t *testing.T) {
 	}
 }
 
-// These lines are version 2. A change to them needs a new version.
+// These lines are version 4. A change to them needs a new version.
 func TestWireFormat(t *testing.T) {
 	a, listener := listen(t)
 	serve(t, a, listener)
@@ -115,11 +116,30 @@ func TestWireFormat(t *testing.T) {
 		lines := bufio.NewReader(conn)
 		hello, _ := lines.ReadString('\n')
 		answer, _ := lines.ReadString('\n')
-		if hello != fmt.Sprintf("{\"protocol\":3,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
+		if hello != fmt.Sprintf("{\"protocol\":4,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
 			t.Errorf("%s: got %q and %q", request, hello, answer)
 		}
 		kit.Check(t, conn.Close())
 	}
+}
+
+func TestASessionsRequestsAreCarriedAsTheyAre(t *testing.T) {
+	a, listener := listen(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	kit.Check(t, os.WriteFile(a.stem+".toml", nil, 0o600))
+	serve(t, a, listener)
+	root := t.TempDir()
+	ask := func(message wire.Message) (service.Reply, error) {
+		conn, err := a.Connect(t.Context())
+		kit.Check(t, err)
+		return conn.Do(t.Context(), service.Request{Op: service.Ask, Session: "s", Workspace: root, Message: message})
+	}
+	// The daemon has no code of its own for this one.
+	reply, err := ask(wire.Encode(wire.Flush{}))
+	kit.Check(t, err)
+	kit.Equal(t, "the report has a status", reply.Report.Status != "", true)
+	_, err = ask(wire.Message{Op: "frob"})
+	kit.Equal(t, "one that it lacks", kit.Code(err), messages.CodeUnsupported)
 }
 
 func TestAnOversizedRequestIsAnErrorAndNotALostDaemon(t *testing.T) {
@@ -127,7 +147,8 @@ func TestAnOversizedRequestIsAnErrorAndNotALostDaemon(t *testing.T) {
 	serve(t, a, listener)
 	conn, err := a.Connect(t.Context())
 	kit.Check(t, err)
-	if _, err := conn.Do(t.Context(), service.Request{Revision: strings.Repeat("a", maxRequestBytes)}); kit.Code(err) != messages.CodeLimitExceeded {
+	long := wire.Encode(wire.CheckSince{Revision: wire.Text(strings.Repeat("a", maxRequestBytes))})
+	if _, err := conn.Do(t.Context(), service.Request{Op: service.Ask, Message: long}); kit.Code(err) != messages.CodeLimitExceeded {
 		t.Errorf("got %v", err)
 	}
 }

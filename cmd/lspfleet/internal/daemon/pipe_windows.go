@@ -19,6 +19,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the daemon's address on Windows: a named pipe that only its user can open.
+
 // Socket is the pipe's name. All users' pipes are in one place, so it has the user's id.
 func (a Address) Socket() string {
 	return fmt.Sprintf(`\\.\pipe\lspfleet-%s-%s`, ownUser(), filepath.Base(a.stem))
@@ -36,7 +38,8 @@ func ownUser() string {
 // checkPeer refuses a pipe that another user has made. Who may open one of ours, the
 // system checks.
 func (a Address) checkPeer(conn net.Conn) error {
-	descriptor, err := windows.GetSecurityInfo(windows.Handle(conn.(interface{ Fd() uintptr }).Fd()), windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	pipe := windows.Handle(conn.(interface{ Fd() uintptr }).Fd())
+	descriptor, err := windows.GetSecurityInfo(pipe, windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION)
 	if err != nil {
 		return err
 	}
@@ -86,12 +89,16 @@ func (a Address) start(ctx context.Context, source settings.Source, workspace st
 	if err := errors.Join(os.MkdirAll(filepath.Dir(a.stem), 0o700), a.spawn(source, workspace)); err != nil {
 		return nil, errNoStart(err)
 	}
-	for until := time.Now().Add(prompt); ; time.Sleep(10 * time.Millisecond) {
-		if conn, err := a.Connect(ctx); !errors.Is(err, ErrAbsent) || time.Now().After(until) {
+	until := time.Now().Add(prompt)
+	for {
+		conn, err := a.Connect(ctx)
+		if !errors.Is(err, ErrAbsent) || time.Now().After(until) {
 			return conn, err
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			return nil, a.silent(ctx)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 

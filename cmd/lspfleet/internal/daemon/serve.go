@@ -12,8 +12,11 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file is the daemon's side: it accepts connections, and answers one request on each.
 
 // Serve answers requests until ctx ends or, with untilIdle, until the last client
 // and the last session are gone. It closes the listener.
@@ -24,12 +27,14 @@ func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.
 	defer cancel()
 	defer func() { _ = listener.Close() }()
 
-	accepted, finished := make(chan net.Conn), make(chan struct{})
+	accepted := make(chan net.Conn)
+	finished := make(chan struct{})
 	routines.Go(func() { accept(ctx, listener, accepted) })
 	// The client that started it may have gone before it could connect.
 	first := time.NewTimer(prompt)
 	defer first.Stop()
-	for clients := 0; ; {
+	clients := 0
+	for {
 		select {
 		case <-first.C:
 		case conn := <-accepted:
@@ -55,11 +60,12 @@ func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.
 }
 
 // acceptPause is how long the daemon leaves its queue alone after a failure, which
-// is mostly a want of descriptors that the end of some call will mend.
+// is mostly a want of descriptors that the end of some call will cure.
 const acceptPause = 100 * time.Millisecond
 
 func accept(ctx context.Context, listener net.Listener, accepted chan<- net.Conn) {
-	for failing := false; ; {
+	failing := false
+	for {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
@@ -67,7 +73,8 @@ func accept(ctx context.Context, listener net.Listener, accepted chan<- net.Conn
 		if err != nil && !failing {
 			log.Printf("lspfleet: the daemon cannot accept a client (%v), and will try again; raise the limit on open files", err)
 		}
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			select {
 			case <-time.After(acceptPause):
 				continue
@@ -95,25 +102,37 @@ func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
 	_ = conn.SetDeadline(time.Now().Add(prompt))
-	encoder := json.NewEncoder(conn)
-	if a.checkPeer(conn) != nil || encoder.Encode(greeting{protocol, os.Getpid()}) != nil {
+	if err := a.checkPeer(conn); err != nil {
+		return
+	}
+	if err := json.NewEncoder(conn).Encode(greeting{protocol, os.Getpid()}); err != nil {
 		return
 	}
 	var request service.Request
-	var reply service.Reply
 	err := json.NewDecoder(io.LimitReader(conn, maxRequestBytes)).Decode(&request)
 	if errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return
-	} else if err != nil {
-		err = service.Errorf(messages.CodeInvalidArgument, "the request cannot be read (%w); send one JSON object of less than %d bytes", err, maxRequestBytes)
-	} else {
-		_ = conn.SetDeadline(time.Time{})
-		watcher.Go(func() {
-			_, _ = io.Copy(io.Discard, conn)
-			cancel()
-		})
-		reply, err = svc.Do(call, request)
+	}
+	if err != nil {
+		respond(conn, service.Reply{}, service.Errorf(messages.CodeInvalidArgument,
+			"the request cannot be read (%w); send one JSON object of less than %d bytes", err, maxRequestBytes))
+		return
+	}
+	_ = conn.SetDeadline(time.Time{})
+	// The client cancels the call by closing its side.
+	watcher.Go(func() {
+		_, _ = io.Copy(io.Discard, conn)
+		cancel()
+	})
+	reply, err := svc.Do(call, request)
+	respond(conn, reply, err)
+}
+
+func respond(conn net.Conn, reply service.Reply, err error) {
+	answer := response{Reply: reply}
+	if err != nil {
+		answer.Error = wire.FailureOf(service.Coded(err))
 	}
 	_ = conn.SetWriteDeadline(time.Now().Add(prompt))
-	_ = encoder.Encode(response{reply, service.Coded(err)}) // the client may be gone
+	_ = json.NewEncoder(conn).Encode(answer) // the client may be gone
 }

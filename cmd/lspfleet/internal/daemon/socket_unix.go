@@ -16,6 +16,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the daemon's address on Unix: a socket in a folder that only its user can
+// enter, with a lock beside it for those who race to start a daemon.
+
 // maxSocketPath is what sockaddr_un holds, less its final zero.
 const maxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 
@@ -26,10 +29,15 @@ func (a Address) Socket() string { return a.stem + ".sock" }
 func (a Address) checkFolder() error {
 	dir := filepath.Dir(a.stem)
 	info, err := os.Lstat(dir)
-	if err == nil && (!info.IsDir() || info.Mode().Perm()&0o077 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != a.user) {
+	if err != nil {
+		return err
+	}
+	isPrivate := info.Mode().Perm()&0o077 == 0
+	isOurs := int(info.Sys().(*syscall.Stat_t).Uid) == a.user
+	if !info.IsDir() || !isPrivate || !isOurs {
 		return service.Errorf(messages.CodeDenied, "%s must be a folder of your own with mode 700; remove it", dir)
 	}
-	return err
+	return nil
 }
 
 func (a Address) checkPeer(conn net.Conn) error {
@@ -66,7 +74,8 @@ func (a Address) dial() (*net.UnixConn, error) {
 // and none removes a live socket.
 func (a Address) claim(ctx context.Context) (*net.UnixConn, *socket, error) {
 	if len(a.Socket()) > maxSocketPath {
-		return nil, nil, service.Errorf(messages.CodeUnavailable, "the socket's path %s is longer than %d bytes; set XDG_CACHE_HOME to a shorter folder", a.Socket(), maxSocketPath)
+		return nil, nil, service.Errorf(messages.CodeUnavailable,
+			"the socket's path %s is longer than %d bytes; set XDG_CACHE_HOME to a shorter folder", a.Socket(), maxSocketPath)
 	}
 	if err := os.MkdirAll(filepath.Dir(a.stem), 0o700); err != nil {
 		return nil, nil, a.unusable(err)
@@ -137,19 +146,27 @@ func (s *socket) Close() error {
 func (a Address) start(ctx context.Context, source settings.Source, workspace string) (*Conn, error) {
 	conn, listener, err := a.claim(ctx)
 	if listener != nil {
-		// Connecting first gives the daemon a client, after which it can be idle.
-		if conn, err = a.dial(); err == nil {
-			if err = a.handOver(listener.UnixListener, source, workspace); err != nil {
-				_ = conn.Close()
-				err = errNoStart(err)
-			}
-		}
+		conn, err = a.launch(listener.UnixListener, source, workspace)
 		_ = listener.UnixListener.Close()
 	}
 	if err != nil {
 		return nil, err
 	}
 	return a.greet(ctx, conn)
+}
+
+// launch connects before it starts the daemon. That gives the daemon a client, after which it
+// can be idle.
+func (a Address) launch(listener *net.UnixListener, source settings.Source, workspace string) (*net.UnixConn, error) {
+	conn, err := a.dial()
+	if err != nil {
+		return nil, err
+	}
+	if err := a.handOver(listener, source, workspace); err != nil {
+		_ = conn.Close()
+		return nil, errNoStart(err)
+	}
+	return conn, nil
 }
 
 func (a Address) handOver(listener *net.UnixListener, source settings.Source, workspace string) error {

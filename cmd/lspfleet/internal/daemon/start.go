@@ -15,6 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file starts a daemon on demand, as a process that outlives the hook which needed it.
+
 // InheritFlag has the serve command take its listener from [Address.Inherited], and exit
 // when it is idle.
 const InheritFlag = "inherit-listener"
@@ -26,7 +28,8 @@ const attempts = 3
 func (a Address) Demand(ctx context.Context, source settings.Source, r service.Request) (reply service.Reply, err error) {
 	for range attempts {
 		var conn *Conn
-		if conn, err = a.Connect(ctx); errors.Is(err, ErrAbsent) {
+		conn, err = a.Connect(ctx)
+		if errors.Is(err, ErrAbsent) {
 			conn, err = a.start(ctx, source, r.Workspace)
 		}
 		if err == nil {
@@ -36,7 +39,8 @@ func (a Address) Demand(ctx context.Context, source settings.Source, r service.R
 			return reply, err
 		}
 	}
-	return reply, service.Errorf(messages.CodeUnavailable, "the daemon ended %d times without an answer; see %s, and run lspfleet doctor", attempts, a.log())
+	return reply, service.Errorf(messages.CodeUnavailable,
+		"the daemon ended %d times without an answer; see %s, and run lspfleet doctor", attempts, a.log())
 }
 
 // spawn runs the daemon, with files to inherit.
@@ -51,7 +55,10 @@ func (a Address) spawn(source settings.Source, workspace string, files ...*os.Fi
 	}
 	defer func() { _ = log.Close() }()
 	cmd := exec.Command(self, "serve", "--"+InheritFlag, source.Flag())
-	cmd.Dir, cmd.Stderr, cmd.ExtraFiles, cmd.SysProcAttr = string(filepath.Separator), log, files, detached()
+	cmd.Dir = string(filepath.Separator)
+	cmd.Stderr = log
+	cmd.ExtraFiles = files
+	cmd.SysProcAttr = detached()
 	cmd.Env = append(cmd.Environ(), "PATH="+pathWithout(workspace))
 	if err := cmd.Start(); err != nil {
 		return err

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// This file is the table of agents: what each calls its events and tools, and the form in
+// which it takes a reply.
+
 // An Agent says how one coding agent names its events and tools, and how it takes
 // a reply. That is all that differs between agents.
 type Agent struct {
@@ -65,7 +68,8 @@ const (
 
 // kindOf takes a tool that it does not know, such as an MCP server's, for one that may change any file.
 func (a Agent) kindOf(tool string) toolKind {
-	if server, isLSP := strings.CutSuffix(tool, "lsp"); isLSP && strings.HasSuffix(strings.TrimRight(server, "-_"), "lspfleet") {
+	server, isLSP := strings.CutSuffix(tool, "lsp")
+	if isLSP && strings.HasSuffix(strings.TrimRight(server, "-_"), "lspfleet") {
 		return asks
 	}
 	if slices.Contains(strings.Fields(a.readers), tool) {

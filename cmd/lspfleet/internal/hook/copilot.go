@@ -9,8 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 )
 
-// Copilot CLI gives each subagent a session of its own. This file puts it under the main agent's, to which
-// its errors must pass.
+// This file is for Copilot CLI, which gives each subagent a session of its own. That is put under the main
+// agent's, to which its errors must pass.
 
 func readCopilot(event []byte) (envelope, error) {
 	e, err := readFlat(event)
@@ -23,7 +23,8 @@ func readCopilot(event []byte) (envelope, error) {
 	if err := json.Unmarshal(event, &family); err != nil || family.Parent == "" {
 		return e, err
 	}
-	e.Session, e.InParentsSession = family.Parent, true
+	e.Session = family.Parent
+	e.InParentsSession = true
 	if e.Name == "Stop" {
 		// It takes no answer to this. SubagentStop follows.
 		e.Name = ""

@@ -13,6 +13,9 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 )
 
+// This file turns an agent's event into a request to the daemon: what is to be done, for
+// which files, and in which checkout.
+
 // request is what an event calls for. It has no Op if that is nothing.
 func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	i := slices.IndexFunc(a.Events, func(known Event) bool { return known.Name == e.Name })
@@ -20,20 +23,14 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 		return r, nil
 	}
 	r = service.Request{Session: sessionName(e.Session), Agent: e.Agent, Owner: o.Owner, IsAgent: true, SentBack: e.SentBack}
-	reviews := !o.NoReview && slices.ContainsFunc(a.Events, func(known Event) bool { return known.Moment == TurnEnd })
-	switch moment := a.Events[i].Moment; {
-	case moment == BeforeTool || moment == AfterTool:
+	moment := a.Events[i].Moment
+	switch moment {
+	case BeforeTool, AfterTool:
 		a.forTool(&r, e, moment == BeforeTool)
-	// A subagent's servers start when it needs them. Most subagents only read.
-	case moment == TurnStart && e.Agent == "" && (e.Prompt == nil || *e.Prompt != ""):
-		r.Op = service.BeforeTurn
-		// Some agents announce a send-back as a turn, and have forgotten by its end what it was.
-		r.SentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix+sendBackHeading)
-	case moment == SubagentEnd && e.Agent == "":
-	case moment == SessionEnd, moment == SubagentEnd && !reviews:
-		r.Op = service.End
-	case (moment == TurnEnd || moment == SubagentEnd) && reviews:
-		r.Op = service.Review
+	case TurnStart:
+		forTurnStart(&r, e)
+	default:
+		r.Op = a.opAtEnd(moment, e, o)
 	}
 	dir, err := filepath.Abs(e.Dir)
 	if err != nil {
@@ -44,13 +41,42 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 			r.Paths[i] = filepath.Join(dir, path)
 		}
 	}
-	r.Workspace, err = filepath.Abs(cmp.Or(o.Workspace, workspace(o.ProjectDir, dir, cmp.Or(cmp.Or(r.Paths...), dir))))
+	firstPath := cmp.Or(r.Paths...)
+	root := workspace(o.ProjectDir, dir, cmp.Or(firstPath, dir))
+	r.Workspace, err = filepath.Abs(cmp.Or(o.Workspace, root))
 	r.Workspace = project.Real(r.Workspace)
 	if o.Workspace == "" && (r.Op == service.BeforeCommand || r.Op == service.AfterCommand) {
 		isUnnamed := func(checkout string) bool { return !names(e.Input, dir, checkout) }
 		r.Worktrees = slices.DeleteFunc(project.OtherCheckouts(r.Workspace), isUnnamed)
 	}
 	return r, err
+}
+
+func forTurnStart(r *service.Request, e envelope) {
+	isStep := e.Prompt != nil && *e.Prompt == ""
+	// A subagent's servers start when it needs them. Most subagents only read.
+	if e.Agent != "" || isStep {
+		return
+	}
+	r.Op = service.BeforeTurn
+	// Some agents announce a send-back as a turn, and have forgotten by its end what it was.
+	r.SentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix+sendBackHeading)
+}
+
+// opAtEnd is what the end of a turn, a subagent or a session calls for.
+func (a Agent) opAtEnd(moment Moment, e envelope, o Options) service.Op {
+	hasTurnEnd := slices.ContainsFunc(a.Events, func(known Event) bool { return known.Moment == TurnEnd })
+	switch {
+	case moment == SessionEnd:
+		return service.End
+	case moment == SubagentEnd && e.Agent == "":
+		return ""
+	case hasTurnEnd && !o.NoReview:
+		return service.Review
+	case moment == SubagentEnd:
+		return service.End
+	}
+	return ""
 }
 
 func sessionName(id string) string { return "hook " + id }
@@ -71,22 +97,25 @@ func names(input json.RawMessage, dir, folder string) bool {
 }
 
 func (a Agent) forTool(r *service.Request, e envelope, before bool) {
-	choose := func(first, then service.Op) {
-		if r.Op = then; before {
-			r.Op = first
+	choose := func(beforeTool, afterTool service.Op) {
+		r.Op = afterTool
+		if before {
+			r.Op = beforeTool
 		}
 	}
-	switch kind := a.kindOf(e.Tool); kind {
+	switch a.kindOf(e.Tool) {
 	case reads:
-	case writes, runs:
-		if kind == writes {
-			r.Paths = written(e.Input)
-		}
+	case runs:
+		choose(service.BeforeCommand, service.AfterCommand)
+	case writes:
+		r.Paths = written(e.Input)
 		if a.completesPaths && len(r.Paths) == 1 && isIncomplete(r.Paths[0], e) {
 			r.Paths = nil
 		}
-		// A write whose files cannot be told from its input is found as a command's are.
-		if choose(service.BeforeWrite, service.AfterWrite); r.Paths == nil {
+		if r.Paths != nil {
+			choose(service.BeforeWrite, service.AfterWrite)
+		} else {
+			// A write whose input does not name its files is found as a command's are.
 			choose(service.BeforeCommand, service.AfterCommand)
 		}
 	case delegates:
@@ -131,7 +160,8 @@ func written(input json.RawMessage) (paths []string) {
 	}
 	// The input is an object, or else the patch itself. What fits neither names no file.
 	var patch string
-	_, _ = json.Unmarshal(input, &fields), json.Unmarshal(input, &patch)
+	_ = json.Unmarshal(input, &fields)
+	_ = json.Unmarshal(input, &patch)
 	if path := cmp.Or(fields.FilePath, fields.CamelFilePath, fields.Path); path != "" {
 		return []string{path}
 	}

@@ -53,19 +53,22 @@ const (
 // Run handles one event. What the agent should know goes to out. The error is for
 // a log, and is no reason to stop the agent, unless it is a [WakeCall].
 func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
-	event, cut := readEvent(in)
-	e, err := envelope{}, cut
-	if cut == nil || errors.Is(cut, errTooLarge) {
+	// Of an event that is too large, the part that fits is still handled.
+	event, readErr := readEvent(in)
+	var e envelope
+	err := readErr
+	if readErr == nil || errors.Is(readErr, errTooLarge) {
 		e, err = a.read(event)
 	}
 	if err != nil {
-		return fmt.Errorf("standard input is not a hook event (%w); send one JSON object, as %s does", cmp.Or(cut, err), a.Name)
+		return fmt.Errorf("standard input is not a hook event (%w); send one JSON object, as %s does", cmp.Or(readErr, err), a.Name)
 	}
 	r, err := a.request(e, o)
 	// Such a subagent must be noted even at an event that calls for nothing.
 	e.InParentsSession = e.InParentsSession && r.Agent != ""
-	if err != nil || r.Op == "" && !e.InParentsSession {
-		return errors.Join(cut, err)
+	hasWork := r.Op != "" || e.InParentsSession
+	if err != nil || !hasWork {
+		return errors.Join(readErr, err)
 	}
 	m, err := a.handle(ctx, o, r, e)
 	if o.Wake && m.sendBack != "" {
@@ -76,7 +79,7 @@ func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) 
 		encoder.SetEscapeHTML(false)
 		err = errors.Join(err, encoder.Encode(reply))
 	}
-	return errors.Join(cut, err)
+	return errors.Join(readErr, err)
 }
 
 func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envelope) (message, error) {
@@ -108,15 +111,24 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 		// The other hook reads the notes, so they are written first.
 		defer turnEndOf(address, r).write(r, reply)
 	}
-	switch {
-	case errors.Is(err, errOff):
-		return message{}, nil
-	case err != nil && r.Op == service.AfterCommand && isLasting(err) && !firstTime(address, r, err.Error()):
-		return message{}, err
-	case err != nil:
-		return trouble(r, err), err
+	if err != nil {
+		return afterFailure(address, r, err)
 	}
-	return tell(r, reply, noted.IsPending, e.Dir), writeNotes(address, r, noted, noted.after(r, reply))
+	m := tell(r, reply, noted.IsPending, e.Dir)
+	return m, writeNotes(address, r, noted, noted.after(r, reply))
+}
+
+// afterFailure is what to say of a request that has failed, and the error to log.
+func afterFailure(address daemon.Address, r service.Request, err error) (message, error) {
+	if errors.Is(err, errOff) {
+		return message{}, nil
+	}
+	if r.Op == service.AfterCommand && isLasting(err) {
+		if isNew := firstTime(address, r, err.Error()); !isNew {
+			return message{}, err
+		}
+	}
+	return trouble(r, err), err
 }
 
 // isLasting reports whether an error will come with every request until the user
@@ -143,28 +155,34 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 		}
 	}
 	checkWait, err := writeWait(source)
-	switch {
-	case err != nil:
+	if err != nil {
 		return service.Reply{}, err
-	case (r.Op == service.BeforeTurn || r.Op == service.BeforeCommand || r.Op == service.AfterCommand) && holdsHome(r.Workspace):
-		return service.Reply{}, fmt.Errorf("%s is not a project, and is too large to watch; start the agent in a project's folder", r.Workspace)
 	}
-	wait := stepWait
-	if r.Op == service.AfterWrite || r.Op == service.AfterCommand {
-		wait += checkWait
+	looksAtAll := r.Op == service.BeforeTurn || r.Op == service.BeforeCommand || r.Op == service.AfterCommand
+	if looksAtAll && holdsHome(r.Workspace) {
+		return service.Reply{}, fmt.Errorf("%s is not a project, and is too large to watch; start the agent in a project's folder", r.Workspace)
 	}
 	if r.OnlyWaited {
 		r.CheckWait = checkWait
 	}
-	if r.Op == service.BeforeCommand || r.Op == service.AfterCommand {
-		wait += scanWait
-	}
-	if r.Op == service.Review {
-		wait += service.ReviewWait
-	}
-	ctx, cancel := context.WithTimeout(ctx, wait)
+	ctx, cancel := context.WithTimeout(ctx, waitFor(r.Op, checkWait))
 	defer cancel()
 	return address.Demand(ctx, source, r)
+}
+
+// waitFor is the longest that an agent is held up for an operation.
+func waitFor(op service.Op, checkWait time.Duration) time.Duration {
+	switch op {
+	case service.AfterWrite:
+		return stepWait + checkWait
+	case service.BeforeCommand:
+		return stepWait + scanWait
+	case service.AfterCommand:
+		return stepWait + scanWait + checkWait
+	case service.Review:
+		return stepWait + service.ReviewWait
+	}
+	return stepWait
 }
 
 // writeWait is how long the check of a write may take. With an error there is none.

@@ -14,11 +14,14 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func replyWith(r messages.Report) service.Reply { return service.Reply{Reply: wire.Reply{Report: r}} }
 
 func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
 	type report = messages.Report
@@ -49,7 +52,7 @@ func TestTheHookIsSilentOnlyWhenNothingIsWrong(t *testing.T) {
 		"an error stands":     {write, report{Status: messages.Checked, Files: checked, Standing: 1}, false, true},
 		"as it did before ls": {command, report{Status: messages.Checked, Standing: 1}, false, false},
 	} {
-		m := tell(service.Request{Op: c.op}, service.Reply{Report: c.report}, c.promised, "")
+		m := tell(service.Request{Op: c.op}, replyWith(c.report), c.promised, "")
 		if (m != message{}) != c.speaks || m.sendBack != "" {
 			t.Errorf("%s: got %+v", name, m)
 		}
@@ -60,9 +63,9 @@ func TestTroubleAtTheEndOfATurnIsForTheUser(t *testing.T) {
 	review := service.Request{Op: service.Review}
 	for _, m := range []message{
 		trouble(review, errors.New("no daemon")),
-		tell(review, service.Reply{Report: messages.Report{Status: messages.Checked, Gaps: []messages.Gap{{Code: messages.GapReach}}}},
+		tell(review, replyWith(messages.Report{Status: messages.Checked, Gaps: []messages.Gap{{Code: messages.GapReach}}}),
 			false, ""),
-		tell(review, service.Reply{Report: messages.Report{Gaps: []messages.Gap{{Code: messages.GapLost}}}}, false, ""),
+		tell(review, replyWith(messages.Report{Gaps: []messages.Gap{{Code: messages.GapLost}}}), false, ""),
 	} {
 		kit.Contains(t, m.notice, "NOT")
 		kit.Equal(t, "for the model", m.context+m.sendBack, "")
@@ -74,10 +77,10 @@ func TestALongReportIsFitted(t *testing.T) {
 	for i := range 60 {
 		r.Diagnostics = append(r.Diagnostics, messages.Diagnostic{Path: "a.go", Severity: messages.SeverityError, Message: fmt.Sprint(i, strings.Repeat("é", 300))})
 	}
-	m := tell(service.Request{Op: service.Review}, service.Reply{Report: r, SendBack: true}, false, "")
-	kit.Contains(t, m.sendBack, fmt.Sprintf("showing %d of 70", strings.Count(m.sendBack, "a.go:")), "the last word", "Mend them")
+	m := tell(service.Request{Op: service.Review}, service.Reply{Reply: wire.Reply{Report: r}, SendBack: true}, false, "")
+	kit.Contains(t, m.sendBack, fmt.Sprintf("showing %d of 70", strings.Count(m.sendBack, "a.go:")), "the last word", "Fix them")
 	r.Diagnostics[0].Message = strings.Repeat("é", 20000)
-	one := tell(service.Request{Op: service.AfterWrite}, service.Reply{Report: r}, false, "")
+	one := tell(service.Request{Op: service.AfterWrite}, replyWith(r), false, "")
 	kit.Contains(t, one.context, "cut short")
 	for _, text := range []string{m.sendBack, one.context} {
 		if len(text) > maxTextBytes || len(text) < maxTextBytes-1000 || !utf8.ValidString(text) {

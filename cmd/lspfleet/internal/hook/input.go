@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// This file reads an agent's event from standard input, within bounds on its size and time,
+// and brings it into one form.
+
 const (
 	// maxEventBytes is how much of an event is read. What an agent puts beyond that
 	// is a file's text or a command's output, which the hook does not need.
@@ -48,15 +51,7 @@ func readMembers(in *io.LimitedReader) ([]byte, error) {
 	event := []byte("{")
 	var err error
 	for err == nil && decoder.More() {
-		var name json.Token
-		var value json.RawMessage
-		if name, err = decoder.Token(); err == nil {
-			err = decoder.Decode(&value)
-		}
-		if err == nil {
-			quoted, _ := json.Marshal(name) // it is a string
-			event = append(append(append(append(event, quoted...), ':'), value...), ',')
-		}
+		event, err = appendMember(event, decoder)
 	}
 	if err == nil {
 		_, err = decoder.Token()
@@ -65,6 +60,23 @@ func readMembers(in *io.LimitedReader) ([]byte, error) {
 		err = errTooLarge
 	}
 	return append(bytes.TrimSuffix(event, []byte(",")), '}'), err
+}
+
+// appendMember copies the next member of an object, with a comma after it, unless it is cut short.
+func appendMember(event []byte, decoder *json.Decoder) ([]byte, error) {
+	name, err := decoder.Token()
+	if err != nil {
+		return event, err
+	}
+	var value json.RawMessage
+	if err := decoder.Decode(&value); err != nil {
+		return event, err
+	}
+	quoted, _ := json.Marshal(name) // it is a string
+	event = append(event, quoted...)
+	event = append(event, ':')
+	event = append(event, value...)
+	return append(event, ','), nil
 }
 
 // An envelope is the part of an event that matters here, in the form that most
@@ -85,7 +97,8 @@ type envelope struct {
 }
 
 func readFlat(event []byte) (e envelope, err error) {
-	if err = json.Unmarshal(event, &e); err == nil && (e.Name == "" || e.Session == "") {
+	err = json.Unmarshal(event, &e)
+	if err == nil && (e.Name == "" || e.Session == "") {
 		err = errors.New("it lacks hook_event_name or session_id")
 	}
 	return e, err

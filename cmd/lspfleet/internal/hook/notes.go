@@ -14,8 +14,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// This file keeps what an agent has been told. Only the hook knows that: a daemon may be killed with
-// its reply unsent. With no notes, an agent is at worst told something again.
+// This file keeps what has reached an agent. Only the hook knows that: a daemon may be killed with
+// its reply unsent. With no notes, an agent at worst hears something again.
 
 type notes struct {
 	// HasRecord says that the daemon has kept a record of the session.
@@ -44,7 +44,8 @@ func readNotes(address daemon.Address, r service.Request) (n notes) {
 func (n notes) inform(r service.Request) service.Request {
 	r.HadRecord = n.HasRecord
 	if r.Op == service.Review {
-		r.Returned, r.SentBack = n.Returned, r.SentBack || n.SentBack
+		r.Returned = n.Returned
+		r.SentBack = r.SentBack || n.SentBack
 	}
 	return r
 }
@@ -66,7 +67,8 @@ func (n notes) after(r service.Request, reply service.Reply) notes {
 		n.IsPending = isPending(reply.Report)
 	case service.Review:
 		n.IsPending = isPending(reply.Report)
-		n.Returned, n.SentBack = reply.Returned, reply.SendBack
+		n.Returned = reply.Returned
+		n.SentBack = reply.SendBack
 	}
 	hasEnded := r.Op == service.End || r.Op == service.Review && !reply.SendBack
 	if hasEnded && r.Agent != "" {
@@ -92,14 +94,14 @@ func writeNotes(address daemon.Address, r service.Request, before, now notes) er
 	return settings.WritePrivate(path, data)
 }
 
-// firstTime reports whether an agent has not been told a text before.
+// firstTime reports whether a text is new to an agent, and notes that it no longer is.
 func firstTime(address daemon.Address, r service.Request, text string) bool {
 	path := address.NotePath(r.Session + "\x00" + r.Agent + "\x00" + text)
 	if _, err := os.Lstat(path); err == nil {
 		return false
 	}
 	sweepNotes(path)
-	_ = settings.WritePrivate(path, nil) // without the note, it is told again
+	_ = settings.WritePrivate(path, nil) // without the note, it hears it again
 	return true
 }
 
@@ -112,7 +114,8 @@ func sweepNotes(path string) {
 	dir, extension := filepath.Dir(path), filepath.Ext(path)
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && filepath.Ext(e.Name()) == extension && time.Since(info.ModTime()) > noteLife {
+		info, err := e.Info()
+		if err == nil && filepath.Ext(e.Name()) == extension && time.Since(info.ModTime()) > noteLife {
 			_ = os.Remove(filepath.Join(dir, e.Name())) // another hook may be doing the same
 		}
 	}

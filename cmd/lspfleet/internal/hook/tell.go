@@ -12,6 +12,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file decides what to say of a reply, and to whom: to the model, to the user, or to
+// nobody. The hook is silent only when silence would not mislead.
+
 const (
 	prefix = "lspfleet: "
 	// sendBackHeading follows the prefix when an agent is sent back.
@@ -25,7 +28,8 @@ const (
 // trouble is what to say when a request has failed. Silence after a tool would pass
 // for a clean check, and trouble of ours never sends an agent back.
 func trouble(r service.Request, err error) message {
-	switch reason := service.Coded(err); r.Op {
+	reason := service.Coded(err)
+	switch r.Op {
 	case service.AfterWrite:
 		return message{context: cut(fmt.Sprintf("%s%s was NOT checked: %s", prefix, named(r.Paths), reason), maxTextBytes)}
 	case service.AfterCommand:
@@ -47,18 +51,31 @@ func tell(r service.Request, reply service.Reply, wasPending bool, dir string) m
 		before = prefix + before
 		return strings.TrimSpace(before + fit(reply.Report, maxTextBytes-len(before)-len(where)-len(after)) + where + after)
 	}
-	switch {
-	case reply.SendBack:
-		return message{sendBack: text(sendBackHeading+"\n", "\nMend them, or tell the user why they stay.")}
-	case r.Op == service.Review && len(reply.Report.Gaps) > 0 && !isOnlyCut(reply.Report):
+	report := reply.Report
+	if reply.SendBack {
+		return message{sendBack: text(sendBackHeading+"\n", "\nFix them, or tell the user why they stay.")}
+	}
+	if r.Op == service.Review && len(report.Gaps) > 0 && !isOnlyCut(report) {
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
-	case r.Op == service.AfterCommand && isStillWaiting(reply.Report):
-	// At the start of a turn, it is the verdict that the last could not wait for.
-	case r.Op == service.BeforeTurn && reply.Report.Total > 0,
-		(r.Op == service.AfterWrite || r.Op == service.AfterCommand) && isNews(r.Op, reply.Report, wasPending):
+	}
+	if isForModel(r.Op, report, wasPending) {
 		return message{context: text("", "")}
 	}
 	return message{}
+}
+
+// isForModel reports whether the model gets a report beside its prompt or a tool's result.
+func isForModel(op service.Op, r messages.Report, wasPending bool) bool {
+	switch op {
+	case service.BeforeTurn:
+		// This is the verdict that the last turn could not wait for.
+		return r.Total > 0
+	case service.AfterWrite:
+		return isNews(op, r, wasPending)
+	case service.AfterCommand:
+		return !isStillWaiting(r) && isNews(op, r, wasPending)
+	}
+	return false
 }
 
 // isOnlyCut tells a review that has checked all, and found more problems than it lists.
@@ -67,7 +84,7 @@ func isOnlyCut(r messages.Report) bool {
 }
 
 // isStillWaiting tells the report of a command that changed nothing while an earlier
-// check goes on, of which the model has been told.
+// check goes on, which the model knows.
 func isStillWaiting(r messages.Report) bool {
 	isLost := func(gap messages.Gap) bool { return gap.Code == messages.GapLost }
 	return r.Status == messages.Pending && len(r.Files) == 0 && !slices.ContainsFunc(r.Gaps, isLost)
@@ -91,8 +108,10 @@ func isNews(op service.Op, r messages.Report, wasPending bool) bool {
 func fit(r messages.Report, maxBytes int) string {
 	all := r.Diagnostics
 	showing := func(n int) string {
-		if r.Diagnostics = all[:n]; n < len(all) {
-			r.Total, r.Truncated = max(r.Total, len(all)), true
+		r.Diagnostics = all[:n]
+		if n < len(all) {
+			r.Total = max(r.Total, len(all))
+			r.Truncated = true
 		}
 		return r.String()
 	}
@@ -100,7 +119,9 @@ func fit(r messages.Report, maxBytes int) string {
 		return text
 	}
 	n := sort.Search(len(all), func(n int) bool { return len(showing(n+1)) > maxBytes })
-	return cut(showing(max(n, min(len(all), 1))), maxBytes)
+	// The first problem stays, even if its text must be cut.
+	atLeast := min(len(all), 1)
+	return cut(showing(max(n, atLeast)), maxBytes)
 }
 
 func cut(text string, maxBytes int) string {

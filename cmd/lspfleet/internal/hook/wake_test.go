@@ -16,7 +16,7 @@ import (
 // The clock in this test is synctest's.
 func TestOnlyALateVerdictIsAwaited(t *testing.T) {
 	const verdictAt, never = 3 * time.Minute, 2 * WakeWait
-	pending := service.Reply{Report: messages.Report{Status: messages.Pending}}
+	pending := replyWith(messages.Report{Status: messages.Pending})
 	for name, c := range map[string]struct {
 		// first is the first hook's reply, and sentBack is in its request.
 		first                    service.Reply
@@ -27,7 +27,7 @@ func TestOnlyALateVerdictIsAwaited(t *testing.T) {
 	}{
 		"late":                 {first: pending, verdict: verdictAt, hasCome: true, endsAt: verdictAt},
 		"in time":              {first: service.Reply{}, endsAt: service.ReviewWait},
-		"sent back just now":   {first: service.Reply{Report: pending.Report, SendBack: true}, endsAt: service.ReviewWait},
+		"sent back just now":   {first: service.Reply{Reply: pending.Reply, SendBack: true}, endsAt: service.ReviewWait},
 		"sent back earlier":    {first: pending, sentBack: true, endsAt: service.ReviewWait},
 		"a new turn":           {first: pending, verdict: verdictAt, nextEvent: time.Minute, endsAt: time.Minute},
 		"the agent is killed":  {first: pending, verdict: verdictAt, exit: time.Minute, endsAt: time.Minute},

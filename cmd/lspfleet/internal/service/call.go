@@ -16,6 +16,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file runs the lsp tool for an agent. The agent's MCP server and its hook are separate
+// processes, so a call is matched with the hook's session, whose servers it then shares.
+
 // An announcement is a hook's word that an agent is about to make a call.
 type announcement struct {
 	memberKey
@@ -37,29 +40,19 @@ func (f *family) note(r Request, key memberKey) {
 		f.root = r.Workspace
 	}
 	if r.Op == BeforeCall {
-		f.announced = append(f.announced[max(0, len(f.announced)-maxAnnounced+1):], announcement{key, queryOf(r)})
+		dropped := max(0, len(f.announced)-maxAnnounced+1)
+		f.announced = append(f.announced[dropped:], announcement{key, queryOf(r)})
 	}
 }
 
 // call runs the tool, in the session of the agent's hook if that is certain, and in
 // the worktree that the agent is asking about.
 func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.Result, error) {
-	home, q := r.Workspace, queryOf(r)
-	reaches := func(root string) bool { return root == home || r.AgentDir != "" && project.SameRepository(root, home) }
-	follow := func(path string) {
-		if root, _ := project.Checkout(project.Real(path)); filepath.IsAbs(path) && reaches(root) {
-			r.Workspace = root
-		}
+	home := r.Workspace
+	r, err := s.route(r)
+	if err != nil {
+		return messages.Result{}, err
 	}
-	follow(r.AgentDir)
-	if name, key, ok := s.hookOf(r.Owner, q); ok && reaches(key.root) {
-		if err := s.retire(r.Session); err != nil {
-			return messages.Result{}, err
-		}
-		r.Session, r.Agent, r.Workspace = name, key.agent, key.root
-	}
-	follow(q.Path)
-
 	f := s.acquire(r.Session)
 	defer s.release(f)
 	m, err := s.member(f, engine, r, r.Workspace)
@@ -81,6 +74,33 @@ func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.
 	return result, err
 }
 
+// route chooses the session and the checkout for a call. The query's own path counts most,
+// then where the agent's hook last was, and then the folder of the agent's process.
+func (s *Service) route(r Request) (Request, error) {
+	home := r.Workspace
+	q := queryOf(r)
+	mayFollow := r.AgentDir != ""
+	reaches := func(root string) bool { return root == home || mayFollow && project.SameRepository(root, home) }
+	follow := func(path string) {
+		root, _ := project.Checkout(project.Real(path))
+		if filepath.IsAbs(path) && reaches(root) {
+			r.Workspace = root
+		}
+	}
+	follow(r.AgentDir)
+	name, key, hasHook := s.hookOf(r.Owner, q)
+	if hasHook && reaches(key.root) {
+		if err := s.retire(r.Session); err != nil {
+			return r, err
+		}
+		r.Session = name
+		r.Agent = key.agent
+		r.Workspace = key.root
+	}
+	follow(q.Path)
+	return r, nil
+}
+
 // hookOf finds the hook session of the agent that makes a call. It is one of the
 // same process: the one that announced the call, or else the only one.
 func (s *Service) hookOf(process owner.Process, q messages.Query) (name string, key memberKey, ok bool) {
@@ -89,10 +109,12 @@ func (s *Service) hookOf(process owner.Process, q messages.Query) (name string, 
 	var all, announcers []*family
 	matches := func(a announcement) bool { return a.query == q }
 	for _, f := range s.families {
-		if process.PID != 0 && f.owner == process {
-			if all = append(all, f); slices.ContainsFunc(f.announced, matches) {
-				announcers = append(announcers, f)
-			}
+		if process.PID == 0 || f.owner != process {
+			continue
+		}
+		all = append(all, f)
+		if slices.ContainsFunc(f.announced, matches) {
+			announcers = append(announcers, f)
 		}
 	}
 	if len(announcers) == 1 {
@@ -117,7 +139,8 @@ func (s *Service) retire(name string) error {
 	s.mu.Lock()
 	var sessions []*lspfleet.Session
 	if f := s.families[name]; f != nil && f.top != nil && f.calls <= 1 {
-		sessions, f.top, f.members = append(sessions, f.top), nil, nil
+		sessions = append(sessions, f.top)
+		f.forgetMembers()
 	}
 	s.mu.Unlock()
 	return closeAll(sessions)
@@ -135,7 +158,11 @@ func (s *shared) do(run func() (ok bool)) {
 	ticket := s.asked.Add(1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if waiting := s.asked.Load(); s.served < ticket && run() {
+	if s.served >= ticket {
+		return
+	}
+	waiting := s.asked.Load()
+	if ok := run(); ok {
 		s.served = waiting
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file hides whether the servers run in this process or on a cluster's workers.
+
 // An Engine opens sessions: in this process, or on a cluster's workers.
 type Engine interface {
 	NewSession(dir string, opts ...lspfleet.SessionOption) (*lspfleet.Session, error)
@@ -68,11 +70,12 @@ func (s *Service) noServer() error {
 }
 
 // written describes a request's files. A worker may see them later than this machine
-// does, so it is told what they hold.
+// does, so it gets the hash of what they hold.
 func (s *Service) written(r Request) []messages.Written {
 	writes := make([]messages.Written, len(r.Paths))
 	for i, path := range r.Paths {
-		if writes[i].Path = path; !filepath.IsAbs(path) {
+		writes[i].Path = path
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(r.Workspace, path)
 		}
 		if s.source.Joined {

@@ -10,7 +10,7 @@ import (
 
 // This file makes one report of those of several checkouts.
 
-// inRequest gives a member's report paths that can be told from those of the request's workspace.
+// inRequest gives a member's report paths that differ from those of the request's workspace.
 func inRequest(r Request, m *member, report messages.Report) messages.Report {
 	if m.root == r.Workspace {
 		return report

@@ -28,14 +28,15 @@ type keptRecord struct {
 	isLater bool
 	// failure says why the last write failed, or is "".
 	failure string
-	// said is the trouble that a report has had.
-	said string
+	// reported is the trouble that a report has had.
+	reported string
 }
 
 // resume opens a family's sessions from its record, unless it has some. Those of the other agents that
 // were at work in its roots are opened too, lest it be blamed for their changes. The lock is held.
 func (s *Service) resume(f *family, engine Engine, r Request) {
-	if f.top != nil || !r.IsAgent && !f.record.isKept {
+	hasRecord := r.IsAgent || f.record.isKept
+	if f.top != nil || !hasRecord {
 		return
 	}
 	path, err := recordPath(s.source, f.name)
@@ -79,7 +80,8 @@ func (s *Service) resumeNeighbours(dir string, engine Engine, root string) {
 		isHere := slices.ContainsFunc(file.Members, func(m memberRecord) bool { return m.Root == root })
 		f := s.families[file.Session]
 		isAtWork := !file.HasEnded && !file.Owner.HasEnded()
-		if err != nil || !isAtWork || path != ours || !isHere || f != nil && f.top != nil {
+		isOpen := f != nil && f.top != nil
+		if err != nil || !isAtWork || path != ours || !isHere || isOpen {
 			continue
 		}
 		if f == nil {
@@ -90,7 +92,8 @@ func (s *Service) resumeNeighbours(dir string, engine Engine, root string) {
 		if f.unwatch == nil && f.owner == file.Owner && f.owner.PID != 0 {
 			s.startWatching(f)
 		}
-		f.record.isKept, f.record.file = true, file
+		f.record.isKept = true
+		f.record.file = file
 		f.openRecorded(engine)
 	}
 }
@@ -119,12 +122,13 @@ func (s *Service) save(f *family) {
 	kept.saving.Lock()
 	defer kept.saving.Unlock()
 	s.mu.Lock()
-	members, last, top := f.list(), kept.file, f.top
+	members := f.list()
+	last := kept.file
 	file := recordFile{Format: recordFormat, Session: f.name, Loss: last.Loss}
 	if f.unwatch != nil {
 		file.Owner = f.owner
 	}
-	isWanted := kept.isKept && !kept.isLater && top != nil && s.families[f.name] == f
+	isWanted := kept.isKept && !kept.isLater && f.top != nil && s.families[f.name] == f
 	mustWrite := kept.failure != ""
 	s.mu.Unlock()
 	if !isWanted {
@@ -153,7 +157,8 @@ func (s *Service) save(f *family) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	kept.file, kept.failure = file, ""
+	kept.file = file
+	kept.failure = ""
 	if failure != nil {
 		kept.failure = failure.Error()
 	}
@@ -193,10 +198,11 @@ func (s *Service) addTrouble(f *family, op Op, report *messages.Report) {
 	kept := &f.record
 	trouble := kept.file.Loss + kept.failure
 	isReport := op == Review || op == AfterWrite || op == AfterCommand
-	if trouble == "" || !isReport || op != Review && trouble == kept.said {
+	isDue := op == Review || trouble != kept.reported
+	if trouble == "" || !isReport || !isDue {
 		return
 	}
-	kept.said = trouble
+	kept.reported = trouble
 	if kept.file.Loss != "" {
 		report.Lost = true
 		report.Gaps = append(report.Gaps, messages.Gap{

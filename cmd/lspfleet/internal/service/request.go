@@ -8,21 +8,25 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
+
+// This file is what the command asks of a service, and so of the daemon. [Ask] carries any
+// of a session's requests, as package wire defines them. The other operations are the
+// command's own: an agent's events, and the life of its sessions.
 
 // An Op is what a [Request] asks for.
 type Op string
 
 // The operations.
 const (
-	// Call runs the lsp tool.
+	// Ask passes one of a session's requests on as it is.
+	Ask Op = "ask"
+	// Call runs the lsp tool, in the session that suits the agent.
 	Call Op = "call"
-	// Files lists the files to check in a folder, and CheckSince the problems that
-	// are new since a revision.
-	Files      Op = "files"
-	CheckSince Op = "check_since"
-	// BeforeTurn also starts servers, and does not wait for them.
+	// BeforeTurn begins a turn in each checkout of the agent's. It also starts servers, and
+	// does not wait for them.
 	BeforeTurn Op = "before_turn"
 	// BeforeCall says which agent is about to make a Call with these arguments.
 	BeforeCall Op = "before_call"
@@ -62,9 +66,10 @@ type Request struct {
 	// reports on the checks that are pending, and waits CheckWait for them.
 	OnlyWaited bool          `json:"only_waited,omitempty"`
 	CheckWait  time.Duration `json:"check_wait,omitempty"`
-	// Paths are the written files, or the folder to list.
-	Paths    []string `json:"paths,omitempty"`
-	Revision string   `json:"revision,omitempty"`
+	// Message is what an Ask passes on.
+	Message wire.Message `json:"message,omitzero"`
+	// Paths are the written files.
+	Paths []string `json:"paths,omitempty"`
 	// Arguments are the tool's. Rescan has the disk looked at before the call.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Rescan    bool            `json:"rescan,omitempty"`
@@ -79,10 +84,8 @@ type Request struct {
 
 // A Reply answers a [Request], in the fields that belong to its operation.
 type Reply struct {
-	Result messages.Result `json:"result,omitzero"`
-	Report messages.Report `json:"report,omitzero"`
-	Stats  messages.Stats  `json:"stats,omitzero"`
-	Files  []string        `json:"files,omitempty"`
+	wire.Reply
+	Stats messages.Stats `json:"stats,omitzero"`
 	// HasRecord says that the session has a record on disk.
 	HasRecord bool `json:"has_record,omitempty"`
 	// SendBack says that the agent should return to the errors of a review. The hook keeps Returned for

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -44,12 +45,13 @@ func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
 		err := s.end(r.Session, r.Agent)
 		return Reply{HasRecord: HasRecord(s.source, r.Session)}, err
 	case Hold:
-		defer s.release(s.acquire(r.Session))
+		f := s.acquire(r.Session)
+		defer s.release(f)
 		<-ctx.Done()
 		return Reply{}, s.end(r.Session, "")
 	case Status:
 		return Reply{Stats: s.stats()}, nil
-	case Call, Files, CheckSince, BeforeTurn, BeforeCall, BeforeWrite, AfterWrite, BeforeCommand, AfterCommand, Review:
+	case Ask, Call, BeforeTurn, BeforeCall, BeforeWrite, AfterWrite, BeforeCommand, AfterCommand, Review:
 	default:
 		return Reply{}, Errorf(messages.CodeUnsupported, "the daemon has no operation %.40q; stop it, so that a newer one can start", r.Op)
 	}
@@ -99,9 +101,10 @@ func (s *Service) current() (Engine, error) {
 	if s.engine != nil {
 		err = s.engine.Close()
 	}
-	s.engine, s.recipe = engine, now
+	s.engine = engine
+	s.recipe = now
 	for _, f := range s.families {
-		f.top, f.members = nil, nil
+		f.forgetMembers()
 	}
 	return engine, err
 }
@@ -156,53 +159,59 @@ func (s *Service) inWorkspace(ctx context.Context, f *family, engine Engine, r R
 		return reply, err
 	}
 	switch r.Op {
-	case Files:
-		for _, dir := range r.Paths {
-			files, err := m.Files(ctx, dir)
-			if err != nil {
-				return reply, err
-			}
-			reply.Files = append(reply.Files, files...)
-		}
-	case CheckSince:
-		if s.isOff() {
-			return reply, s.noServer()
-		}
-		reply.Report, err = m.CheckSince(ctx, r.Revision)
+	case Ask:
+		reply.Reply, err = s.ask(ctx, m, r.Message)
 	case BeforeWrite:
 		err = m.BeforeWrite(ctx, r.Paths...)
 	case AfterWrite:
 		reply.Report, err = m.AfterWriteOf(ctx, s.written(r)...)
+	case BeforeCall:
+		// Finding the member has noted the announcement.
 	}
 	return reply, err
 }
 
+// ask carries out any of a session's requests.
+func (s *Service) ask(ctx context.Context, m *member, message wire.Message) (wire.Reply, error) {
+	request, err := message.Decode()
+	if err != nil {
+		return wire.Reply{}, err
+	}
+	// With nothing enabled, the report would be empty, and pass for a clean one.
+	if _, isCheck := request.(wire.CheckSince); isCheck && s.isOff() {
+		return wire.Reply{}, s.noServer()
+	}
+	return wire.Do(ctx, m.Session, request)
+}
+
 // command tells each checkout that a command may write in of its start or its end.
-func (s *Service) command(ctx context.Context, f *family, engine Engine, r Request) (all messages.Report, err error) {
-	for i, root := range append([]string{r.Workspace}, r.Worktrees...) {
-		m, err := s.member(f, engine, r, root)
-		var report messages.Report
-		switch {
-		case err != nil:
-		case r.Op == BeforeCommand:
-			err = m.BeforeCommand(ctx)
-		case r.OnlyWaited:
-			report, err = awaitChecks(ctx, m, r.CheckWait)
-		default:
-			report, err = m.AfterCommand(ctx)
-		}
-		switch {
-		case i == 0 && err != nil:
-			return all, err
-		case i == 0:
-			all = report
-		case err != nil:
+func (s *Service) command(ctx context.Context, f *family, engine Engine, r Request) (messages.Report, error) {
+	all, err := s.commandIn(ctx, f, engine, r, r.Workspace)
+	if err != nil {
+		return messages.Report{}, err
+	}
+	for _, root := range r.Worktrees {
+		report, err := s.commandIn(ctx, f, engine, r, root)
+		if err != nil {
 			all = join(all, unchecked(root, err))
-		default:
+		} else {
 			all = join(all, rebased(report, root))
 		}
 	}
 	return all, nil
+}
+
+func (s *Service) commandIn(ctx context.Context, f *family, engine Engine, r Request, root string) (messages.Report, error) {
+	m, err := s.member(f, engine, r, root)
+	switch {
+	case err != nil:
+		return messages.Report{}, err
+	case r.Op == BeforeCommand:
+		return messages.Report{}, m.BeforeCommand(ctx)
+	case r.OnlyWaited:
+		return awaitChecks(ctx, m, r.CheckWait)
+	}
+	return m.AfterCommand(ctx)
 }
 
 // awaitChecks reports on a member's pending checks, such as that of the changes which a subagent has left it.

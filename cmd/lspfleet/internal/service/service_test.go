@@ -59,7 +59,7 @@ func TestAnAgentIsSentBackOnceForEachError(t *testing.T) {
 		{"the next turn, for that other", errors("one", "two"), false, true},
 		{"straight after", errors("one", "two"), true, false},
 		{"a later turn", errors("two", "one"), false, false},
-		{"all mended", errors(), false, false},
+		{"all fixed", errors(), false, false},
 		{"broken anew", errors("one"), false, true},
 		{"straight after", errors("one"), true, false},
 		{"a second that reads alike", errors("one", "one"), false, true},

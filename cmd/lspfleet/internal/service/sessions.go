@@ -14,6 +14,10 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file keeps sessions by name. One name stands for a family: an agent and its subagents,
+// each with a session for every checkout that it works in. A family ends on request, with its
+// agent's process, or when it has long been unused.
+
 // A family is the sessions that go by one name. The service's lock guards it.
 type family struct {
 	name string
@@ -48,8 +52,8 @@ type member struct {
 	// watched is set once hooks report all that changes, and no call need rescan.
 	watched atomic.Bool
 	rescans shared
-	// owesVerdict is set when a turn has ended before its verdict.
-	owesVerdict atomic.Bool
+	// verdictPending is set when a turn has ended before its verdict.
+	verdictPending atomic.Bool
 	// lastUsed is the time of its last request. The service's lock guards it.
 	lastUsed time.Time
 }
@@ -81,13 +85,14 @@ func (s *Service) release(f *family) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f.calls--
-	switch {
-	case f.calls > 0 || s.families[f.name] != f:
-	case f.top == nil:
-		s.forget(f.name)
-	default:
-		s.startTimer(f)
+	if f.calls > 0 || s.families[f.name] != f {
+		return
 	}
+	if f.top == nil {
+		s.forget(f.name)
+		return
+	}
+	s.startTimer(f)
 }
 
 func (s *Service) startTimer(f *family) {
@@ -145,20 +150,28 @@ func (f *family) open(engine Engine, key memberKey, record []byte) (*member, err
 	switch {
 	case key.agent != "":
 		var parent *member
-		if parent, err = f.open(engine, memberKey{root: key.root}, nil); err == nil {
+		parent, err = f.open(engine, memberKey{root: key.root}, nil)
+		if err == nil {
 			m.Session, err = parent.Child(options...)
 		}
 	case f.top != nil:
 		m.Session, err = f.top.Child(options...)
 	default:
 		m.Session, err = engine.NewSession(key.root, options...)
-		f.top, f.members = m.Session, map[memberKey]*member{}
+		f.top = m.Session
+		f.members = map[memberKey]*member{}
 	}
 	if err != nil {
 		return nil, err
 	}
 	f.members[key] = m
 	return m, nil
+}
+
+// forgetMembers is for sessions that are closed, or about to be.
+func (f *family) forgetMembers() {
+	f.top = nil
+	f.members = nil
 }
 
 // list has the family's members in the order in which they can be opened.
@@ -205,7 +218,7 @@ func (s *Service) startWatching(f *family) {
 	f.unwatch = cancel
 	process := f.owner
 	s.background.Go(func() {
-		if process.Wait(ctx) {
+		if hasExited := process.Wait(ctx); hasExited {
 			s.expire(f, func() bool { return ctx.Err() == nil })
 		}
 	})

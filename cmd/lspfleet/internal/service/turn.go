@@ -20,7 +20,8 @@ func (s *Service) beginTurn(ctx context.Context, f *family, engine Engine, r Req
 		return late, err
 	}
 	// A worktree that it has only read is not followed into the next turn.
-	_ = s.drop(f, func(m *member) bool { return isGone(m) || m != here && m.agent == "" && f.isUnchanged(m) })
+	wasOnlyRead := func(m *member) bool { return m != here && m.agent == "" && f.isUnchanged(m) }
+	_ = s.drop(f, func(m *member) bool { return isGone(m) || wasOnlyRead(m) })
 	s.mu.Lock()
 	f.turnBegan = time.Now()
 	s.mu.Unlock()
@@ -28,7 +29,7 @@ func (s *Service) beginTurn(ctx context.Context, f *family, engine Engine, r Req
 		if err := s.look(ctx, f, m, m == here); err != nil && m == here {
 			return late, err
 		}
-		if m.owesVerdict.Swap(false) {
+		if wasPending := m.verdictPending.Swap(false); wasPending {
 			late = join(late, inRequest(r, m, lateVerdict(ctx, m)))
 		}
 	}
@@ -38,7 +39,8 @@ func (s *Service) beginTurn(ctx context.Context, f *family, engine Engine, r Req
 // look begins a member's turn, and may start its servers. Both go on when the hook stops waiting,
 // since a first look at a large workspace may take longer.
 func (s *Service) look(ctx context.Context, f *family, m *member, startsServers bool) error {
-	lasting, looked := context.WithoutCancel(ctx), make(chan error, 1)
+	lasting := context.WithoutCancel(ctx)
+	looked := make(chan error, 1)
 	s.background.Go(func() {
 		servers, err := m.BeforeTurn(lasting)
 		m.watched.Store(err == nil)
@@ -85,7 +87,7 @@ func lateVerdict(ctx context.Context, m *member) messages.Report {
 	return report
 }
 
-// ReviewWait is how long the end of a turn waits for the checks that are owed.
+// ReviewWait is how long the end of a turn waits for the checks that are pending.
 const ReviewWait = 45 * time.Second
 
 // review joins the reviews of each checkout that the agent has worked in. It opens no session but
@@ -96,7 +98,8 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 	s.mu.Unlock()
 	if r.Agent == "" {
 		// A subagent that was silent for a whole turn has ended with no word.
-		_ = s.drop(f, func(m *member) bool { return isGone(m) || m.agent != "" && m.lastUsed.Before(f.turnBegan) })
+		wasSilent := func(m *member) bool { return m.agent != "" && m.lastUsed.Before(f.turnBegan) }
+		_ = s.drop(f, func(m *member) bool { return isGone(m) || wasSilent(m) })
 	}
 	members := s.membersOf(f, r.Agent)
 
@@ -106,7 +109,7 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 	for _, m := range members {
 		report, err := reviewForNews(limited, m, r)
 		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			m.owesVerdict.Store(true)
+			m.verdictPending.Store(true)
 			report = outOfTime(report)
 		} else if err != nil {
 			return reply, err
@@ -132,7 +135,8 @@ const maxPages = 16
 // reviewForNews asks again while a review is cut, and lists only errors that the agent has been sent back
 // to. Each review lists first what the others have left out.
 func reviewForNews(ctx context.Context, m *member, r Request) (report messages.Report, err error) {
-	for page, listed := 0, 0; page < maxPages; page++ {
+	listed := 0
+	for range maxPages {
 		report, err = m.Review(ctx)
 		listed += len(report.Diagnostics)
 		hasNews, _ := sendBack(report, r)
@@ -166,21 +170,25 @@ func sendBack(review messages.Report, r Request) (again bool, returned []string)
 			continue
 		}
 		i := slices.Index(earlier, d.ID)
-		if i >= 0 {
+		switch {
+		case i >= 0:
+			// It has been sent back to this one before. Two that read alike count as two.
 			earlier = slices.Delete(earlier, i, i+1)
-		}
-		if i >= 0 || !r.SentBack {
 			returned = append(returned, d.ID)
-			again = again || i < 0
+		case !r.SentBack:
+			again = true
+			returned = append(returned, d.ID)
 		}
 	}
 	// One that is not listed is only known to be gone if the review is whole.
-	if review.Truncated || review.Status != messages.Checked && review.Status != messages.Skipped {
+	hasFinished := review.Status == messages.Checked || review.Status == messages.Skipped
+	if review.Truncated || !hasFinished {
 		returned = append(returned, earlier...)
 	}
 	return again, returned[:min(len(returned), maxReturned)]
 }
 
+// countsAgainst reports whether a problem is an error that is surely the agent's.
 func countsAgainst(review messages.Report, d messages.Diagnostic) bool {
 	// With no baseline, a server's error may be an old one.
 	lacksBaseline := func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path }
