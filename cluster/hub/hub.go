@@ -59,38 +59,61 @@ func Start(cfg Config) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	for user, c := range map[string]*cluster.Credentials{"client": &k.join.Client, "worker": &k.join.Worker} {
-		c.User, c.Password = cmp.Or(c.User, user), cmp.Or(c.Password, rand.Text())
-	}
-	options := &server.Options{
-		Host: cmp.Or(host, "0.0.0.0"), Port: cmp.Or(port, server.RANDOM_PORT), NoSigs: true, NoSystemAccount: true, CustomClientAuthentication: gate(k.join),
-		// A machine that has gone is no longer asked for offers after some 15 seconds.
-		PingInterval: 5 * time.Second, MaxPingsOut: 2,
-	}
+	fillCredentials(&k.join.Client, "client")
+	fillCredentials(&k.join.Worker, "worker")
+	options := serverOptions(host, port, k.join)
 	scheme := "nats://"
-	if advertised, _, _ := net.SplitHostPort(cmp.Or(cfg.Advertise, cfg.Listen)); !isLoopback(host) || !isLoopback(advertised) {
+	advertised, _, _ := net.SplitHostPort(cmp.Or(cfg.Advertise, cfg.Listen))
+	if !isLoopback(host) || !isLoopback(advertised) {
 		certificate, err := k.certificate()
 		if err != nil {
 			return nil, err
 		}
-		scheme, options.TLSConfig = "tls://", &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{certificate}}
+		scheme = "tls://"
+		options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{certificate}}
 	}
-	h := new(Hub)
-	if h.server, err = run(options); err != nil {
+	running, err := run(options)
+	if err != nil {
 		return nil, fail.New(messages.CodeUnavailable, "the hub cannot listen on %s (%w); give another address", cfg.Listen, err)
 	}
+	k.join.URLs = []string{scheme + cmp.Or(cfg.Advertise, ownAddress(host, running.Addr()))}
+	h := &Hub{server: running, join: k.join}
+	if cfg.JoinFile == "" && cfg.ClientFile == "" {
+		return h, nil
+	}
+	if err := k.save(cfg); err != nil {
+		h.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+// fillCredentials makes up what an earlier run has not left.
+func fillCredentials(c *cluster.Credentials, user string) {
+	c.User = cmp.Or(c.User, user)
+	c.Password = cmp.Or(c.Password, rand.Text())
+}
+
+func serverOptions(host string, port int, join cluster.Join) *server.Options {
+	return &server.Options{
+		Host:                       cmp.Or(host, "0.0.0.0"),
+		Port:                       cmp.Or(port, server.RANDOM_PORT),
+		NoSigs:                     true,
+		NoSystemAccount:            true,
+		CustomClientAuthentication: gate(join),
+		// A machine that has gone is no longer asked for offers after some 15 seconds.
+		PingInterval: 5 * time.Second,
+		MaxPingsOut:  2,
+	}
+}
+
+// ownAddress is the HOST:PORT at which others reach a hub that listens on a host.
+func ownAddress(host string, bound net.Addr) string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host, _ = os.Hostname()
 	}
-	_, bound, _ := net.SplitHostPort(h.server.Addr().String())
-	k.join.URLs = []string{scheme + cmp.Or(cfg.Advertise, net.JoinHostPort(host, bound))}
-	if h.join = k.join; cfg.JoinFile != "" || cfg.ClientFile != "" {
-		if err := k.save(cfg); err != nil {
-			h.Close()
-			return nil, err
-		}
-	}
-	return h, nil
+	_, port, _ := net.SplitHostPort(bound.String())
+	return net.JoinHostPort(host, port)
 }
 
 // Join has the hub's address, and the credentials of both clients and workers.
@@ -124,7 +147,8 @@ func run(options *server.Options) (*server.Server, error) {
 	log := &fatalLog{make(chan error, 1)}
 	s.SetLogger(log, false, false)
 	// Start returns once the server listens, or has failed to.
-	if s.Start(); s.Addr() != nil {
+	s.Start()
+	if s.Addr() != nil {
 		return s, nil
 	}
 	s.Shutdown()
@@ -162,13 +186,16 @@ func (g gate) Check(c server.ClientAuthentication) bool {
 		return given.Username == role.User && subtle.ConstantTimeCompare([]byte(given.Password), []byte(role.Password)) == 1
 	}
 	var publish, subscribe []string
-	switch client := subject.ClientOf(given.Username, given.Name); {
+	client := subject.ClientOf(given.Username, given.Name)
+	switch {
 	case c.Kind() != server.CLIENT:
 		return false
 	case is(g.Client):
-		publish, subscribe = client.Asks(), []string{client.Inbox()}
+		publish = client.Asks()
+		subscribe = []string{client.Inbox()}
 	case is(g.Worker):
-		publish, subscribe = []string{subject.AnyClient.Inbox()}, subject.AnyClient.Asks()
+		publish = []string{subject.AnyClient.Inbox()}
+		subscribe = subject.AnyClient.Asks()
 	default:
 		return false
 	}

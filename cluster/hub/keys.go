@@ -20,6 +20,9 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file keeps a hub's credentials and certificate on disk, so that its peers can find it
+// again after a restart.
+
 // keys are what a hub keeps between its runs.
 type keys struct {
 	join cluster.Join
@@ -36,15 +39,18 @@ func load(cfg Config) (k keys, err error) {
 		return k, fail.New(messages.CodeInvalidArgument, "%s is both the join file and the clients' file; give two paths", cfg.JoinFile)
 	}
 	for _, path := range []string{cfg.ClientFile, cfg.JoinFile} {
-		if k.join, err = cluster.LoadJoin(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		k.join, err = cluster.LoadJoin(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return k, err
 		}
 	}
 	if k.join.CA == "" {
 		return k, nil
 	}
-	if k.private, err = os.ReadFile(cfg.JoinFile + ".key"); err != nil {
-		return k, fail.New(messages.CodeInvalidArgument, "the hub's key cannot be read (%w); restore it, or remove %s and give every peer the new one", err, cfg.JoinFile)
+	k.private, err = os.ReadFile(cfg.JoinFile + ".key")
+	if err != nil {
+		return k, fail.New(messages.CodeInvalidArgument,
+			"the hub's key cannot be read (%w); restore it, or remove %s and give every peer the new one", err, cfg.JoinFile)
 	}
 	return k, nil
 }
@@ -55,18 +61,23 @@ func (k *keys) certificate() (tls.Certificate, error) {
 	if k.private == nil {
 		public, private, _ := ed25519.GenerateKey(nil) // the system's randomness does not fail
 		template := &x509.Certificate{
-			Subject: pkix.Name{CommonName: serverName}, DNSNames: []string{serverName}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-			NotBefore: time.Now().AddDate(0, 0, -1), NotAfter: time.Now().AddDate(100, 0, 0),
+			Subject:     pkix.Name{CommonName: serverName},
+			DNSNames:    []string{serverName},
+			ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+			NotBefore:   time.Now().AddDate(0, 0, -1),
+			NotAfter:    time.Now().AddDate(100, 0, 0),
 		}
 		// If either fails, so does the pair below.
 		certificate, _ := x509.CreateCertificate(rand.Reader, template, template, public, private)
 		key, _ := x509.MarshalPKCS8PrivateKey(private)
-		k.join.CA, k.join.ServerName = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})), serverName
+		k.join.CA = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+		k.join.ServerName = serverName
 		k.private = pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
 	}
 	pair, err := tls.X509KeyPair([]byte(k.join.CA), k.private)
 	if err != nil {
-		return pair, fail.New(messages.CodeInvalidArgument, "the hub's key is not that of the join file's certificate (%w); restore it, or remove both", err)
+		return pair, fail.New(messages.CodeInvalidArgument,
+			"the hub's key is not that of the join file's certificate (%w); restore it, or remove both", err)
 	}
 	return pair, nil
 }
@@ -85,7 +96,8 @@ func (k *keys) save(cfg Config) (err error) {
 		err = saveJoin(cfg.JoinFile, k.join)
 	}
 	if err != nil {
-		return fail.New(messages.CodeInvalidArgument, "the hub's credentials cannot be saved (%w); give a path in a folder that you can write to", err)
+		return fail.New(messages.CodeInvalidArgument,
+			"the hub's credentials cannot be saved (%w); give a path in a folder that you can write to", err)
 	}
 	return nil
 }
@@ -106,7 +118,8 @@ func replace(path string, data []byte) error {
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

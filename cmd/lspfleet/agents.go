@@ -18,6 +18,8 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 )
 
+// This file has the two commands that an agent runs: mcp for the tool, and hook for its events.
+
 // projectDirVariable is set by Claude Code for its hooks and MCP servers.
 const projectDirVariable = "CLAUDE_PROJECT_DIR"
 
@@ -26,31 +28,41 @@ func (a *app) mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Offer the lsp tool to an MCP client, on standard input and output",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: interruptible(func(ctx context.Context, _ []string) error {
-			source, err := a.source()
-			if err != nil {
-				return err
-			}
-			follow := a.workspaceFlag == ""
-			if dir := os.Getenv(projectDirVariable); follow && dir != "" {
-				if a.workspaceFlag = dir; filepath.IsAbs(dir) {
-					a.workspaceFlag, _ = project.Checkout(dir)
-				}
-			}
-			p, err := a.place()
-			if err != nil {
-				return err
-			}
-			c, err := client.Private(source, p.workspace)
-			if err != nil {
-				return err
-			}
-			options := mcpserver.Options{Workspace: p.workspace, Version: version(), Follow: follow, TextOnly: textOnly}
-			return errors.Join(mcpserver.Serve(ctx, source, c, options), c.Close())
-		}),
+		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.serveMCP(ctx, textOnly) }),
 	}
 	cmd.Flags().BoolVar(&textOnly, "text", false, "give results as compact text alone, with no structuredContent")
 	return cmd
+}
+
+func (a *app) serveMCP(ctx context.Context, textOnly bool) error {
+	source, err := a.source()
+	if err != nil {
+		return err
+	}
+	follow := a.workspaceFlag == ""
+	if follow {
+		a.workspaceFlag = agentsProject()
+	}
+	p, err := a.place()
+	if err != nil {
+		return err
+	}
+	c, err := client.Private(source, p.workspace)
+	if err != nil {
+		return err
+	}
+	options := mcpserver.Options{Workspace: p.workspace, Version: version(), Follow: follow, TextOnly: textOnly}
+	err = mcpserver.Serve(ctx, source, c, options)
+	return errors.Join(err, c.Close())
+}
+
+// agentsProject is the checkout in which the agent says that it was started, or "".
+func agentsProject() string {
+	dir := os.Getenv(projectDirVariable)
+	if filepath.IsAbs(dir) {
+		dir, _ = project.Checkout(dir)
+	}
+	return dir
 }
 
 const noReviewUsage = "never send the agent back to its errors at the end of a turn"

@@ -16,6 +16,8 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 )
 
+// This file has the commands for several machines: hub, worker, and status with --join.
+
 // withJoin lets commands use a cluster's servers.
 func (a *app) withJoin(commands ...*cobra.Command) []*cobra.Command {
 	for _, cmd := range commands {
@@ -66,7 +68,7 @@ func (a *app) workerCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&cfg.Roots, "serve-root", nil, "let clients open sessions in and below this `folder`; repeat it for more")
 	cmd.Flags().StringVar(&cfg.Name, "name", "", "the worker's `name` (default: the machine's)")
 	cmd.Flags().IntVar(&cfg.MaxSessions, "max-sessions", 100_000, "refuse sessions beyond this `number`")
-	cmd.Flags().DurationVar(&drain, "drain", 30*time.Second, "when told to stop, give the calls in progress this `long`")
+	cmd.Flags().DurationVar(&drain, "drain", 30*time.Second, "when asked to stop, give the calls in progress this `long`")
 	_ = cmd.MarkFlagDirname("serve-root") // the flag exists
 	return cmd
 }
@@ -80,9 +82,11 @@ func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Dur
 	if err != nil {
 		return err
 	}
-	if path, cfg.Engine, err = a.config(); err != nil {
+	path, cfg.Engine, err = a.config()
+	if err != nil {
 		return err
-	} else if settings.IsOff(cfg.Engine) {
+	}
+	if settings.IsOff(cfg.Engine) {
 		return settings.NoServer(path)
 	}
 	worker, err := cluster.StartWorker(join, cfg)
@@ -94,7 +98,7 @@ func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Dur
 	a.note("draining")
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain)
 	defer cancel()
-	if worker.Drain(limited) != nil {
+	if err := worker.Drain(limited); err != nil {
 		a.note(fmt.Sprintf("calls were still in progress after %v, and have failed; --drain allows more", drain))
 	}
 	return worker.Close()
@@ -110,7 +114,8 @@ func (a *app) clusterStatus(ctx context.Context, path string) error {
 		return err
 	}
 	workers, err := c.Workers(ctx)
-	if err = errors.Join(err, c.Close()); err != nil {
+	err = errors.Join(err, c.Close())
+	if err != nil {
 		return err
 	}
 	if a.json {
@@ -123,16 +128,22 @@ func (a *app) clusterStatus(ctx context.Context, path string) error {
 	a.out.Line("hub:     " + join.URLs[0])
 	a.out.Line(fmt.Sprintf("workers: %d", len(workers)))
 	for _, w := range workers {
-		load := fmt.Sprintf("%d sessions, %d of %d servers (%d idle, %d queued), %d MiB, in %q", w.Sessions, w.Live, w.MaxServers, w.Idle, w.Queued, w.MemoryBytes>>20, w.Roots)
-		if w.Unconfined {
-			load += ", unconfined"
-		}
-		if w.Incompatible {
-			load = fmt.Sprintf("unusable: it speaks protocol %d", w.Protocol)
-		} else if w.Draining {
-			load = "draining: " + load
-		}
-		a.out.Line(fmt.Sprintf("  %-16q %s", w.Name, load))
+		a.out.Line(fmt.Sprintf("  %-16q %s", w.Name, describeLoad(w)))
 	}
 	return nil
+}
+
+func describeLoad(w cluster.WorkerStatus) string {
+	if w.Incompatible {
+		return fmt.Sprintf("unusable: it speaks protocol %d", w.Protocol)
+	}
+	load := fmt.Sprintf("%d sessions, %d of %d servers (%d idle, %d queued), %d MiB, in %q",
+		w.Sessions, w.Live, w.MaxServers, w.Idle, w.Queued, w.MemoryBytes>>20, w.Roots)
+	if w.Unconfined {
+		load += ", unconfined"
+	}
+	if w.Draining {
+		load = "draining: " + load
+	}
+	return load
 }

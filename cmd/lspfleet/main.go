@@ -54,9 +54,10 @@ func (a *app) finishHook(err error) int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "lspfleet",
-		Short:   "Language-server answers for coding agents",
-		Long:    "Language-server answers for coding agents. Start with: lspfleet setup AGENT\n\nExit status: 0 success or clean, 1 errors found, 2 could not check.",
+		Use:   "lspfleet",
+		Short: "Language-server answers for coding agents",
+		Long: "Language-server answers for coding agents. Start with: lspfleet setup AGENT\n\n" +
+			"Exit status: 0 success or clean, 1 errors found, 2 could not check.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -64,8 +65,10 @@ func (a *app) root() *cobra.Command {
 	})
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFlag, "config", "", "configuration `file` (default: lspfleet/config.toml in your configuration folder)")
-	flags.StringVar(&a.workspaceFlag, "workspace", "", "root `folder` of the project (default: the Git checkout that you are in, or else the current folder)")
-	_, _ = root.MarkPersistentFlagFilename("config", "toml"), root.MarkPersistentFlagDirname("workspace") // both flags exist
+	flags.StringVar(&a.workspaceFlag, "workspace", "",
+		"root `folder` of the project (default: the Git checkout that you are in, or else the current folder)")
+	_ = root.MarkPersistentFlagFilename("config", "toml") // the flag exists
+	_ = root.MarkPersistentFlagDirname("workspace")       // so does this one
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -122,7 +125,8 @@ func interruptible(run func(ctx context.Context, args []string) error) func(*cob
 // takes checks the number of a command's arguments. most is -1 for no bound.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
+		tooMany := most >= 0 && len(args) > most
+		if len(args) < least || tooMany {
 			return fmt.Errorf("wrong number of arguments; usage: %s", cmd.UseLine())
 		}
 		return nil

@@ -12,6 +12,8 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 )
 
+// This file is the serve command, which is the daemon.
+
 func (a *app) serveCommand() *cobra.Command {
 	var expiry time.Duration
 	var onDemand bool

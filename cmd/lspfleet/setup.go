@@ -19,6 +19,9 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/setup"
 )
 
+// This file is the setup command. Package setup plans the changes to an agent's settings;
+// here they are shown or made.
+
 func (a *app) setupCommand() *cobra.Command {
 	const short = "Add the tool and the hook to an agent's settings"
 	var options setup.Options
@@ -28,7 +31,8 @@ func (a *app) setupCommand() *cobra.Command {
 		Long: short + ".\nWith no configuration yet, it first does what init does.",
 		Args: takes(1, 1), ValidArgs: hook.Names(),
 		RunE: interruptible(func(ctx context.Context, args []string) (err error) {
-			if options.Agent, err = hook.Named(args[0]); err != nil {
+			options.Agent, err = hook.Named(args[0])
+			if err != nil {
 				return err
 			}
 			return a.setUp(ctx, options, printOnly)
@@ -51,36 +55,29 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 	if a.configFlag != "" || source.Joined {
 		o.Flags = []string{source.Flag()}
 	}
-	if o.Program, err = ownPath(); err != nil {
+	o.Program, err = ownPath()
+	if err != nil {
 		return fmt.Errorf("this program's path cannot be found (%w); install it, and run it from there", err)
 	}
 	changes, err := setup.Plan(o)
-	if _, absent := os.Lstat(source.Path); err == nil && !printOnly && !o.Remove {
-		if !source.Joined && (a.unconfined || a.runWorkspaceCode || errors.Is(absent, fs.ErrNotExist)) {
-			if err = a.initialise(ctx); err != nil {
-				a.note(o.Agent.Name + " was not set up; mend that, and run this again")
-				return err
-			}
-			// That took a while.
-			changes, err = setup.Plan(o)
-		} else if a.unconfined {
-			err = errors.New("--unconfined does not reach a cluster; leave it out, and choose the backend on the workers")
-		} else {
-			_, err = a.source()
-		}
-	}
 	if err != nil {
 		return err
 	}
+	if !printOnly && !o.Remove {
+		if err := a.prepareSource(ctx, source, o.Agent); err != nil {
+			return err
+		}
+		// That may have taken a while, in which the agent's settings may have changed.
+		changes, err = setup.Plan(o)
+		if err != nil {
+			return err
+		}
+	}
 	for _, c := range changes {
 		if printOnly {
-			a.out.Line(strings.TrimSuffix(strings.ReplaceAll(udiff.Unified(c.Path, c.Path, string(c.Before), string(c.After)), "\r\n", "\n"), "\n"))
-		} else if err := c.Apply(); err != nil {
+			a.printChange(c)
+		} else if err := a.makeChange(c); err != nil {
 			return err
-		} else if c.After == nil {
-			a.out.Line("removed " + c.Path)
-		} else {
-			a.out.Line("wrote " + c.Path)
 		}
 	}
 	switch {
@@ -92,10 +89,48 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 	return nil
 }
 
+// prepareSource makes sure that the agent will have servers: it does what init does, or else
+// checks the file that is there.
+func (a *app) prepareSource(ctx context.Context, source settings.Source, agent hook.Agent) error {
+	if source.Joined && a.unconfined {
+		return errors.New("--unconfined does not reach a cluster; leave it out, and choose the backend on the workers")
+	}
+	_, err := os.Lstat(source.Path)
+	needsInit := a.unconfined || a.runWorkspaceCode || errors.Is(err, fs.ErrNotExist)
+	if source.Joined || !needsInit {
+		_, err := a.source()
+		return err
+	}
+	if err := a.initialise(ctx); err != nil {
+		a.note(agent.Name + " was not set up; fix that, and run this again")
+		return err
+	}
+	return nil
+}
+
+func (a *app) printChange(c setup.Change) {
+	diff := udiff.Unified(c.Path, c.Path, string(c.Before), string(c.After))
+	diff = strings.ReplaceAll(diff, "\r\n", "\n")
+	a.out.Line(strings.TrimSuffix(diff, "\n"))
+}
+
+func (a *app) makeChange(c setup.Change) error {
+	if err := c.Apply(); err != nil {
+		return err
+	}
+	if c.After == nil {
+		a.out.Line("removed " + c.Path)
+	} else {
+		a.out.Line("wrote " + c.Path)
+	}
+	return nil
+}
+
 // ownPath prefers the name on PATH, which may be a link that outlasts an upgrade.
 func ownPath() (string, error) {
 	self, err := os.Executable()
-	if found, missing := exec.LookPath("lspfleet"); missing == nil && filepath.IsAbs(found) && project.Real(found) == project.Real(self) {
+	found, missing := exec.LookPath("lspfleet")
+	if missing == nil && filepath.IsAbs(found) && project.Real(found) == project.Real(self) {
 		return found, nil
 	}
 	return self, err

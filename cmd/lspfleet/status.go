@@ -17,6 +17,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the status command, which asks the daemon about its sessions and servers.
+
 const statusTimeout = 10 * time.Second
 
 type daemonStatus struct {
@@ -28,7 +30,9 @@ type daemonStatus struct {
 func (a *app) statusCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: "status", Short: "Show the daemon's sessions and servers",
-		Long: "Show the daemon's sessions and servers.\nWith --workspace, only the servers in that folder are listed.\nWith --join, it shows the cluster's workers and their load.",
+		Long: "Show the daemon's sessions and servers.\n" +
+			"With --workspace, only the servers in that folder are listed.\n" +
+			"With --join, it shows the cluster's workers and their load.",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.status(ctx) }),
 	})
@@ -42,13 +46,15 @@ func (a *app) status(ctx context.Context) error {
 	path := source.Path
 	if source.Joined && a.workspaceFlag != "" {
 		return errors.New("a worker does not list its servers; leave out --workspace")
-	} else if source.Joined {
+	}
+	if source.Joined {
 		return a.clusterStatus(ctx, path)
 	}
 	status, err := askStatus(ctx, path)
 	if errors.Is(err, daemon.ErrAbsent) {
 		return service.Errorf(messages.CodeUnavailable, "%w for %s; start one with: lspfleet serve", err, path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if _, err := settings.Load(path); err != nil {
@@ -59,7 +65,8 @@ func (a *app) status(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		status.Stats.Servers = slices.DeleteFunc(status.Stats.Servers, func(s messages.LiveServer) bool { return !project.Contains(p.workspace, s.Root) })
+		isElsewhere := func(s messages.LiveServer) bool { return !project.Contains(p.workspace, s.Root) }
+		status.Stats.Servers = slices.DeleteFunc(status.Stats.Servers, isElsewhere)
 	}
 	if a.json {
 		a.out.JSON(status)
@@ -91,7 +98,8 @@ func (a *app) printStatus(status daemonStatus) {
 		a.out.Line("sandbox:  none; servers run unconfined")
 	}
 	a.out.Line(fmt.Sprintf("sessions: %d", s.Sessions))
-	a.out.Line(fmt.Sprintf("servers:  %d of %d (%d starting, %d idle, %d queued), %d MiB", s.Live, s.MaxServers, s.Starting, s.Idle, s.Queued, s.MemoryBytes>>20))
+	a.out.Line(fmt.Sprintf("servers:  %d of %d (%d starting, %d idle, %d queued), %d MiB",
+		s.Live, s.MaxServers, s.Starting, s.Idle, s.Queued, s.MemoryBytes>>20))
 	history := fmt.Sprintf("history:  %d started", s.Starts)
 	for _, cause := range slices.Sorted(maps.Keys(s.Discards)) {
 		history += fmt.Sprintf(", %d %s", s.Discards[cause], cause)

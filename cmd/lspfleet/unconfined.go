@@ -16,6 +16,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
+// This file carries out --unconfined, by which a user chooses to run servers with no sandbox.
+
 const sandboxTable = `
 [sandbox]
 # Chosen with --unconfined. Servers can read and change all of your files, and use the

@@ -11,6 +11,8 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
+// This file is the warm command, which fills the caches that later sessions start from.
+
 func (a *app) warmCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "warm", Short: "Fill the servers' caches from a checkout that you trust",
@@ -45,7 +47,8 @@ func (a *app) warm(ctx context.Context) (err error) {
 		}
 		line.Show(fmt.Sprintf("warming %s: %d of %d files", p.Server, p.Done, p.Total))
 	})
-	if line.Erase(); err == nil {
+	line.Erase()
+	if err == nil {
 		a.out.Line("warmed from " + where.workspace)
 	}
 	return err

@@ -122,17 +122,27 @@ func literal(text string) message {
 	return message{strings.NewReplacer("{", "{{", "}", "}}").Replace(text)}
 }
 
+func locationOf(d messages.Diagnostic) (at location) {
+	artifact := &at.Physical.Artifact
+	artifact.URI = (&url.URL{Path: d.Path}).String()
+	artifact.Base = "%SRCROOT%"
+	region := &at.Physical.Region
+	region.Line = max(d.Line, 1)
+	region.Column = max(d.Column, 1)
+	region.EndLine = d.EndLine
+	region.EndColumn = d.EndColumn
+	return at
+}
+
 // SARIF returns a log with one run, by that version of the command.
 func (f Findings) SARIF(version string) Log {
 	r := run{ColumnKind: "utf16CodeUnits", Results: []entry{}}
 	driver := &r.Tool.Driver
-	driver.Name, driver.Version, driver.Rules = "lspfleet", version, []descriptor{}
+	driver.Name = "lspfleet"
+	driver.Version = version
+	driver.Rules = []descriptor{}
 	for _, d := range f.Problems {
-		var at location
-		artifact, region := &at.Physical.Artifact, &at.Physical.Region
-		artifact.URI, artifact.Base = (&url.URL{Path: d.Path}).String(), "%SRCROOT%"
-		region.Line, region.Column, region.EndLine, region.EndColumn = max(d.Line, 1), max(d.Column, 1), d.EndLine, d.EndColumn
-		r.Results = append(r.Results, entry{rule(d), level(d.Severity, "note"), literal(d.Message), []location{at}})
+		r.Results = append(r.Results, entry{rule(d), level(d.Severity, "note"), literal(d.Message), []location{locationOf(d)}})
 		if !slices.Contains(driver.Rules, descriptor{rule(d)}) {
 			driver.Rules = append(driver.Rules, descriptor{rule(d)})
 		}

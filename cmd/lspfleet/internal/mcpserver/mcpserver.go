@@ -38,28 +38,35 @@ func Serve(ctx context.Context, source settings.Source, c *client.Client, o Opti
 		// The list never changes, and nothing is logged.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	if agent := owner.Find(); tool != nil {
-		server.AddTool(tool, func(call context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			// The server's close waits for its calls, and does not cancel them.
-			call, cancel := context.WithCancel(call)
-			defer cancel()
-			defer context.AfterFunc(ctx, cancel)()
-			// An agent with no hook edits files without a word, hence the rescan.
-			request := service.Request{Op: service.Call, Arguments: r.Params.Arguments, Rescan: true, Owner: agent}
-			if o.Follow {
-				request.AgentDir = cmp.Or(agent.Dir(), o.Workspace)
-			}
-			answer := result(c.Do(call, request))
-			if o.TextOnly {
-				answer.StructuredContent = nil
-			}
-			return answer, nil
-		})
+	if tool != nil {
+		server.AddTool(tool, handler(ctx, c, o))
 	}
 	if err := server.Run(ctx, newTransport(os.Stdin, os.Stdout)); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the MCP connection failed (%w); send one JSON-RPC message a line", err)
 	}
 	return nil
+}
+
+// handler passes the tool's calls to c, until ctx ends.
+func handler(ctx context.Context, c *client.Client, o Options) mcp.ToolHandler {
+	agent := owner.Find()
+	return func(call context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		// The server's close waits for its calls, and does not cancel them.
+		call, cancel := context.WithCancel(call)
+		defer cancel()
+		stop := context.AfterFunc(ctx, cancel)
+		defer stop()
+		// An agent with no hook edits files without a word, hence the rescan.
+		request := service.Request{Op: service.Call, Arguments: r.Params.Arguments, Rescan: true, Owner: agent}
+		if o.Follow {
+			request.AgentDir = cmp.Or(agent.Dir(), o.Workspace)
+		}
+		answer := result(c.Do(call, request))
+		if o.TextOnly {
+			answer.StructuredContent = nil
+		}
+		return answer, nil
+	}
 }
 
 // describe returns no tool if no server is enabled. Its engine starts no process,

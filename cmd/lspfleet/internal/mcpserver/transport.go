@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// This file keeps one bad line from a client from ending its MCP connection.
+
 // maxLineBytes leaves room for the largest max_argument_bytes.
 const maxLineBytes = 4 << 20
 
@@ -50,28 +52,8 @@ func (s *screen) Write(line []byte) (int, error) {
 
 func (s *screen) Read(p []byte) (int, error) {
 	for len(s.passed) == 0 {
-		line, err := s.in.ReadSlice('\n')
-		tooLong := false
-		for errors.Is(err, bufio.ErrBufferFull) {
-			tooLong = true
-			_, err = s.in.ReadSlice('\n')
-		}
-		var refusal error
-		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
-		case tooLong:
-			refusal = s.refuse(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is longer than %d bytes; shorten its arguments", maxLineBytes))
-		case len(line) == 0 && err != nil:
+		if err := s.screenLine(); err != nil {
 			return 0, err
-		case len(line) == 0:
-		case !json.Valid(line):
-			refusal = s.refuse(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
-		case !s.accepts(line):
-			refusal = s.refuse(line, jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message; send one a line")
-		default:
-			s.passed = append(bytes.Clone(line), '\n')
-		}
-		if refusal != nil {
-			return 0, refusal
 		}
 	}
 	n := copy(p, s.passed)
@@ -79,25 +61,61 @@ func (s *screen) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (s *screen) accepts(line []byte) bool {
+// screenLine reads one line, and passes it, skips it or refuses it.
+func (s *screen) screenLine() error {
+	line, err := s.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = s.in.ReadSlice('\n')
+		}
+		return s.refuse(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is longer than %d bytes; shorten its arguments", maxLineBytes))
+	}
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	if len(line) == 0 {
+		return err
+	}
+	if !json.Valid(line) {
+		return s.refuse(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
+	}
+	if isAccepted := s.accept(line); !isAccepted {
+		return s.refuse(line, jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message; send one a line")
+	}
+	s.passed = append(bytes.Clone(line), '\n')
+	return nil
+}
+
+// accept reports whether the library would take a line. It also learns from the client's first
+// message whether lists are allowed.
+func (s *screen) accept(line []byte) bool {
 	parts := []json.RawMessage{line}
 	if line[0] == '[' {
-		if parts = nil; !s.batches || json.Unmarshal(line, &parts) != nil {
+		var list []json.RawMessage
+		if err := json.Unmarshal(line, &list); err != nil || !s.batches {
 			return false
 		}
+		parts = list
 	}
 	calls := map[jsonrpc.ID]bool{}
 	for _, part := range parts {
 		message, err := jsonrpc.DecodeMessage(part)
-		r, _ := message.(*jsonrpc.Request)
-		if err != nil || r != nil && calls[r.ID] {
+		if err != nil {
 			return false
 		}
-		if r != nil && r.IsCall() {
+		r, isRequest := message.(*jsonrpc.Request)
+		if !isRequest {
+			continue
+		}
+		if calls[r.ID] {
+			return false
+		}
+		if r.IsCall() {
 			calls[r.ID] = true
 		}
+		if r.Method != "initialize" {
+			continue
+		}
 		var hello mcp.InitializeParams
-		if r != nil && r.Method == "initialize" && json.Unmarshal(r.Params, &hello) == nil {
+		if err := json.Unmarshal(r.Params, &hello); err == nil {
 			s.batches = slices.Contains(withBatches, hello.ProtocolVersion)
 		}
 	}

@@ -37,7 +37,8 @@ func CacheDir() (string, error) {
 
 // Load reads a configuration, and gives it the command's defaults for caches.
 func Load(path string) (lspfleet.Config, error) {
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return lspfleet.Config{}, fmt.Errorf("there is no configuration at %s; run lspfleet init, or give --config", path)
 	case err == nil && !info.Mode().IsRegular():

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 )
 
+// This file chooses between a configuration and a cluster's join file.
+
 // JoinVariable names a join file where no flag does.
 const JoinVariable = "LSPFLEET_JOIN"
 
@@ -23,7 +25,8 @@ func Choose(config, join string) (s Source, err error) {
 	if config != "" && join != "" {
 		return s, errors.New("with --join, the servers are those of each worker's configuration; leave out --config")
 	}
-	if join = cmp.Or(join, os.Getenv(JoinVariable)); config == "" && join != "" {
+	join = cmp.Or(join, os.Getenv(JoinVariable))
+	if config == "" && join != "" {
 		s.Path, err = filepath.Abs(join)
 		s.Joined = true
 	} else {

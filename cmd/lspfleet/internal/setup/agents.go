@@ -16,6 +16,9 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
 )
 
+// This file knows where each agent keeps its settings, and the entries that the tool and the
+// hook need there.
+
 // serverName is the tool's name among an agent's MCP servers.
 const serverName = "lspfleet"
 
@@ -29,7 +32,9 @@ var opencodePlugin string
 func (o Options) targets(home string) []target {
 	dir := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, usual)) }
 	command := o.tool()
-	program, args := member{"command", encode(command[0])}, member{"args", encode(command[1:])}
+	program := member{"command", encode(command[0])}
+	args := member{"args", encode(command[1:])}
+	isLocal := member{"type", encode("local")}
 	tool := o.server("mcpServers", program, args)
 	switch o.Agent.Name {
 	case "claude":
@@ -49,25 +54,32 @@ func (o Options) targets(home string) []target {
 		dir := dir("COPILOT_HOME", ".copilot")
 		return []target{
 			jsonFile(dir, "hooks/lspfleet.json", o.copilotHooks),
-			jsonFile(dir, "mcp-config.json", o.server("mcpServers", member{"type", encode("local")}, program, args, member{"tools", encode([]string{"*"})})),
+			jsonFile(dir, "mcp-config.json", o.server("mcpServers", isLocal, program, args, member{"tools", encode([]string{"*"})})),
 		}
 	case "opencode":
-		dir, name := filepath.Join(dir("XDG_CONFIG_HOME", ".config"), "opencode"), "opencode.jsonc"
+		dir := filepath.Join(dir("XDG_CONFIG_HOME", ".config"), "opencode")
+		name := "opencode.jsonc"
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			name = "opencode.json"
 		}
 		plugin := strings.Replace(opencodePlugin, "COMMAND", string(encode(o.hook())), 1)
 		return []target{
 			o.ownFile(plugin, filepath.Join(dir, "plugins", "lspfleet.js")),
-			jsonFile(dir, name, o.server("mcp", member{"type", encode("local")}, member{"command", encode(command)})),
+			jsonFile(dir, name, o.server("mcp", isLocal, member{"command", encode(command)})),
 		}
 	}
-	cline := dir("CLINE_DIR", ".cline")
-	targets := []target{jsonFile(cmp.Or(os.Getenv("CLINE_DATA_DIR"), filepath.Join(cline, "data")), "settings/cline_mcp_settings.json", tool)}
+	return o.clineTargets(dir("CLINE_DIR", ".cline"), tool)
+}
+
+// clineTargets are its list of MCP servers, and a script for each event.
+func (o Options) clineTargets(cline string, tool func(node) error) []target {
+	data := cmp.Or(os.Getenv("CLINE_DATA_DIR"), filepath.Join(cline, "data"))
+	targets := []target{jsonFile(data, "settings/cline_mcp_settings.json", tool)}
 	script := fmt.Sprintf("#!/bin/sh\n# %s.\nexec %s\n", signature, shellLine(o.hook()))
 	extensions := []string{".sh", ".bash"}
 	if onWindows {
-		script, extensions = fmt.Sprintf("# %s.\n%s\n", signature, shellLine(o.hook())), []string{".ps1", ".ps1"}
+		script = fmt.Sprintf("# %s.\n%s\n", signature, shellLine(o.hook()))
+		extensions = []string{".ps1", ".ps1"}
 	}
 	// Cline runs each file that has an event's name, whatever its extension.
 	for _, event := range []string{"TaskStart", "TaskResume", "PreToolUse", "PostToolUse", "TaskComplete", "SessionShutdown"} {
@@ -114,11 +126,18 @@ const signature = "Written by lspfleet setup"
 func (o Options) ownFile(text string, paths ...string) target {
 	rank := func(path string) int {
 		present, _ := read(path)
-		return slices.Index([]bool{bytes.Contains(present, []byte(signature)), present == nil, true}, true)
+		switch {
+		case bytes.Contains(present, []byte(signature)):
+			return 0
+		case present == nil:
+			return 1
+		}
+		return 2
 	}
 	path := slices.MinFunc(paths, func(a, b string) int { return rank(a) - rank(b) })
 	return target{path, func(present []byte) ([]byte, error) {
-		switch foreign := present != nil && !bytes.Contains(present, []byte(signature)); {
+		foreign := present != nil && !bytes.Contains(present, []byte(signature))
+		switch {
 		case foreign && o.Remove:
 			return present, nil
 		case foreign:
@@ -152,10 +171,13 @@ func (o Options) server(table string, members ...member) func(node) error {
 			return err
 		}
 		entry, err := servers.enter(serverName, "{}")
-		for i := 0; err == nil && i < len(members); i++ {
-			entry.set(members[i].name, members[i].value)
+		if err != nil {
+			return err
 		}
-		return err
+		for _, m := range members {
+			entry.set(m.name, m.value)
+		}
+		return nil
 	}
 }
 
@@ -252,13 +274,21 @@ func (o Options) hooks(entry func(hook.Event) json.RawMessage) func(node) error 
 // removeHandlers removes all that run the hook from a list of handlers or of groups,
 // but for one entry that is keep.
 func (o Options) removeHandlers(list node, keep json.RawMessage) {
-	ours := regexp.MustCompile(`^(\S*lspfleet(?:\.exe)?|'[^']*lspfleet'|"[^"]*lspfleet"|` + regexp.QuoteMeta(shellLine([]string{o.Program})) + `) +hook\b`)
+	const usualNames = `\S*lspfleet(?:\.exe)?|'[^']*lspfleet'|"[^"]*lspfleet"`
+	ownName := regexp.QuoteMeta(shellLine([]string{o.Program}))
+	runsHook := regexp.MustCompile(`^(` + usualNames + `|` + ownName + `) +hook\b`)
 	for i := list.len() - 1; i >= 0; i-- {
-		switch entry := list.at(i); {
-		case entry.is(keep):
+		entry := list.at(i)
+		if entry.is(keep) {
 			keep = nil
-		case ours.MatchString(decode[handler](entry).Command),
-			entry.prune(entry.index("hooks"), func(group node) { o.removeHandlers(group, nil) }):
+			continue
+		}
+		if runsHook.MatchString(decode[handler](entry).Command) {
+			list.remove(i)
+			continue
+		}
+		isEmptied := entry.prune(entry.index("hooks"), func(group node) { o.removeHandlers(group, nil) })
+		if isEmptied {
 			list.remove(i)
 		}
 	}

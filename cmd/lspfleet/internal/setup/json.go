@@ -13,6 +13,8 @@ import (
 	"github.com/tailscale/hujson"
 )
 
+// This file edits a user's JSON settings in place, and keeps their comments and layout.
+
 // A node is an object or a list in a JSON text, which may have comments. Edits
 // leave the text around them as it was, and a removal undoes an addition.
 type node struct {
@@ -47,7 +49,8 @@ func editJSON(text []byte, edit func(node) error) ([]byte, error) {
 	if err := edit(root); err != nil {
 		return nil, err
 	}
-	switch edited := value.Pack(); {
+	edited := value.Pack()
+	switch {
 	case bytes.Equal(edited, source):
 		return text, nil
 	case string(bytes.TrimSpace(edited)) == "{}":
@@ -133,7 +136,8 @@ func (n node) add(name string, value json.RawMessage) {
 	// A comment on what was last stays with it.
 	comments := bytes.TrimRight(*end, " \t\n")
 	before := slices.Concat(comments, []byte("\n"+n.indent(1)))
-	if *end = (*end)[len(comments):]; len(items) == 0 {
+	*end = (*end)[len(comments):]
+	if len(items) == 0 {
 		*end = []byte("\n" + n.indent(0))
 	}
 	added := hujson.Value{Value: n.render(value)}
@@ -171,7 +175,8 @@ func (n node) remove(i int) {
 	if len(comments) > 0 && !bytes.HasPrefix(*next, []byte("\n")) && bytes.Contains(comments, []byte("//")) {
 		comments = slices.Concat(comments, []byte("\n"))
 	}
-	if *next = slices.Concat(comments, *next); len(items) == 1 && len(bytes.TrimSpace(*next)) == 0 {
+	*next = slices.Concat(comments, *next)
+	if len(items) == 1 && len(bytes.TrimSpace(*next)) == 0 {
 		*next = nil
 	}
 	switch v := n.Value.Value.(type) {

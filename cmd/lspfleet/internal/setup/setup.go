@@ -45,7 +45,8 @@ func Plan(o Options) (changes []Change, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no home folder (%w); set HOME", err)
 	}
-	if o, err = o.unquoted(); err != nil {
+	o, err = o.unquoted()
+	if err != nil {
 		return nil, err
 	}
 	for _, t := range o.targets(home) {
@@ -63,11 +64,12 @@ func Plan(o Options) (changes []Change, err error) {
 // Edit reads a file, and returns what an edit makes of it. It writes nothing.
 func Edit(path string, edit func(text []byte) ([]byte, error)) (c Change, err error) {
 	c.Path = path
-	if c.Before, err = read(path); err == nil {
+	c.Before, err = read(path)
+	if err == nil {
 		c.After, err = keepingForm(c.Before, edit)
 	}
 	if err != nil {
-		return c, fmt.Errorf("%s cannot be edited (%w), so nothing was changed; mend it, and run this again", path, err)
+		return c, fmt.Errorf("%s cannot be edited (%w), so nothing was changed; fix it, and run this again", path, err)
 	}
 	return c, nil
 }
@@ -76,7 +78,8 @@ func Edit(path string, edit func(text []byte) ([]byte, error)) (c Change, err er
 func (c Change) Differs() bool { return !bytes.Equal(c.Before, c.After) }
 
 func read(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
 	case err == nil && !info.Mode().IsRegular():
@@ -87,7 +90,9 @@ func read(path string) ([]byte, error) {
 
 // keepingForm hides a byte-order mark and CRLF line endings from an edit.
 func keepingForm(text []byte, edit func([]byte) ([]byte, error)) ([]byte, error) {
-	mark, crlf, lf := []byte("\ufeff"), []byte("\r\n"), []byte("\n")
+	mark := []byte("\ufeff")
+	crlf := []byte("\r\n")
+	lf := []byte("\n")
 	bare, marked := bytes.CutPrefix(text, mark)
 	windows := bytes.Contains(bare, crlf) && bytes.Count(bare, crlf) == bytes.Count(bare, lf)
 	if windows {
@@ -115,18 +120,22 @@ func (c Change) Apply() error {
 }
 
 func (c Change) apply() error {
-	path, mode := project.Real(c.Path), fs.FileMode(0o600)
+	path := project.Real(c.Path)
+	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	} else if bytes.HasPrefix(c.After, []byte("#!")) {
 		mode = 0o700
 	}
-	if _, notLink := os.Readlink(c.Path); c.After == nil && notLink != nil {
+	_, notLink := os.Readlink(c.Path)
+	if c.After == nil && notLink != nil {
 		if err := c.overtaken(); err != nil {
 			return err
 		}
 		return os.Remove(path)
-	} else if c.After == nil && strings.HasPrefix(filepath.Ext(c.Path), ".json") {
+	}
+	// A link stays, so what it points at must still be valid.
+	if c.After == nil && strings.HasPrefix(filepath.Ext(c.Path), ".json") {
 		c.After = []byte("{}\n")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -138,7 +147,8 @@ func (c Change) apply() error {
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
 	_, err = draft.Write(c.After)
-	if err := cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	err = cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close())
+	if err != nil {
 		return err
 	}
 	if err := c.overtaken(); err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+// This file writes a command so that whichever shell an agent uses will run it.
+
 const onWindows = runtime.GOOS == "windows"
 
 // bareWord matches a word that needs no quotes in any of Windows's shells.
@@ -51,8 +53,10 @@ func (o Options) unquoted() (Options, error) {
 		if !bareWord.MatchString(filepath.ToSlash(path)) {
 			path = filepath.Join(shortPath(filepath.Dir(path)), filepath.Base(path))
 		}
-		if words[i] = flag + path; !bareWord.MatchString(filepath.ToSlash(path)) {
-			return o, fmt.Errorf("agents' shells do not agree on how to quote %q; move it to a path of only letters, digits, dots and dashes", word[len(flag):])
+		words[i] = flag + path
+		if !bareWord.MatchString(filepath.ToSlash(path)) {
+			return o, fmt.Errorf(
+				"agents' shells do not agree on how to quote %q; move it to a path of only letters, digits, dots and dashes", word[len(flag):])
 		}
 	}
 	o.Program, o.Flags = words[0], words[1:]

@@ -10,13 +10,18 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
+// This file edits Codex's TOML settings. No library keeps a file's comments and layout, so it
+// works on the text, and parses the result to be sure of it.
+
 const codexServers = "mcp_servers"
 
 var errInline = errors.New("its " + codexServers + " are not each in a table with a [header]")
 
 // codexVariables are those that the command and the toolchains depend on. Codex
 // passes on few by itself.
-var codexVariables = []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GOPATH", "GOMODCACHE", "GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "VIRTUAL_ENV"}
+var codexVariables = []string{
+	"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GOPATH", "GOMODCACHE", "GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "VIRTUAL_ENV",
+}
 
 // codexTool edits the table [mcp_servers.lspfleet], statement by statement, and then
 // makes sure that the rest of the file means what it did.
@@ -31,30 +36,18 @@ func (o Options) codexTool(text []byte) ([]byte, error) {
 	if _, err := toml.Decode(wanted, &want); err != nil {
 		return nil, err
 	}
-	if o.Remove && ours == nil || !o.Remove && ours["command"] == want["command"] && reflect.DeepEqual(ours["args"], want["args"]) {
+	isAsWanted := func(table map[string]any) bool {
+		if o.Remove {
+			return table == nil
+		}
+		return table["command"] == want["command"] && reflect.DeepEqual(table["args"], want["args"])
+	}
+	if isAsWanted(ours) {
 		return text, nil
 	}
-	var edited string
-	var table toml.Key
-	for _, s := range statements(string(text)) {
-		if s.header {
-			table = s.key
-		}
-		inside := len(table) >= 2 && table[0] == codexServers && table[1] == serverName
-		switch {
-		case table == nil && slices.Equal(s.key, toml.Key{codexServers}):
-			// No table can be added to an inline one.
-			return nil, errInline
-		case !inside || s.key == nil:
-			edited += s.text
-		case o.Remove && s.header && strings.HasSuffix(edited, "\n\n"):
-			edited = edited[:len(edited)-1]
-		case o.Remove, len(table) == 2 && !s.header && (s.key[0] == "command" || s.key[0] == "args"):
-		case len(table) == 2 && s.header:
-			edited += strings.TrimSuffix(s.text, "\n") + "\n" + wanted
-		default:
-			edited += s.text
-		}
+	edited, err := o.rewriteCodexTable(string(text), wanted)
+	if err != nil {
+		return nil, err
 	}
 	if ours == nil {
 		if edited != "" {
@@ -62,13 +55,47 @@ func (o Options) codexTool(text []byte) ([]byte, error) {
 		}
 		edited += fmt.Sprintf("[%s.%s]\n%senv_vars = %s\n", codexServers, serverName, wanted, encode(codexVariables))
 	}
-	if now, ours, err := splitCodex(edited); err != nil || !reflect.DeepEqual(now, rest) || o.Remove != (ours == nil) || !o.Remove && !reflect.DeepEqual(ours["args"], want["args"]) {
+	restNow, oursNow, err := splitCodex(edited)
+	if err != nil || !reflect.DeepEqual(restNow, rest) || !isAsWanted(oursNow) {
 		return nil, errInline
 	}
 	if edited == "" {
 		return nil, nil
 	}
 	return []byte(edited), nil
+}
+
+// rewriteCodexTable removes the tool's table, or else replaces its command and arguments with
+// the lines wanted.
+func (o Options) rewriteCodexTable(text, wanted string) (edited string, err error) {
+	var table toml.Key
+	for _, s := range statements(text) {
+		if s.header {
+			table = s.key
+		}
+		if table == nil && slices.Equal(s.key, toml.Key{codexServers}) {
+			// No table can be added to an inline one.
+			return "", errInline
+		}
+		isOurs := len(table) >= 2 && table[0] == codexServers && table[1] == serverName
+		isSubtable := len(table) > 2
+		switch {
+		case !isOurs || s.key == nil:
+			edited += s.text
+		case o.Remove:
+			// The blank line before a header goes with it.
+			if s.header && strings.HasSuffix(edited, "\n\n") {
+				edited = edited[:len(edited)-1]
+			}
+		case isSubtable:
+			edited += s.text
+		case s.header:
+			edited += strings.TrimSuffix(s.text, "\n") + "\n" + wanted
+		case s.key[0] != "command" && s.key[0] != "args":
+			edited += s.text
+		}
+	}
+	return edited, nil
 }
 
 // splitCodex parses a configuration, and takes the tool's table out of it.
@@ -79,7 +106,8 @@ func splitCodex(text string) (rest, ours map[string]any, err error) {
 	}
 	servers, _ := rest[codexServers].(map[string]any)
 	ours, _ = servers[serverName].(map[string]any)
-	if delete(servers, serverName); servers != nil && len(servers) == 0 {
+	delete(servers, serverName)
+	if servers != nil && len(servers) == 0 {
 		delete(rest, codexServers)
 	}
 	return rest, ours, nil
@@ -102,9 +130,11 @@ func statements(text string) (all []statement) {
 			continue
 		}
 		if keys := meta.Keys(); len(keys) > 0 {
-			s.key, s.header = slices.Clone(keys[0]), strings.HasPrefix(strings.TrimSpace(s.text), "[")
+			s.key = slices.Clone(keys[0])
+			s.header = strings.HasPrefix(strings.TrimSpace(s.text), "[")
 		}
-		all, s = append(all, s), statement{}
+		all = append(all, s)
+		s = statement{}
 	}
 	return all
 }

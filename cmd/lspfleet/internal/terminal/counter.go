@@ -14,7 +14,8 @@ func (s *Stream) Counter() *Counter { return &Counter{stream: s} }
 
 // Show replaces the line.
 func (c *Counter) Show(text string) {
-	if c.Erase(); c.stream.terminal {
+	c.Erase()
+	if c.stream.terminal {
 		c.shown = true
 		c.stream.write("\x1b[?7l" + strings.ReplaceAll(clean(text), "\n", " ") + "\x1b[?7h")
 	}

@@ -47,7 +47,8 @@ func (s *Stream) Line(text string) { s.Marked("", Plain, "", text) }
 
 // Marked is [Stream.Line] with one part in colour.
 func (s *Stream) Marked(before string, colour Colour, mark, after string) {
-	if mark = clean(mark); s.colour && colour != Plain {
+	mark = clean(mark)
+	if s.colour && colour != Plain {
 		mark = "\x1b[" + string(colour) + "m" + mark + "\x1b[0m"
 	}
 	s.write(clean(before) + mark + clean(after) + "\n")
@@ -91,7 +92,7 @@ func (s *Stream) ProgressSince(began time.Time, text string) (done func()) {
 		s.write("\x1b[?7l" + strings.ReplaceAll(clean(text), "\n", " ") + "…\x1b[?7h")
 	})
 	return func() {
-		if !timer.Stop() {
+		if wasInTime := timer.Stop(); !wasInTime {
 			shown.Wait()
 			s.write("\r\x1b[K")
 		}
