@@ -55,6 +55,7 @@ func (a *sessionActor) onChanged(m changed, isOwn bool) {
 	// A worktree that is nested in the root is not part of its project.
 	isNested := m.from.isWorktree && m.from.root() != a.root() && workspace.Within(a.root(), m.from.root())
 	var changes []job.Change
+	var paths []string
 	for _, c := range m.changes {
 		path, isInside := a.spec.Workspace.Rel(c.Abs)
 		if !isInside {
@@ -69,11 +70,13 @@ func (a *sessionActor) onChanged(m changed, isOwn bool) {
 			continue
 		}
 		changes = append(changes, job.Change{Path: path, Type: c.Type, Own: isOwn})
+		paths = append(paths, path)
 		a.outdate(c, path, isOwn)
 		if !isOwn && a.account != nil {
 			a.account.ForeignWrite(account.Write{Path: path, Text: c.text})
 		}
 	}
+	a.outdateGraph(paths...)
 	for i := range a.servers {
 		a.announce(a.servers[i].instance, changes)
 	}
@@ -82,6 +85,7 @@ func (a *sessionActor) onChanged(m changed, isOwn bool) {
 // onUnreported takes a change that a server's task has come upon.
 func (a *sessionActor) onUnreported(path string) {
 	a.outdate(change{}, path, false)
+	a.outdateGraph(path)
 	if a.account != nil {
 		a.account.Foreign(path)
 	}
@@ -91,9 +95,6 @@ func (a *sessionActor) onUnreported(path string) {
 func (a *sessionActor) outdate(c change, path string, isOwn bool) {
 	a.changes++
 	a.outdateVerdicts(c, path, isOwn)
-	if a.graph != nil {
-		a.graph.Changed(path)
-	}
 }
 
 // hideSecret ends the servers and the runs that could read a secret which has been written.
@@ -160,7 +161,7 @@ func (a *sessionActor) onReleased(m released) {
 func (a *sessionActor) onUnwatched() {
 	a.changes++
 	a.forgetVerdicts()
-	a.outdateGraph()
+	a.outdateGraph(".")
 	if a.account != nil {
 		a.account.Anything()
 	}

@@ -30,6 +30,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/sweep"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -51,6 +52,7 @@ type Fleet struct {
 
 	finder      toolchain.Finder
 	trees       sweep.Registry
+	graphs      imports.Registry
 	blames      blame.Registry
 	subscribers subscribers
 	// prefix keeps session ids apart between runs, in a host's own log.

@@ -44,9 +44,15 @@ func (s *Session) CatchUp(ctx context.Context) (err error) {
 // publishFound tells every session of changes that none has reported.
 func (s *Session) publishFound(found []sweep.Change) {
 	changes := make([]change, len(found))
+	var paths []string
 	for i, c := range found {
 		changes[i].Change = c
+		path, isInside := s.spec.Workspace.Rel(c.Abs)
+		if isInside && !s.spec.Workspace.Protects(c.Abs) {
+			paths = append(paths, path)
+		}
 	}
+	s.outdateGraph(paths...)
 	s.fleet.subscribers.publish(changed{s, changes}, nil)
 }
 

@@ -30,6 +30,8 @@ type sessionActor struct {
 	graph     *imports.Graph
 	verdicts  *verdicts
 	explained reports.Explained
+	// releaseGraph lets go of graph.
+	releaseGraph func()
 	// changes counts the known changes on disk.
 	changes int
 

@@ -8,7 +8,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
-	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -62,17 +61,6 @@ func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
 func isCycle(d messages.Diagnostic) bool {
 	return strings.Contains(d.Message, "initialization cycle") || strings.Contains(d.Message, "instantiation cycle")
 }
-
-func (a *sessionActor) importGraph() *imports.Graph {
-	if a.graph == nil {
-		a.graph = imports.New(a.spec.Workspace, a.spec.Catalog.Limits.MaxWorkspaceEntries)
-	}
-	return a.graph
-}
-
-func (a *sessionActor) dropGraph() { a.graph = nil }
-
-func (a *sessionActor) outdateGraph() { a.graph = nil }
 
 func (a *sessionActor) startWork(server *serverState) {
 	if a.account != nil && !a.isClosing {

@@ -21,8 +21,6 @@ type Reach struct {
 	// Spreads is set unless the edits provably concern no other file, or none of
 	// the watched ones.
 	Spreads bool
-	// IsWholeProject is set if the files are all those of a project, for want of knowing better.
-	IsWholeProject bool
 	// Err says why the files could not be found.
 	Err error
 }
