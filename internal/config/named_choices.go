@@ -7,5 +7,4 @@ const (
 	DiagnosticsTSServer = "tsserver"
 	ImportsGo           = "go"
 	ImportsTypeScript   = "typescript"
-	ImportsC            = "c"
 )

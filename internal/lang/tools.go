@@ -84,8 +84,13 @@ func ImportsChoices() (names []string) {
 }
 
 // DiagnosticsChoices lists the values that the languages add to a server's diagnostics key.
-func DiagnosticsChoices() []string {
-	return gather(func(l *language.Language) []string { return l.Diagnostics })
+func DiagnosticsChoices() (names []string) {
+	for _, l := range languages {
+		if l.Quirks != nil && l.Quirks.Pull != nil {
+			names = append(names, l.Quirks.Pull.Name)
+		}
+	}
+	return names
 }
 
 // Samples lists the projects on which doctor tries servers.

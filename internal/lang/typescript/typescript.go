@@ -17,13 +17,12 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:        "typescript",
-	Servers:     presets,
-	Checkers:    checker.Presets,
-	Toolchains:  environment.Toolchains,
-	Quirks:      server.Quirks,
-	Imports:     source.Rules,
-	Diagnostics: []string{"tsserver"},
+	Name:       "typescript",
+	Servers:    presets,
+	Checkers:   checker.Presets,
+	Toolchains: environment.Toolchains,
+	Quirks:     server.Quirks,
+	Imports:    source.Rules,
 	FileTypes: []language.FileType{
 		{ID: "typescript", Extensions: []string{"ts", "mts", "cts"}},
 		{ID: "typescriptreact", Extensions: []string{"tsx"}, DialectOf: "typescript"},

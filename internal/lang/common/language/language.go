@@ -23,8 +23,6 @@ type Language struct {
 	Checkers []verdict.Preset
 	// Toolchains find what its servers must read, and the projects of a workspace.
 	Toolchains []toolchain.Rule
-	// Diagnostics are the values of a server's diagnostics key that only its quirks implement.
-	Diagnostics []string
 	// Quirks are what a check must allow for in its servers.
 	Quirks *quirks.Quirks
 	// Imports says which files can see an edit.
