@@ -178,14 +178,14 @@ func (s *script) declaredNames(from, to int) (names []imports.Word) {
 	typeArgumentsEnd := 0
 	for i := from; i < to; i = s.Next(i) {
 		hasVariables = hasVariables || s.IsAny(i, "const", "let", "var", "using")
-		isPattern := s.IsAny(i, "{", "[")
+		isPattern := hasVariables && s.IsAny(i, "{", "[")
 		switch {
 		case i >= typeArgumentsEnd && s.startsTypeArguments(i, to):
 			typeArgumentsEnd = s.anglesEnd(i, to)
 		case s.At(i) == "default" && s.At(i-1) == "export":
 			names = append(names, imports.WordOf("default"))
 		case i == from || s.At(i-2) == ".":
-		case s.Kind(i) != lexer.Identifier && !(isPattern && hasVariables):
+		case s.Kind(i) != lexer.Identifier && !isPattern:
 		case s.followsDeclaringWord(i), s.At(i-1) == "," && hasVariables && i >= typeArgumentsEnd:
 			names = append(names, s.Words(i, s.Next(i))...)
 		}
