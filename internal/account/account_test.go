@@ -222,6 +222,16 @@ func TestRenameInTwoStepsKeepsOldProblemsOld(t *testing.T) {
 	}
 }
 
+func TestFileThatComesBackToItsPathHasItsBaseline(t *testing.T) {
+	s := newScript(t, world{"a": "bad old\none\ntwo\n"})
+	s.report(s.change(map[string]string{"a": "", "b": "bad old\none\ntwo\n"}))
+	s.report(s.change(map[string]string{"b": ""}))
+	r := s.report(s.change(map[string]string{"a": "bad old\nall\nelse\nis\nnew\n"}))
+	if r.Total != 0 || r.Unchanged != 1 {
+		t.Errorf("the report is\n%s", r)
+	}
+}
+
 func TestWriteDuringACheckOfTheBaselineIsNoPartOfIt(t *testing.T) {
 	s := newScript(t, world{"lib": "def f\n", "u0": "use f x\n"})
 	s.Abandon(s.change(map[string]string{"lib": "def f\none\ntwo\nthree\n", "u0": "use f x\nmore\n"}))

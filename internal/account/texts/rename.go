@@ -39,9 +39,14 @@ func (s *Store) FollowRenames(edits []imports.Edit) []Rename {
 	isTaken := map[string]bool{}
 	for _, e := range created {
 		old := bestMatch(distinctLines(e.After), holders, isTaken)
+		// Else it takes the place of the file that began at its path, if that is gone.
+		r := s.records[e.Path]
+		if old == "" && r.Start.Exists() && r.to.Latest == imports.Absent() {
+			old = r.to.Path
+		}
 		isTaken[old] = true
 		if old != "" && old != e.Path {
-			renames = append(renames, s.rename(s.records[old], s.records[e.Path]))
+			renames = append(renames, s.rename(s.records[old], r))
 		}
 	}
 	return renames
@@ -73,7 +78,7 @@ func (s *Store) deleted(edits []imports.Edit) []deletion {
 			text = r.to.Latest
 		}
 		if r.Start.Exists() && text == imports.Absent() {
-			earlier = append(earlier, deletion{r.to.Path, r.Start})
+			earlier = append(earlier, deletion{r.to.Path, r.to.beforeDeletion})
 		}
 	}
 	slices.SortFunc(earlier, func(x, y deletion) int { return strings.Compare(x.path, y.path) })

@@ -3,6 +3,8 @@ package texts
 import (
 	"iter"
 	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
 // This file bounds the size of a store.
@@ -24,7 +26,8 @@ func (s *Store) sizeOf(r *Record) int {
 	extra := s.extra(r.Path)
 	start, _ := r.Start.Content()
 	latest, _ := r.Latest.Content()
-	all := append(extra.Texts, start, latest)
+	deleted, _ := r.beforeDeletion.Content()
+	all := append(extra.Texts, start, latest, deleted)
 	size := OverheadBytes + len(r.Path) + extra.Bytes
 	for i, text := range all {
 		if !slices.Contains(all[:i], text) {
@@ -55,6 +58,7 @@ func (s *Store) Excess() iter.Seq[*Record] {
 func (s *Store) Forget(r *Record) {
 	s.forgetRenames(r)
 	r.Change = Change{Path: r.Path}
+	r.beforeDeletion = imports.Unknown()
 	s.Update(r)
 }
 

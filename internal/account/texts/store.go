@@ -18,6 +18,8 @@ type Record struct {
 	From *Record
 	// to is the record whose From this one is.
 	to *Record
+	// beforeDeletion is the text that the session last deleted there, by which a later file is recognised.
+	beforeDeletion imports.Text
 	// IsUnsure says that its last write may be somebody else's.
 	IsUnsure bool
 
@@ -98,6 +100,9 @@ func (s *Store) Write(path string, text imports.Text, isUnsure bool) {
 	r := s.Get(path)
 	r.Expected = false
 	r.IsUnsure = isUnsure
+	if r.Latest.Exists() && text == imports.Absent() {
+		r.beforeDeletion = r.Latest
+	}
 	if r.Start.IsKnown() {
 		s.set(r, r.Start, text)
 	} else {
