@@ -1,10 +1,6 @@
 package config
 
-// This file has the values that name a language, for the code that has yet to ask the table.
+// This file has a value that names a server, for the one benchmark that asks for it.
 
-// Their languages define them.
-const (
-	DiagnosticsTSServer = "tsserver"
-	ImportsGo           = "go"
-	ImportsTypeScript   = "typescript"
-)
+// DiagnosticsTSServer is defined by its language.
+const DiagnosticsTSServer = "tsserver"
