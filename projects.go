@@ -5,6 +5,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/engine/local"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -13,14 +14,16 @@ import (
 // Files lists, in order, the files in a folder and below it that have a server and
 // are neither ignored nor protected.
 func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
-	return s.driver.Files(ctx, dir)
+	reply, err := s.driver.Do(ctx, wire.Files{Dir: wire.Text(dir)})
+	return reply.Names, err
 }
 
 // Projects lists the projects under the session's root, for each server that has
 // files there: the environment that each gets, what it lacks, and the cure. It
 // runs nothing of theirs, and starts a server only where that alone can tell.
 func (s *Session) Projects(ctx context.Context) ([]messages.Project, error) {
-	return s.driver.Projects(ctx)
+	reply, err := s.driver.Do(ctx, wire.Projects{})
+	return reply.Projects, err
 }
 
 // WarmWithProgress is [Engine.Warm]. It calls progress, on the caller's goroutine,

@@ -16,7 +16,7 @@ import (
 // with any other. It comes from an [Engine], or from a client of package cluster.
 type Session struct {
 	handle
-	driver projectCalls
+	driver driver.Session
 }
 
 // A handle lets a worker or the daemon pass requests on. The alias keeps its field unexported.
@@ -73,7 +73,7 @@ func Drive(open func(driver.Choices) (driver.Session, error), dir string, opts .
 	if err != nil {
 		return nil, err
 	}
-	return &Session{handle: wire.NewHandle(opened), driver: projectCalls{opened}}, nil
+	return &Session{handle: wire.NewHandle(opened), driver: opened}, nil
 }
 
 // Child opens a session for a subagent, with servers and scratch of its own. It

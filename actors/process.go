@@ -15,8 +15,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
@@ -42,13 +42,14 @@ func (s *shared) ownProcess() {
 
 // runProcess fills in gone as it learns. It returns an error only if the process never ran.
 func (s *shared) runProcess(gone *job.Gone) error {
-	files, secrets, err := sweep.Scan(s.ctx, s.Workspace.Root, s.Server.Limits.MaxWorkspaceEntries)
+	source := tree.Source{Root: s.Workspace.Root, MaxEntries: s.Server.Limits.MaxWorkspaceEntries, Stores: lang.Stores()}
+	files, err := tree.Watch(s.ctx, source)
 	if err != nil {
 		return err
 	}
 	packages, release := s.Trees.Follow(files, buildReader(s.Server))
 	defer release()
-	s.guard = s.Workspace.Guard(secrets)
+	s.guard = s.Workspace.Guard(files.Secrets())
 	defer s.guard.Close()
 	s.guard.WatchEnvironment(s.Install.Inputs.Changed)
 	s.guard.WatchEnvironment(packages)
@@ -89,9 +90,9 @@ func (s *shared) runProcess(gone *job.Gone) error {
 }
 
 // buildReader says which files a server's build may read, though Git ignores them.
-func buildReader(server *catalog.Server) sweep.Reader {
+func buildReader(server *catalog.Server) tree.Reader {
 	language := lang.Imports(server.Imports)
-	return sweep.Reader{
+	return tree.Reader{
 		Kind: fmt.Sprint(server.Extensions, server.Files, server.ProjectFiles, server.Imports),
 		Reads: func(path string) bool {
 			return server.Handles(path) || server.IsProjectFile(path) || imports.IsInput(language, path)

@@ -29,9 +29,10 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -50,8 +51,8 @@ type Fleet struct {
 	cancel   context.CancelFunc
 	routines actorkit.Group
 
-	finder      toolchain.Finder
-	trees       sweep.Registry
+	finder      *toolchain.Finder
+	trees       tree.Watchers
 	graphs      imports.Registry
 	blames      blame.Registry
 	subscribers subscribers
@@ -65,6 +66,8 @@ type Fleet struct {
 // NewFleet starts an actor system with the fleet actor in it.
 func NewFleet(host job.Host) *Fleet {
 	f := &Fleet{host: host, system: actorkit.NewSystem(), prefix: strings.ToLower(rand.Text()[:8])}
+	f.finder = lang.NewFinder()
+	f.graphs.Stores = lang.Stores()
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	// Without a guardian, protoactor restarts a root actor that panics.
 	guardian := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })

@@ -45,8 +45,9 @@ func (s *Session) Record(ctx context.Context) ([]byte, error) {
 	}
 	saved, err := s.blame.Save(ctx)
 	var data []byte
-	if err == nil && !saved.IsEmpty() {
-		data, err = record.Encode(record.Record{Root: s.root(), Session: saved, Verdicts: known.verdicts})
+	whole := record.Record{Root: s.root(), Session: saved, Verdicts: known.verdicts}
+	if err == nil && !whole.IsEmpty() {
+		data, err = record.Encode(whole)
 	}
 	if err != nil {
 		return nil, fail.New(messages.CodeUnavailable, "the session's record cannot be made: %w", err)

@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -42,7 +43,7 @@ func (s *Session) CatchUp(ctx context.Context) (err error) {
 }
 
 // publishFound tells every session of changes that none has reported.
-func (s *Session) publishFound(found []sweep.Change) {
+func (s *Session) publishFound(found []tree.Change) {
 	changes := make([]change, len(found))
 	var paths []string
 	for i, c := range found {
@@ -56,44 +57,44 @@ func (s *Session) publishFound(found []sweep.Change) {
 	s.fleet.subscribers.publish(changed{s, changes}, nil)
 }
 
-// A follower keeps the root's tree for as long as the session lives, so that a rescan can
+// A follower keeps the root's watcher for as long as the session lives, so that a rescan can
 // say whether a verdict is still about the workspace as it is.
 type follower struct {
 	mu      sync.Mutex
-	tree    *sweep.Tree
+	watcher *tree.Watcher
 	release func()
 }
 
-// follow returns the root's tree, which from then on watches the files that the checkers read.
-func (s *Session) follow(ctx context.Context) (*sweep.Tree, error) {
+// follow returns the root's watcher, which from then on watches the files that the checkers read.
+func (s *Session) follow(ctx context.Context) (*tree.Watcher, error) {
 	f, c := &s.follower, s.spec.Catalog
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.tree != nil {
-		return f.tree, nil
+	if f.watcher != nil {
+		return f.watcher, nil
 	}
 	if err := s.usable(ctx); err != nil {
 		return nil, err
 	}
-	tree := s.fleet.trees.Find(s.root())
-	if tree == nil {
-		scanned, _, err := sweep.Scan(ctx, s.root(), c.Limits.MaxWorkspaceEntries)
+	watcher := s.fleet.trees.Find(s.root())
+	if watcher == nil {
+		first, err := tree.Watch(ctx, tree.Source{Root: s.root(), MaxEntries: c.Limits.MaxWorkspaceEntries, Stores: lang.Stores()})
 		if err != nil {
 			return nil, err
 		}
-		tree = scanned
+		watcher = first
 	}
-	_, f.release = s.fleet.trees.Follow(tree, readerFor(c.Checkers))
-	f.tree = s.fleet.trees.Find(s.root())
-	return f.tree, nil
+	_, f.release = s.fleet.trees.Follow(watcher, readerFor(c.Checkers))
+	f.watcher = s.fleet.trees.Find(s.root())
+	return f.watcher, nil
 }
 
-func readerFor(checkers []*verdict.Checker) sweep.Reader {
+func readerFor(checkers []*verdict.Checker) tree.Reader {
 	kind := "checkers"
 	for _, checker := range checkers {
 		kind += " " + checker.Name
 	}
-	return sweep.Reader{Kind: kind, Reads: func(path string) bool {
+	return tree.Reader{Kind: kind, Reads: func(path string) bool {
 		return slices.ContainsFunc(checkers, func(checker *verdict.Checker) bool { return checker.Reads(path) })
 	}}
 }
@@ -101,27 +102,27 @@ func readerFor(checkers []*verdict.Checker) sweep.Reader {
 func (f *follower) isFollowing() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.tree != nil
+	return f.watcher != nil
 }
 
 // close comes after the session's context has ended, when no more can follow.
 func (f *follower) close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.tree != nil {
+	if f.watcher != nil {
 		f.release()
-		f.tree = nil
+		f.watcher = nil
 	}
 }
 
 // rescanOnce tells every session of the changes that none has reported, and counts them.
 func (s *Session) rescanOnce(ctx context.Context) (int, error) {
-	tree, err := s.follow(ctx)
+	watcher, err := s.follow(ctx)
 	if err != nil {
 		return 0, err
 	}
 	found := 0
-	err = tree.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, func(changes []sweep.Change) {
+	err = watcher.Rescan(ctx, s.spec.Catalog.Limits.MaxWorkspaceEntries, func(changes []tree.Change) {
 		found = len(changes)
 		s.publishFound(changes)
 	})

@@ -7,7 +7,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -77,7 +77,7 @@ func (s *Session) verifySeen(ctx context.Context, w *waiter) error {
 	if err != nil {
 		return err
 	}
-	var found []sweep.Change
+	var found []tree.Change
 	for _, f := range seen.files {
 		if !slices.Contains(w.Paths, f.Path) && s.spec.Workspace.Changed(f) {
 			found = append(found, s.fleet.trees.Note(f.Abs))

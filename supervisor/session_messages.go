@@ -9,8 +9,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -108,7 +108,7 @@ type (
 
 // A change is a change on disk. Its text is known if a session reported writing it.
 type change struct {
-	sweep.Change
+	tree.Change
 	text imports.Text
 }
 

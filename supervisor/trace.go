@@ -76,5 +76,5 @@ func (s *Session) runTrace(
 }
 
 func buildOf(install toolchain.Install) *imports.Build {
-	return &imports.Build{Env: install.Env, Tags: install.BuildTags}
+	return &imports.Build{Env: install.Env, Tags: install.Conditions}
 }

@@ -2,12 +2,12 @@ package supervisor
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -50,16 +50,16 @@ func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
 		judges := func(checker *verdict.Checker) bool { return checker.Handles(path) }
 		return !server.Companion() && slices.ContainsFunc(c.Checkers, judges)
 	}
+	isCycle := lang.Quirks(server.Server).IsCycle
+	if isCycle == nil {
+		isCycle = func(messages.Diagnostic) bool { return false }
+	}
 	return account.Server{
 		Name: server.Name, Role: func(path string) account.Role { return role(c, server, path) },
 		Batch: batch, OthersBatch: othersBatch, MaxDependents: server.Limits.MaxDependents,
 		HasChecker: hasChecker, MaxWholeProject: maxWholeProject, IsLinter: server.Companion(),
 		ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsCycle: isCycle,
 	}
-}
-
-func isCycle(d messages.Diagnostic) bool {
-	return strings.Contains(d.Message, "initialization cycle") || strings.Contains(d.Message, "instantiation cycle")
 }
 
 func (a *sessionActor) startWork(server *serverState) {

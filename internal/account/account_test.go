@@ -54,7 +54,7 @@ func (s *script) step() bool {
 		return false
 	}
 	var names []string
-	if c.Rewind {
+	if c.InBaseline {
 		names = []string{"was"}
 	}
 	for _, f := range c.Files {

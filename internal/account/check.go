@@ -16,8 +16,8 @@ import (
 // writes and queries get their turn, and a failure loses little.
 type Check struct {
 	Files []Wanted
-	// Rewind asks for their problems in the baseline.
-	Rewind bool
+	// InBaseline asks for their problems in the baseline.
+	InBaseline bool
 	// Changes are what the session has done to the server's files.
 	Changes []Change
 
@@ -81,7 +81,7 @@ func (f *Finding) content() string {
 // under way was made to expect it, the server may take it for part of the baseline.
 func (s *serverAccount) noteWrite(path string) {
 	c := s.check
-	if c == nil || !c.Rewind {
+	if c == nil || !c.InBaseline {
 		return
 	}
 	isExpected := slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Path == path && change.Expected })
@@ -171,7 +171,7 @@ func (s *serverAccount) askPresent(paths []string) *Check {
 
 func (s *serverAccount) askBaseline(paths []string) *Check {
 	c := s.newCheck(paths)
-	c.Rewind = true
+	c.InBaseline = true
 	for _, f := range c.files {
 		// Ahead of the file's own check its errors will do, which spares a run of the
 		// analyzers. The rest is asked for if that check finds anything.
@@ -195,7 +195,7 @@ func (a *Account) Checked(server int, c *Check, answer Answer) {
 	}
 	s.check = nil
 	s.notes.Drifted = union(s.notes.Drifted, answer.Drifted)
-	if !c.Rewind {
+	if !c.InBaseline {
 		s.takePresent(c, answer)
 	} else if !c.isSpoilt {
 		s.takeBaseline(c, answer)
@@ -244,7 +244,7 @@ func (a *Account) Failed(server int, c *Check, err *messages.Error) {
 			if wasAsked {
 				s.schedule(f, f.progress.Rank(), pending.NoDoubt)
 			}
-		} else if wasAsked || c.Rewind {
+		} else if wasAsked || c.InBaseline {
 			f.progress.Fail()
 			f.answer = nil
 			f.findings.Err = err

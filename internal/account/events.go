@@ -90,7 +90,7 @@ func (s *serverAccount) rename(rename texts.Rename) {
 		return
 	}
 	f.baseline, old.baseline = old.baseline, f.baseline
-	if s.check != nil && s.check.Rewind {
+	if s.check != nil && s.check.InBaseline {
 		s.check.isSpoilt = true // its answer may go to the wrong one of the two
 	}
 }

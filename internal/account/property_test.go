@@ -102,7 +102,7 @@ func (m *model) stepCheck(t *rapid.T) {
 	switch {
 	case m.check == nil:
 		m.check = m.NextCheck(0)
-		if m.check == nil || m.check.Rewind {
+		if m.check == nil || m.check.InBaseline {
 			return
 		}
 		for _, f := range m.check.Files {
@@ -114,7 +114,7 @@ func (m *model) stepCheck(t *rapid.T) {
 	case m.answer == nil:
 		m.answer = new(m.disk.answer(m.check))
 	default:
-		t.Logf("checked: %v, in the baseline: %v", m.check.Files, m.check.Rewind)
+		t.Logf("checked: %v, in the baseline: %v", m.check.Files, m.check.InBaseline)
 		m.Checked(0, m.check, *m.answer)
 		m.check, m.answer = nil, nil
 	}

@@ -64,7 +64,7 @@ func (w world) all(hidden bool) map[string]bool {
 // answer plays the server.
 func (w world) answer(c *Check) (answer Answer) {
 	shown := maps.Clone(w)
-	for i := 0; c.Rewind && i < len(c.Changes); i++ {
+	for i := 0; c.InBaseline && i < len(c.Changes); i++ {
 		shown[c.Changes[i].Path], _ = c.Changes[i].Baseline(w.text(c.Changes[i].Path)).Content()
 	}
 	for _, f := range c.Files {

@@ -67,7 +67,7 @@ func editsToUndo(ctx context.Context, s *Setting, order *job.Check) []imports.Ed
 	var certain, possible []imports.Edit
 	for _, change := range order.Changes {
 		now := imports.TextOf(s.Workspace.Read(change.Path))
-		edit := imports.Edit{Path: change.Path, Before: change.Origin(now), After: now}
+		edit := imports.Edit{Path: change.Path, Before: change.Baseline(now), After: now}
 		if !s.Config.Handles(edit.Path) || !edit.Before.IsKnown() {
 			continue
 		}
@@ -112,7 +112,7 @@ func changesGeneratedCode(ctx context.Context, s *Setting, graph *imports.Graph,
 	server := imports.Server{
 		Language: lang.Imports(s.Config.Imports),
 		Handles:  s.Config.Handles,
-		Build:    imports.Build{Tags: s.Install.BuildTags},
+		Build:    imports.Build{Tags: s.Install.Conditions},
 	}
 	reach, err := graph.Reach(ctx, server, suspects)
 	return err != nil || reach.Rebuild
@@ -151,7 +151,7 @@ func withoutFailedImports(d diagnosis, deleted []string) []messages.Diagnostic {
 func baselineText(changes []account.Change, file string, now imports.Text) imports.Text {
 	for _, change := range changes {
 		if change.Path == file {
-			return change.Origin(now)
+			return change.Baseline(now)
 		}
 	}
 	return now

@@ -29,7 +29,7 @@ type Outcome struct {
 // The answer has no files if the server cannot be shown the baseline.
 func Run(ctx context.Context, server Server, s *Setting, order *job.Check, deadline time.Time) (Outcome, error) {
 	r := run{client: newClient(ctx, server, s, deadline), order: order, found: map[string]diagnosis{}}
-	if order.Rewind {
+	if order.InBaseline {
 		past, canShow := chooseBaseline(ctx, s, order)
 		if err := ctx.Err(); err != nil || !canShow {
 			return Outcome{}, err
@@ -74,7 +74,7 @@ func (r *run) diagnoseAll() error {
 		}
 	}
 	diagnoseWhole := diagnoseWithProof
-	if r.order.Rewind {
+	if r.order.InBaseline {
 		diagnoseWhole = diagnoseOpen // an earlier text is never called clean
 	}
 	if err := r.diagnoseBy(diagnoseWhole, whole); err != nil {

@@ -46,7 +46,7 @@ func diagnoseProjectFile(c *client, path string, order *job.Check) (diagnosis, e
 // readProjectFile reads a file as it is, or as it was if the check is of the baseline.
 func readProjectFile(w *workspace.Workspace, path string, order *job.Check) Reading {
 	f, err := w.Read(path)
-	if !order.Rewind {
+	if !order.InBaseline {
 		return Reading{Path: path, File: f, Err: err}
 	}
 	text, existed := baselineText(order.Changes, path, imports.TextOf(f, err)).Content()

@@ -1,10 +1,13 @@
 package lang
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
+	"github.com/lspfleet/lspfleet/internal/tree"
 )
 
 // This file gathers what the languages know of the folders that their tools make.
@@ -14,6 +17,37 @@ import (
 func IsPackageStore(name string) bool {
 	for i := range languages {
 		if slices.Contains(languages[i].Folders.PackageStores, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Stores is for a walk of a workspace.
+func Stores() tree.Stores {
+	return tree.Stores{
+		Names:   gather(func(l *language.Language) []string { return l.Folders.PackageStores }),
+		Markers: EnvironmentMarkers(),
+		Caches:  gather(func(l *language.Language) []string { return l.Folders.Caches }),
+	}
+}
+
+// HoldsInstalledCode reports whether a folder of that name usually does.
+func HoldsInstalledCode(name string) bool {
+	for i := range languages {
+		if slices.Contains(languages[i].Folders.Copies, name) {
+			return true
+		}
+	}
+	return IsPackageStore(name)
+}
+
+// MarksInstalledCode reports whether a file shows that its folder holds installed code.
+func MarksInstalledCode(file string) bool {
+	for i := range languages {
+		folders := &languages[i].Folders
+		isCopy := folders.CopyMarker != "" && strings.HasSuffix("/"+file, "/"+folders.CopyMarker)
+		if isCopy || slices.Contains(folders.EnvironmentMarkers, path.Base(file)) {
 			return true
 		}
 	}

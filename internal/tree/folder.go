@@ -28,6 +28,8 @@ type folder struct {
 	// size counts the entries in it and below it.
 	size                  int
 	isIgnored, isWorktree bool
+	// isLeftOut is set if a listing takes it for no part of the project.
+	isLeftOut bool
 	// isUnfinished is set if a walk stopped somewhere below it.
 	isUnfinished bool
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/tree/git"
@@ -33,10 +34,9 @@ type Entry struct {
 
 // Listed lists the files that a build may read, the ignored ones too. It leaves out secrets, Git's own
 // folder, nested worktrees, installed packages and tagged caches.
-func Listed(ctx context.Context, root string, maxEntries int) (entries []Entry, err error) {
-	source := Source{Root: root, MaxEntries: maxEntries, Stores: UsualStores}
+func Listed(ctx context.Context, source Source) (entries []Entry, err error) {
 	var tracked git.Listing
-	tracked.Refresh(ctx, root)
+	tracked.Refresh(ctx, source.Root)
 	k := namesKeeper{
 		skipsFolder: source.Stores.isStore,
 		markers:     append([]string{"CACHEDIR.TAG"}, source.Stores.Markers...),
@@ -52,30 +52,30 @@ func Listed(ctx context.Context, root string, maxEntries int) (entries []Entry, 
 	return entries, nil
 }
 
-// entriesPerFolder turns a bound on folders into one on entries.
-const entriesPerFolder = 25
-
-// Folders yields the absolute paths of at most maxFolders folders, nearest first, with the names of the
-// files in each. It leaves out secrets, nested worktrees, and the folders that skip names.
-func Folders(ctx context.Context, root string, maxFolders int, skip func(name string) bool) iter.Seq2[string, []string] {
+// Folders yields the absolute path of each folder, nearest first, with the names of the files in it. It
+// leaves out secrets, nested worktrees, hidden folders, and the source's stores and environments. Past the
+// source's bound it yields those that it has come to.
+func Folders(ctx context.Context, source Source) iter.Seq2[string, []string] {
+	isSkipped := func(name string) bool { return strings.HasPrefix(name, ".") || source.Stores.isStore(name) }
 	return func(yield func(string, []string) bool) {
-		source := Source{Root: root, MaxEntries: maxFolders * entriesPerFolder}
-		k := namesKeeper{skipsFolder: skip, markers: UsualStores.Markers}
+		k := namesKeeper{skipsFolder: isSkipped, markers: source.Stores.Markers}
 		w := walk{ctx: ctx, source: source, keeper: k, now: time.Now, helpers: onAllCores()}
-		top, _ := w.run(empty, place{isIgnored: true}) // what it has come to must do
+		top, _ := w.run(empty, place{isIgnored: true})
 
 		type queued struct {
 			path string
 			*folder
 		}
-		queue := []queued{{"", top}}
-		for i := 0; i < min(len(queue), maxFolders); i++ {
-			next := queue[i]
+		for queue := []queued{{"", top}}; len(queue) > 0; queue = queue[1:] {
+			next := queue[0]
+			if next.isLeftOut {
+				continue
+			}
+			if !yield(source.abs(next.path), next.fileNames()) {
+				return
+			}
 			for _, sub := range next.folders {
 				queue = append(queue, queued{next.path + sub.name + "/", sub})
-			}
-			if len(next.files) > 0 && !yield(source.abs(next.path), next.fileNames()) {
-				return
 			}
 		}
 	}
@@ -94,7 +94,8 @@ func (namesKeeper) checkFiles(*draft, workspace.Stamper, place) {}
 
 func (k namesKeeper) list(now, _ *folder, entries []entry, at place) {
 	isMarked := slices.ContainsFunc(entries, func(e entry) bool { return slices.Contains(k.markers, e.name) })
-	if now.isWorktree || isMarked && at.prefix != "" {
+	now.isLeftOut = now.isWorktree || isMarked && at.prefix != ""
+	if now.isLeftOut {
 		return
 	}
 	for _, e := range entries {
@@ -109,6 +110,3 @@ func (k namesKeeper) list(now, _ *folder, entries []entry, at place) {
 		}
 	}
 }
-
-// UsualStores are those of the known languages.
-var UsualStores = Stores{Names: []string{"node_modules", "site-packages"}, Markers: []string{"pyvenv.cfg"}, Caches: []string{".vite"}}

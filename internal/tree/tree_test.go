@@ -218,14 +218,15 @@ func TestListingsLeaveOutWhatIsNotTheProjects(t *testing.T) {
 		kit.Write(t, root, path, text)
 	}
 	kit.Check(t, os.Symlink("a.go", filepath.Join(root, "link")))
-	entries, err := tree.Listed(t.Context(), root, 100)
+	source := tree.Source{Root: root, MaxEntries: 100, Stores: tree.Stores{Names: []string{"node_modules"}, Markers: []string{"pyvenv.cfg"}}}
+	entries, err := tree.Listed(t.Context(), source)
 	kit.Check(t, err)
 	want := "[{.gitignore false false} {a.go false false} {link false true} {d/e/c.go false false} {gen/b.go true false}]"
 	kit.Equal(t, "the entries", fmt.Sprint(entries), want)
 
 	var folders []string
-	for dir, files := range tree.Folders(t.Context(), root, 100, func(name string) bool { return name == "node_modules" }) {
+	for dir, files := range tree.Folders(t.Context(), source) {
 		folders = append(folders, fmt.Sprint(strings.TrimPrefix(dir, root), files))
 	}
-	kit.Equal(t, "the folders", strings.Join(folders, " "), "[.gitignore a.go link] /gen[b.go] /out[CACHEDIR.TAG] /d/e[c.go]")
+	kit.Equal(t, "the folders", strings.Join(folders, " "), "[.gitignore a.go link] /d[] /gen[b.go] /out[CACHEDIR.TAG] /d/e[c.go]")
 }

@@ -101,8 +101,12 @@ func TestCommandUsesOnlyThePublicAPI(t *testing.T) {
 	if !slices.Contains(imports, module) {
 		t.Fatalf("the engine is not among %v", imports)
 	}
-	// The daemon carries the session's requests, each of which is a method of the public API.
-	allowed := []string{"messages", "sandbox", "cluster", "cluster/hub", "internal/wire"}
+	// The daemon carries the session's requests, each of which is a method of the public API. What
+	// doctor and setup need to know of languages is in their table.
+	allowed := []string{
+		"messages", "sandbox", "cluster", "cluster/hub",
+		"internal/wire", "internal/lang", "internal/lang/common/language", "internal/lang/common/projects",
+	}
 	for _, path := range imports {
 		if rest, ours := strings.CutPrefix(path, module+"/"); ours && !slices.Contains(allowed, rest) && !strings.HasPrefix(rest, "cmd/lspfleet/") {
 			t.Errorf("the command imports %s", path)

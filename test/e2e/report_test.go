@@ -303,6 +303,7 @@ func TestFailedCompanionIsNotClean(t *testing.T) {
 
 func TestProjectFile(t *testing.T) {
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) { c.Servers[0].ProjectFiles = []string{"Project.toml"} }})
+	r.Write("sub/project.toml", "")
 	r.Edit("a.fk", "import m.fk\n")
 	r.Write("m.fk", "") // the server learns of this only by loading the project again
 	report := r.Edit("sub/project.toml", "changed")

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -26,7 +27,8 @@ func Backends() []string {
 // Bubblewrap is the manual's example of a wrapper.
 func Bubblewrap(t testing.TB) lspfleet.SandboxConfig {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/systems.md")
+	_, here, _, _ := runtime.Caller(0)
+	page, err := os.ReadFile(filepath.Join(here, "../../../docs/systems.md"))
 	Check(t, err)
 	_, example, _ := strings.Cut(string(page), "```toml\n")
 	example, _, _ = strings.Cut(example, "```")

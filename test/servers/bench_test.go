@@ -13,6 +13,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/test/bare"
@@ -92,7 +93,7 @@ func command(p *project) (*exec.Cmd, *catalog.Server, toolchain.Install) {
 	kit.Check(p.t, err)
 	s, home := c.Servers[0], p.t.TempDir()
 	kit.Check(p.t, os.Mkdir(filepath.Join(home, "tmp"), 0o700))
-	install, err := new(toolchain.Finder).Find(p.t.Context(), s.Server, toolchain.Place{Root: p.root, Scratch: home})
+	install, err := lang.NewFinder().Find(p.t.Context(), s.Server, toolchain.Place{Root: p.root, Scratch: home})
 	kit.Check(p.t, err)
 	cmd := exec.Command(install.Program, s.Args...)
 	cmd.Env, cmd.Dir = install.Env, p.root
@@ -106,15 +107,16 @@ func bareClient(p *project) *contestant {
 	file := p.file(libraryName(benchEdited))
 	uri := lsp.URI(filepath.Join(p.root, file))
 	client.Open(uri, s.Language(file), p.lang.text(library(benchEdited, 1)))
+	own := lang.Quirks(s.Server).Pull
 	return &contestant{name: "bare", write: func(text string) bool {
 		kit.Write(p.t, p.root, file, text)
 		client.Change(uri, text)
 		decode := lsp.DecodePulled
 		var ids []string
-		if s.Diagnostics == config.DiagnosticsTSServer {
-			decode = lsp.DecodeTSServer
-			for _, kind := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
-				ids = append(ids, client.Send("workspace/executeCommand", lsp.TSServerParams{Request: kind, URI: uri}))
+		if own != nil {
+			decode = own.Decode
+			for _, request := range own.Requests(uri) {
+				ids = append(ids, client.Send(request.Method, request.Params))
 			}
 		} else {
 			ids = append(ids, client.Send("textDocument/diagnostic", lsp.DocumentParams{TextDocument: lsp.Document{URI: uri}}))

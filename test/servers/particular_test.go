@@ -40,13 +40,13 @@ func (p *project) wantLocation(result messages.Result, want spot) {
 
 func TestGoplsOnThisRepository(t *testing.T) {
 	p := named("gopls").open(t, backends[0], copyRepository(t))
-	const file = "internal/config/preset/preset.go"
-	declaration, use := p.at(file, "func Merge("), p.at("internal/lang/common/toolchain/toolchain.go", "preset.Merge(")
+	const file = "internal/config/merge.go"
+	declaration, use := p.at(file, "func Merge("), p.at("internal/lang/common/toolchain/toolchain.go", "config.Merge(")
 
 	if result := p.ask(messages.Query{Action: messages.Symbols, Path: file}); !hasSymbol(result, "Merge", declaration) {
 		t.Errorf("Merge is missing from:\n%s", result)
 	}
-	if result := p.ask(messages.Query{Action: messages.Search, Path: file, Symbol: "preset.Merge"}); !hasSymbol(result, "Merge", declaration) {
+	if result := p.ask(messages.Query{Action: messages.Search, Path: file, Symbol: "config.Merge"}); !hasSymbol(result, "Merge", declaration) {
 		t.Errorf("Merge is missing from:\n%s", result)
 	}
 	p.wantLocations(p.ask(use.query(messages.Definition, "Merge")), declaration)
@@ -54,7 +54,7 @@ func TestGoplsOnThisRepository(t *testing.T) {
 	p.wantLocation(p.ask(messages.Query{Action: messages.Callers, Path: file, Symbol: "Merge"}), use)
 	p.wantLocation(p.ask(messages.Query{Action: messages.Callees, Path: use.file, Symbol: "Finder.Find"}), declaration)
 	p.wantLocation(p.ask(messages.Query{Action: messages.Implementation, Path: "sandbox/sandbox.go", Symbol: "Backend"}), p.at("sandbox/sandbox.go", "type Landlock struct"))
-	if hover := p.ask(use.query(messages.Hover, "Merge")).Hover; !strings.Contains(hover, "func preset.Merge(") || !strings.Contains(hover, "JSON value") {
+	if hover := p.ask(use.query(messages.Hover, "Merge")).Hover; !strings.Contains(hover, "func config.Merge(") || !strings.Contains(hover, "JSON value") {
 		t.Errorf("hover gave %q", hover)
 	}
 	// This declaration is in the module cache.

@@ -48,9 +48,6 @@ func (c Change) Baseline(now imports.Text) imports.Text {
 	return c.undo(now, ToSession)
 }
 
-// Origin is [Change.Baseline].
-func (c Change) Origin(now imports.Text) imports.Text { return c.Baseline(now) }
-
 // An Overlap says who gets the lines that both the session and somebody else have edited.
 type Overlap int
 

@@ -129,3 +129,10 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestAnErrorOfTheSessionsIsWorthARecordThoughItsChangesAreGone(t *testing.T) {
+	var r Record
+	kit.Equal(t, "a new session's is empty", r.IsEmpty(), true)
+	r.Verdicts.Projects = []Project{{History: verdict.History{Caused: verdict.Tally{"id": 1}}}}
+	kit.Equal(t, "it is empty", r.IsEmpty(), false)
+}

@@ -11,8 +11,8 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/sandbox"
@@ -26,7 +26,7 @@ type Launch struct {
 	Install   toolchain.Install
 	Workspace *workspace.Workspace
 	Backend   sandbox.Backend
-	Trees     *sweep.Registry
+	Trees     *tree.Watchers
 
 	Scratch *scratch.Dir
 	// Wipe empties the scratch first. Flat is for one that is to be frozen.

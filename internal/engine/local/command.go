@@ -10,6 +10,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/engine/reports"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -119,7 +120,7 @@ func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 	defer cancel()
 	report, err := s.Session.Flush(brief)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		gap := messages.Gap{Code: messages.GapPending, Text: "the check goes on", Cure: "its answer comes with a later report"}
+		gap := reports.PendingGap("the check goes on")
 		return unchecked(messages.Pending, gap, "an earlier check has not finished; its answer comes with a later report"), nil
 	}
 	return report, err

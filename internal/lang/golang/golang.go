@@ -24,8 +24,10 @@ var Language = language.Language{
 	Imports:    source.Rules,
 	Folders: language.Folders{
 		NoProjects: []string{"vendor", "testdata"},
+		CopyMarker: "vendor/modules.txt",
 		TidyRecord: "trim.txt",
 	},
+	Variables: []string{"GOPATH", "GOMODCACHE", "GOFLAGS"},
 	Sample: &language.Sample{
 		Title: "Go", Path: "sample.go", Symbol: "RuneLen",
 		Text:      "package sample\n\nimport \"unicode/utf8\"\n\nvar Size = utf8.RuneLen('a')\n",

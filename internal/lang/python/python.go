@@ -25,13 +25,18 @@ var Language = language.Language{
 	FileTypes: []language.FileType{
 		{ID: "python", Extensions: []string{"py", "pyi"}},
 	},
-	Syntax: language.Syntax{Indented: true, FunctionKeyword: "def", ClassKeyword: "class", Redeclares: true},
+	Syntax: language.Syntax{
+		Indented: true, FunctionKeyword: "def", ClassKeyword: "class", Redeclares: true,
+		StubSuffixes: []string{".pyi"}, StructuralBase: "Protocol",
+	},
 	Folders: language.Folders{
 		PackageStores:      []string{"site-packages"},
 		EnvironmentMarkers: []string{"pyvenv.cfg"},
+		Copies:             []string{".venv"},
 		NoProjects:         []string{"__pycache__"},
 		SparingEnv:         []string{"PYTHONDONTWRITEBYTECODE=1"},
 	},
+	Variables: []string{"VIRTUAL_ENV"},
 	Sample: &language.Sample{
 		Title: "Python", Path: "sample.py", Symbol: "dumps",
 		Text: "import json\n\ntext = json.dumps(1)\n",

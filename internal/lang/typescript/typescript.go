@@ -29,9 +29,10 @@ var Language = language.Language{
 		{ID: "javascript", Extensions: []string{"js", "mjs", "cjs"}},
 		{ID: "javascriptreact", Extensions: []string{"jsx"}, DialectOf: "javascript"},
 	},
-	Syntax: language.Syntax{Redeclares: true},
+	Syntax: language.Syntax{Redeclares: true, StubSuffixes: []string{".d.ts", ".d.mts", ".d.cts"}},
 	Folders: language.Folders{
 		PackageStores: []string{"node_modules"},
+		Caches:        []string{".vite"},
 		StorePart:     environment.StorePart,
 	},
 	Sample: &language.Sample{

@@ -33,7 +33,7 @@ func (a *attempt) implementations(p place) ([]lsp.Location, error) {
 			base.Declaration = base.Parent
 		}
 		p = base.place()
-		structural = isStructural(base.Signature)
+		structural = isStructural(base.in.Path, base.Signature)
 	}
 	locations, err := a.subtypes(p)
 	if err == nil && member != "" {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
@@ -21,9 +22,8 @@ const maxFileBytes = 32 << 20
 // It holds only what the disk has, and nothing of a question or of who asked it. So sessions can share it: a change
 // that one notes serves all, and a question that is cancelled leaves its unread changes to the next.
 type Graph struct {
-	root       string
-	protected  []string
-	maxEntries int
+	source    tree.Source
+	protected []string
 
 	// mu guards changed, which is nil until the first question.
 	mu      sync.Mutex
@@ -36,13 +36,12 @@ type Graph struct {
 }
 
 // New returns the graph of a workspace, which is built when first asked. A [Registry] shares one among sessions.
-func New(ws *workspace.Workspace, maxEntries int) *Graph {
+func New(ws *workspace.Workspace, maxEntries int, stores tree.Stores) *Graph {
 	return &Graph{
-		root:       ws.Root,
-		protected:  ws.Protected,
-		maxEntries: maxEntries,
-		turn:       make(chan struct{}, 1),
-		indexes:    map[*Rules]*Index{},
+		source:    tree.Source{Root: ws.Root, MaxEntries: maxEntries, Stores: stores},
+		protected: ws.Protected,
+		turn:      make(chan struct{}, 1),
+		indexes:   map[*Rules]*Index{},
 	}
 }
 
@@ -132,17 +131,17 @@ func (g *Graph) updateListing(ctx context.Context) error {
 func (g *Graph) listFirst(ctx context.Context) error {
 	// No text leaves the graph, so a hard link reveals nothing.
 	policy := workspace.Policy{Protected: g.protected, AllowHardlinks: []string{"**"}, MaxFileBytes: maxFileBytes}
-	ws, err := workspace.Open(g.root, policy)
+	ws, err := workspace.Open(g.source.Root, policy)
 	if err != nil {
 		return err
 	}
-	g.listing, err = list(ctx, ws, g.maxEntries)
+	g.listing, err = list(ctx, ws, g.source)
 	return err
 }
 
 func (g *Graph) listAgain(ctx context.Context, changed map[string]bool) error {
 	earlier := g.listing
-	now, err := list(ctx, earlier.ws, g.maxEntries)
+	now, err := list(ctx, earlier.ws, g.source)
 	if err != nil {
 		for name := range changed {
 			g.Changed(name)

@@ -25,8 +25,8 @@ type listing struct {
 	links map[string]string
 }
 
-func list(ctx context.Context, ws *workspace.Workspace, maxEntries int) (*listing, error) {
-	entries, err := tree.Listed(ctx, ws.Root, maxEntries)
+func list(ctx context.Context, ws *workspace.Workspace, source tree.Source) (*listing, error) {
+	entries, err := tree.Listed(ctx, source)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
@@ -12,6 +13,9 @@ import (
 
 // A Registry has the graphs that are held. The zero value is ready, and is safe for concurrent use.
 type Registry struct {
+	// Stores are left out of every graph.
+	Stores tree.Stores
+
 	mu     sync.Mutex
 	graphs map[graphKey]*heldGraph
 }
@@ -43,7 +47,7 @@ func (r *Registry) Hold(ws *workspace.Workspace, maxEntries int) (graph *Graph, 
 	}
 	held := r.graphs[key]
 	if held == nil {
-		held = &heldGraph{Graph: New(ws, maxEntries)}
+		held = &heldGraph{Graph: New(ws, maxEntries, r.Stores)}
 		r.graphs[key] = held
 	}
 	held.holders++

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lspfleet/lspfleet/internal/tree/sweep"
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict/view"
 	"github.com/lspfleet/lspfleet/sandbox"
@@ -91,9 +91,9 @@ func absent(path string) view.File { return view.File{Path: path, Absent: true} 
 // open finds the secrets as the engine does.
 func (f *fixture) open() *view.View {
 	f.t.Helper()
-	_, secrets, err := sweep.Scan(f.t.Context(), f.spec.Workspace.Root, maxEntries)
+	files, err := tree.Watch(f.t.Context(), tree.Source{Root: f.spec.Workspace.Root, MaxEntries: maxEntries})
 	kit.Check(f.t, err)
-	guard := f.spec.Workspace.Guard(secrets)
+	guard := f.spec.Workspace.Guard(files.Secrets())
 	defer guard.Close()
 	f.spec.Secrets = guard.Secrets
 	v, err := f.store.Open(f.t.Context(), f.spec)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/lspfleet/lspfleet/internal/lang"
 )
 
 // This file edits Codex's TOML settings. No library keeps a file's comments and layout, so it
@@ -19,8 +21,8 @@ var errInline = errors.New("its " + codexServers + " are not each in a table wit
 
 // codexVariables are those that the command and the toolchains depend on. Codex
 // passes on few by itself.
-var codexVariables = []string{
-	"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GOPATH", "GOMODCACHE", "GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "VIRTUAL_ENV",
+func codexVariables() []string {
+	return append([]string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME"}, lang.Variables()...)
 }
 
 // codexTool edits the table [mcp_servers.lspfleet], statement by statement, and then
@@ -53,7 +55,7 @@ func (o Options) codexTool(text []byte) ([]byte, error) {
 		if edited != "" {
 			edited = strings.TrimSuffix(edited, "\n") + "\n\n"
 		}
-		edited += fmt.Sprintf("[%s.%s]\n%senv_vars = %s\n", codexServers, serverName, wanted, encode(codexVariables))
+		edited += fmt.Sprintf("[%s.%s]\n%senv_vars = %s\n", codexServers, serverName, wanted, encode(codexVariables()))
 	}
 	restNow, oursNow, err := splitCodex(edited)
 	if err != nil || !reflect.DeepEqual(restNow, rest) || !isAsWanted(oursNow) {

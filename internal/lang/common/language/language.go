@@ -34,6 +34,9 @@ type Language struct {
 	Syntax Syntax
 	// Folders are those that its tools make.
 	Folders Folders
+	// Variables are those of the user's environment that say where its tools and packages are. An agent
+	// that passes on few by itself is asked for these.
+	Variables []string
 	// Sample lets doctor see whether a server finds the standard library.
 	Sample *Sample
 }
@@ -60,6 +63,10 @@ type Syntax struct {
 	Redeclares bool
 	// LabelPrefix starts the name of a symbol that groups others, and declares nothing itself.
 	LabelPrefix string
+	// StubSuffixes end the names of files that hold only the types of another file.
+	StubSuffixes []string
+	// StructuralBase marks a type whose subtypes need not name it.
+	StructuralBase string
 }
 
 // Folders describes the folders that hold what others wrote, or tools did.
@@ -71,6 +78,13 @@ type Folders struct {
 	StorePart func(dir string) StorePart
 	// EnvironmentMarkers are the names of files that make their folder an installed environment.
 	EnvironmentMarkers []string
+	// Copies are the usual names of other folders that hold installed code. CopyMarker is a folder's
+	// name and a file's, where only that file makes the folder such a one.
+	Copies     []string
+	CopyMarker string
+	// Caches are the first letters of the names of folders that its tools keep for themselves, if those
+	// do not say "cache".
+	Caches []string
 	// NoProjects are the names of other folders in which no project is looked for.
 	NoProjects []string
 	// CheckoutBound are the folders in a server's scratch that suit only the checkout that they

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 	"github.com/lspfleet/lspfleet/internal/tree"
@@ -89,53 +88,13 @@ func (v *View) Nearest(dir string, names ...string) string {
 	return ""
 }
 
-// maxFolders bounds a search for projects.
-const maxFolders = 20_000
+// maxEntries bounds a search for projects.
+const maxEntries = 500_000
 
-// Walk yields the workspace's own folders, each before those below it, with the names of
-// the files in each.
+// Walk yields the workspace's own folders, nearest first, with the names of the files in each.
 func (v *View) Walk() iter.Seq2[string, []string] {
-	skip := func(name string) bool {
-		return strings.HasPrefix(name, ".") || slices.Contains(v.Foreign.Folders, name)
-	}
-	return func(yield func(string, []string) bool) {
-		seen := map[string]bool{}
-		var marked []string
-		for dir, files := range tree.Folders(context.Background(), v.Root, maxFolders, skip) {
-			dir = filepath.Clean(dir)
-			if dir != v.Root && ContainsAny(files, v.Foreign.Markers) {
-				marked = append(marked, dir)
-			}
-			if slices.ContainsFunc(marked, func(outer string) bool { return workspace.Within(outer, dir) }) {
-				continue
-			}
-			// The walk passes over a folder that has only folders, as an include folder may.
-			for _, above := range v.unseenAbove(dir, seen) {
-				if !yield(above, nil) {
-					return
-				}
-			}
-			if !yield(dir, files) {
-				return
-			}
-		}
-	}
-}
-
-// unseenAbove marks dir and the folders above it as seen. It lists those above it that were
-// not, the outermost first.
-func (v *View) unseenAbove(dir string, seen map[string]bool) (dirs []string) {
-	for at := range v.Upward(dir) {
-		if seen[at] {
-			break
-		}
-		seen[at] = true
-		if at != dir {
-			dirs = append(dirs, at)
-		}
-	}
-	slices.Reverse(dirs)
-	return dirs
+	foreign := tree.Stores{Names: v.Foreign.Folders, Markers: v.Foreign.Markers}
+	return tree.Folders(context.Background(), tree.Source{Root: v.Root, MaxEntries: maxEntries, Stores: foreign})
 }
 
 // With lists the folders that have a file of some name.

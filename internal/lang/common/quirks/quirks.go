@@ -24,6 +24,9 @@ type Quirks struct {
 	// FeedsGenerator reports whether the build may generate code from a text. The
 	// generator reads the disk, so it never sees an overlay.
 	FeedsGenerator func(text string) bool
+	// IsCycle recognises an error which says that a function's body has closed a cycle through other
+	// files. Such an edit reaches them, though it changes no declaration.
+	IsCycle func(messages.Diagnostic) bool
 	// NewReviewer is called once for each process of a server.
 	NewReviewer func() Reviewer
 

@@ -40,7 +40,7 @@ func (f *Finder) NewKit(checker config.Checker, place Place) *Kit {
 
 func (f *Finder) newKit(keys config.Server, place Place) *Kit {
 	k := &Kit{Place: place, Keys: keys, finder: f}
-	k.View = &projects.View{Root: place.Root, Foreign: f.languages().Foreign}
+	k.View = &projects.View{Root: place.Root, Foreign: f.Languages.Foreign}
 	k.Found.StandIns.dir = filepath.Join(filepath.Dir(place.Scratch), "stand-ins")
 	k.env = map[string]string{
 		"HOME":           place.Scratch,

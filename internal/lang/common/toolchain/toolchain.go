@@ -50,10 +50,6 @@ type Install struct {
 	Environment projects.Environment
 	// Inputs notices a change to the environment since it was looked at.
 	Inputs *workspace.Watch
-
-	// TSC, TSCArgs and BuildTags repeat Compiler, CompilerArgs and Conditions.
-	TSC                string
-	TSCArgs, BuildTags []string
 }
 
 // A Rule adds what one kind of toolchain needs. The operator's own keys are laid over
@@ -105,7 +101,7 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	if err := k.useHelpers(); err != nil {
 		return Install{}, err
 	}
-	for _, rule := range f.languages().Rules {
+	for _, rule := range f.Languages.Rules {
 		if rule.Name != server.Toolchain {
 			continue
 		}
@@ -122,9 +118,6 @@ func (f *Finder) Find(ctx context.Context, server config.Server, place Place) (I
 	if err != nil {
 		return Install{}, err
 	}
-	found.TSC = found.Compiler
-	found.TSCArgs = found.CompilerArgs
-	found.BuildTags = found.Conditions
 
 	found.Options = config.Merge(found.Options, k.Keys.InitializationOptions)
 	found.Settings = config.Merge(found.Settings, k.Keys.Settings)

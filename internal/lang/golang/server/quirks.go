@@ -10,6 +10,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // Quirks are those of the language.
@@ -17,6 +18,7 @@ var Quirks = &quirks.Quirks{
 	EmptyFile:       upToPackageClause,
 	ImportsOverlays: true,
 	FeedsGenerator:  mayUseCgo,
+	IsCycle:         isCycle,
 	// The pulls of gopls wait for its analyzers. The pushes that follow an edit do not.
 	Packages: &quirks.Packages{Enabled: pushesOnEdit, Of: packageOf},
 }
@@ -25,6 +27,10 @@ var packageClause = lazy.Regexp(`(?ms)\A.*?^package\s+\w+`)
 
 // upToPackageClause keeps a file's build constraints and its package, and no declaration.
 func upToPackageClause(text string) string { return packageClause.FindString(text) }
+
+func isCycle(d messages.Diagnostic) bool {
+	return strings.Contains(d.Message, "initialization cycle") || strings.Contains(d.Message, "instantiation cycle")
+}
 
 func mayUseCgo(text string) bool { return strings.Contains(text, `"C"`) }
 

@@ -38,7 +38,7 @@ func isConfig(file string) bool {
 }
 
 func judgeConfig(p quirks.ProjectFile) ([]messages.Diagnostic, error) {
-	if p.Install.TSC == "" || !isConfig(p.File.Path) {
+	if p.Install.Compiler == "" || !isConfig(p.File.Path) {
 		return nil, nil
 	}
 	list, err := runInMirror(p)
@@ -62,7 +62,7 @@ func runInMirror(p quirks.ProjectFile) ([]messages.Diagnostic, error) {
 	}
 
 	args := []string{"--project", filepath.Join(mirrored, p.File.Path), "--listFilesOnly", "--pretty", "false"}
-	output, err := p.Run(quirks.Command{Program: p.Install.TSC, Args: slices.Concat(p.Install.TSCArgs, args), Scratch: writable})
+	output, err := p.Run(quirks.Command{Program: p.Install.Compiler, Args: slices.Concat(p.Install.CompilerArgs, args), Scratch: writable})
 	switch {
 	case err == nil || tscError.MatchString(output):
 		// It fails when it has found errors, but then it has printed them.

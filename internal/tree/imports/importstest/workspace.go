@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
@@ -40,7 +41,8 @@ func Open(tb testing.TB, rules *imports.Rules, root string, protected ...string)
 	}
 	build := imports.Build{Env: []string{"GOOS=linux", "GOARCH=amd64"}}
 	server := imports.Server{Language: imports.LanguageOf(rules), Handles: rules.IsSource, Build: build}
-	return &Workspace{Workspace: ws, Graph: imports.New(ws, 100_000), Server: server, tb: tb}
+	stores := tree.Stores{Names: []string{"node_modules", "site-packages"}, Markers: []string{"pyvenv.cfg"}}
+	return &Workspace{Workspace: ws, Graph: imports.New(ws, 100_000, stores), Server: server, tb: tb}
 }
 
 // Fill writes the files of a txtar archive.
