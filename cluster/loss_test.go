@@ -32,6 +32,7 @@ func review(r *fake.Rig) messages.Report {
 }
 
 func TestLostWorker(t *testing.T) {
+	kit.Slow(t)
 	t.Parallel()
 	s := newSite(t)
 	join, w := s.through(quick)
@@ -60,6 +61,7 @@ func TestLostWorker(t *testing.T) {
 }
 
 func TestLostClient(t *testing.T) {
+	kit.Slow(t)
 	t.Parallel()
 	s := newSite(t)
 	worker := s.worker("only")
@@ -123,6 +125,7 @@ func hurried(t *testing.T, call func(context.Context) error) {
 }
 
 func TestLateLookDoesNotMakeAnErrorOld(t *testing.T) {
+	kit.Slow(t)
 	t.Parallel()
 	s := newSite(t)
 	s.worker("only")
@@ -158,6 +161,7 @@ func TestLateReportIsNotLost(t *testing.T) {
 }
 
 func TestLongMessagesArriveWhole(t *testing.T) {
+	kit.Slow(t)
 	t.Parallel()
 	s := newSite(t)
 	const problems, documentBytes = 20_000, 16 << 20

@@ -154,6 +154,7 @@ func (p *pool) place(t testing.TB) time.Duration {
 var poolSessions = flag.Int("sessions", 2000, "how many sessions the hundred workers get")
 
 func TestHundredWorkers(t *testing.T) {
+	kit.Slow(t)
 	p := newPool(t, 100)
 	for range *poolSessions {
 		p.place(t)

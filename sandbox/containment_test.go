@@ -21,6 +21,9 @@ import (
 )
 
 func TestContainment(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 	rerun.AsEachUser(t, func(t *testing.T) {
 		t.Run("namespaces", func(t *testing.T) { containmentSuite(t, Namespaces{}) })
 		t.Run("landlock", func(t *testing.T) {

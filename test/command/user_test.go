@@ -77,6 +77,7 @@ type user struct {
 // The programs that they have are Go, gopls, Git, sleep and the command.
 func newUser(t testing.TB) *user {
 	t.Helper()
+	kit.Slow(t)
 	program, err := build()
 	kit.Check(t, err)
 	// A test's own temporary folder has too long a path for a socket.

@@ -186,6 +186,7 @@ func TestBatchBeyondTheOpenLimit(t *testing.T) {
 // Each answer takes 12 ms, one after another, so that the whole takes over twice
 // the deadline.
 func TestDeadlineIsForEachAnswer(t *testing.T) {
+	kit.Slow(t)
 	const n = 1000
 	r := rig(t, fake.Setup{Configure: func(c *lspfleet.Config) {
 		alone(c)

@@ -18,6 +18,7 @@ func again(t *testing.T, variable string) bool {
 	if os.Getenv(fake.ClusterVariable)+os.Getenv(kit.UnconfinedVariable) != "" {
 		return os.Getenv(variable) != ""
 	}
+	kit.Slow(t)
 	t.Parallel()
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=15m")
 	cmd.Env = append(os.Environ(), variable+"=1")

@@ -139,6 +139,7 @@ func TestEmptyAnswersWhileLoading(t *testing.T) {
 }
 
 func TestLoadingThatNeverEnds(t *testing.T) {
+	kit.Slow(t)
 	r := rig(t, fake.Setup{
 		Files: "-- a.fk --\nfunc f 1 {\n}\n", Script: script.Script{Loading: "never"},
 		Configure: limits(func(l *lspfleet.Limits) { l.QueryTimeoutSeconds = 3 }),

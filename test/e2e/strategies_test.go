@@ -90,6 +90,7 @@ func logs(text string) string {
 }
 
 func TestStartWaitsForTheSignAndQuotesTheLog(t *testing.T) {
+	kit.Slow(t)
 	t.Parallel()
 	start := func(says string, seconds int) error {
 		r := fake.New(t, fake.Setup{Script: script.Script{OnStart: logs(says)}, Configure: func(c *lspfleet.Config) {

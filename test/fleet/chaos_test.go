@@ -68,6 +68,7 @@ type victim struct {
 }
 
 func TestChaos(t *testing.T) {
+	kit.Slow(t)
 	if !t.Run("warm-up", func(t *testing.T) { runChaos(t, 10, 10) }) {
 		return
 	}

@@ -136,6 +136,7 @@ func (a *agent) verify(text, want string) error {
 }
 
 func TestLoad(t *testing.T) {
+	kit.Slow(t)
 	sessions, calls := size(40, 1000), size(10, 50)
 	f := newFleet(t, false)
 	agents := families(t, f, sessions)

@@ -34,6 +34,7 @@ const (
 // isolated reports whether this process has a network of its own. If not, it runs the
 // test in one that has.
 func isolated(t *testing.T) bool {
+	kit.Slow(t)
 	if os.Getenv(commandVariable) != "" {
 		return true
 	}

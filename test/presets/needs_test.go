@@ -25,6 +25,7 @@ func unavailable(t *testing.T, server lspfleet.ServerConfig, wants ...string) {
 }
 
 func TestMissingHelperGivesTheCure(t *testing.T) {
+	kit.Slow(t)
 	for _, p := range preset.All() {
 		if p.Helpers != nil {
 			// A PATH with the server and Node, and nothing else.
@@ -38,6 +39,7 @@ func TestMissingHelperGivesTheCure(t *testing.T) {
 }
 
 func TestWorkspaceCodeIsTheOperatorsChoice(t *testing.T) {
+	kit.Slow(t)
 	for _, p := range preset.All() {
 		if p.NeedsWorkspaceCode != nil {
 			kit.Program(t, p.Command)
@@ -47,6 +49,7 @@ func TestWorkspaceCodeIsTheOperatorsChoice(t *testing.T) {
 }
 
 func TestProjectWithoutESLintIsNotClean(t *testing.T) {
+	kit.Slow(t)
 	t.Parallel()
 	kit.Program(t, "vscode-eslint-language-server")
 	unavailable(t, lspfleet.ServerConfig{Preset: "eslint", RunWorkspaceCode: true}, "npx eslint")

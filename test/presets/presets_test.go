@@ -35,6 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestPreset(t *testing.T) {
+	kit.Slow(t)
 	for _, p := range lspfleet.Presets() {
 		t.Run(p.Name, func(t *testing.T) {
 			t.Parallel()

@@ -67,6 +67,7 @@ func (p project) ask(t testing.TB, root string) (tool, grep cost) {
 }
 
 func TestEachQuestionTakesOneCall(t *testing.T) {
+	kit.Slow(t)
 	tool, grep := cobra.ask(t, kit.Cobra(t))
 	t.Logf("tool %s; grep %s", tool, grep)
 }

@@ -37,6 +37,7 @@ printf 'package tax\n\nconst Rate = 7\n' >tax/rate.go; commit add
 
 func shop(t *testing.T) options {
 	t.Helper()
+	kit.Slow(t)
 	o := options{checkout: t.TempDir(), check: "go vet ./...", seed: 5}
 	script := exec.Command("sh", "-ec", shopHistory)
 	script.Dir = o.checkout

@@ -36,6 +36,7 @@ func windowsPath(path string) string { return "Z:" + strings.ReplaceAll(path, "/
 // build builds a package, or its tests, for Windows.
 func build(t *testing.T, dir, name string, verb ...string) string {
 	t.Helper()
+	kit.Slow(t)
 	if _, err := os.Stat(machine + "/npm/tsc.cmd"); err != nil {
 		kit.Missing(t, "Wine")
 	}

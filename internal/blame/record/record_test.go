@@ -132,7 +132,11 @@ func FuzzDecode(f *testing.F) {
 
 func TestAnErrorOfTheSessionsIsWorthARecordThoughItsChangesAreGone(t *testing.T) {
 	var r Record
-	kit.Equal(t, "a new session's is empty", r.IsEmpty(), true)
+	if !r.IsEmpty() {
+		t.Error("a new session needs a record")
+	}
 	r.Verdicts.Projects = []Project{{History: verdict.History{Caused: verdict.Tally{"id": 1}}}}
-	kit.Equal(t, "it is empty", r.IsEmpty(), false)
+	if r.IsEmpty() {
+		t.Error("the error would be lost")
+	}
 }

@@ -60,6 +60,7 @@ func givesEachTextItsOwnTime(f *fixture) {
 }
 
 func TestAChangedFileKeepsATimeThatCanBeTrusted(t *testing.T) {
+	kit.Slow(t)
 	for _, s := range []setting{namespaces, unconfined} {
 		t.Run(s.name, func(t *testing.T) {
 			f := newFixture(t, s)

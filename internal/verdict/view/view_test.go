@@ -19,6 +19,7 @@ import (
 )
 
 func TestViews(t *testing.T) {
+	kit.Slow(t)
 	rerun.AsEachUser(t, func(t *testing.T) {
 		for _, s := range []setting{namespaces, landlock, unconfined, hosts} {
 			t.Run(s.name, func(t *testing.T) { suite(t, s) })

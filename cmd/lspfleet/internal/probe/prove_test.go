@@ -15,6 +15,7 @@ import (
 func TestMain(m *testing.M) { fake.Main(m) }
 
 func TestProveNamesTheKeysToSet(t *testing.T) {
+	kit.Slow(t)
 	const clean, noPulls = "-- broken.fk --\nerror old\n-- clean.fk --\n", `{"textDocumentSync":1}`
 	for name, c := range map[string]struct {
 		script script.Script

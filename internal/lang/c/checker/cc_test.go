@@ -33,6 +33,7 @@ type project struct {
 
 // newProject takes commands that run in the root, and end with their source.
 func newProject(t *testing.T, archive string, commands ...string) *project {
+	kit.Slow(t)
 	t.Parallel()
 	p := &project{T: t, root: kit.Workspace(t, archive+"-- .gitignore --\nbuild\n"), backend: kit.Backends()[0]}
 	p.checker.Preset = "cc"
@@ -102,6 +103,7 @@ func (p *project) want(report messages.Report, want ...string) {
 }
 
 func withCompilers(t *testing.T, test func(t *testing.T, cc string)) {
+	kit.Slow(t)
 	t.Parallel()
 	for _, name := range []string{"gcc", "clang-19"} {
 		t.Run(name, func(t *testing.T) { test(t, kit.Program(t, name)) })

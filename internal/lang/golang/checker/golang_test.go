@@ -46,6 +46,7 @@ type module struct {
 }
 
 func newModule(t *testing.T, backend string) *module {
+	kit.Slow(t)
 	t.Parallel()
 	m := &module{T: t, root: kit.Workspace(t, shop), cache: t.TempDir()}
 	config := lspfleet.Config{

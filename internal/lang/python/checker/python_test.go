@@ -26,6 +26,7 @@ var programs = map[string]string{
 
 func pinned(t *testing.T, name string) string {
 	t.Helper()
+	kit.Slow(t)
 	program := filepath.Join(kit.ToolsDir(), programs[name])
 	if _, err := os.Stat(program); err != nil {
 		kit.Missing(t, name)

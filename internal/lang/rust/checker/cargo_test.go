@@ -30,6 +30,7 @@ type project struct {
 }
 
 func newProject(t *testing.T, archive string) *project {
+	kit.Slow(t)
 	t.Parallel()
 	p := &project{T: t, root: kit.Workspace(t, archive+"-- .gitignore --\ntarget\n"), backend: kit.Backends()[0]}
 	p.checker = lspfleet.CheckerConfig{Preset: "cargo", Command: kit.Program(t, "cargo"), RunWorkspaceCode: true}

@@ -32,6 +32,7 @@ func newTrial(t *testing.T, archive string) *trial {
 // tool is a path in the folder that .ci/install fills.
 func tool(t *testing.T, name string) string {
 	t.Helper()
+	kit.Slow(t)
 	path := filepath.Join(kit.ToolsDir(), name)
 	if _, err := os.Stat(path); err != nil {
 		kit.Missing(t, name)
