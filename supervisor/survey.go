@@ -135,7 +135,7 @@ func caseOf(ws *workspace.Workspace, states blame.Case, seen []account.Change) *
 		}
 		return present.With(texts)
 	}
-	c.Origin = stateOf(states.Origin, true)
+	c.Baseline = stateOf(states.Baseline, true)
 	for i, h := range states.Handovers {
 		next := verdict.Handover{IsUnsure: h.IsUnsure, IsSubagents: h.IsSubagents, IsReworked: h.IsReworked}
 		next.State = stateOf(h.State, i == 0)

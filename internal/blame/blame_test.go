@@ -336,7 +336,7 @@ func TestAHistoryIsBounded(t *testing.T) {
 	}
 	c, err := a.Case(t.Context())
 	kit.Check(t, err)
-	kit.Equal(t, "its own files", len(c.Origin), 40)
+	kit.Equal(t, "its own files", len(c.Baseline), 40)
 }
 
 func TestACommitThatHoldsTheSessionsWorkComesAfterThatWork(t *testing.T) {

@@ -22,8 +22,8 @@ type Layer map[string]tree.Content
 type Case struct {
 	// Files are those of the workspace, in no order.
 	Files []string
-	// Origin undoes the session's changes, and leaves everybody else's in.
-	Origin Layer
+	// Baseline undoes the session's changes, and leaves everybody else's in.
+	Baseline Layer
 	// Changed are the files that the session has changed, or may have.
 	Changed []string
 	// Handovers are in order. The first is the workspace before the session's first change.
@@ -69,7 +69,7 @@ func (s *Session) Case(ctx context.Context) (c Case, err error) {
 	if err := cmp.Or(lookErr, err); err != nil {
 		return Case{}, err
 	}
-	layers := []Layer{c.Origin}
+	layers := []Layer{c.Baseline}
 	for _, h := range c.Handovers {
 		layers = append(layers, h.State, h.Before)
 	}
@@ -80,7 +80,7 @@ func (s *Session) Case(ctx context.Context) (c Case, err error) {
 func (s *Session) makeCase(ctx context.Context, load loader) (Case, error) {
 	var c Case
 	s.root.view.Each(func(path string, _ tree.Content) { c.Files = append(c.Files, path) })
-	c.Origin = s.layerOf(steps{s.history.folded(load)})
+	c.Baseline = s.layerOf(steps{s.history.folded(load)})
 	c.Handovers = []Handover{{State: s.layerOf(s.history)}}
 	changed := map[string]bool{}
 	for i, st := range s.history {

@@ -8,8 +8,8 @@ import "slices"
 // It never changes once it is made.
 type Case struct {
 	Present *State
-	// Origin has the session's changes undone, and everybody else's left in.
-	Origin *State
+	// Baseline has the session's changes undone, and everybody else's left in.
+	Baseline *State
 	// Handovers are the states that the session was handed, in order. The first is the workspace
 	// before its first change.
 	Handovers []Handover
@@ -19,12 +19,12 @@ type Case struct {
 	Asked []string
 	// Watched are files in which the session has had errors. Others may have moved those out of its changes.
 	Watched []string
-	// Unknown are those of Changed whose earlier text is not known. The origin has them as
+	// Unknown are those of Changed whose earlier text is not known. The baseline has them as
 	// they are now.
 	Unknown []string
 	// Doubts are all that the session has had, oldest first.
 	Doubts []Doubt
-	// SinceCommit says that the origin is a commit, which may have had other packages.
+	// SinceCommit says that the baseline is a commit, which may have had other packages.
 	SinceCommit bool
 }
 
@@ -42,7 +42,7 @@ type Handover struct {
 }
 
 // A Doubt is an ignored file that one of the session's commands has changed or removed.
-// No earlier text of it is kept, so no origin can undo that.
+// No earlier text of it is kept, so no baseline can undo that.
 type Doubt struct {
 	Path string `json:"path"`
 	// Installed is set for a file of an installed package. Any other is generated.
@@ -51,8 +51,8 @@ type Doubt struct {
 
 // Untouched is the case of a workspace in which nothing has changed.
 func Untouched(present *State) *Case {
-	origin := present.With(nil)
-	return &Case{Present: present, Origin: origin, Handovers: []Handover{{State: origin}}}
+	baseline := present.With(nil)
+	return &Case{Present: present, Baseline: baseline, Handovers: []Handover{{State: baseline}}}
 }
 
 // concerns lists the paths that make a job run.
@@ -70,7 +70,7 @@ func (c *Case) concerns() []string {
 // Layer has the texts that a state has in place of the disk's. A nil one hides a file.
 func (s *State) Layer() map[string]*string { return s.layer }
 
-// outOfReach says why the origin may not be the state that a job started from, or "".
+// outOfReach says why the baseline may not be the state that a job started from, or "".
 // doubts are those that no earlier verdict has dealt with.
 func (c *Case) outOfReach(job Job, answer Answer, doubts []Doubt) string {
 	if i := slices.IndexFunc(c.Unknown, job.Sees); i >= 0 {
@@ -86,7 +86,7 @@ func (c *Case) outOfReach(job Job, answer Answer, doubts []Doubt) string {
 		}
 	}
 	for _, d := range job.Dependencies {
-		if c.SinceCommit && slices.Contains(c.Changed, d.Path) && d.text(c.Present) != d.text(c.Origin) {
+		if c.SinceCommit && slices.Contains(c.Changed, d.Path) && d.text(c.Present) != d.text(c.Baseline) {
 			return d.Path + " has changed, and the packages that it named are not installed"
 		}
 	}

@@ -140,12 +140,12 @@ type edits struct {
 }
 
 func (e edits) wrote(f Finding) bool {
-	earlier, changed := e.Origin.layer[f.Path]
+	earlier, changed := e.Baseline.layer[f.Path]
 	if !changed || earlier == nil {
 		return changed
 	}
 	if e.follow[f.Path] == nil {
-		e.follow[f.Path] = delta.Follow(e.Present.Text(f.Path), e.Origin.Text(f.Path))
+		e.follow[f.Path] = delta.Follow(e.Present.Text(f.Path), e.Baseline.Text(f.Path))
 	}
 	_, unedited := e.follow[f.Path](f.Line)
 	return !unedited

@@ -21,7 +21,7 @@ import (
 // A Finding is one problem that a checker found.
 type Finding struct {
 	messages.Diagnostic
-	// Uncovered says that old errors hid its file in the origin, so that it may have been
+	// Uncovered says that old errors hid its file in the baseline, so that it may have been
 	// there all along. A server can often tell.
 	Uncovered bool
 

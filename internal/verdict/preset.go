@@ -3,7 +3,7 @@
 // A checker's [Preset] plans one [Job] for each project. A job that can see one of the
 // session's changes is run on the workspace as it is. If that has errors, it is run on
 // the states that the session was handed too. What none of those has is the session's.
-// To a preset, any such state is the origin.
+// To a preset, any such state is the baseline.
 //
 // Whatever keeps a job from saying that with certainty is a gap. So nothing is called
 // clean because a checker was silent.
@@ -47,11 +47,11 @@ type Planning struct {
 	// Changed are the paths that the session has written, created or deleted, in order.
 	// Jobs that see none of them are dropped, so a preset need not make those.
 	Changed []string
-	// Suspects is nil for the present state. For the origin, it has the files in which the
+	// Suspects is nil for the present state. For the baseline, it has the files in which the
 	// present state has errors. A job need only find the errors that those had, under
 	// these names or under those of the changed files.
 	Suspects []string
-	// FirstStepOnly is for the origin too. It is the present state's [Answer.FirstStepOnly].
+	// FirstStepOnly is for the baseline too. It is the present state's [Answer.FirstStepOnly].
 	FirstStepOnly bool
 	// Server is the server that brought the checker, with its preset's name in Preset.
 	// It is nil if the checker has a table of its own.
@@ -142,13 +142,13 @@ type Answer struct {
 	// Hides says that errors kept it from some of the files.
 	Hides bool
 	// FirstStepOnly says that the first of the checker's commands found all the errors. An
-	// origin that passes that command has none of them, and needs no other.
+	// baseline that passes that command has none of them, and needs no other.
 	FirstStepOnly bool
 	// Gaps are other reasons why the answer may not be the project's own.
 	Gaps []messages.Gap
 
 	// ending and output are for a checker with no preset, which may have crashed after it
-	// printed some old errors. That shows only in that it did not end as it does on the origin.
+	// printed some old errors. That shows only in that it did not end as it does on the baseline.
 	ending ending
 	output Output
 }

@@ -26,8 +26,8 @@ type State string
 
 // The states.
 const (
-	Present State = "present"
-	Origin  State = "origin"
+	Present  State = "present"
+	Baseline State = "baseline"
 )
 
 // A File takes the place of what the disk has at a path.
@@ -82,7 +82,7 @@ type Store struct {
 func NewStore(dir string) *Store {
 	return &Store{
 		dir:    dir,
-		clocks: map[State]*clock{Present: newClock(), Origin: newClock()},
+		clocks: map[State]*clock{Present: newClock(), Baseline: newClock()},
 		copied: map[State]map[string]copyRecord{},
 		seeded: map[string]seedRecord{},
 	}

@@ -119,7 +119,7 @@ func newJob(ctx context.Context, p verdict.Planning, file string) (job verdict.J
 	return job, true
 }
 
-// affectedUnits tells which units are to be compiled. In the origin, an error of a file that has not
+// affectedUnits tells which units are to be compiled. In the baseline, an error of a file that has not
 // changed can only have been in that file. Any other may have moved there from one that has.
 func affectedUnits(p verdict.Planning, g *graph) func(*unit) bool {
 	seesChange := g.reaching(p.Changed)

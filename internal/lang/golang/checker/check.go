@@ -35,7 +35,7 @@ type check struct {
 	buildWillDo bool
 }
 
-// suspectFolders lists the packages whose errors are wanted of the origin.
+// suspectFolders lists the packages whose errors are wanted of the baseline.
 func (m module) suspectFolders(p verdict.Planning) (folders []string) {
 	if p.Suspects == nil {
 		return nil
@@ -222,7 +222,7 @@ func (p *progress) readFailure(output verdict.Output, broken map[string]bool) (c
 }
 
 // onlyRepeatsCompiler reports whether vet's errors in a package that does not compile add
-// nothing. The origin is asked for those of the tests all the same, lest they pass for new.
+// nothing. The baseline is asked for those of the tests all the same, lest they pass for new.
 func (p *progress) onlyRepeatsCompiler(vetted block) bool {
 	isInTest := func(d messages.Diagnostic) bool { return strings.HasSuffix(d.Path, "_test.go") }
 	return p.suspects == nil && !slices.ContainsFunc(vetted.problems, isInTest)

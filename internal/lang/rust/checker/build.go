@@ -25,8 +25,8 @@ type check struct {
 	target  string
 	install toolchain.Install
 	version string
-	// isOrigin says that the state is the one before the session's changes.
-	isOrigin bool
+	// isBaseline says that the state is the one before the session's changes.
+	isBaseline bool
 }
 
 type event struct {
@@ -86,7 +86,7 @@ func (c check) run(ctx context.Context, r verdict.Runner) (verdict.Answer, error
 	if err != nil {
 		return verdict.Answer{}, err
 	}
-	if c.isOrigin && b.answer.Gaps != nil {
+	if c.isBaseline && b.answer.Gaps != nil {
 		// Its silence would make every old error look new.
 		return verdict.Answer{}, errors.New(b.answer.Gaps[0].Text)
 	}

@@ -78,7 +78,7 @@ func newJob(ctx context.Context, p verdict.Planning, crates crates, root string,
 	}
 	job.RunsWorkspaceCode = true
 	job.Caches = []verdict.Cache{{Path: target}}
-	work := check{crates: crates, root: root, target: target, install: job.Install, version: cargo.Version, isOrigin: p.Suspects != nil}
+	work := check{crates: crates, root: root, target: target, install: job.Install, version: cargo.Version, isBaseline: p.Suspects != nil}
 	job.Run = work.run
 	return job
 }
