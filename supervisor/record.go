@@ -81,7 +81,7 @@ func (a *sessionActor) onResumed(m resumed) {
 	if v == nil {
 		return
 	}
-	v.doubts = m.verdicts.Doubts
+	v.ignoredChanges = m.verdicts.IgnoredChanges
 	for _, p := range m.verdicts.Projects {
 		i := slices.IndexFunc(v.checkers, func(checker *checkerState) bool { return checker.config.Name == p.Checker })
 		if i >= 0 {
@@ -101,8 +101,8 @@ func (a *sessionActor) settled() settled {
 		all.version += checker.ledger.Version()
 	}
 	if v := a.verdicts; v != nil {
-		all.verdicts.Doubts = slices.Clip(v.doubts)
-		all.version += len(v.doubts)
+		all.verdicts.IgnoredChanges = slices.Clip(v.ignoredChanges)
+		all.version += len(v.ignoredChanges)
 	}
 	return all
 }

@@ -129,9 +129,9 @@ func (s *Session) rescanOnce(ctx context.Context) (int, error) {
 	return found, err
 }
 
-// settle rescans, and if that finds anything, does so again a moment later. A file that had only
+// rescanTwice rescans, and if that finds anything, does so again a moment later. A file that had only
 // just changed is reported once more, and would else overtake the verdict that is about to begin.
-func (s *Session) settle(ctx context.Context) error {
+func (s *Session) rescanTwice(ctx context.Context) error {
 	found, err := s.rescanOnce(ctx)
 	if err != nil || found == 0 {
 		return err

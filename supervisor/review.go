@@ -25,7 +25,7 @@ func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	isOpen := func(v messages.Verdict) bool { return v.Status != messages.Checked }
 	isJudged := err == nil && report.Status != messages.Pending && !slices.ContainsFunc(report.Verdicts, isOpen)
 	if isJudged {
-		paths := s.blame.Settle(ctx)
+		paths := s.blame.FoldHistory(ctx)
 		s.send(released{paths})
 	}
 	return report, err
@@ -90,7 +90,7 @@ func (s *Session) verifySeen(ctx context.Context, w *waiter) error {
 	if !needsVerdict || !s.follower.isFollowing() {
 		return nil
 	}
-	err = s.settle(ctx)
+	err = s.rescanTwice(ctx)
 	w.hasRescanned = err == nil
 	if err != nil {
 		s.send(unwatched{})

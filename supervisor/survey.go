@@ -16,7 +16,7 @@ import (
 // This file finds the states that the checkers are to judge. That needs the disk, so it is
 // done on a goroutine of the session's.
 
-// A survey is a case, with the secrets that its workspace has.
+// A survey is what the checkers need from the disk: the states to judge, and the secrets to hide.
 type survey struct {
 	*verdict.Case
 	hidden  []sandbox.Secret
@@ -31,13 +31,13 @@ type ownChanges struct {
 	count int
 	// changes are the account's. It may have an earlier text that a query has seen.
 	changes        []account.Change
-	doubts         []verdict.Doubt
+	ignoredChanges []verdict.IgnoredChange
 	asked, watched []string
 }
 
 func (a *sessionActor) ownChanges() ownChanges {
 	v := a.verdicts
-	own := ownChanges{count: a.changes, doubts: slices.Clip(v.doubts), asked: slices.Clone(v.asked)}
+	own := ownChanges{count: a.changes, ignoredChanges: slices.Clip(v.ignoredChanges), asked: slices.Clone(v.asked)}
 	if a.account != nil {
 		own.changes = a.account.Changes()
 	}
@@ -64,14 +64,14 @@ func (a *sessionActor) startSurvey() {
 // its caller has just done so: what changes later is found by the rescan after each run.
 func (s *Session) survey(isRescanned bool) surveyed {
 	own, err := s.askOwnChanges()
-	hasNothingToJudge := len(own.doubts)+len(own.asked)+len(own.watched) == 0 && !s.blame.HasChanges()
+	hasNothingToJudge := len(own.ignoredChanges)+len(own.asked)+len(own.watched) == 0 && !s.blame.HasChanges()
 	if err == nil && hasNothingToJudge {
 		return surveyed{count: own.count}
 	}
 	if !isRescanned {
-		settleErr := s.settle(s.ctx)
+		rescanErr := s.rescanTwice(s.ctx)
 		own, err = s.askOwnChanges()
-		err = cmp.Or(err, settleErr)
+		err = cmp.Or(err, rescanErr)
 	}
 	var found *survey
 	if err == nil {
@@ -85,12 +85,12 @@ func (s *Session) survey(isRescanned bool) surveyed {
 
 func (s *Session) readCase(own ownChanges) (*survey, error) {
 	ws := s.spec.Workspace
-	states, err := s.blame.Case(s.ctx)
+	states, err := s.blame.States(s.ctx)
 	if err != nil {
 		return nil, err
 	}
 	found := &survey{Case: caseOf(ws, states, own.changes)}
-	found.Doubts = own.doubts
+	found.IgnoredChanges = own.ignoredChanges
 	found.Asked = own.asked
 	found.Watched = own.watched
 	found.SinceCommit = s.spec.SinceCommit
@@ -112,7 +112,7 @@ func (s *Session) readCase(own ownChanges) (*survey, error) {
 }
 
 // caseOf lays each state over the present. A file whose text is not known stays as it is now.
-func caseOf(ws *workspace.Workspace, states blame.Case, seen []account.Change) *verdict.Case {
+func caseOf(ws *workspace.Workspace, states blame.States, seen []account.Change) *verdict.Case {
 	present := verdict.NewState(ws, states.Files)
 	c := &verdict.Case{Present: present, Changed: states.Changed}
 	starts := map[string]imports.Text{}

@@ -55,7 +55,7 @@ func (s *Session) beginCommands(ctx context.Context) error {
 	}
 	// This comes before the rescan, so that the supervisor hears what that finds.
 	s.send(commands{begin: false})
-	err := s.settle(ctx)
+	err := s.rescanTwice(ctx)
 	s.send(commands{begin: true})
 	return err
 }

@@ -28,10 +28,10 @@ type verdicts struct {
 	// isRescanned holds for the one message whose caller has just rescanned the workspace.
 	isRescanned bool
 
-	// doubts are the ignored files that the session's commands have changed. While
+	// ignoredChanges are the ignored files that the session's commands have changed. While
 	// hasRunCommand is set, any such change is taken for theirs.
-	doubts        []verdict.Doubt
-	hasRunCommand bool
+	ignoredChanges []verdict.IgnoredChange
+	hasRunCommand  bool
 	// asked are the files of the diagnostics queries that are waiting.
 	asked []string
 
@@ -84,8 +84,8 @@ const (
 	pauseLength = time.Second
 	// maxSurveys is how often a verdict starts again for one call.
 	maxSurveys = 8
-	// maxDoubts bounds those of one session.
-	maxDoubts = 4096
+	// maxIgnoredChanges bounds those of one session.
+	maxIgnoredChanges = 4096
 )
 
 // openVerdicts leaves them nil if the session has no checker.
@@ -123,7 +123,7 @@ func (a *sessionActor) advanceCheckers() bool {
 }
 
 func (a *sessionActor) advanceChecker(checker *checkerState) {
-	if checker.ledger.IsSettled() {
+	if checker.ledger.HasAllResults() {
 		checker.isPromised = false
 	}
 	wanted := a.urgencyOf(checker)
@@ -133,7 +133,7 @@ func (a *sessionActor) advanceChecker(checker *checkerState) {
 		}
 		return
 	}
-	if wanted == notWanted || checker.ledger.IsSettled() {
+	if wanted == notWanted || checker.ledger.HasAllResults() {
 		return
 	}
 	v := a.verdicts
@@ -160,7 +160,7 @@ func (a *sessionActor) urgencyOf(checker *checkerState) urgency {
 // hasGivenUp reports whether files keep changing, so that a checker will not be run again.
 func (v *verdicts) hasGivenUp(checker *checkerState) bool {
 	hasNoSurvey := v.surveys >= maxSurveys && !v.isSurveying && v.current == nil
-	return hasNoSurvey && checker.run == nil && !checker.ledger.IsSettled()
+	return hasNoSurvey && checker.run == nil && !checker.ledger.HasAllResults()
 }
 
 // awaitCheckers has a call wait for the verdicts that its report needs.
@@ -197,7 +197,7 @@ func (c *checkerState) noteWrites(writes []account.Write) {
 
 // markReported follows a report that waited for the checker.
 func (c *checkerState) markReported(kind account.Kind) {
-	if c.writes == writesPending && c.ledger.IsSettled() {
+	if c.writes == writesPending && c.ledger.HasAllResults() {
 		c.writes = writesReported
 	}
 	if kind == account.Review {
@@ -232,7 +232,7 @@ func (a *sessionActor) outdateVerdicts(c change, path string, isOwn bool) {
 	if v == nil {
 		return
 	}
-	v.noteDoubt(c, path)
+	v.noteIgnoredChange(c, path)
 	v.current = nil
 	v.isPaused = false
 	// What a rescan finds during a turn may be a command's work that is still to be reported.
@@ -245,14 +245,14 @@ func (a *sessionActor) outdateVerdicts(c change, path string, isOwn bool) {
 	}
 }
 
-// noteDoubt keeps a change to ignored code, of which no earlier text is known. A file that is
+// noteIgnoredChange keeps a change to ignored code, of which no earlier text is known. A file that is
 // only added, as by a first install, takes the place of nothing.
-func (v *verdicts) noteDoubt(c change, path string) {
-	if !v.hasRunCommand || !c.Ignored || c.Type == lsp.Created || len(v.doubts) >= maxDoubts {
+func (v *verdicts) noteIgnoredChange(c change, path string) {
+	if !v.hasRunCommand || !c.Ignored || c.Type == lsp.Created || len(v.ignoredChanges) >= maxIgnoredChanges {
 		return
 	}
 	if slices.ContainsFunc(v.checkers, func(checker *checkerState) bool { return checker.config.Handles(path) }) {
-		v.doubts = append(v.doubts, verdict.Doubt{Path: path, Installed: c.Installed})
+		v.ignoredChanges = append(v.ignoredChanges, verdict.IgnoredChange{Path: path, Installed: c.Installed})
 	}
 }
 

@@ -174,7 +174,7 @@ func (a *sessionActor) releaseWaiters() {
 
 func (a *sessionActor) isReady(w *waiter) bool {
 	for _, checker := range w.checkers {
-		if !checker.ledger.IsSettled() && !a.verdicts.hasGivenUp(checker) {
+		if !checker.ledger.HasAllResults() && !a.verdicts.hasGivenUp(checker) {
 			return false
 		}
 	}

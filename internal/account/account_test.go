@@ -154,7 +154,7 @@ func TestLargeProjectIsLeftToTheChecker(t *testing.T) {
 
 	// The checker's word is enough.
 	review := s.Open(Review, nil)
-	review.Rule(Ruling{Settles: func(string) bool { return true }})
+	review.Rule(Ruling{IsFinalFor: func(string) bool { return true }})
 	s.Involve(review, 0)
 	s.want(s.report(review), "1 problem from this session's changes:\nu0:1:1: error: use f here")
 	s.wantAsked("")
@@ -165,7 +165,7 @@ func TestServerChecksWhatTheCheckerDoesNot(t *testing.T) {
 	s.report(s.open(AfterWrite, []string{"lib"}))
 	s.asked = nil
 	review := s.Open(Review, nil)
-	review.Rule(Ruling{Settles: func(path string) bool { return path == "x" }})
+	review.Rule(Ruling{IsFinalFor: func(path string) bool { return path == "x" }})
 	s.Involve(review, 0)
 	s.want(s.report(review), "2 problems from this session's changes (1 older still there; 2 other files checked):\n"+
 		"u0:1:1: error: use f here\nu1:1:1: error: use f there")

@@ -51,7 +51,7 @@ func deferredNote(files int) string {
 
 // unsettled lists the deferred files that a ruling has no last word on.
 func (s *serverAccount) unsettled(ruling Ruling) []string {
-	return slices.DeleteFunc(s.pending.Deferred(), ruling.settles)
+	return slices.DeleteFunc(s.pending.Deferred(), ruling.isFinalFor)
 }
 
 // takeUpDeferred schedules the deferred files that a review needs the server's word on.
@@ -80,5 +80,5 @@ func (s *serverAccount) dropSoundDeferred(ruling Ruling) {
 	for _, p := range ruling.Problems {
 		broken[p.Path] = true
 	}
-	s.pending.DropDeferred(func(path string) bool { return !broken[path] && ruling.settles(path) })
+	s.pending.DropDeferred(func(path string) bool { return !broken[path] && ruling.isFinalFor(path) })
 }

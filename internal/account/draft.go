@@ -73,7 +73,7 @@ func (d *draft) addServer(s *serverAccount) {
 			d.addProblems(s, f)
 		}
 	}
-	if !slices.Contains(d.call.ruling.Covered, s.index) {
+	if !slices.Contains(d.call.ruling.ReplacedServers, s.index) {
 		d.addProgress(s, files)
 	}
 }

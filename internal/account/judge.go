@@ -20,7 +20,7 @@ func (s *serverAccount) judgeAnswers() {
 	for _, f := range s.filesAt(s.pending.In(pending.Answered)) {
 		isJudged := s.judge(f)
 		if isJudged {
-			s.settle(f)
+			s.markJudged(f)
 		} else {
 			f.progress.NeedBaseline()
 		}
@@ -31,7 +31,7 @@ func (s *serverAccount) judgeAnswers() {
 	}
 }
 
-func (s *serverAccount) settle(f *file) {
+func (s *serverAccount) markJudged(f *file) {
 	s.pending.Settle(&f.progress)
 	f.answer = nil
 	f.findings.News.IsChecked = true
@@ -102,7 +102,7 @@ func (s *serverAccount) blameAll(
 	for i, partner := range delta.Pair(base.text, old, f.answer.content(), list) {
 		claimed[partner] = true
 		p := problems[i]
-		p.Blame = s.blame(f, base, p, partner != delta.Unpaired, wereThere)
+		p.Blame = s.ownerOf(f, base, p, partner != delta.Unpaired, wereThere)
 		p.MayBeOthers = p.Blame == reported.Unsure && f.progress.Doubt() == pending.DoubtAuthor
 		switch p.Blame {
 		case reported.Unsure:
@@ -120,8 +120,8 @@ func (s *serverAccount) blameAll(
 	return unclaimed
 }
 
-// blame says whose a problem is, given whether the baseline has it, and whether the file's last check did.
-func (s *serverAccount) blame(f *file, base *baseline, p *reported.Problem, isInBaseline, wasThere bool) reported.Blame {
+// ownerOf says whose a problem is, given whether the baseline has it, and whether the file's last check did.
+func (s *serverAccount) ownerOf(f *file, base *baseline, p *reported.Problem, isInBaseline, wasThere bool) reported.Blame {
 	doubt := f.progress.Doubt()
 	if doubt == pending.DoubtText {
 		return reported.Unsure

@@ -17,21 +17,21 @@ type Ruling struct {
 	Problems []Confirmed
 	// Whole says that every checker has had its say, so that there are no other problems.
 	Whole bool
-	// Covered are the servers whose work the checkers have done in full. A report says
+	// ReplacedServers are the servers whose work the checkers have done in full. A report says
 	// nothing of how far those have come.
-	Covered []int
+	ReplacedServers []int
 	// Rejects reports whether a server's error does not count, unless Problems has it too.
 	Rejects func(messages.Diagnostic) bool
-	// Settles reports whether a server could add nothing to the checkers' word on a file.
-	Settles func(path string) bool
+	// IsFinalFor reports whether a server could add nothing to the checkers' word on a file.
+	IsFinalFor func(path string) bool
 }
 
-// A Confirmed is a problem that a checker has found, and that the baseline lacks.
+// A Confirmed is a problem that a checker has found, and that no state which the session was handed has.
 type Confirmed struct {
 	messages.Diagnostic
-	// Uncovered says that old errors hid its file in the baseline. It counts only if a
+	// WasHidden says that old errors hid its file in the baseline. It counts only if a
 	// server blames the session for it too, or if no server can say.
-	Uncovered bool
+	WasHidden bool
 }
 
 // Rule gives a call the ruling that its report is to have.
@@ -39,7 +39,7 @@ func (c *Call) Rule(r Ruling) { c.ruling = r }
 
 func (r Ruling) rejects(d messages.Diagnostic) bool { return r.Rejects != nil && r.Rejects(d) }
 
-func (r Ruling) settles(path string) bool { return r.Settles != nil && r.Settles(path) }
+func (r Ruling) isFinalFor(path string) bool { return r.IsFinalFor != nil && r.IsFinalFor(path) }
 
 type line struct {
 	path   string
@@ -116,7 +116,7 @@ func (d *draft) withoutRejected(entries []entry) []entry {
 func (d *draft) confirm(serverErrors map[line][]*reported.Problem) []*reported.Problem {
 	var problems []*reported.Problem
 	for _, c := range d.call.ruling.Problems {
-		if c.Uncovered && serverErrors[lineOf(c.Diagnostic)] == nil {
+		if c.WasHidden && serverErrors[lineOf(c.Diagnostic)] == nil {
 			if d.account.serverHasChecked(c.Path) {
 				continue
 			}

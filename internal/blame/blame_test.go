@@ -110,7 +110,7 @@ func (a agent) write(path, text string) {
 // handed checks the states that the session was handed, each as it differs from the present.
 func (a agent) handed(want string) {
 	a.Helper()
-	c, err := a.Case(a.Context())
+	c, err := a.States(a.Context())
 	kit.Check(a, err)
 	var states []string
 	for _, h := range c.Handovers {
@@ -208,7 +208,7 @@ func TestOtherPeoplesChanges(t *testing.T) {
 	r.Run("echo command >d/b.go")
 	a.end("d/b.go=written")
 	a.handed("[a.go=user d/b.go=b1 n.go=+] [a.go=user d/b.go=b1]>[d/b.go=written]")
-	a.Settle(t.Context())
+	a.FoldHistory(t.Context())
 	a.handed("[d/b.go=written n.go=+]")
 }
 
@@ -334,7 +334,7 @@ func TestAHistoryIsBounded(t *testing.T) {
 	if len(saved.Steps) > 17 || size > 1000 {
 		t.Errorf("%d steps hold %d bytes", len(saved.Steps), size)
 	}
-	c, err := a.Case(t.Context())
+	c, err := a.States(t.Context())
 	kit.Check(t, err)
 	kit.Equal(t, "its own files", len(c.Baseline), 40)
 }
@@ -380,7 +380,7 @@ func TestAVerdictKeepsWhatOthersAddedToWorkThatIsStashed(t *testing.T) {
 	a.command("echo mine >a.go", "a.go=a1")
 	other.write("d/b.go", "theirs")
 	a.command("git stash -q", "a.go=mine d/b.go=theirs")
-	a.Settle(t.Context())
+	a.FoldHistory(t.Context())
 	a.command("git stash pop", "a.go=a1 d/b.go=b1")
 	a.handed("[a.go=a1 d/b.go=b1] [d/b.go=b1]>[] [a.go=a1 d/b.go=b1]")
 }

@@ -301,9 +301,9 @@ func (s *Session) Assume(edits []tree.Edit) {
 	})
 }
 
-// Settle is for a verdict that has been delivered. What that has learnt of the steps is kept with it, so
+// FoldHistory is for a verdict that has been delivered. What that has learnt of the steps is kept with it, so
 // they can be folded into one. It returns the files in which no change of the session's is left.
-func (s *Session) Settle(ctx context.Context) (released []string) {
+func (s *Session) FoldHistory(ctx context.Context) (released []string) {
 	if !s.hasJoined() {
 		return nil
 	}

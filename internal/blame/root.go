@@ -10,7 +10,7 @@
 //  4. [Others].
 //
 // Each session keeps those changes as steps (history.go), beside the commits that it has moved
-// to and did not make (commits.go). A verdict is given the states that follow from them (case.go).
+// to and did not make (commits.go). A verdict is given the states that follow from them (states.go).
 package blame
 
 import (

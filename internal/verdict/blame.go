@@ -26,17 +26,17 @@ type History struct {
 	Suspected Tally `json:"suspected,omitempty"`
 	// Broken is a file with an error of the session's, or "". It keeps the project under watch.
 	Broken string `json:"broken,omitempty"`
-	// Doubts counts those of the case that have been dealt with, and Doubt describes the last.
-	Doubts int    `json:"doubts,omitempty"`
-	Doubt  string `json:"doubt,omitempty"`
+	// IgnoredChanges counts those of the case that have been dealt with, and Unreachable describes the last.
+	IgnoredChanges int    `json:"doubts,omitempty"`
+	Unreachable    string `json:"doubt,omitempty"`
 
 	// unsure are the errors of unknown authors in the last verdict. They become old once a review has them.
 	unsure Tally
-	// isKnown says that all errors since then are the session's, since nobody else has changed what
+	// hasOnlyOwnChanges says that all errors since then are the session's, since nobody else has changed what
 	// the job sees.
-	isKnown bool
-	// ending is how the checker ended with the old errors alone.
-	ending ending
+	hasOnlyOwnChanges bool
+	// exit is how the checker ended with the old errors alone.
+	exit exit
 }
 
 // An owner is whose an error is.
@@ -52,9 +52,9 @@ const (
 	subagent
 )
 
-// owners has an entry for each present error. doubt says why the states may lack a change of the
+// owners has an entry for each present error. unreachable says why the states may lack a change of the
 // session's, or is "".
-func (e *evidence) owners(history History, doubt string) []owner {
+func (e *evidence) owners(history History, unreachable string) []owner {
 	// Each of these counts errors, and an error that matches one uses it up.
 	old := maps.Clone(history.Old)
 	standing := maps.Clone(history.Standing)
@@ -98,40 +98,40 @@ func (e *evidence) owners(history History, doubt string) []owner {
 	for _, i := range unsettled {
 		wasStanding := standing.take(errs[i])
 		// Nobody else has changed anything since the last verdict, which did not have it.
-		isNewSinceThen := doubt != "" && history.isKnown && suspected[errs[i].ID] == 0
+		isNewSinceThen := unreachable != "" && history.hasOnlyOwnChanges && suspected[errs[i].ID] == 0
 		if wasStanding || isNewSinceThen {
 			owners[i] = session
 			continue
 		}
 		wasSuspected := suspected.take(errs[i])
-		if wasSuspected || doubt != "" {
+		if wasSuspected || unreachable != "" {
 			owners[i] = perhapsOld
 		}
 	}
 	return owners
 }
 
-// blame puts the errors that are the session's into a result.
-func (t *Trial) blame(r *Result, found *evidence, history History, edited edits) {
-	doubt := found.first.failure
-	if doubt == "" {
-		doubt = t.outOfReach(r.job, *r.answer, t.Doubts[min(history.Doubts, len(t.Doubts)):])
+// assignErrors puts the errors that are the session's into a result.
+func (t *Trial) assignErrors(r *Result, found *evidence, history History, edited edits) {
+	unreachable := found.first.failure
+	if unreachable == "" {
+		unreachable = t.outOfReach(r.job, *r.answer, t.IgnoredChanges[min(history.IgnoredChanges, len(t.IgnoredChanges)):])
 	}
 	next := r.history
 	next.Old = Tally{}
 	next.Standing = Tally{}
 	next.Suspected = Tally{}
 	next.unsure = Tally{}
-	next.Doubt = cmp.Or(doubt, history.Doubt)
+	next.Unreachable = cmp.Or(unreachable, history.Unreachable)
 	withheld := 0
-	for i, whose := range found.owners(history, doubt) {
+	for i, whose := range found.owners(history, unreachable) {
 		f := found.present.errors[i]
 		switch whose {
 		case handed:
 			next.Old[f.ID]++
 			continue
 		case subagent:
-			next.isKnown = false
+			next.hasOnlyOwnChanges = false
 			continue
 		case perhapsOthers:
 			f.MayBeOthers = true
@@ -140,8 +140,8 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 			f.MayBeOld = true
 			next.Suspected[f.ID]++
 		case session:
-			f.Uncovered = found.mayBeHidden[i] && found.sources[i].isOpen() && !edited.wrote(f)
-			if !f.Uncovered {
+			f.WasHidden = found.mayBeHidden[i] && found.sources[i].isOpen() && !edited.wrote(f)
+			if !f.WasHidden {
 				next.Standing[f.ID]++
 				next.Broken = cmp.Or(next.Broken, f.Path)
 			}
@@ -156,7 +156,7 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 
 	if slices.ContainsFunc(r.New, func(f Finding) bool { return f.MayBeOld }) {
 		t.addGap(r, messages.Gap{
-			Code: messages.GapNoBaseline, Text: "some errors may be old\n" + next.Doubt,
+			Code: messages.GapNoBaseline, Text: "some errors may be old\n" + next.Unreachable,
 			Cure: "fix those that your changes caused, and tell the user of the others",
 		})
 	}
@@ -168,7 +168,7 @@ func (t *Trial) blame(r *Result, found *evidence, history History, edited edits)
 		})
 	}
 	if withheld > 0 {
-		t.addWithheld(r, withheld, next.Doubt != "")
+		t.addWithheld(r, withheld, next.Unreachable != "")
 	}
 }
 

@@ -22,8 +22,8 @@ type Case struct {
 	// Unknown are those of Changed whose earlier text is not known. The baseline has them as
 	// they are now.
 	Unknown []string
-	// Doubts are all that the session has had, oldest first.
-	Doubts []Doubt
+	// IgnoredChanges are all that the session has had, oldest first.
+	IgnoredChanges []IgnoredChange
 	// SinceCommit says that the baseline is a commit, which may have had other packages.
 	SinceCommit bool
 }
@@ -41,9 +41,9 @@ type Handover struct {
 	IsReworked bool
 }
 
-// A Doubt is an ignored file that one of the session's commands has changed or removed.
+// An IgnoredChange is an ignored file that one of the session's commands has changed or removed.
 // No earlier text of it is kept, so no baseline can undo that.
-type Doubt struct {
+type IgnoredChange struct {
 	Path string `json:"path"`
 	// Installed is set for a file of an installed package. Any other is generated.
 	Installed bool `json:"installed,omitempty"`
@@ -58,9 +58,9 @@ func Untouched(present *State) *Case {
 // concerns lists the paths that make a job run.
 func (c *Case) concerns() []string {
 	paths := slices.Concat(c.Changed, c.Asked, c.Watched)
-	for _, doubt := range c.Doubts {
-		if doubt.Installed {
-			paths = append(paths, doubt.Path)
+	for _, change := range c.IgnoredChanges {
+		if change.Installed {
+			paths = append(paths, change.Path)
 		}
 	}
 	slices.Sort(paths)
@@ -71,18 +71,18 @@ func (c *Case) concerns() []string {
 func (s *State) Layer() map[string]*string { return s.layer }
 
 // outOfReach says why the baseline may not be the state that a job started from, or "".
-// doubts are those that no earlier verdict has dealt with.
-func (c *Case) outOfReach(job Job, answer Answer, doubts []Doubt) string {
+// ignoredChanges are those that no earlier verdict has dealt with.
+func (c *Case) outOfReach(job Job, answer Answer, ignoredChanges []IgnoredChange) string {
 	if i := slices.IndexFunc(c.Unknown, job.Sees); i >= 0 {
 		return "the earlier text of " + c.Unknown[i] + " is not known"
 	}
-	for _, doubt := range doubts {
+	for _, change := range ignoredChanges {
 		switch {
-		case !job.Sees(doubt.Path):
-		case doubt.Installed:
+		case !job.Sees(change.Path):
+		case change.Installed:
 			return "installed packages have changed"
-		case answer.coverage(doubt.Path) != LeftOut:
-			return "the ignored file " + doubt.Path + " has changed"
+		case answer.coverage(change.Path) != LeftOut:
+			return "the ignored file " + change.Path + " has changed"
 		}
 	}
 	for _, d := range job.Dependencies {

@@ -58,7 +58,7 @@ type outcome struct {
 	state   *State
 	errors  []Finding
 	answers []Answer
-	ending  ending
+	exit    exit
 	// failure says why there is no answer, or is "".
 	failure string
 }

@@ -84,24 +84,24 @@ func customJob(p Planning, dir string, read reader) Job {
 		for i := range problems {
 			problems[i].Path = PathFrom(dir, problems[i].Path)
 		}
-		return Answer{Problems: problems, ending: endingOf(output, read), output: output}, nil
+		return Answer{Problems: problems, exit: exitOf(output, read), output: output}, nil
 	}
 	return job
 }
 
-// An ending is how a command failed. The zero value is a success.
-type ending struct {
+// An exit is how an operator's own checker failed. The zero value is a success.
+type exit struct {
 	status int
 	// complains says that it wrote to its standard error, though no finding.
 	complains bool
 }
 
-func endingOf(output Output, read reader) ending {
+func exitOf(output Output, read reader) exit {
 	if output.ExitCode == 0 {
-		return ending{}
+		return exit{}
 	}
 	findings, _ := read(Output{Stderr: output.Stderr})
-	return ending{output.ExitCode, strings.TrimSpace(output.Stderr) != "" && findings == nil}
+	return exit{output.ExitCode, strings.TrimSpace(output.Stderr) != "" && findings == nil}
 }
 
 // A linePattern reads one problem from each line that it matches.

@@ -43,9 +43,9 @@ type evidence struct {
 	first outcome
 }
 
-// hasEnding reports whether the checker ended in some way on an earlier state.
-func (e *evidence) hasEnding(wanted ending) bool {
-	return slices.ContainsFunc(e.asked, func(o outcome) bool { return o.ending == wanted })
+// hasExit reports whether the checker ended in some way on an earlier state.
+func (e *evidence) hasExit(wanted exit) bool {
+	return slices.ContainsFunc(e.asked, func(o outcome) bool { return o.exit == wanted })
 }
 
 // gather asks the states of the case.
@@ -53,7 +53,7 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 	count := len(present.errors)
 	e := &evidence{present: present, sources: make([]source, count), mayBeHidden: make([]bool, count)}
 	explainsAll := e.takeStanding(history)
-	if explainsAll && present.ending == (ending{}) {
+	if explainsAll && present.exit == (exit{}) {
 		return e
 	}
 	ask := func(state *State) outcome {
@@ -233,7 +233,7 @@ func (e *evidence) takeChange(h Handover, ask func(*State) outcome) {
 // since their code may have moved to this one.
 func (t *Trial) judgeEarlier(ctx context.Context, job Job, state *State, present outcome, run RunFunc) outcome {
 	if len(state.layer) == 0 {
-		return outcome{state: state, errors: present.errors, ending: present.ending}
+		return outcome{state: state, errors: present.errors, exit: present.exit}
 	}
 	failed := func(reason string) outcome { return outcome{state: state, failure: reason} }
 	suspects := slices.Sorted(maps.Keys(indexByFile(present.errors)))
@@ -256,7 +256,7 @@ func (t *Trial) judgeEarlier(ctx context.Context, job Job, state *State, present
 		}
 		o.answers = append(o.answers, answer)
 		if !isGone {
-			o.ending = answer.ending
+			o.exit = answer.exit
 		}
 		for _, f := range t.findings(earlier, state, answer) {
 			if f.isError() {

@@ -21,9 +21,9 @@ import (
 // A Finding is one problem that a checker found.
 type Finding struct {
 	messages.Diagnostic
-	// Uncovered says that old errors hid its file in the baseline, so that it may have been
+	// WasHidden says that old errors hid its file in the baseline, so that it may have been
 	// there all along. A server can often tell.
-	Uncovered bool
+	WasHidden bool
 
 	// withheld says that it lies outside the workspace, or is about a secret.
 	withheld bool

@@ -30,8 +30,8 @@ func (l *Ledger) Changed(path string, byOthers bool) {
 	l.isPlanned = false
 	maps.DeleteFunc(l.results, func(_ string, r *Result) bool { return r.Sees(path) })
 	for project, h := range l.histories {
-		if byOthers && h.isKnown && h.sees(path) {
-			h.isKnown = false
+		if byOthers && h.hasOnlyOwnChanges && h.sees(path) {
+			h.hasOnlyOwnChanges = false
 			l.histories[project] = h
 		}
 	}
@@ -140,8 +140,8 @@ func (l *Ledger) Restore(project string, history History) {
 // IsPlanned reports whether the last plan is of the present state.
 func (l *Ledger) IsPlanned() bool { return l.isPlanned }
 
-// IsSettled reports whether every job of the present state has its result.
-func (l *Ledger) IsSettled() bool { return l.isPlanned && len(l.results) == len(l.jobs) }
+// HasAllResults reports whether every job of the present state has its result.
+func (l *Ledger) HasAllResults() bool { return l.isPlanned && len(l.results) == len(l.jobs) }
 
 // Sees reports whether a job of the last plan sees a path.
 func (l *Ledger) Sees(path string) bool {

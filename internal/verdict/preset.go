@@ -147,9 +147,9 @@ type Answer struct {
 	// Gaps are other reasons why the answer may not be the project's own.
 	Gaps []messages.Gap
 
-	// ending and output are for a checker with no preset, which may have crashed after it
+	// exit and output are for a checker with no preset, which may have crashed after it
 	// printed some old errors. That shows only in that it did not end as it does on the baseline.
-	ending ending
+	exit   exit
 	output Output
 }
 

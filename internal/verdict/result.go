@@ -99,13 +99,13 @@ func (r *Result) Answered() bool { return r.answer != nil }
 // OldErrorsHide reports whether errors that are not the session's kept the checker from
 // some files. While the session has errors of its own, it has those to fix first.
 func (r *Result) OldErrorsHide() bool {
-	isOwn := func(f Finding) bool { return f.isError() && !f.Uncovered }
+	isOwn := func(f Finding) bool { return f.isError() && !f.WasHidden }
 	return r.answer != nil && r.answer.Hides && !r.isOnlyWatched && !slices.ContainsFunc(r.New, isOwn)
 }
 
 // NeedsServer reports whether a server could add to the result.
 func (r *Result) NeedsServer() bool {
-	return r.answer == nil || r.OldErrorsHide() || slices.ContainsFunc(r.New, func(f Finding) bool { return f.Uncovered })
+	return r.answer == nil || r.OldErrorsHide() || slices.ContainsFunc(r.New, func(f Finding) bool { return f.WasHidden })
 }
 
 // LeavesOutUsers reports whether the project has files that only a server checks.

@@ -65,22 +65,26 @@ func (t *Trial) plan(ctx context.Context, p Planning) (jobs []Job, err error) {
 // old, on the states that the session was handed.
 func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc) *Result {
 	began := time.Now()
+	r := t.judge(ctx, job, history, run)
+	if r.Answered() {
+		r.history.Old.remember(history.Old)
+		r.history.Caused.remember(history.Caused)
+		r.history.Caused.remember(r.history.Standing)
+	}
+	r.Verdict.Seconds = secondsSince(began)
+	return r
+}
+
+func (t *Trial) judge(ctx context.Context, job Job, history History, run RunFunc) *Result {
 	answer, err := run(ctx, job, t.Present)
 	if err != nil {
-		r := t.Failed(job, err)
-		r.Verdict.Seconds = secondsSince(began)
-		return r
+		return t.Failed(job, err)
 	}
-	r := t.newResult(job, messages.Checked, slices.Concat(job.Gaps, answer.Gaps))
-	r.answer = &answer
-	r.Verdict.Version = answer.Version
-	r.isOnlyWatched = slices.ContainsFunc(t.Watched, job.Sees) && !slices.ContainsFunc(slices.Concat(t.Changed, t.Asked), job.Sees)
-	isLeftOut := func(file string) bool { return r.IsAbout(file) && answer.coverage(file) == LeftOut }
-	r.leavesOutUsers = t.Checker.Rules.LeavesOutUsers && slices.ContainsFunc(t.Present.Files(), isLeftOut)
+	r := t.resultOf(job, answer)
 
+	// A warning is the session's if it wrote the line. An error needs the earlier states.
 	var errs []Finding
 	edited := edits{t.Case, map[string]func(int) (int, bool){}}
-	r.all = t.findings(job, t.Present, answer)
 	for _, f := range r.all {
 		if f.isError() {
 			errs = append(errs, f)
@@ -88,26 +92,41 @@ func (t *Trial) Judge(ctx context.Context, job Job, history History, run RunFunc
 			r.New = append(r.New, f)
 		}
 	}
-	r.history = History{Old: tallyOf(errs), Caused: Tally{}, Doubts: len(t.Doubts), isKnown: !answer.Hides, ending: history.ending}
-	endsAsBefore := answer.ending == ending{} || answer.ending == history.ending
-	if !history.Old.explains(errs) || !endsAsBefore {
-		present := outcome{state: t.Present, errors: errs, answers: []Answer{answer}, ending: answer.ending}
-		found := t.gather(ctx, job, present, history, run)
-		t.blame(r, found, history, edited)
-		if found.hasEnding(answer.ending) {
-			r.history.ending = answer.ending
-		}
-		if !endsAsBefore && !found.hasEnding(answer.ending) && len(r.New)+len(r.Gaps) == 0 {
-			crash := fmt.Errorf("it exited with status %d, which no new finding explains", answer.ending.status)
-			r = t.Failed(job, Quoting(crash, answer.output))
-		}
+	r.history = History{
+		Old: tallyOf(errs), Caused: Tally{}, IgnoredChanges: len(t.IgnoredChanges),
+		hasOnlyOwnChanges: !answer.Hides, exit: history.exit,
 	}
-	if r.Answered() {
-		r.history.Old.remember(history.Old)
-		r.history.Caused.remember(history.Caused)
-		r.history.Caused.remember(r.history.Standing)
+	exitsAsBefore := answer.exit == exit{} || answer.exit == history.exit
+	if history.Old.explains(errs) && exitsAsBefore {
+		return r
 	}
-	r.Verdict.Seconds = secondsSince(began)
+
+	present := outcome{state: t.Present, errors: errs, answers: []Answer{answer}, exit: answer.exit}
+	found := t.gather(ctx, job, present, history, run)
+	t.assignErrors(r, found, history, edited)
+	if found.hasExit(answer.exit) {
+		r.history.exit = answer.exit
+		return r
+	}
+	// An operator's own checker may have crashed after it printed some old errors.
+	if !exitsAsBefore && len(r.New)+len(r.Gaps) == 0 {
+		crash := fmt.Errorf("it exited with status %d, which no new finding explains", answer.exit.status)
+		return t.Failed(job, Quoting(crash, answer.output))
+	}
+	return r
+}
+
+// resultOf starts a result from the answer for the present state. It has no new finding yet.
+func (t *Trial) resultOf(job Job, answer Answer) *Result {
+	r := t.newResult(job, messages.Checked, slices.Concat(job.Gaps, answer.Gaps))
+	r.answer = &answer
+	r.all = t.findings(job, t.Present, answer)
+	r.Verdict.Version = answer.Version
+
+	isConcerned := slices.ContainsFunc(slices.Concat(t.Changed, t.Asked), job.Sees)
+	r.isOnlyWatched = !isConcerned && slices.ContainsFunc(t.Watched, job.Sees)
+	isLeftOut := func(file string) bool { return r.IsAbout(file) && answer.coverage(file) == LeftOut }
+	r.leavesOutUsers = t.Checker.Rules.LeavesOutUsers && slices.ContainsFunc(t.Present.Files(), isLeftOut)
 	return r
 }
 

@@ -40,8 +40,8 @@ func (r Record) IsEmpty() bool {
 
 // Verdicts are what a session's checkers have settled.
 type Verdicts struct {
-	Projects []Project       `json:"projects,omitempty"`
-	Doubts   []verdict.Doubt `json:"doubts,omitempty"`
+	Projects       []Project               `json:"projects,omitempty"`
+	IgnoredChanges []verdict.IgnoredChange `json:"doubts,omitempty"`
 }
 
 // A Project is what one checker has settled of one project.

@@ -42,9 +42,9 @@ func sample() Record {
 		Verdicts: Verdicts{
 			Projects: []Project{{"go", ".", verdict.History{
 				Old: verdict.Tally{"a": 1}, Caused: verdict.Tally{"b": 2}, Standing: verdict.Tally{"b": 1}, Suspected: verdict.Tally{"c": 1},
-				Broken: "a.go", Doubts: 1, Doubt: "why",
+				Broken: "a.go", IgnoredChanges: 1, Unreachable: "why",
 			}}},
-			Doubts: []verdict.Doubt{{Path: "node_modules/a.ts", Installed: true}},
+			IgnoredChanges: []verdict.IgnoredChange{{Path: "node_modules/a.ts", Installed: true}},
 		},
 	}
 }

@@ -180,7 +180,7 @@ func (s stored) load() (Record, error) {
 		r.ids(c.ID)
 	}
 	for _, p := range s.Verdicts.Projects {
-		r.require(p.Doubts >= 0)
+		r.require(p.IgnoredChanges >= 0)
 	}
 	if r.isDamaged {
 		return Record{}, errDamaged

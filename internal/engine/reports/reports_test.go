@@ -96,7 +96,7 @@ func TestCheckerThatHasNotAnsweredLeavesAGap(t *testing.T) {
 				t.Errorf("the need of the server is %d, want %d", need, c.need)
 			}
 			ruling := s.Ruling()
-			if ruling.Covered != nil || ruling.Settles != nil && ruling.Settles("a.x") {
+			if ruling.ReplacedServers != nil || ruling.IsFinalFor != nil && ruling.IsFinalFor("a.x") {
 				t.Errorf("the ruling %+v spares the server", ruling)
 			}
 			r := messages.Report{Status: messages.Checked, Review: true}

@@ -66,7 +66,7 @@ func (all results) problems() []account.Confirmed {
 		for _, f := range r.New {
 			if !isListed[f.Diagnostic] {
 				isListed[f.Diagnostic] = true
-				problems = append(problems, account.Confirmed{Diagnostic: f.Diagnostic, Uncovered: f.Uncovered})
+				problems = append(problems, account.Confirmed{Diagnostic: f.Diagnostic, WasHidden: f.WasHidden})
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func (all results) problems() []account.Confirmed {
 
 // Ruling is what the account is to make of the checkers' results.
 func (s State) Ruling() account.Ruling {
-	mayHaveMore := func(c Checker) bool { return c.HasFound && !c.Ledger.IsSettled() }
+	mayHaveMore := func(c Checker) bool { return c.HasFound && !c.Ledger.HasAllResults() }
 	ruling := account.Ruling{Whole: !slices.ContainsFunc(s.Checkers, mayHaveMore)}
 	all := resultsOf(s.Checkers)
 	if len(all) == 0 {
@@ -88,17 +88,17 @@ func (s State) Ruling() account.Ruling {
 	}
 
 	// Only a server can say whether a problem is new, where old errors hid it from the checker.
-	isUncovered := map[string]bool{}
+	wasHidden := map[string]bool{}
 	for _, p := range ruling.Problems {
-		if p.Uncovered {
-			isUncovered[p.Path] = true
+		if p.WasHidden {
+			wasHidden[p.Path] = true
 		}
 	}
-	ruling.Settles = func(path string) bool { return !isUncovered[path] && all.judging(path) != nil }
+	ruling.IsFinalFor = func(path string) bool { return !wasHidden[path] && all.judging(path) != nil }
 	for _, server := range s.Catalog.Servers {
 		need := s.NeedOf(server)
 		if need == NotNeeded || need == Helpful {
-			ruling.Covered = append(ruling.Covered, server.Index)
+			ruling.ReplacedServers = append(ruling.ReplacedServers, server.Index)
 		}
 	}
 	return ruling
@@ -127,7 +127,7 @@ func (s State) NeedOf(server *catalog.Server) Need {
 			continue
 		case c.HasGivenUp:
 			return Needed
-		case !c.Ledger.IsSettled():
+		case !c.Ledger.HasAllResults():
 			return NotYetKnown
 		}
 		all = append(all, c.Ledger.Results()...)

@@ -24,7 +24,7 @@ func (s State) addVerdicts(r *messages.Report) {
 		if c.IsAwaited && c.HasHadWrites {
 			lowerStatus(r, messages.Checked) // even if all has been undone
 		}
-		if c.IsAwaited && !c.Ledger.IsSettled() {
+		if c.IsAwaited && !c.Ledger.HasAllResults() {
 			addUnfinished(r, c)
 		}
 	}
@@ -135,7 +135,7 @@ func (s State) outcomeOf(path string, checkers []Checker, all results) (outcome,
 		exists := s.Case != nil && s.Case.Present.Lists(path)
 		hasFailed := seeing != nil && !seeing.Answered()
 		switch {
-		case c.AtWrites && !c.Ledger.IsSettled():
+		case c.AtWrites && !c.Ledger.HasAllResults():
 			return listed, status(c.Name, messages.Pending)
 		case c.AtWrites && !isChanged:
 			return undone, status(c.Name, messages.Checked)

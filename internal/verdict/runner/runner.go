@@ -85,7 +85,7 @@ func (c Runner) viewOf(j verdict.Job, state *verdict.State) view.Spec {
 		State: view.Present, Changed: c.Changed,
 	}
 	if state != c.Present {
-		spec.State = view.Baseline
+		spec.State = view.Earlier
 	}
 	for path, text := range state.Layer() {
 		file := view.File{Path: path, Absent: text == nil}

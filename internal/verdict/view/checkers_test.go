@@ -109,7 +109,7 @@ func TestCargoJudgesEachText(t *testing.T) {
 				return output
 			}
 			kit.Equal(t, "whether the user's cache serves", !strings.Contains(want(true), "Checking"), s.mounts)
-			f.spec.State = view.Baseline
+			f.spec.State = view.Earlier
 			f.spec.Layer = []view.File{text("src/lib.rs", broken)}
 			want(false)
 			f.spec.Layer = []view.File{text("src/lib.rs", sound)}

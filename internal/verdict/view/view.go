@@ -26,8 +26,8 @@ type State string
 
 // The states.
 const (
-	Present  State = "present"
-	Baseline State = "baseline"
+	Present State = "present"
+	Earlier State = "earlier"
 )
 
 // A File takes the place of what the disk has at a path.
@@ -82,7 +82,7 @@ type Store struct {
 func NewStore(dir string) *Store {
 	return &Store{
 		dir:    dir,
-		clocks: map[State]*clock{Present: newClock(), Baseline: newClock()},
+		clocks: map[State]*clock{Present: newClock(), Earlier: newClock()},
 		copied: map[State]map[string]copyRecord{},
 		seeded: map[string]seedRecord{},
 	}

@@ -62,7 +62,7 @@ func showsTheLayer(f *fixture) {
 		f.write("work/"+name, "disk")
 	}
 	kit.Check(f.t, os.Chmod(f.write("work/tool", "disk"), 0o751))
-	f.spec.State = view.Baseline
+	f.spec.State = view.Earlier
 	f.spec.Layer = []view.File{
 		text("main.txt", "earlier\n"), text("tool", "#!/bin/sh\necho ran"), text("gone/a", "deleted\n"),
 		absent("new/deep/a"), absent("new/b"), absent("kept/a"), absent("never/there"), absent("gone/b"),
@@ -196,7 +196,7 @@ func keepsCaches(f *fixture) {
 		const add = `echo $2 >>"$1/log"; cat "$1/log"`
 		f.spec.State = view.Present
 		f.want(start+"1", add, c.Path, "1")
-		f.spec.State = view.Baseline
+		f.spec.State = view.Earlier
 		f.want(start+"2", add, c.Path, "2")
 		f.spec.State = view.Present
 		f.want(start+"1 3", add, c.Path, "3")
@@ -211,7 +211,7 @@ func startsFromASharedCache(f *fixture) {
 	f.spec.Caches = []view.Cache{{Path: cache, Shared: true}}
 	f.want("user present large", `cd "$1/00"; echo present >>index; cat index large`, cache)
 
-	f.spec.State = view.Baseline
+	f.spec.State = view.Earlier
 	f.write("cache/01/index", "later\n")
 	kit.Check(f.t, os.Remove(large))
 	f.want("user present later again", `cd "$1"; echo again >00/large; cat */index 00/large`, cache)

@@ -22,7 +22,7 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	if i < 0 {
 		return r, nil
 	}
-	r = service.Request{Session: sessionName(e.Session), Agent: e.Agent, Owner: o.Owner, IsAgent: true, SentBack: e.SentBack}
+	r = service.Request{Session: sessionName(e.Session), Agent: e.Agent, Owner: o.Owner, IsAgent: true, WasJustSentBack: e.WasJustSentBack}
 	moment := a.Events[i].Moment
 	switch moment {
 	case BeforeTool, AfterTool:
@@ -60,7 +60,7 @@ func forTurnStart(r *service.Request, e envelope) {
 	}
 	r.Op = service.BeforeTurn
 	// Some agents announce a send-back as a turn, and have forgotten by its end what it was.
-	r.SentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix+sendBackHeading)
+	r.WasJustSentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix+sendBackHeading)
 }
 
 // opAtEnd is what the end of a turn, a subagent or a session calls for.

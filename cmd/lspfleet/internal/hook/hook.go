@@ -213,7 +213,7 @@ func ifRunning(ctx context.Context, address daemon.Address, r service.Request, w
 		reply, err = conn.Do(ctx, r)
 	}
 	if errors.Is(err, daemon.ErrAbsent) {
-		return service.Reply{HasRecord: r.HadRecord, Returned: r.Returned}, nil
+		return service.Reply{HasRecord: r.HadRecord, SentBackIDs: r.SentBackIDs}, nil
 	}
 	return reply, err
 }

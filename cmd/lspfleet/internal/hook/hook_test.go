@@ -77,7 +77,7 @@ func TestALongReportIsFitted(t *testing.T) {
 	for i := range 60 {
 		r.Diagnostics = append(r.Diagnostics, messages.Diagnostic{Path: "a.go", Severity: messages.SeverityError, Message: fmt.Sprint(i, strings.Repeat("é", 300))})
 	}
-	m := tell(service.Request{Op: service.Review}, service.Reply{Reply: wire.Reply{Report: r}, SendBack: true}, false, "")
+	m := tell(service.Request{Op: service.Review}, service.Reply{Reply: wire.Reply{Report: r}, ShouldSendBack: true}, false, "")
 	kit.Contains(t, m.sendBack, fmt.Sprintf("showing %d of 70", strings.Count(m.sendBack, "a.go:")), "the last word", "Fix them")
 	r.Diagnostics[0].Message = strings.Repeat("é", 20000)
 	one := tell(service.Request{Op: service.AfterWrite}, replyWith(r), false, "")

@@ -88,8 +88,8 @@ type envelope struct {
 	Dir     string `json:"cwd"`
 	Tool    string `json:"tool_name"`
 	// Input has a form of its own for each tool.
-	Input    json.RawMessage `json:"tool_input"`
-	SentBack bool            `json:"stop_hook_active"`
+	Input           json.RawMessage `json:"tool_input"`
+	WasJustSentBack bool            `json:"stop_hook_active"`
 	// Prompt is empty, not absent, when Qwen Code announces a step within a turn.
 	Prompt *string `json:"prompt"`
 	// InParentsSession says that Session is of a subagent's parent, which may be a subagent too.

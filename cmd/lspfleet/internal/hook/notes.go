@@ -22,10 +22,10 @@ type notes struct {
 	HasRecord bool `json:"has_record,omitempty"`
 	// IsPending says that the model has been promised an answer.
 	IsPending bool `json:"is_pending,omitempty"`
-	// Returned are the errors that it has been sent back to. SentBack says that this turn's last
+	// SentBackIDs are the errors that it has been sent back to. WasJustSentBack says that this turn's last
 	// review did so.
-	Returned []string `json:"returned,omitempty"`
-	SentBack bool     `json:"sent_back,omitempty"`
+	SentBackIDs     []string `json:"returned,omitempty"`
+	WasJustSentBack bool     `json:"sent_back,omitempty"`
 }
 
 func notePath(address daemon.Address, r service.Request) string {
@@ -44,8 +44,8 @@ func readNotes(address daemon.Address, r service.Request) (n notes) {
 func (n notes) inform(r service.Request) service.Request {
 	r.HadRecord = n.HasRecord
 	if r.Op == service.Review {
-		r.Returned = n.Returned
-		r.SentBack = r.SentBack || n.SentBack
+		r.SentBackIDs = n.SentBackIDs
+		r.WasJustSentBack = r.WasJustSentBack || n.WasJustSentBack
 	}
 	return r
 }
@@ -62,15 +62,15 @@ func (n notes) after(r service.Request, reply service.Reply) notes {
 	switch r.Op {
 	case service.BeforeTurn:
 		// The last turn may have been cut off after its review.
-		n.SentBack = n.SentBack && r.SentBack
+		n.WasJustSentBack = n.WasJustSentBack && r.WasJustSentBack
 	case service.AfterWrite, service.AfterCommand:
 		n.IsPending = isPending(reply.Report)
 	case service.Review:
 		n.IsPending = isPending(reply.Report)
-		n.Returned = reply.Returned
-		n.SentBack = reply.SendBack
+		n.SentBackIDs = reply.SentBackIDs
+		n.WasJustSentBack = reply.ShouldSendBack
 	}
-	hasEnded := r.Op == service.End || r.Op == service.Review && !reply.SendBack
+	hasEnded := r.Op == service.End || r.Op == service.Review && !reply.ShouldSendBack
 	if hasEnded && r.Agent != "" {
 		return notes{}
 	}

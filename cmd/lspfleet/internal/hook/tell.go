@@ -52,7 +52,7 @@ func tell(r service.Request, reply service.Reply, wasPending bool, dir string) m
 		return strings.TrimSpace(before + fit(reply.Report, maxTextBytes-len(before)-len(where)-len(after)) + where + after)
 	}
 	report := reply.Report
-	if reply.SendBack {
+	if reply.ShouldSendBack {
 		return message{sendBack: text(sendBackHeading+"\n", "\nFix them, or tell the user why they stay.")}
 	}
 	if r.Op == service.Review && len(report.Gaps) > 0 && !isOnlyCut(report) {

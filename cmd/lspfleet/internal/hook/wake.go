@@ -55,7 +55,7 @@ func (t turnEnd) read() string {
 // once no verdict is worth the wait.
 func (t turnEnd) write(r service.Request, reply service.Reply) {
 	text := inTime
-	if isLate(reply.Report) && !r.SentBack && !reply.SendBack {
+	if isLate(reply.Report) && !r.WasJustSentBack && !reply.ShouldSendBack {
 		text = late
 	}
 	_ = settings.WritePrivate(string(t), []byte(text)) // without it, the agent hears at its next event
@@ -70,7 +70,7 @@ func isLate(r messages.Report) bool {
 
 // wake is the second hook.
 func wake(ctx context.Context, address daemon.Address, r service.Request, dir string) (message, error) {
-	if r.Op != service.Review || r.Agent != "" || r.SentBack {
+	if r.Op != service.Review || r.Agent != "" || r.WasJustSentBack {
 		return message{}, nil
 	}
 	// It starts no daemon: that would resume a session which has ended.
@@ -87,7 +87,7 @@ func wake(ctx context.Context, address daemon.Address, r service.Request, dir st
 	}
 	noted := readNotes(address, r)
 	m := tell(r, reply, noted.IsPending, dir)
-	if !reply.SendBack {
+	if !reply.ShouldSendBack {
 		// The model is not woken, so it is still due the answer that it was promised.
 		return m, nil
 	}
@@ -119,7 +119,7 @@ func (t turnEnd) await(
 		if err != nil {
 			break
 		}
-		if reply.SendBack || !isLate(reply.Report) {
+		if reply.ShouldSendBack || !isLate(reply.Report) {
 			return reply, t.remove()
 		}
 		// A review that has not used its time is not repeated at once.

@@ -27,7 +27,7 @@ func TestOnlyALateVerdictIsAwaited(t *testing.T) {
 	}{
 		"late":                 {first: pending, verdict: verdictAt, hasCome: true, endsAt: verdictAt},
 		"in time":              {first: service.Reply{}, endsAt: service.ReviewWait},
-		"sent back just now":   {first: service.Reply{Reply: pending.Reply, SendBack: true}, endsAt: service.ReviewWait},
+		"sent back just now":   {first: service.Reply{Reply: pending.Reply, ShouldSendBack: true}, endsAt: service.ReviewWait},
 		"sent back earlier":    {first: pending, sentBack: true, endsAt: service.ReviewWait},
 		"a new turn":           {first: pending, verdict: verdictAt, nextEvent: time.Minute, endsAt: time.Minute},
 		"the agent is killed":  {first: pending, verdict: verdictAt, exit: time.Minute, endsAt: time.Minute},
@@ -37,7 +37,7 @@ func TestOnlyALateVerdictIsAwaited(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start, end := time.Now(), turnEnd(filepath.Join(t.TempDir(), "notes", "end"))
-			time.AfterFunc(service.ReviewWait, func() { end.write(service.Request{SentBack: c.sentBack}, c.first) })
+			time.AfterFunc(service.ReviewWait, func() { end.write(service.Request{WasJustSentBack: c.sentBack}, c.first) })
 			if c.nextEvent > 0 {
 				time.AfterFunc(c.nextEvent, func() { end.remove() })
 			}
@@ -48,7 +48,7 @@ func TestOnlyALateVerdictIsAwaited(t *testing.T) {
 				}
 				select {
 				case <-time.After(c.verdict - time.Since(start)):
-					return service.Reply{SendBack: true}, nil
+					return service.Reply{ShouldSendBack: true}, nil
 				case <-time.After(service.ReviewWait):
 					return pending, nil
 				case <-ctx.Done():

@@ -76,10 +76,10 @@ type Request struct {
 	// AgentDir, if set, lets a call follow the agent to another worktree of the
 	// workspace. It is the folder of the agent's process.
 	AgentDir string `json:"agent_dir,omitempty"`
-	// SentBack says that the agent has been sent back once in this turn.
-	SentBack bool `json:"sent_back,omitempty"`
-	// Returned are the errors that it has been sent back to, as the last review gave them.
-	Returned []string `json:"returned,omitempty"`
+	// WasJustSentBack says that the agent has been sent back once in this turn.
+	WasJustSentBack bool `json:"sent_back,omitempty"`
+	// SentBackIDs are the errors that it has been sent back to, as the last review gave them.
+	SentBackIDs []string `json:"returned,omitempty"`
 }
 
 // A Reply answers a [Request], in the fields that belong to its operation.
@@ -88,10 +88,10 @@ type Reply struct {
 	Stats messages.Stats `json:"stats,omitzero"`
 	// HasRecord says that the session has a record on disk.
 	HasRecord bool `json:"has_record,omitempty"`
-	// SendBack says that the agent should return to the errors of a review. The hook keeps Returned for
+	// ShouldSendBack says that the agent should return to the errors of a review. The hook keeps SentBackIDs for
 	// the next, since only it knows that the agent has had this reply.
-	SendBack bool     `json:"send_back,omitempty"`
-	Returned []string `json:"returned,omitempty"`
+	ShouldSendBack bool     `json:"send_back,omitempty"`
+	SentBackIDs    []string `json:"returned,omitempty"`
 }
 
 // Errorf makes an error with a code.

@@ -66,8 +66,8 @@ func TestAnAgentIsSentBackOnceForEachError(t *testing.T) {
 		{"a list that is cut, straight after", cut, true, false},
 		{"what that left out", errors("one", "one"), false, false},
 	} {
-		last.SentBack = last.SentBack || step.already
-		last.SentBack, last.Returned = sendBack(step.review, last)
-		kit.Equal(t, step.name, last.SentBack, step.want)
+		last.WasJustSentBack = last.WasJustSentBack || step.already
+		last.WasJustSentBack, last.SentBackIDs = sendBack(step.review, last)
+		kit.Equal(t, step.name, last.WasJustSentBack, step.want)
 	}
 }

@@ -117,11 +117,11 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 		reply.Report = join(reply.Report, inRequest(r, m, report))
 	}
 
-	reply.SendBack, reply.Returned = sendBack(reply.Report, r)
-	if r.Agent != "" && !reply.SendBack {
+	reply.ShouldSendBack, reply.SentBackIDs = sendBack(reply.Report, r)
+	if r.Agent != "" && !reply.ShouldSendBack {
 		return reply, s.end(r.Session, r.Agent)
 	}
-	if r.Agent == "" && reply.SendBack {
+	if r.Agent == "" && reply.ShouldSendBack {
 		for _, m := range members {
 			_ = s.look(ctx, f, m, false) // the turn goes on, and without this look its tools are still heard
 		}
@@ -140,7 +140,7 @@ func reviewForNews(ctx context.Context, m *member, r Request) (report messages.R
 		report, err = m.Review(ctx)
 		listed += len(report.Diagnostics)
 		hasNews, _ := sendBack(report, r)
-		if err != nil || hasNews || r.SentBack || listed >= report.Total {
+		if err != nil || hasNews || r.WasJustSentBack || listed >= report.Total {
 			break
 		}
 	}
@@ -158,13 +158,14 @@ func outOfTime(r messages.Report) messages.Report {
 	return r
 }
 
-// maxReturned bounds the errors that a hook remembers.
-const maxReturned = 4096
+// maxSentBackIDs bounds the errors that a hook remembers.
+const maxSentBackIDs = 4096
 
-// sendBack decides whether an agent returns to a review's errors. It does so once for each, and never
-// twice in a row, so that no turn can loop. It also lists the errors that it has returned to by then.
-func sendBack(review messages.Report, r Request) (again bool, returned []string) {
-	earlier := slices.Clone(r.Returned)
+// sendBack decides whether an agent is sent back to a review's errors. That happens once for each, and
+// never twice in a row, so that no turn can loop. It also lists the errors that the agent has been sent
+// back to by then, which the hook keeps for the next review.
+func sendBack(review messages.Report, r Request) (again bool, ids []string) {
+	earlier := slices.Clone(r.SentBackIDs)
 	for _, d := range review.Diagnostics {
 		if !countsAgainst(review, d) {
 			continue
@@ -174,24 +175,25 @@ func sendBack(review messages.Report, r Request) (again bool, returned []string)
 		case i >= 0:
 			// It has been sent back to this one before. Two that read alike count as two.
 			earlier = slices.Delete(earlier, i, i+1)
-			returned = append(returned, d.ID)
-		case !r.SentBack:
+			ids = append(ids, d.ID)
+		case !r.WasJustSentBack:
 			again = true
-			returned = append(returned, d.ID)
+			ids = append(ids, d.ID)
 		}
 	}
 	// One that is not listed is only known to be gone if the review is whole.
 	hasFinished := review.Status == messages.Checked || review.Status == messages.Skipped
 	if review.Truncated || !hasFinished {
-		returned = append(returned, earlier...)
+		ids = append(ids, earlier...)
 	}
-	return again, returned[:min(len(returned), maxReturned)]
+	return again, ids[:min(len(ids), maxSentBackIDs)]
 }
 
-// countsAgainst reports whether a problem is an error that is surely the agent's.
+// countsAgainst reports whether a problem is an error that can send the agent back. A checker's error
+// that may be old does so too, since the build is broken and only the agent can say why.
 func countsAgainst(review messages.Report, d messages.Diagnostic) bool {
-	// With no baseline, a server's error may be an old one.
+	// With no baseline, a server lists every error of a file, the old ones too.
 	lacksBaseline := func(f messages.FileStatus) bool { return f.NoBaseline && f.Path == d.Path }
-	mayBeOld := !d.Confirmed && slices.ContainsFunc(review.Files, lacksBaseline)
-	return d.Severity == messages.SeverityError && !mayBeOld && !d.MayBeOthers
+	isUncompared := !d.Confirmed && slices.ContainsFunc(review.Files, lacksBaseline)
+	return d.Severity == messages.SeverityError && !isUncompared && !d.MayBeOthers
 }

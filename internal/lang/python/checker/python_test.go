@@ -102,7 +102,7 @@ func addProgram(t *testing.T, dir, name, text string) {
 }
 
 // The library is another project, installed in place. Its change breaks the application
-// only if the virtualenv's packages are found, and is new only if the origin has its earlier text.
+// only if the virtualenv's packages are found, and is new only if the baseline has its earlier text.
 func TestANewErrorIsFoundAndAnOldOneIsNot(t *testing.T) {
 	for checker := range programs {
 		backend := kit.Backends()[len(kit.Backends())-1]

@@ -18,8 +18,8 @@ import (
 // there.
 type Layer map[string]tree.Content
 
-// A Case is what a session has done, and what it was handed.
-type Case struct {
+// States are what a session has done, and what it was handed.
+type States struct {
 	// Files are those of the workspace, in no order.
 	Files []string
 	// Baseline undoes the session's changes, and leaves everybody else's in.
@@ -54,8 +54,8 @@ func (s *Session) HasChanges() (has bool) {
 	return has
 }
 
-// Case looks at the workspace, and returns its states with their texts loaded.
-func (s *Session) Case(ctx context.Context) (c Case, err error) {
+// States looks at the workspace, and returns its states with their texts loaded.
+func (s *Session) States(ctx context.Context) (c States, err error) {
 	if !s.join() {
 		return c, fail.Closed()
 	}
@@ -63,11 +63,11 @@ func (s *Session) Case(ctx context.Context) (c Case, err error) {
 	lookErr := s.look(ctx, s.root.claim, func(failed bool) {
 		if !failed {
 			load = s.loader(ctx)
-			c, err = s.makeCase(ctx, load)
+			c, err = s.listStates(ctx, load)
 		}
 	})
 	if err := cmp.Or(lookErr, err); err != nil {
-		return Case{}, err
+		return States{}, err
 	}
 	layers := []Layer{c.Baseline}
 	for _, h := range c.Handovers {
@@ -77,8 +77,8 @@ func (s *Session) Case(ctx context.Context) (c Case, err error) {
 	return c, nil
 }
 
-func (s *Session) makeCase(ctx context.Context, load loader) (Case, error) {
-	var c Case
+func (s *Session) listStates(ctx context.Context, load loader) (States, error) {
+	var c States
 	s.root.view.Each(func(path string, _ tree.Content) { c.Files = append(c.Files, path) })
 	c.Baseline = s.layerOf(steps{s.history.folded(load)})
 	c.Handovers = []Handover{{State: s.layerOf(s.history)}}
