@@ -20,6 +20,8 @@ type folder struct {
 	// stamp is zero if it cannot prove the lists current.
 	stamp workspace.Stamp
 	inode uint64
+	// gitFile is the stamp of the file that says whether it is a worktree or a submodule, or is zero.
+	gitFile workspace.Stamp
 	// generation is that of the walk which last matched its entries against the rules.
 	generation int
 	rules      ruleFiles

@@ -53,29 +53,23 @@ func Listed(ctx context.Context, source Source) (entries []Entry, err error) {
 }
 
 // Folders yields the absolute path of each folder, nearest first, with the names of the files in it. It
-// leaves out secrets, nested worktrees, hidden folders, and the source's stores and environments. Past the
-// source's bound it yields those that it has come to.
-func Folders(ctx context.Context, source Source) iter.Seq2[string, []string] {
-	isSkipped := func(name string) bool { return strings.HasPrefix(name, ".") || source.Stores.isStore(name) }
+// leaves out secrets, nested worktrees, hidden folders, stores and environments. It reads a folder only
+// when it comes to it, and at most maxFolders.
+func Folders(root string, stores Stores, maxFolders int) iter.Seq2[string, []string] {
+	isSkipped := func(name string) bool { return strings.HasPrefix(name, ".") || stores.isStore(name) }
 	return func(yield func(string, []string) bool) {
-		k := namesKeeper{skipsFolder: isSkipped, markers: source.Stores.Markers}
-		w := walk{ctx: ctx, source: source, keeper: k, now: time.Now, helpers: onAllCores()}
-		top, _ := w.run(empty, place{isIgnored: true})
-
-		type queued struct {
-			path string
-			*folder
-		}
-		for queue := []queued{{"", top}}; len(queue) > 0; queue = queue[1:] {
-			next := queue[0]
-			if next.isLeftOut {
+		w := walk{source: Source{Root: root}, keeper: namesKeeper{skipsFolder: isSkipped, markers: stores.Markers}, now: time.Now}
+		prefixes := []string{""}
+		for i := 0; i < min(len(prefixes), maxFolders); i++ {
+			d, _, _ := w.refresh(empty, place{prefix: prefixes[i], isIgnored: true}) // an unreadable folder is empty
+			if d.isLeftOut {
 				continue
 			}
-			if !yield(source.abs(next.path), next.fileNames()) {
+			if !yield(w.source.abs(prefixes[i]), d.fileNames()) {
 				return
 			}
-			for _, sub := range next.folders {
-				queue = append(queue, queued{next.path + sub.name + "/", sub})
+			for _, sub := range d.folders {
+				prefixes = append(prefixes, prefixes[i]+sub.name+"/")
 			}
 		}
 	}

@@ -225,7 +225,7 @@ func TestListingsLeaveOutWhatIsNotTheProjects(t *testing.T) {
 	kit.Equal(t, "the entries", fmt.Sprint(entries), want)
 
 	var folders []string
-	for dir, files := range tree.Folders(t.Context(), source) {
+	for dir, files := range tree.Folders(root, source.Stores, 100) {
 		folders = append(folders, fmt.Sprint(strings.TrimPrefix(dir, root), files))
 	}
 	kit.Equal(t, "the folders", strings.Join(folders, " "), "[.gitignore a.go link] /d[] /gen[b.go] /out[CACHEDIR.TAG] /d/e[c.go]")

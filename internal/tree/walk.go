@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -141,7 +142,8 @@ func (w *walk) refresh(old *folder, at place) (draft, place, error) {
 	hasSameNames := stamp == old.stamp && stamp != workspace.Stamp{}
 	at.hasNewRules = at.hasNewRules || old.generation != w.generation
 	d := draft{folder: old}
-	if hasSameNames && !at.hasNewRules && !old.rules.differ(stamper) {
+	hasSameGitFile := old.gitFile == workspace.Stamp{} || old.gitFile == stamper.Lstamp(".git")
+	if hasSameNames && hasSameGitFile && !at.hasNewRules && !old.rules.differ(stamper) {
 		at = at.inside(old)
 		w.keeper.checkFiles(&d, stamper, at)
 		return d, at, nil
@@ -170,6 +172,7 @@ func (w *walk) withRules(old *folder, entries []entry, at place) *folder {
 	now := &folder{name: old.name, isIgnored: old.isIgnored, generation: w.generation}
 	marker, hasMarker := findEntry(entries, ".git")
 	if hasMarker && !marker.kind.IsDir() && at.prefix != "" {
+		now.gitFile, _ = workspace.Lstamp(filepath.Join(dir, ".git"))
 		now.isWorktree = workspace.IsWorktree(dir)
 	}
 	if !at.isIgnored && !now.isWorktree {

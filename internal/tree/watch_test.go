@@ -209,3 +209,10 @@ func TestRegistry(t *testing.T) {
 		t.Error("a tree outlives its users")
 	}
 }
+
+func TestAWorktreeThatBecomesASubmoduleIsWatched(t *testing.T) {
+	root, tree, _ := scanned(t, "sub/.git="+worktreeLink, "sub/x")
+	expect(t, tree, "")
+	write(t, root, "sub/.git=gitdir: ../.git/modules/sub", "sub/x=1")
+	expect(t, tree, "~sub/x")
+}

@@ -1,7 +1,6 @@
 package projects
 
 import (
-	"context"
 	"fmt"
 	"iter"
 	"path/filepath"
@@ -88,13 +87,13 @@ func (v *View) Nearest(dir string, names ...string) string {
 	return ""
 }
 
-// maxEntries bounds a search for projects.
-const maxEntries = 500_000
+// maxFolders bounds a search for projects.
+const maxFolders = 20_000
 
 // Walk yields the workspace's own folders, nearest first, with the names of the files in each.
 func (v *View) Walk() iter.Seq2[string, []string] {
 	foreign := tree.Stores{Names: v.Foreign.Folders, Markers: v.Foreign.Markers}
-	return tree.Folders(context.Background(), tree.Source{Root: v.Root, MaxEntries: maxEntries, Stores: foreign})
+	return tree.Folders(v.Root, foreign, maxFolders)
 }
 
 // With lists the folders that have a file of some name.
