@@ -15,6 +15,8 @@ func (a *sessionActor) importGraph() *imports.Graph {
 		return a.graph
 	}
 	graph, release := a.holdGraph()
+	// The other holders may have been idle while people changed files, and this session may make no rescan.
+	graph.Changed(".")
 	stop := context.AfterFunc(a.ctx, release)
 	a.graph = graph
 	a.releaseGraph = func() {

@@ -93,7 +93,8 @@ func (a *sessionActor) involveServers() {
 		state := a.stateFor(w)
 		for _, server := range slices.Clone(w.spared) {
 			need := state.NeedOf(server.config)
-			if need == reports.Needed || need == reports.Helpful {
+			hasFilesLeft := need == reports.NotNeeded && a.account.LeavesUnchecked(server.config.Index, state.Ruling())
+			if need == reports.Needed || need == reports.Helpful || hasFilesLeft {
 				w.spared = without(w.spared, server)
 				w.call.Rule(state.Ruling()) // which says what the server may leave out
 				a.involve(w, server)

@@ -172,6 +172,23 @@ func TestServerChecksWhatTheCheckerDoesNot(t *testing.T) {
 	s.wantAsked("u1 y, was u1 y")
 }
 
+func TestAQueryDoesNotMakeADeferredFilesErrorOld(t *testing.T) {
+	s := newScript(t, world{"project": "def f\n", "u": "use f there\n", "x": "", "y": ""})
+	s.servers[0].MaxWholeProject = 1
+	s.Expect("project", s.text("project"))
+	s.world["project"] = ""
+	s.Wrote([]Write{{Path: "project", Text: s.text("project")}})
+	call := s.open(AfterWrite, []string{"project"})
+	s.NextTrace(0)
+	s.Traced(0, Reach{Spreads: true, Reach: imports.Reach{Rest: []string{"u", "x", "y"}, IsWholeProject: true}})
+	s.report(call)
+
+	s.Observe(0, s.answer(&Check{Files: []Wanted{{Path: "u"}}}).Files[0])
+	if r := s.report(s.open(Review, nil)); !strings.Contains(r.String(), "u:1:1: error: use f there") {
+		t.Errorf("the error is lost:\n%s", r)
+	}
+}
+
 func TestReviewWithNobodysWordHasAGap(t *testing.T) {
 	s := largeProject(t)
 	s.report(s.open(AfterWrite, []string{"lib"}))

@@ -54,6 +54,11 @@ func (s *serverAccount) unsettled(ruling Ruling) []string {
 	return slices.DeleteFunc(s.pending.Deferred(), ruling.isFinalFor)
 }
 
+// LeavesUnchecked reports whether a ruling has no last word on some file that a server left to a checker.
+func (a *Account) LeavesUnchecked(server int, ruling Ruling) bool {
+	return len(a.servers[server].unsettled(ruling)) > 0
+}
+
 // takeUpDeferred schedules the deferred files that a review needs the server's word on.
 func (s *serverAccount) takeUpDeferred() {
 	for _, c := range s.account.calls {

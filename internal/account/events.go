@@ -226,7 +226,8 @@ func (a *Account) ForgetBaseline() {
 func (a *Account) Observe(server int, found Finding) {
 	s := a.servers[server]
 	f := s.file(found.File.Path)
-	if !a.texts.IsChanged(f.path) && s.active[f.path] == nil {
+	mayBeAffected := s.active[f.path] != nil || s.pending.IsDeferred(f.path)
+	if !a.texts.IsChanged(f.path) && !mayBeAffected {
 		a.texts.Observe(f.path, found.text())
 		s.keepProblems(f, reported.AsOld(found.Diagnostics), found.File)
 		if s.isUntouched() {

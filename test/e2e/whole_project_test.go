@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/fake"
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -38,4 +40,27 @@ func TestTheServerTakesUpWhatAFailedCheckerWasLeft(t *testing.T) {
 	gaps(t, report, messages.GapCheckerFailed)
 	kit.Equal(t, "errors", len(report.Diagnostics), 1)
 	kit.Equal(t, "the other files", *report.Dependents, messages.Dependents{Checked: 70})
+}
+
+func TestTheServerTakesUpWhatNoCheckerJudges(t *testing.T) {
+	files := "-- app/mark --\n-- app/lib.fk --\nfunc greet 0 {\n}\n-- scripts/far.fk --\n"
+	for i := range 70 {
+		files += fmt.Sprintf("-- app/other%d.fk --\n", i)
+	}
+	r := judged(t, files, func(c *lspfleet.Config) { c.Checkers[0].Markers = []string{"mark"} })
+	gaps(t, r.Edit("app/lib.fk", ""), messages.GapReach)
+	kit.Equal(t, "the write had it checked", strings.Contains(r.Do("history"), "scripts/far.fk"), false)
+
+	gaps(t, review(t, r))
+	kit.Contains(t, r.Do("history"), "scripts/far.fk")
+}
+
+func TestANewSessionSeesFilesThatCameWhileOthersWereIdle(t *testing.T) {
+	r := rig(t, fake.Setup{Files: "-- lib.fk --\nfunc greet 0 {\n}\n"})
+	r.Edit("first.fk", "")
+	r.Write("use.fk", "call greet 0\n")
+
+	second := r.With(r.NewSession(r.Root()))
+	report := second.Edit("lib.fk", "")
+	kit.Contains(t, report.String(), "use.fk:1")
 }
