@@ -121,6 +121,11 @@ func (r *Result) ProblemsIn(path string) (problems []messages.Diagnostic) {
 	return problems
 }
 
+// HasErrorOn reports whether the checker found an error on a line, be that old or new.
+func (r *Result) HasErrorOn(path string, line int) bool {
+	return slices.ContainsFunc(r.all, func(f Finding) bool { return f.Path == path && f.Line == line && f.isError() })
+}
+
 // Trusts reports whether a server's error counts in a file that the checker did not judge.
 func (r *Result) Trusts(d messages.Diagnostic) bool {
 	trusts := r.job.Trusts

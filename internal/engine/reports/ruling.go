@@ -50,7 +50,9 @@ func (all results) leaveOut(path string) bool {
 
 // reject reports whether a server's error does not count, unless a checker has it too.
 func (all results) reject(d messages.Diagnostic) bool {
-	if all.judging(d.Path) != nil {
+	// Where errors kept it from the rest of a file, it has still said whose those are.
+	hasJudgedLine := func(r *verdict.Result) bool { return r.HasErrorOn(d.Path, d.Line) }
+	if all.judging(d.Path) != nil || slices.ContainsFunc(all, hasJudgedLine) {
 		return true
 	}
 	isAbout := func(r *verdict.Result) bool { return r.IsAbout(d.Path) }
