@@ -384,3 +384,12 @@ func TestAVerdictKeepsWhatOthersAddedToWorkThatIsStashed(t *testing.T) {
 	a.command("git stash pop", "a.go=a1 d/b.go=b1")
 	a.handed("[a.go=a1 d/b.go=b1] [d/b.go=b1]>[] [a.go=a1 d/b.go=b1]")
 }
+
+func TestAWriteIsTheWritersThoughALookFoundItFirst(t *testing.T) {
+	r := newRepo(t, start)
+	a, _ := r.inTurn(), r.inTurn()
+	r.Run("echo mine >a.go")
+	a.handed("[a.go=a1] [a.go=a1]?[]")
+	a.AfterWrite("a.go", tree.Holding("mine\n"))
+	a.handed("[a.go=a1]")
+}

@@ -238,6 +238,11 @@ func (s *Session) AfterWrite(path string, now tree.Content) (before tree.Content
 			s.version++
 		}
 		s.confirm()
+		// With its notice lost, a look may have found the write first, and not known whose it was.
+		earlier, wasUnsure := s.history.takeUnsure(path, now)
+		if wasUnsure {
+			e.Before = earlier
+		}
 		s.record(Own, []tree.Edit{e})
 		s.root.takeWrite(s, e)
 		s.loader(context.Background())(&e.Before)

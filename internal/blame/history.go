@@ -118,6 +118,24 @@ func (all *steps) reassign(from, to Author, since int) (found bool) {
 	return found
 }
 
+// takeUnsure takes a file's last edit out of the steps, if its author is not known and it left some
+// content. It returns what the file held before.
+func (all *steps) takeUnsure(path string, after tree.Content) (before tree.Content, found bool) {
+	for _, s := range slices.Backward(*all) {
+		e, isEdited := s.edits[path]
+		if !isEdited {
+			continue
+		}
+		if s.author != Unsure || !e.After.Same(after) {
+			break
+		}
+		delete(s.edits, path)
+		*all = all.tidy()
+		return e.Before, true
+	}
+	return tree.Content{}, false
+}
+
 // latest is what a file held after the last step that changed it.
 func (all steps) latest(path string) (tree.Content, bool) {
 	for _, s := range slices.Backward(all) {
