@@ -12,7 +12,7 @@ import (
 
 // This file says what a watcher keeps of a walk, which is every name, and turns what differs into changes.
 
-// A watchKeeper is for a walk that goes in order.
+// A watchKeeper is for a walk that goes in order. The first walk need not, since it finds no change.
 type watchKeeper struct {
 	// isFirst is set for the walk that only reads names.
 	isFirst       bool
@@ -31,6 +31,7 @@ func (*watchKeeper) keepsAll() bool { return true }
 func (k *watchKeeper) list(now, old *folder, entries []entry, at place) {
 	// The times of the files in a folder that was moved here say nothing.
 	isReplaced := old.inode != 0 && old.inode != now.inode
+	now.files = make([]file, 0, len(entries))
 	for _, e := range withoutGitStores(entries, at) {
 		isSecret := workspace.IsSecretEntry(at.prefix, e.name)
 		if e.kind.IsDir() && !isSecret {

@@ -54,7 +54,7 @@ type Watcher struct {
 func Watch(ctx context.Context, source Source) (*Watcher, error) {
 	w := &Watcher{root: source.Root, stores: source.Stores, listed: time.Now(), turn: make(chan struct{}, 1), generation: firstGeneration}
 	// The rules are left to the first rescan, which may never come.
-	first := walk{ctx: ctx, source: source, keeper: &watchKeeper{isFirst: true}, now: time.Now}
+	first := walk{ctx: ctx, source: source, keeper: &watchKeeper{isFirst: true}, now: time.Now, helpers: onAllCores()}
 	var err error
 	w.top, err = first.run(empty, place{isIgnored: true})
 	return w, err
