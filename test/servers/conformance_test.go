@@ -47,10 +47,12 @@ func (p *project) callSite(name string) spot { return p.at(p.file(name), "F"+nam
 
 func (p *project) oldError(name string) spot { return p.at(p.file(name), "missing_old") }
 
+const everyPosition = "nothing at the position"
+
 var scenarios = []scenario{
 	{"navigation", pair("nav"), navigation},
 	{"extra actions", append(pair("act"), mod("extras")), extraActions},
-	{"nothing at the position", []module{mod("nothing")}, nothingThere},
+	{everyPosition, []module{mod("nothing")}, nothingThere},
 	{"positions", []module{mod("wide")}, positions},
 	{"break and fix", []module{mod("solo", fn("Solo", 1, number(1)))}, breakAndFix},
 	{"old error moves", pair("moved"), oldErrorMoves},
@@ -75,6 +77,10 @@ func conform(t *testing.T, s server, backend string) {
 	}
 	p := s.create(t, backend, "", modules)
 	for _, sc := range scenarios {
+		// That one asks thousands of questions, and no answer depends on the sandbox.
+		if sc.name == everyPosition && backend != kit.Backends()[0] {
+			continue
+		}
 		t.Run(sc.name, func(t *testing.T) { sc.run(p.in(t)) })
 	}
 	p.wantStarts(1)
