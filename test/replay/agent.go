@@ -56,8 +56,8 @@ type reply struct {
 
 // An answer is what lspfleet said in a turn.
 type answer struct {
-	// report came with the last tool. Earlier ones are of states that the truth never sees.
-	report   string
+	// reports came with the turn's tools. One is empty where the hook said nothing.
+	reports  []string
 	sentBack bool
 	// text is all that the end of the turn said, to the agent and to the user.
 	text string
@@ -150,20 +150,22 @@ func (a *agent) play(ctx context.Context, t turn) (answer, error) {
 	if _, err := a.send(ctx, event{Name: "UserPromptSubmit", Prompt: "Make the change."}); err != nil {
 		return answer{}, err
 	}
-	report, err := a.makeEdits(ctx, t)
+	reports, err := a.makeEdits(ctx, t)
 	if err != nil {
 		return answer{}, err
 	}
 	got, err := a.stop(ctx)
-	got.report = report
+	got.reports = reports
 	return got, err
 }
 
-// makeEdits returns the report that came with the last tool.
-func (a *agent) makeEdits(ctx context.Context, t turn) (report string, err error) {
+// makeEdits returns the report that came with each tool.
+func (a *agent) makeEdits(ctx context.Context, t turn) ([]string, error) {
 	if t.tool == "Bash" {
-		return a.useTool(ctx, "Bash", toolInput{Command: "sh change.sh"}, t.edits...)
+		report, err := a.useTool(ctx, "Bash", toolInput{Command: "sh change.sh"}, t.edits...)
+		return []string{report}, err
 	}
+	var reports []string
 	for _, e := range t.edits {
 		tool := "Write"
 		input := toolInput{Path: a.checkout.abs(e.path), Content: string(e.text)}
@@ -171,12 +173,13 @@ func (a *agent) makeEdits(ctx context.Context, t turn) (report string, err error
 			tool = "Edit"
 			input = toolInput{Path: input.Path, Old: a.checkout.read(e.path), New: input.Content}
 		}
-		report, err = a.useTool(ctx, tool, input, e)
+		report, err := a.useTool(ctx, tool, input, e)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
+		reports = append(reports, report)
 	}
-	return report, nil
+	return reports, nil
 }
 
 func (a *agent) useTool(ctx context.Context, tool string, input toolInput, edits ...edit) (string, error) {

@@ -3,8 +3,6 @@ package main
 import (
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // This file compares an answer with the truth. It asks what a user would: was the agent sent back
@@ -59,10 +57,8 @@ const (
 )
 
 var (
-	wasCut   = regexp.MustCompile(`(?m)^\((showing \d+ of \d+|truncated\)|cut short\))|not fully checked: .*has not finished`)
-	saysGap  = regexp.MustCompile(`(?i)\bnot (fully )?(checked|reviewed)`)
-	isError  = regexp.MustCompile(`^(?:lspfleet: )?(\S+?):(\d+)(?::\d+)?: error\b`)
-	otherUse = regexp.MustCompile(`([^\s,:]+):(\d+)(?::\d+)?`)
+	wasCut  = regexp.MustCompile(`(?m)^\((showing \d+ of \d+|truncated\)|cut short\))|not fully checked: .*has not finished`)
+	saysGap = regexp.MustCompile(`(?i)\bnot (fully )?(checked|reviewed)`)
 )
 
 // judge compares an answer with a turn's new errors. lastSent has the errors for which
@@ -95,27 +91,4 @@ func judge(got answer, fresh, lastSent []problem) (result, []string) {
 // names reports whether a text has a place in a file, and not just a remark about it.
 func names(text, path string) bool {
 	return regexp.MustCompile(`(^|[\s"])` + regexp.QuoteMeta(path) + `"?:(\d| error)`).MatchString(text)
-}
-
-// unshared lists the errors of a write's report that are on a line where the truth has none.
-func unshared(report string, truth []problem) (extra []place) {
-	inError := false
-	for line := range strings.Lines(report) {
-		var matches [][]string
-		switch {
-		case !strings.HasPrefix(line, " "):
-			matches = isError.FindAllStringSubmatch(line, 1)
-			inError = matches != nil
-		case inError && strings.HasPrefix(line, "  also at "):
-			matches = otherUse.FindAllStringSubmatch(line, -1)
-		}
-		for _, match := range matches {
-			number, _ := strconv.Atoi(match[2]) // the pattern took only digits
-			at := place{match[1], number}
-			if !slices.ContainsFunc(truth, func(p problem) bool { return p.place == at }) {
-				extra = append(extra, at)
-			}
-		}
-	}
-	return extra
 }

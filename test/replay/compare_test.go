@@ -66,6 +66,23 @@ c.go:4:1: warning: y
 c.go:6:1: error: z`
 	truth := []problem{at("a.go", 1, "x"), at("b.go", 3, "x")}
 	kit.Equal(t, "places", fmt.Sprint(unshared(report, truth)), "[a.go:2 c.go:6]")
+	kit.Equal(t, "the message of a second place", unshared(report, truth)[0].message, "x")
+}
+
+func TestWriteCounts(t *testing.T) {
+	broken := []problem{at("a.go", 1, "x")}
+	var counts writeCounts
+	add := func(isWarm bool, fresh []problem, reports ...string) {
+		o := outcome{answer: answer{reports: reports}, fresh: fresh}
+		o.unshared = unshared(o.answer.lastReport(), fresh)
+		counts.add(o, isWarm)
+	}
+	add(false, broken, "lspfleet: a.go: pending: gopls has not finished")
+	add(true, broken, "", "lspfleet: 2 new problems:\na.go:1:1: error: x\nb.go:1:1: error: y")
+	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: error: x", "lspfleet: 1 error from an earlier write still stands")
+	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: warning: x")
+	add(true, nil, "lspfleet: not fully checked: more may be affected", "lspfleet: a.go: pending: gopls has not finished")
+	kit.Equal(t, "counts", counts, writeCounts{errors: 2, unshared: 1, breaking: 4, warned: 2, warm: 7, incomplete: 2})
 }
 
 func TestReadProblems(t *testing.T) {

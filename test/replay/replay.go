@@ -25,7 +25,7 @@ type outcome struct {
 	// unnamed has the files with a new error that the answer did not name.
 	unnamed []string
 	// unshared has the errors of the write's report that the truth lacks.
-	unshared []place
+	unshared []problem
 }
 
 // A state is HEAD with the edits of a turn, and the errors that it then has.
@@ -189,7 +189,7 @@ func (r *replay) play(ctx context.Context, t turn, from state) (o outcome, err e
 		return o, err
 	}
 	o.fresh = newProblems(from.problems, o.truth.problems, t.edits)
-	o.unshared = unshared(o.answer.report, o.truth.problems)
+	o.unshared = unshared(o.answer.lastReport(), o.truth.problems)
 	o.result, o.unnamed = judge(o.answer, o.fresh, r.lastSent())
 	switch {
 	case r.options.forward && len(o.fresh) > 0:

@@ -27,7 +27,10 @@ func (o outcome) describe(flags options) string {
 		remarks = append(remarks, "sent back")
 	}
 	if len(o.unshared) > 0 {
-		remarks = append(remarks, fmt.Sprintf("%d only in the write's report, as %s", len(o.unshared), o.unshared[0]))
+		remarks = append(remarks, fmt.Sprintf("%d only in the write's report", len(o.unshared)))
+	}
+	if o.isUnwarned() {
+		remarks = append(remarks, "not warned")
 	}
 	text := fmt.Sprintf("%3d %-8s %3d new  stop %5.1f s  check %5.1f s  %s",
 		o.turn.number, o.result, len(o.fresh), o.answer.took.Seconds(), o.truth.took.Seconds(), o.turn)
@@ -39,13 +42,30 @@ func (o outcome) describe(flags options) string {
 	agrees := o.result == sound || o.result == caught
 	switch {
 	case flags.verbose:
-		text += quote("write", o.answer.report, allLines)
+		text += quote("write", strings.Join(o.answer.reports, "\n"), allLines)
 		text += quote("stop", o.answer.text, allLines) + quote("check", o.truth.output, allLines)
 	case !agrees || o.hasGap():
 		text += quote("stop", o.answer.text, fewLines) + quote("check", o.newErrors(), fewLines)
 	}
+	if !flags.verbose {
+		text += o.describeWrites()
+	}
 	if !agrees || o.hasGap() {
 		text += quote("unnamed", strings.Join(o.unnamed, "\n"), fewLines) + quote("repeat", o.repeatFlags(flags), 1)
+	}
+	return text
+}
+
+func (o outcome) isUnwarned() bool { return len(o.fresh) > 0 && !warns(o.answer.lastReport()) }
+
+// describeWrites quotes what was wrong with the turn's write reports.
+func (o outcome) describeWrites() string {
+	text := quote("extra", listed(o.unshared), fewLines)
+	if o.isUnwarned() {
+		text += quote("lacks", o.newErrors(), fewLines)
+	}
+	for _, report := range o.answer.incompleteReports() {
+		text += quote("write", report, 1)
 	}
 	return text
 }
@@ -54,8 +74,12 @@ func (o outcome) newErrors() string {
 	if slices.Contains(o.fresh, unreadable) {
 		return o.truth.output
 	}
+	return listed(o.fresh)
+}
+
+func listed(problems []problem) string {
 	var b strings.Builder
-	for _, p := range o.fresh {
+	for _, p := range problems {
 		fmt.Fprintf(&b, "%s: %s\n", p.place, p.message)
 	}
 	return b.String()
@@ -92,10 +116,11 @@ func quote(label, text string, most int) string {
 }
 
 type summary struct {
-	turns, breaking, handed           int
-	missed, falselySent, gaps, late   int
-	repeated, hidden, unfit, unshared int
-	stops, checks                     []time.Duration
+	turns, breaking, handed         int
+	missed, falselySent, gaps, late int
+	repeated, hidden, unfit         int
+	writes                          writeCounts
+	stops, checks                   []time.Duration
 }
 
 func summarize(outcomes []outcome) (s summary) {
@@ -104,7 +129,7 @@ func summarize(outcomes []outcome) (s summary) {
 			*total++
 		}
 	}
-	for _, o := range outcomes {
+	for i, o := range outcomes {
 		s.turns++
 		count(&s.breaking, len(o.fresh) > 0)
 		count(&s.handed, o.handed > 0)
@@ -115,7 +140,7 @@ func summarize(outcomes []outcome) (s summary) {
 		count(&s.repeated, o.result == repeated)
 		count(&s.hidden, o.result == hidden)
 		count(&s.unfit, o.result == unfit)
-		s.unshared += len(o.unshared)
+		s.writes.add(o, i > 0)
 		s.stops = append(s.stops, o.answer.took)
 		s.checks = append(s.checks, o.truth.took)
 	}
@@ -126,7 +151,7 @@ func (s summary) String() string {
 	return fmt.Sprintf("\n%d turns: %d caused errors, %d were handed some.\n", s.turns, s.breaking, s.handed) +
 		fmt.Sprintf("Missed %d, false %d, gaps %d, late %d.\n", s.missed, s.falselySent, s.gaps, s.late) +
 		fmt.Sprintf("Apart: repeated %d, hidden %d, unfit %d.\n", s.repeated, s.hidden, s.unfit) +
-		fmt.Sprintf("Errors only in a write's report: %d.\n", s.unshared) +
+		fmt.Sprintln(s.writes) +
 		fmt.Sprintf("Stop:  %s.\nCheck: %s.\n", spread(s.stops), spread(s.checks))
 }
 
