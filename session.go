@@ -93,7 +93,7 @@ func (s *Session) Root() string { return s.driver.Root() }
 // Query answers one query, and starts a server if it needs one. If ctx ends
 // once a server has the query, that server is discarded.
 func (s *Session) Query(ctx context.Context, q messages.Query) (messages.Result, error) {
-	reply, err := s.driver.Do(ctx, wire.Query(q))
+	reply, err := s.driver.Do(ctx, wire.QueryOf(q))
 	return reply.Result, err
 }
 

@@ -90,12 +90,28 @@ func kinds() []kind {
 }
 
 // Query asks a server. Its reply is a Result.
-type Query messages.Query
+type Query struct {
+	messages.Query
+	// In JSON, these hide the embedded fields of the same names.
+	Path   Text `json:"path,omitempty"`
+	Symbol Text `json:"symbol,omitempty"`
+}
+
+// QueryOf makes the request for a query.
+func QueryOf(q messages.Query) Query {
+	request := Query{Query: q, Path: Text(q.Path), Symbol: Text(q.Symbol)}
+	request.Query.Path = ""
+	request.Query.Symbol = ""
+	return request
+}
 
 func (Query) Traits() Traits { return Traits{Op: "query", KeepsRecord: true} }
 
 func (r Query) Run(ctx context.Context, s Local) (Reply, error) {
-	result, err := s.Query(ctx, messages.Query(r))
+	q := r.Query
+	q.Path = string(r.Path)
+	q.Symbol = string(r.Symbol)
+	result, err := s.Query(ctx, q)
 	return Reply{Result: result}, err
 }
 

@@ -77,24 +77,3 @@ func (w *Writes) UnmarshalJSON(data []byte) error {
 	}
 	return err
 }
-
-type exactQuery struct {
-	messages.Query
-	Path   Text `json:"path,omitempty"`
-	Symbol Text `json:"symbol,omitempty"`
-}
-
-// MarshalJSON encodes the path and the symbol as [Text].
-func (q Query) MarshalJSON() ([]byte, error) {
-	return json.Marshal(exactQuery{Query: messages.Query(q), Path: Text(q.Path), Symbol: Text(q.Symbol)})
-}
-
-// UnmarshalJSON decodes them.
-func (q *Query) UnmarshalJSON(data []byte) error {
-	var exact exactQuery
-	err := json.Unmarshal(data, &exact)
-	*q = Query(exact.Query)
-	q.Path = string(exact.Path)
-	q.Symbol = string(exact.Symbol)
-	return err
-}

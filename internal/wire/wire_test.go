@@ -35,7 +35,7 @@ func carried[T any](t *testing.T, sent T) (received T) {
 
 func TestRequestsArriveAsTheyWereSent(t *testing.T) {
 	for _, sent := range []wire.Request{
-		wire.Query{Action: messages.Hover, Path: notUTF8, Line: 1, Column: 2, Symbol: notUTF8, Offset: 3},
+		wire.QueryOf(messages.Query{Action: messages.Hover, Path: notUTF8, Line: 1, Column: 2, Symbol: notUTF8, Offset: 3}),
 		wire.Files{Dir: notUTF8},
 		wire.BeforeWrite{Paths: wire.Names{notUTF8, ""}},
 		wire.Remember{Path: "absent"},
