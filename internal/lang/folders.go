@@ -2,6 +2,7 @@ package lang
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +18,17 @@ import (
 func IsPackageStore(name string) bool {
 	for i := range languages {
 		if slices.Contains(languages[i].Folders.PackageStores, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsInstalled reports whether a file of a root lies in a package store, or in an installed environment.
+func IsInstalled(root, file string) bool {
+	markers := EnvironmentMarkers()
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if IsPackageStore(path.Base(dir)) || projects.Has(filepath.Join(root, dir), markers...) {
 			return true
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/driver"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/tool/toolspec"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
@@ -48,6 +49,8 @@ func Spec(choices driver.Choices, c *catalog.Catalog) (job.Session, error) {
 		Protected:      choices.Protected,
 		AllowHardlinks: c.AllowHardlinks,
 		MaxFileBytes:   c.Limits.MaxDocumentBytes,
+		IsInstalled:    lang.IsInstalled,
+		MaxEntries:     c.Limits.MaxWorkspaceEntries,
 	})
 	return job.Session{
 		Workspace:      w,

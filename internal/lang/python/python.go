@@ -31,7 +31,7 @@ var Language = language.Language{
 	},
 	Folders: language.Folders{
 		PackageStores:      []string{"site-packages"},
-		EnvironmentMarkers: []string{"pyvenv.cfg"},
+		EnvironmentMarkers: []string{"pyvenv.cfg", "conda-meta"},
 		Copies:             []string{".venv"},
 		NoProjects:         []string{"__pycache__"},
 		SparingEnv:         []string{"PYTHONDONTWRITEBYTECODE=1"},

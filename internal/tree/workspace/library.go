@@ -70,7 +70,7 @@ func (s Sources) library(path string) (_ *Workspace, abs string, err error) {
 	}
 	for _, folder := range s.libraries {
 		if root, err := filepath.EvalSymlinks(folder); err == nil && root != abs && Within(root, abs) {
-			return &Workspace{Root: root, policy: w.policy}, abs, nil
+			return &Workspace{Root: root, policy: w.policy, user: w}, abs, nil
 		}
 	}
 	const text = "path %q is outside the workspace and its libraries; give a file under %s, or a path from a result"

@@ -18,15 +18,15 @@ func TestLibrariesShowOnlyTheirOwnPlainFiles(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(err)
 	in := func(name string) string { return filepath.Join(dir, name) }
-	for _, name := range []string{"root/a", "lib/a", "lib/.env", "lib/private/a", "library/a", "other/a", "other/b", ".ssh/lib/a"} {
+	for _, name := range []string{"root/a", "lib/a", "lib/.env", "lib/private/a", "library/a", "other/a", ".ssh/lib/a"} {
 		must(os.MkdirAll(filepath.Dir(in(name)), 0o755))
 		must(os.WriteFile(in(name), []byte(name), 0o644))
 	}
 	for link, target := range map[string]string{"alias": "lib", "root/in": "lib/a", "root/.env": "lib/a", "lib/out": "other/a", "lib/secret": "lib/.env", "lib/home": "root/a"} {
 		must(os.Symlink(in(target), in(link)))
 	}
-	must(os.Link(in("other/b"), in("lib/hard")))
-	w, err := workspace.Open(in("root"), workspace.Policy{MaxFileBytes: 100, Protected: []string{in("lib/private")}})
+	must(os.Link(in("lib/private/a"), in("lib/hard")))
+	w, err := workspace.Open(in("root"), workspace.Policy{MaxFileBytes: 100, MaxEntries: 100_000, Protected: []string{in("lib/private")}})
 	must(err)
 	sources := w.WithLibraries([]string{in("absent"), in("alias"), in(".ssh/lib")})
 	for name, want := range map[string]string{

@@ -5,10 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
@@ -39,16 +36,14 @@ func (w *Workspace) open(path string) (*os.File, fs.FileInfo, error) {
 		return nil, nil, fail.New(messages.CodeInvalidArgument, "%q is a folder; give a file in it", path)
 	case file == nil:
 		return nil, nil, fail.New(messages.CodeInvalidArgument, "%q is a pipe, socket or device; give a regular file", path)
-	case HasOtherNames(file, info) && !w.allowsHardLink(path):
+	case !HasOtherNames(file, info):
+		return file, info, nil
+	}
+	if err := w.checkHardLink(path, info); err != nil {
 		_ = file.Close()
-		const text = "%q has other hard links, which may be outside the workspace; copy it, or have the operator list it in allow_hardlinks"
-		return nil, nil, fail.New(messages.CodeDenied, text, path)
+		return nil, nil, err
 	}
 	return file, info, nil
-}
-
-func (w *Workspace) allowsHardLink(path string) bool {
-	return slices.ContainsFunc(w.policy.AllowHardlinks, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
 }
 
 // openRoot refuses a root that has become a link, which [os.OpenRoot] follows.

@@ -26,6 +26,10 @@ type Policy struct {
 	Protected      []string
 	AllowHardlinks []string
 	MaxFileBytes   int
+	// IsInstalled tells a file that a package manager has put in a root. It may be nil.
+	IsInstalled func(root, path string) bool
+	// MaxEntries bounds a search for the secrets that such a file may be a link to.
+	MaxEntries int
 }
 
 // A Workspace is a root and its policy. It holds no descriptor, so that an
@@ -38,6 +42,9 @@ type Workspace struct {
 	policy    Policy
 	// last is the file most recently read, for as long as a server has it open.
 	last atomic.Pointer[weak.Pointer[File]]
+	// user is set for a library: it is the workspace that reads it.
+	user    *Workspace
+	secrets linkedSecrets
 }
 
 // Open checks that dir is a folder that may serve as a root.
@@ -52,7 +59,7 @@ func Open(dir string, policy Policy) (*Workspace, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() || filepath.Dir(root) == root {
 		return nil, fail.New(messages.CodeInvalidArgument, "%q cannot be a root; give the folder of a project", dir)
 	}
-	w := &Workspace{Root: root, policy: policy}
+	w := &Workspace{Root: root, policy: policy, secrets: linkedSecrets{maxEntries: policy.MaxEntries}}
 	for _, written := range policy.Protected {
 		protected, err := follow(w.Abs(written))
 		if err != nil || written == "" || strings.Contains(written, "*") {
