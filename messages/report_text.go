@@ -39,10 +39,14 @@ func (r Report) headline() string {
 			says = append(says, "checked: no new problems")
 		} else if r.filesSayItAll() {
 			return ""
+		} else if r.Status == Checked && r.missing() == nil {
+			says = append(says, "no new problems")
 		}
 	}
 	if missing := r.missing(); missing != nil {
 		says = append(says, "not fully checked: "+strings.Join(missing, ", "))
+	} else if len(r.Gaps) > 0 {
+		says = append(says, "not fully checked, as before")
 	}
 	if r.Mended {
 		says = append(says, "the errors from earlier writes are fixed")
@@ -88,9 +92,13 @@ func (r Report) filesSayItAll() bool {
 // maxReasons bounds the gaps that the first line names.
 const maxReasons = 4
 
-// missing has the first line of each gap.
+// missing has the first line of each gap. An import that cannot be resolved often stays so for
+// a whole session, and is named only once.
 func (r Report) missing() (reasons []string) {
 	for _, gap := range r.Gaps {
+		if gap.Code == GapUnresolved && gap.Repeated {
+			continue
+		}
 		reason, _, _ := strings.Cut(gap.Text, "\n")
 		reasons = append(reasons, reason)
 	}

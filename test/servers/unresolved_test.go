@@ -60,6 +60,9 @@ func TestPackageThatIsNotInstalled(t *testing.T) {
 func TestImportThatWasUnresolvedAllAlong(t *testing.T) {
 	p := checkout(t, "ty", "-- a.py --\nfrom undeclared import f\nf(1)")
 	p.wantUnresolvedIn(p.edit("a.py", "f(1)", "f(2)"), "read_paths", "undeclared")
+	again := p.edit("a.py", "f(2)", "f(3)")
+	p.wantUnresolvedIn(again, "no new problems; not fully checked, as before", "undeclared")
+	kit.Equal(t, "whether the second report is quiet", again.Quiet(), true)
 }
 
 func TestPlugAndPlay(t *testing.T) {

@@ -21,6 +21,8 @@ const (
 	maxDetailChars = 600
 	// maxExplained bounds the lasting gaps that are remembered.
 	maxExplained = 64
+	// maxNamedImports bounds the unresolved imports that are remembered.
+	maxNamedImports = 1024
 
 	runOwnCheck = "run the project's own check"
 )
@@ -37,6 +39,11 @@ func newGap(code messages.GapCode, text, cure string, details ...string) message
 
 func unseenGap(err error) messages.Gap {
 	return newGap(messages.GapUnavailable, "the workspace could not be looked at: "+plain.Line(err.Error(), maxDetailChars), runOwnCheck)
+}
+
+func unresolvedGap(imports []string) messages.Gap {
+	const cure = "install the project's packages; lspfleet doctor says what is missing"
+	return newGap(messages.GapUnresolved, "cannot resolve "+someNames(imports), cure)
 }
 
 // serverGaps lists the gaps of the servers' part of a report.
@@ -59,8 +66,7 @@ func serverGaps(r messages.Report) []messages.Gap {
 		gaps = append(gaps, newGap(messages.GapReach, "more may be affected", runOwnCheck))
 	}
 	if len(r.Unresolved) > 0 {
-		const cure = "install the project's packages; lspfleet doctor says what is missing"
-		gaps = append(gaps, newGap(messages.GapUnresolved, "cannot resolve "+someNames(r.Unresolved), cure))
+		gaps = append(gaps, unresolvedGap(r.Unresolved))
 	}
 	if r.Unproven {
 		const cure = "lspfleet doctor says which of its keys to set"
@@ -107,7 +113,28 @@ func someNames(names []string) string {
 }
 
 // Explained are the lasting gaps that a session's reports have had. The zero value is empty.
-type Explained struct{ gaps []messages.Gap }
+type Explained struct {
+	gaps []messages.Gap
+	// imports are those that a write's report has called unresolved.
+	imports []string
+}
+
+// nameImportsOnce has the servers' gap name only the imports that are news. Each report has its own
+// files, and so its own set of them. A review names them all.
+func (e *Explained) nameImportsOnce(r *messages.Report) {
+	i := slices.Index(r.Gaps, unresolvedGap(r.Unresolved))
+	if i < 0 || r.Review {
+		return
+	}
+	news := slices.DeleteFunc(slices.Clone(r.Unresolved), func(name string) bool { return slices.Contains(e.imports, name) })
+	if len(news) == 0 {
+		r.Gaps[i].Repeated = true
+		return
+	}
+	r.Gaps[i] = unresolvedGap(news)
+	e.imports = append(e.imports, news...)
+	e.imports = e.imports[max(0, len(e.imports)-maxNamedImports):]
+}
 
 // isLasting reports whether a gap stays until somebody acts, and so is explained only once.
 func isLasting(code messages.GapCode) bool {
@@ -125,6 +152,9 @@ func finishGaps(r *messages.Report, explained *Explained) {
 	}
 	r.Gaps = r.Gaps[:min(len(r.Gaps), maxGaps)]
 	for i, gap := range r.Gaps {
+		if gap.Code == messages.GapUnresolved && gap.Checker == "" {
+			continue // nameImportsOnce has marked it
+		}
 		if slices.Contains(explained.gaps, gap) {
 			r.Gaps[i].Repeated = !r.Review
 		} else if isLasting(gap.Code) {

@@ -62,6 +62,7 @@ func (s State) Finish(r *messages.Report, explained *Explained) {
 		r.Status = messages.Unavailable
 	}
 	r.Gaps = serverGaps(*r)
+	explained.nameImportsOnce(r)
 	if s.Unseen != nil {
 		r.Gaps = append(r.Gaps, unseenGap(s.Unseen))
 	}

@@ -3,6 +3,7 @@ package reports
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lspfleet/lspfleet/internal/account"
@@ -69,6 +70,32 @@ func TestOnlyALastingGapIsRepeated(t *testing.T) {
 	got := slices.Concat(first, second, inReview)
 	if !slices.Equal(got, []bool{false, false, true, false, false, false}) {
 		t.Errorf("repeated: %v", got)
+	}
+}
+
+func TestAnUnresolvedImportIsNamedOnce(t *testing.T) {
+	s := review(t)
+	s.Checkers = nil
+	var explained Explained
+	for _, c := range []struct {
+		imports  []string
+		isReview bool
+		want     string
+	}{
+		{[]string{"a", "b"}, true, "not fully checked: cannot resolve a, b"},
+		{[]string{"a", "b"}, false, "not fully checked: cannot resolve a, b"},
+		{[]string{"b"}, false, "no new problems; not fully checked, as before"},
+		{[]string{"a", "c"}, false, "not fully checked: cannot resolve c"},
+		{[]string{"a", "b", "c"}, false, "no new problems; not fully checked, as before"},
+		{[]string{"a", "c"}, true, "not fully checked: cannot resolve a, c"},
+	} {
+		r := messages.Report{Status: messages.Checked, Unresolved: c.imports, Review: c.isReview}
+		s.Finish(&r, &explained)
+		wantGaps(t, r.Gaps, messages.GapUnresolved)
+		isNews := strings.Contains(c.want, "cannot resolve")
+		if r.String() != c.want || r.Complete() || r.Quiet() == isNews || !slices.Equal(r.Unresolved, c.imports) {
+			t.Errorf("%v: got %q of %#v, want %q", c.imports, r.String(), r, c.want)
+		}
 	}
 }
 
