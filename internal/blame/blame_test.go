@@ -159,6 +159,10 @@ func TestWhatGitHandsASession(t *testing.T) {
 		"pop of the user's":     {"echo mine >a.go; echo n >n.go; git stash -qu", "git stash pop", "", "[a.go=a1 n.go=+] []"},
 		"edit and commit":       {"", mine, "a.go=a1", "[a.go=a1]"},
 		"the same, with no log": {"rm -r .git/logs; git config core.logAllRefUpdates false", mine, "a.go=a1", "[a.go=a1]"},
+		"a log that it cuts":    {"", mine + "; git reflog expire --expire=now --all", "a.go=a1", "[a.go=a1]"},
+		"checkout, log cut":     {"", "git checkout -q other; git reflog expire --expire=now --all", "", "[a.go=a1 c.go=+] []"},
+		"checkout, sparse":      {"git sparse-checkout set none", "git checkout -q other", "", "[a.go=a1 c.go=+] []"},
+		"a wider checkout":      {"git sparse-checkout set none", "git sparse-checkout add d", "", "[d/b.go=+] []"},
 		"merge of its own":      {"", "git checkout -qb b; " + mine + "; git checkout -q main; git merge -q --no-ff b -m m", "a.go=a1", "[a.go=a1]"},
 		"revert":                {local, "git revert --no-edit HEAD", "d/b.go=b2", "[d/b.go=b2]"},
 		"cherry-pick":           {local, "git cherry-pick other", "a.go=a1 c.go=+", "[a.go=a1 c.go=+]"},
@@ -183,6 +187,15 @@ func TestWhatGitHandsASession(t *testing.T) {
 			early.handed(c.handed)
 		})
 	}
+}
+
+func TestWhatASparseCheckoutLeavesOutIsNoChange(t *testing.T) {
+	r := newRepo(t, start+"git sparse-checkout set none")
+	late := r.open(nil)
+	late.end("")
+	saved, err := late.Save(t.Context())
+	kit.Check(t, err)
+	kit.Equal(t, "the files in its record", describe(saved.Differing), "")
 }
 
 func TestACommitOfAnEarlierTurnStaysItsOwn(t *testing.T) {

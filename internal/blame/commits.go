@@ -197,6 +197,7 @@ func (s *Session) followCommits(author Author, earlier git.Refs, found *blobs) {
 		} else if found.restores(commit) {
 			// As by a stash or a restore, which may uncover what the user had fixed.
 			s.hand(Handed{ID: commit})
+			s.noteWidened(commit, found)
 		}
 	}
 	for _, stash := range stashes {
@@ -230,6 +231,21 @@ func (s *Session) noteBrought(arrived, before []git.ID, found *blobs) {
 			if !isOld {
 				s.news.bring(e, brought)
 			}
+		}
+	}
+}
+
+// noteWidened finds the files of a commit that a sparse checkout has taken in. They are no more the
+// session's than those that another commit brings.
+func (s *Session) noteWidened(commit git.ID, found *blobs) {
+	if !found.repo.MayBeSparse() {
+		return
+	}
+	first := s.history.undone()
+	for i, e := range found.edits {
+		before, isChanged := first[e.Path]
+		if isChanged && !before.Exists && !e.Before.Exists && found.at(commit, i).Same(e.After) {
+			s.news.bring(e, e.After)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -44,6 +46,7 @@ func (v *View) State(ctx context.Context, commit git.ID) (State, error) {
 	return State{commit, maps.Clone(v.state.Differing)}, nil
 }
 
+// committed lists the files of a commit, less those that a sparse checkout leaves out. Nobody has deleted those.
 func (v *View) committed(ctx context.Context, commit git.ID) (map[string]Content, error) {
 	if commit == "" {
 		return map[string]Content{}, nil
@@ -52,6 +55,14 @@ func (v *View) committed(ctx context.Context, commit git.ID) (map[string]Content
 		return nil, fail.New(messages.CodeUnavailable, "the workspace is no longer in a Git repository")
 	}
 	files, err := v.repo.Tree(ctx, commit)
+	if err != nil || !v.repo.MayBeSparse() {
+		return AsStored(files), err
+	}
+	index, err := v.repo.Index(ctx)
+	maps.DeleteFunc(files, func(path string, _ git.ID) bool {
+		now, _ := v.Content(path)
+		return index.Files[path].Sparse && !now.Exists
+	})
 	return AsStored(files), err
 }
 
@@ -108,12 +119,14 @@ func SinceCommit(ctx context.Context, source Source, revision string) ([]Edit, e
 		return nil, err
 	}
 	base, treeErr := repo.Tree(ctx, commit)
+	links, linksErr := repo.Links(ctx, commit)
 	index, indexErr := repo.Index(ctx)
 	paths, err := repo.Untracked(ctx)
-	if err := cmp.Or(treeErr, indexErr, err); err != nil {
+	if err := cmp.Or(treeErr, linksErr, indexErr, err); err != nil {
 		return nil, err
 	}
-	paths = slices.AppendSeq(slices.AppendSeq(paths, maps.Keys(base)), maps.Keys(index.Files))
+	paths = slices.AppendSeq(slices.AppendSeq(paths, maps.Keys(base)), maps.Keys(links))
+	paths = slices.AppendSeq(slices.AppendSeq(paths, maps.Keys(index.Files)), maps.Keys(index.Links))
 	slices.Sort(paths)
 	var edits []Edit
 	for _, path := range slices.Compact(paths) {
@@ -122,7 +135,10 @@ func SinceCommit(ctx context.Context, source Source, revision string) ([]Edit, e
 		}
 		var now file
 		info := now.observe(source.abs(path))
-		if info == nil && index.Files[path].Sparse || workspace.IsSecret(path) || now.IsLink && base[path] == "" {
+		isLeftOut := info == nil && (index.Files[path].Sparse || index.Links[path].Sparse)
+		// A link to a folder that Git never had brings in what is kept elsewhere, such as installed packages.
+		isOwnLink := base[path] != "" || links[path] != "" || index.Links[path].ID != ""
+		if isLeftOut || workspace.IsSecret(path) || now.IsLink && !isOwnLink && !leadsToFile(source.abs(path)) {
 			continue
 		}
 		if info != nil {
@@ -131,11 +147,31 @@ func SinceCommit(ctx context.Context, source Source, revision string) ([]Edit, e
 		if now.ID == "" {
 			now.load(source.abs(path), source.MaxFileBytes)
 		}
-		if before := Stored(base[path]); !before.Same(now.Content) {
+		before := Stored(base[path])
+		isSame := before.Same(now.Content)
+		if link := links[path]; link != "" {
+			before = Content{Exists: true, IsLink: true, Size: -1}
+			isSame = link.Names(linkText(source.abs(path), now.Content))
+		}
+		if !isSame {
 			edits = append(edits, Edit{path, before, now.Content})
 		}
 	}
 	return edits, LoadEdits(ctx, repo, source.MaxFileBytes, edits)
+}
+
+func leadsToFile(abs string) bool {
+	info, err := os.Stat(abs)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// linkText is what Git would store for a link. Where it cannot make one, it writes that into a plain file.
+func linkText(abs string, content Content) string {
+	if content.Text != nil {
+		return *content.Text
+	}
+	target, _ := os.Readlink(abs) // no link leads to ""
+	return filepath.ToSlash(target)
 }
 
 // LoadEdits is [Load] for both contents of each edit.

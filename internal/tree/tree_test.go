@@ -166,6 +166,14 @@ mkdir built; echo | tee built/x.go built/forced.go; git add -f built/forced.go; 
 	}
 }
 
+func TestLinksSinceACommit(t *testing.T) {
+	const links = "for name in same gone moved d/sparse; do ln -s a.go $name; done; ln -s d folder; git add .; git commit -qm links\n"
+	r := newRepo(t, start+links+"rm gone folder; ln -sf d/b.go moved; ln -s a.go new; ln -s d added; git add added; ln -s d packages")
+	kit.Equal(t, "changes", r.since("HEAD"), "added=+ folder=? gone=? moved=? new=+")
+	kit.Equal(t, "a sparse checkout", newRepo(t, start+links+"git sparse-checkout set none").since("HEAD"), "")
+	kit.Equal(t, "links as plain files", newRepo(t, start+links+"git config core.symlinks false; rm same; git checkout -q same").since("HEAD"), "")
+}
+
 func TestNoProgramOfTheRepositoryIsRun(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "ran")
 	r := newRepo(t, start+`

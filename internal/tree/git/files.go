@@ -18,13 +18,24 @@ import (
 // isRegular tells the mode of a file from that of a link or a submodule.
 func isRegular(mode string) bool { return strings.HasPrefix(mode, "100") }
 
+func isLink(mode string) bool { return mode == "120000" }
+
 // Tree lists the regular files of a commit.
 func (r *Repository) Tree(ctx context.Context, commit ID) (map[string]ID, error) {
+	return r.list(ctx, commit, isRegular)
+}
+
+// Links lists the symbolic links of a commit. The content of each is the path that it leads to.
+func (r *Repository) Links(ctx context.Context, commit ID) (map[string]ID, error) {
+	return r.list(ctx, commit, isLink)
+}
+
+func (r *Repository) list(ctx context.Context, commit ID, hasKind func(mode string) bool) (map[string]ID, error) {
 	out, err := r.output(ctx, "ls-tree", "-r", "-z", string(commit))
 	files := map[string]ID{}
 	for record := range strings.SplitSeq(out, "\x00") {
 		header, path, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(header); len(fields) == 3 && isRegular(fields[0]) && filepath.IsLocal(path) {
+		if fields := strings.Fields(header); len(fields) == 3 && hasKind(fields[0]) && filepath.IsLocal(path) {
 			files[path] = ID(fields[2])
 		}
 	}
@@ -69,10 +80,10 @@ func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }
 
-// An Index is what Git last saw of each tracked regular file.
+// An Index is what Git last saw of each tracked file and symbolic link.
 type Index struct {
-	Files   map[string]Tracked
-	written time.Time
+	Files, Links map[string]Tracked
+	written      time.Time
 }
 
 // Tracked is one file of an [Index].
@@ -84,9 +95,12 @@ type Tracked struct {
 	seen string
 }
 
+// MayBeSparse reports whether the worktree has rules that leave tracked files out.
+func (r *Repository) MayBeSparse() bool { return exists(r.dir, "info/sparse-checkout") }
+
 // Index reads the index.
 func (r *Repository) Index(ctx context.Context) (Index, error) {
-	index := Index{Files: map[string]Tracked{}}
+	index := Index{Files: map[string]Tracked{}, Links: map[string]Tracked{}}
 	if info, err := os.Stat(filepath.Join(r.dir, "index")); err == nil {
 		index.written = info.ModTime()
 	}
@@ -98,9 +112,16 @@ func (r *Repository) Index(ctx context.Context) (Index, error) {
 			_, out, _ = strings.Cut(out, "\n")
 		}
 		header, path, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(header); len(fields) == 4 && isRegular(fields[1]) && filepath.IsLocal(path) {
-			// An ID outlives the listing, and must not keep it in memory.
-			index.Files[path] = Tracked{ID(strings.Clone(fields[2])), fields[0] == "S", rest[:len(rest)-len(out)]}
+		fields := strings.Fields(header)
+		if len(fields) != 4 || !filepath.IsLocal(path) {
+			continue
+		}
+		// An ID outlives the listing, and must not keep it in memory.
+		tracked := Tracked{ID(strings.Clone(fields[2])), fields[0] == "S", rest[:len(rest)-len(out)]}
+		if isRegular(fields[1]) {
+			index.Files[path] = tracked
+		} else if isLink(fields[1]) {
+			index.Links[path] = tracked
 		}
 	}
 	return index, err
