@@ -16,7 +16,6 @@ import (
 	"github.com/lspfleet/lspfleet/cluster/internal/subject"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
-	"github.com/lspfleet/lspfleet/messages"
 )
 
 // This file is a client's one connection to the hub, which its searches and its links to
@@ -26,6 +25,7 @@ import (
 // for concurrent use.
 type Client struct {
 	conn      *nats.Conn
+	trouble   *trouble
 	name      subject.Client
 	heartbeat time.Duration
 	// ctx ends when Close begins.
@@ -50,12 +50,14 @@ type Client struct {
 // connects again by itself.
 func Connect(join Join) (*Client, error) {
 	secret := rand.Text()
-	conn, err := join.dial("client", join.Client, secret)
+	t := &trouble{role: "client"}
+	conn, err := join.dial(t, join.Client, secret)
 	if err != nil {
 		return nil, err
 	}
 	c := &Client{
 		conn:       conn,
+		trouble:    t,
 		name:       subject.ClientOf(join.Client.User, secret),
 		heartbeat:  join.heartbeat(),
 		peers:      map[uint64]*peer{},
@@ -124,9 +126,10 @@ func (c *Client) receive(m *nats.Msg) {
 	}
 }
 
-func errNoHub(err error) error {
-	if errors.Is(err, nats.ErrConnectionClosed) {
+// errUnpublished is for a message that the connection did not take.
+func (c *Client) errUnpublished() error {
+	if c.ctx.Err() != nil {
 		return fail.Closed()
 	}
-	return fail.New(messages.CodeUnavailable, "the hub cannot be reached; call again when it is back")
+	return c.trouble.why()
 }

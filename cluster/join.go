@@ -131,8 +131,9 @@ func isLoopback(host string) bool {
 // plainName is what can stand as one token of a subject.
 var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
-// dial connects in a role, "client" or "worker". name goes to the NATS server alone.
-func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) {
+// dial connects in the role of t, which hears of later failures. name goes to the NATS server alone.
+func (j Join) dial(t *trouble, c Credentials, name string) (*nats.Conn, error) {
+	role := t.role
 	transport, err := j.transport()
 	if err != nil {
 		return nil, err
@@ -148,7 +149,7 @@ func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) 
 		identity = nats.UserCredentials(c.CredsFile)
 	}
 	beat := j.heartbeat()
-	conn, err := nats.Connect(strings.Join(j.URLs, ","), transport, identity,
+	options := append(t.options(), transport, identity,
 		nats.Name(name),
 		nats.Timeout(dialTimeout),
 		nats.MaxReconnects(-1),
@@ -163,6 +164,7 @@ func (j Join) dial(role string, c Credentials, name string) (*nats.Conn, error) 
 		nats.ReconnectBufSize(-1),
 		// The default prints. What such an error means for a call, the call says.
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	conn, err := nats.Connect(strings.Join(j.URLs, ","), options...)
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, fail.New(messages.CodeDenied, "%s refused the %s's credentials; get the hub's present join file", j.URLs[0], role)

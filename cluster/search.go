@@ -127,7 +127,7 @@ func (c *Client) search(ctx context.Context, q query) ([]offer, error) {
 	back := c.name.Reply(subject.Search, n)
 	for _, group := range q.groups {
 		if err := c.conn.PublishRequest(c.name.Find(group), back, strconv.AppendUint(nil, n, 10)); err != nil {
-			return nil, errNoHub(err)
+			return nil, c.errUnpublished()
 		}
 	}
 	return c.gather(ctx, s, q)

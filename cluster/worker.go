@@ -37,6 +37,9 @@ type WorkerConfig struct {
 	// MaxSessions bounds the sessions of all clients: by default, to 100,000.
 	MaxSessions int
 	Engine      lspfleet.Config
+	// OnHub, if set, hears why the worker has lost its hub, and hears nil when it is back. The
+	// worker tries again by itself, unless the error's code is closed. It must not block.
+	OnHub func(error)
 }
 
 // minRequestBytes is the room in a request beside a file's text.
@@ -90,7 +93,7 @@ func StartWorker(join Join, cfg WorkerConfig, opts ...lspfleet.Option) (_ *Worke
 		return nil, err
 	}
 	w.limits, _ = config.FillLimits(cfg.Engine.Limits) // the engine has checked them
-	w.conn, err = join.dial("worker", join.Worker, w.name)
+	w.conn, err = join.dial(&trouble{role: "worker", tell: cfg.OnHub}, join.Worker, w.name)
 	if err != nil {
 		return nil, errors.Join(err, w.engine.Close())
 	}

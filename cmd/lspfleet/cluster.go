@@ -13,7 +13,9 @@ import (
 
 	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/cluster/hub"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // This file has the commands for several machines: hub, worker, and status with --join.
@@ -89,12 +91,21 @@ func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Dur
 	if settings.IsOff(cfg.Engine) {
 		return settings.NoServer(path)
 	}
+	troubles := make(chan error, maxTroubles)
+	cfg.OnHub = func(err error) {
+		select {
+		case troubles <- err:
+		default: // nobody reads them any more
+		}
+	}
 	worker, err := cluster.StartWorker(join, cfg)
 	if err != nil {
 		return err
 	}
 	a.note(fmt.Sprintf("the worker %s serves %s", worker.Name(), strings.Join(cfg.Roots, ", ")))
-	<-ctx.Done()
+	if err := a.followHub(ctx, troubles); err != nil {
+		return errors.Join(err, worker.Close())
+	}
 	a.note("draining")
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain)
 	defer cancel()
@@ -102,6 +113,29 @@ func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Dur
 		a.note(fmt.Sprintf("calls were still in progress after %v, and have failed; --drain allows more", drain))
 	}
 	return worker.Close()
+}
+
+const maxTroubles = 16
+
+// followHub says what becomes of a worker's connection, until ctx ends or the connection has ended for good.
+func (a *app) followHub(ctx context.Context, troubles <-chan error) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-troubles:
+			switch {
+			case err == nil:
+				a.note("the worker has joined the hub again")
+			case service.Coded(err).Code == messages.CodeClosed:
+				return err
+			case service.Coded(err).Code == messages.CodeUnavailable:
+				a.note("the worker has lost the hub, and tries again")
+			default:
+				a.note(service.Coded(err).Message)
+			}
+		}
+	}
 }
 
 func (a *app) clusterStatus(ctx context.Context, path string) error {
