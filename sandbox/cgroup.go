@@ -6,9 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -93,6 +95,9 @@ func (c *cgroup) configure(spec Spec) (err error) {
 	members := "tasks"
 	if c.unified {
 		members = "cgroup.procs"
+		if err := c.admitProcesses(); err != nil {
+			return err
+		}
 	}
 	c.join, err = c.open(members, unix.O_WRONLY)
 	for _, controller := range c.has {
@@ -100,6 +105,16 @@ func (c *cgroup) configure(spec Spec) (err error) {
 		err = errors.Join(err, limitErr)
 	}
 	return err
+}
+
+// admitProcesses allows for a parent that has both processes and controllers for its children, as a
+// container's may. That is a threaded domain, whose children take no process until they are threaded.
+func (c *cgroup) admitProcesses() error {
+	kind, _ := os.ReadFile(filepath.Join(c.path, "cgroup.type")) // a kernel without it has no such domains
+	if strings.TrimSpace(string(kind)) != "domain invalid" {
+		return nil
+	}
+	return c.write("cgroup.type", "threaded")
 }
 
 func (c *cgroup) limit(kind controller, to int64) error {

@@ -4,6 +4,10 @@ package sandbox
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -53,6 +57,41 @@ func TestOnlyADelegatedParentIsUsed(t *testing.T) {
 	if path, ok := delegated(memoryController, leaf); !ok || path != unit {
 		t.Errorf("got %q, %v with delegation", path, ok)
 	}
+}
+
+func TestACgroupInAThreadedDomainIsMadeThreaded(t *testing.T) {
+	f := newFixture(t, nil)
+	for kind, want := range map[string]string{"domain invalid": "threaded", "domain": "domain"} {
+		f.file(kind+"/cgroup.procs", "")
+		file := f.file(kind+"/cgroup.type", kind+"\n")
+		c := &cgroup{path: f.path(kind), unified: true, event: -1, refusals: -1}
+		check(t, c.configure(Spec{}))
+		c.remove()
+		if got := string(must(os.ReadFile(file))); !strings.HasPrefix(got, want) {
+			t.Errorf("%q became %q, want %q", kind, got, want)
+		}
+	}
+
+	// The rest asks the kernel itself, where the test may make cgroups of version 2. It needs no controller.
+	own, ok := findHierarchy("none", string(must(os.ReadFile("/proc/self/cgroup"))), string(must(os.ReadFile("/proc/self/mountinfo"))))
+	if !ok || unix.Access(own.path, unix.W_OK) != nil {
+		return
+	}
+	domain := must(os.MkdirTemp(own.path, "lspfleet-test-"))
+	defer func() { check(t, os.Remove(domain)) }()
+	sibling := must(os.MkdirTemp(domain, "threads-"))
+	defer func() { check(t, os.Remove(sibling)) }()
+	check(t, os.WriteFile(filepath.Join(sibling, "cgroup.type"), []byte("threaded"), 0))
+	c := hierarchy{path: domain, unified: true}.create(nil, Spec{})
+	if c == nil {
+		t.Fatal("no cgroup was made")
+	}
+	defer c.remove()
+	member := exec.Command("sleep", "60")
+	check(t, member.Start())
+	defer func() { _, _ = member.Process.Kill(), member.Wait() }()
+	_, err := unix.Write(c.join, []byte(strconv.Itoa(member.Process.Pid)))
+	check(t, err)
 }
 
 func TestSweepTakesOnlyAbandonedCgroups(t *testing.T) {
