@@ -112,6 +112,7 @@ func prepare(ctx context.Context, p verdict.Planning, m module, job *verdict.Job
 	}
 	// With no telemetry folder to be found, it counts nothing and starts no process for that.
 	kit.Setenv("XDG_CONFIG_HOME", os.DevNull)
+	kit.Setenv("GO_TELEMETRY_CHILD", "2") // where that folder lies elsewhere, as on macOS
 
 	job.Install, err = kit.Install(program, "vet")
 	if err != nil {
