@@ -77,7 +77,7 @@ type Verdict struct {
 type PlannedVerdict struct {
 	Checker string `json:"checker"`
 	Project string `json:"project"`
-	// Program is empty if Gaps keep it from running.
+	// Program is the checker's executable or script. It is empty if Gaps keep it from running.
 	Program string `json:"program,omitempty"`
 	Gaps    []Gap  `json:"gaps,omitempty"`
 }

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/engine/job"
@@ -32,10 +33,18 @@ func (f *Fleet) PlanVerdicts(ctx context.Context, spec job.Session) (list []mess
 		for _, next := range jobs {
 			planned := messages.PlannedVerdict{Checker: checker.Name, Project: next.Project, Gaps: next.Gaps}
 			if next.Run != nil {
-				planned.Program = next.Install.Program
+				planned.Program = programName(next.Install)
 			}
 			list = append(list, planned)
 		}
 	}
 	return list, nil
+}
+
+// programName is the script, where the program is only its interpreter.
+func programName(install toolchain.Install) string {
+	if len(install.Args) > 0 && filepath.IsAbs(install.Args[0]) {
+		return install.Args[0]
+	}
+	return install.Program
 }

@@ -86,11 +86,14 @@ func (n Node) manager(dir string) (name, home string) {
 // lack returns the cure if dir asks for a package that is out of reach.
 func (n Node) lack(dir, name string) string {
 	place := installed(dir, name)
-	declarer := n.declarer(dir, name)
 	switch {
 	case place != "" && n.Hidden(place) != "":
 		return projects.ReadPathsCure(n.Hidden(place))
-	case place != "" || declarer == "":
+	case place != "":
+		return ""
+	}
+	declarer := n.declarer(dir, name)
+	if declarer == "" {
 		return ""
 	}
 	if home := n.Nearest(dir, ".pnp.cjs", ".pnp.js"); home != "" {
@@ -114,6 +117,10 @@ func (n Node) Cure(file, name string) string {
 	if pkg == "" {
 		return ""
 	}
+	resolutions := n.resolutionsAt(dir)
+	if slices.ContainsFunc(resolutions, func(r *resolution) bool { return r.maps(name) || r.maps(pkg) }) {
+		return ""
+	}
 	types := "@types/" + strings.Replace(strings.TrimPrefix(pkg, "@"), "/", "__", 1)
 	if slices.Contains(builtins, pkg) {
 		types = "@types/node"
@@ -122,31 +129,40 @@ func (n Node) Cure(file, name string) string {
 		return cure
 	}
 	// A package of the workspace's own may offer only what its build makes.
-	place := projects.Real(installed(dir, pkg))
-	if !workspace.Within(n.Root, place) || slices.Contains(strings.Split(filepath.ToSlash(place[len(n.Root):]), "/"), "node_modules") {
+	place := n.ownPackage(dir, pkg)
+	if place == "" || slices.ContainsFunc(resolutions, func(r *resolution) bool { return r.builds(place) }) {
 		return ""
 	}
-	if n.unbuilt(place, "."+name[len(pkg):]) {
+	if unbuilt(place, "."+name[len(pkg):], resolutions) {
 		manager, _ := n.manager(dir)
 		return fmt.Sprintf("a package of the workspace is not built: run `%s run build` in %s", manager, n.Show(place))
 	}
 	return ""
 }
 
+// ownPackage is the folder of an installed package if that is one of the workspace's own, and else "".
+func (n Node) ownPackage(dir, name string) string {
+	place := projects.Real(installed(dir, name))
+	if !workspace.Within(n.Root, place) || slices.Contains(strings.Split(filepath.ToSlash(place[len(n.Root):]), "/"), "node_modules") {
+		return ""
+	}
+	return place
+}
+
 // builtFile matches, in a package.json, the top folder of a file that a build makes.
 var builtFile = lazy.Regexp(`"(?:\./)?([\w-]+)/[^"]*\.(?:[cm]?js|d\.[cm]?ts)"`)
 
 // unbuilt reports whether a package offers an entry from a folder that it lacks.
-func (Node) unbuilt(dir, entry string) bool {
+func unbuilt(dir, entry string, resolutions []*resolution) bool {
 	p := projects.ReadJSON[struct{ Types, Main, Exports json.RawMessage }](dir, "package.json")
 	var entries map[string]json.RawMessage
 	_ = json.Unmarshal(p.Exports, &entries) // it may as well be a string
 	target := entries[entry]
 	if target == nil && entry == "." {
-		target = slices.Concat(p.Types, p.Exports, p.Main)
+		target = slices.Concat([]byte(`"types":`), p.Types, []byte(","), p.Exports, p.Main)
 	}
 	match := builtFile.FindSubmatch(target)
-	return match != nil && !projects.Has(dir, string(match[1]))
+	return match != nil && !projects.Has(dir, string(match[1])) && !hasTypes(dir, target, resolutions)
 }
 
 var versionNumber = lazy.Regexp(`\d{1,4}(?:\.\d{1,4})?`)
@@ -287,8 +303,7 @@ func (n Node) Projects() (list []projects.Project) {
 		if n.TypeScript != "" {
 			project.Summary = "TypeScript " + versionNumber.FindString(n.TypeScript) + ", " + project.Summary
 		}
-		cure := func(name string) string { return n.Cure(filepath.Join(dir, "package.json"), name) }
-		project.Missing = projects.Gaps(manifest(dir).required(), cure)
+		project.Missing = n.missing(dir)
 		list = append(list, project)
 	}
 	return list

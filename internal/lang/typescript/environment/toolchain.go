@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,11 @@ var Toolchains = []toolchain.Rule{
 // that the server checks with, if it does.
 func equipNode(ctx context.Context, k *toolchain.Kit, typescript string) error {
 	readPackagesAbove(k)
-	k.Found.Environment = Node{View: k.View, TypeScript: typescript}
+	// A server for data or markup only runs on Node. The workspace's packages are nothing to it.
+	servesScripts := slices.ContainsFunc(k.Keys.Extensions, func(extension string) bool { return isScript("." + extension) })
+	if servesScripts || typescript != "" || k.Keys.RunWorkspaceCode {
+		k.Found.Environment = Node{View: k.View, TypeScript: typescript}
+	}
 	return k.PreferRealNode(ctx)
 }
 
