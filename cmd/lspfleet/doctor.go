@@ -9,29 +9,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspfleet/lspfleet"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/checkup"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/probe"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
-	"github.com/lspfleet/lspfleet/messages"
 )
 
 // This file is lspfleet doctor. It tries each part in the order in which a session needs them,
-// and prints a line for each.
+// and says what it has found.
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	d := doctor{app: a}
+	cmd := &cobra.Command{
 		Use: "doctor", Short: "Try the configuration, the sandbox, each server, and each project and its checker, and say what to fix",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error {
-			d := doctor{app: a}
 			if err := d.examine(ctx); err != nil || !d.failed {
 				return err
 			}
 			return exitProblems
 		}),
 	}
+	cmd.Flags().BoolVar(&d.all, "all", false, "also try the servers that this workspace does not need, and cut no list short")
+	return cmd
 }
 
 // finding prints one line of init's or doctor's list.
@@ -42,7 +44,7 @@ func (a *app) finding(colour terminal.Colour, verdict, subject, text string) {
 
 type doctor struct {
 	*app
-	failed bool
+	all, failed bool
 }
 
 // report prints a failure, or else the text. It returns whether all was well.
@@ -88,71 +90,26 @@ func (d *doctor) examine(ctx context.Context) (err error) {
 	} else if backend == "unconfined" {
 		d.finding(terminal.Yellow, "note", "sandbox", "only your wrapper confines the servers")
 	}
-	for _, server := range settings.Enabled(cfg) {
-		if err := d.server(ctx, p, server); err != nil {
-			return err
-		}
-	}
-	d.checkers(ctx, p)
-	// A server that is switched off is the operator's choice.
-	for _, preset := range p.Unserved(cfg.Servers) {
-		advice := fmt.Sprintf("no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q", preset.Install, preset.Name)
-		d.finding(terminal.Yellow, "note", "."+preset.Extensions[0]+" files", advice)
-	}
-	return ctx.Err()
+	return d.examineWorkspace(ctx, p)
 }
 
-// server tries one, and reports on it and on its projects. It fails only if it was interrupted.
-func (d *doctor) server(ctx context.Context, p *probe.Probe, server lspfleet.ServerConfig) error {
-	done := d.log.Progress("trying " + probe.Name(server))
-	var languages []string
-	var projects []messages.Project
-	proof, err := p.Prove(ctx, server)
-	if err == nil {
-		languages, projects, err = p.Works(ctx, server)
-	}
+var statusColours = map[checkup.Status]terminal.Colour{
+	checkup.OK: terminal.Green, checkup.Note: terminal.Yellow, checkup.Missing: terminal.Red, checkup.Failed: terminal.Red,
+}
+
+// examineWorkspace reports on the servers, the projects and their checkers.
+func (d *doctor) examineWorkspace(ctx context.Context, p *probe.Probe) error {
+	done := d.log.Progress("trying the servers")
+	examination, err := p.Examine(ctx, d.all)
 	done()
-	if ctx.Err() != nil {
-		return ctx.Err()
+	if err != nil {
+		return err
 	}
-	text := "starts"
-	if languages != nil {
-		text += ", and finds the standard library of " + strings.Join(languages, " and ")
-	}
-	if proof != "" {
-		text += "\n" + proof
-	}
-	d.report(probe.Name(server), text, err)
-	for _, project := range projects {
-		d.project(project)
+	for _, f := range checkup.Findings(examination, d.all) {
+		d.failed = d.failed || f.Status.IsFault()
+		d.finding(statusColours[f.Status], string(f.Status), f.Subject, f.Text)
 	}
 	return nil
-}
-
-// joinFirst joins the first few names of a list, and counts the rest.
-func joinFirst(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s, and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
-
-func (d *doctor) project(p messages.Project) {
-	colour, verdict := terminal.Green, "ok"
-	if p.Caveats != nil {
-		colour, verdict = terminal.Yellow, "note"
-	}
-	lines := append([]string{p.Environment}, p.Caveats...)
-	for _, missing := range p.Missing {
-		d.failed = true
-		colour, verdict = terminal.Red, "missing"
-		if missing.Names != nil {
-			lines = append(lines, "it lacks "+joinFirst(missing.Names))
-		}
-		lines = append(lines, missing.Cure)
-	}
-	d.finding(colour, verdict, p.Server+" in "+p.Path, strings.Join(lines, "\n"))
 }
 
 // usable refuses a valid configuration under which the command can do nothing.

@@ -16,7 +16,6 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -26,8 +25,6 @@ type Probe struct {
 	engine    *lspfleet.Engine
 	dir       string
 	workspace string
-	// extensions are those of the workspace's files, once they have been listed.
-	extensions map[string]bool
 }
 
 // New makes a probe. No program is taken from workspace, which may be empty.
@@ -114,33 +111,25 @@ func (p *Probe) UseSandbox(cfg lspfleet.SandboxConfig) error {
 	return engine.Close()
 }
 
-// Works has a server find the standard library of each language that it navigates
-// and there is a sample of, and names those. Then it starts it in the workspace,
-// if that has work for it, and lists its projects there.
-func (p *Probe) Works(ctx context.Context, server lspfleet.ServerConfig) (languages []string, found []messages.Project, err error) {
+// works has a server find the standard library of each language that it navigates and there
+// is a sample of, and names those. Then it may start it in the workspace.
+func (p *Probe) works(ctx context.Context, server lspfleet.ServerConfig, inWorkspace bool) (languages []string, err error) {
 	err = p.with(server, func(workspace, samples *lspfleet.Session) error {
 		if err := start(ctx, samples, server); err != nil {
 			return err
 		}
 		var err error
 		languages, err = findLibraries(ctx, samples)
-		if err != nil {
+		if err != nil || !inWorkspace {
 			return err
 		}
 		samples.Invalidate()
-		if !p.has(extensionsOf(server)) {
-			return nil
-		}
-		err = workspace.Start(ctx, Name(server))
-		if err == nil {
-			found, err = workspace.Projects(ctx)
-		}
-		if err != nil {
+		if err := workspace.Start(ctx, Name(server)); err != nil {
 			return fmt.Errorf("it works, but not in %s: %s", p.workspace, service.Coded(err).Message)
 		}
 		return nil
 	})
-	return languages, found, err
+	return languages, err
 }
 
 // findLibraries asks for the definition in each sample, and lists the languages in which one was found.
@@ -164,17 +153,14 @@ func findLibraries(ctx context.Context, samples *lspfleet.Session) (languages []
 	return languages, nil
 }
 
-// Checkers says which checkers judge the workspace's projects.
-func (p *Probe) Checkers(ctx context.Context) ([]messages.PlannedVerdict, error) {
-	if p.workspace == p.samples() {
-		return nil, nil
+// unserved lists a preset for each language that some files are in, and none of some servers
+// handles. A server that is switched off counts, since that is the operator's choice.
+func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfleet.Preset) {
+	present := map[string]bool{}
+	for _, file := range files {
+		present[strings.ToLower(filepath.Ext(file))] = true
 	}
-	return p.engine.Checkers(ctx, p.workspace)
-}
-
-// Unserved lists a preset for each language that the workspace has files in, and
-// none of some servers handles.
-func (p *Probe) Unserved(servers []lspfleet.ServerConfig) (presets []lspfleet.Preset) {
+	isPresent := func(extension string) bool { return present["."+extension] }
 	var served []string
 	for _, server := range servers {
 		preset, _ := lspfleet.PresetOf(server)
@@ -184,7 +170,7 @@ func (p *Probe) Unserved(servers []lspfleet.ServerConfig) (presets []lspfleet.Pr
 		}
 	}
 	for _, preset := range lspfleet.Presets() {
-		if !preset.DiagnosticsOnly && !Rivals(preset, lspfleet.Preset{Extensions: served}) && p.has(preset.Extensions) {
+		if !preset.DiagnosticsOnly && !Rivals(preset, lspfleet.Preset{Extensions: served}) && slices.ContainsFunc(preset.Extensions, isPresent) {
 			presets = append(presets, preset)
 			served = append(served, preset.Extensions...)
 		}
@@ -197,20 +183,6 @@ func extensionsOf(server lspfleet.ServerConfig) []string {
 		return preset.Extensions
 	}
 	return server.Extensions
-}
-
-// has looks for some extensions among the workspace's own files.
-func (p *Probe) has(extensions []string) bool {
-	if p.extensions == nil && p.workspace != p.samples() {
-		p.extensions = map[string]bool{}
-		view := projects.View{Root: p.workspace, Foreign: lang.Foreign()}
-		for _, files := range view.Walk() {
-			for _, name := range files {
-				p.extensions[strings.ToLower(filepath.Ext(name))] = true
-			}
-		}
-	}
-	return slices.ContainsFunc(extensions, func(x string) bool { return p.extensions["."+strings.ToLower(x)] })
 }
 
 const toolchainAdvice = "check that the toolchain is installed with its library's sources and that you can read it; " +
