@@ -162,7 +162,6 @@ func TestWhatGitHandsASession(t *testing.T) {
 		"a log that it cuts":    {"", mine + "; git reflog expire --expire=now --all", "a.go=a1", "[a.go=a1]"},
 		"checkout, log cut":     {"", "git checkout -q other; git reflog expire --expire=now --all", "", "[a.go=a1 c.go=+] []"},
 		"checkout, sparse":      {"git sparse-checkout set none", "git checkout -q other", "", "[a.go=a1 c.go=+] []"},
-		"a wider checkout":      {"git sparse-checkout set none", "git sparse-checkout add d", "", "[d/b.go=+] []"},
 		"merge of its own":      {"", "git checkout -qb b; " + mine + "; git checkout -q main; git merge -q --no-ff b -m m", "a.go=a1", "[a.go=a1]"},
 		"revert":                {local, "git revert --no-edit HEAD", "d/b.go=b2", "[d/b.go=b2]"},
 		"cherry-pick":           {local, "git cherry-pick other", "a.go=a1 c.go=+", "[a.go=a1 c.go=+]"},
@@ -196,6 +195,12 @@ func TestWhatASparseCheckoutLeavesOutIsNoChange(t *testing.T) {
 	saved, err := late.Save(t.Context())
 	kit.Check(t, err)
 	kit.Equal(t, "the files in its record", describe(saved.Differing), "")
+}
+
+func TestWhatASparseCheckoutTakesInIsHanded(t *testing.T) {
+	a := newRepo(t, start+"git sparse-checkout set none").inTurn()
+	a.command("git sparse-checkout add d; echo 3 >a.go", "a.go=a1")
+	a.handed("[a.go=a1 d/b.go=+] [a.go=a1]")
 }
 
 func TestACommitOfAnEarlierTurnStaysItsOwn(t *testing.T) {

@@ -77,7 +77,7 @@ func TestAFileThatBecomesASecretIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestAHardLinkIsRefusedIfTheSearchIsCutShort(t *testing.T) {
-	sources, _, link := installed(t, 3)
+	sources, _, link := installed(t, 2)
 	link("store/a", "root/packages/a")
 	if _, err := sources.Load("packages/a"); err == nil || !strings.Contains(err.Error(), "max_workspace_entries") {
 		t.Errorf("got %v", err)
