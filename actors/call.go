@@ -77,7 +77,7 @@ func (c *call) work() (job.Done, error) {
 	case c.order.Query != nil:
 		reply, err := check.Query(c.ctx, c, c.setting, c.order.Query, c.order.Deadline)
 		reply.Result.Drifted = c.drifted
-		return job.Done{Call: c.order, Result: reply.Result, Observed: reply.Observed}, err
+		return job.Done{Call: c.order, Result: reply.Result, Next: reply.Next, Observed: reply.Observed}, err
 	case c.order.Check != nil:
 		outcome, err := check.Run(c.ctx, c, c.setting, c.order.Check, c.order.Deadline)
 		outcome.Answer.Drifted = c.drifted

@@ -134,8 +134,8 @@ func (a *sessionActor) needsNewServer(server *catalog.Server, c job.Change) bool
 	}
 	// A server never makes again what the build has generated from an input. For the
 	// session's own writes, the trace decides.
-	isOthersInput := !c.Own && role(a.spec.Catalog, server, c.Path) == account.Input
-	return isOthersInput && lang.Quirks(server.Server).FeedsGenerator != nil
+	hasGenerator := lang.Quirks(server.Server).FeedsGenerator != nil
+	return !c.Own && hasGenerator && role(a.spec.Catalog, server, c.Path) == account.Input
 }
 
 // onReassigned takes the news that changes have passed to another author.

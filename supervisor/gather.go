@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -21,16 +22,14 @@ import (
 // a failure into an empty answer.
 func (s *Session) gather(ctx context.Context, host *hostCall, calls []*call) (messages.Result, error) {
 	for _, c := range calls {
-		c.ID = host.CallID
-		c.reply = actorkit.NewReply[job.Done]()
-		s.send(c)
+		s.put(host, c)
 	}
 	host.Server = calls[0].server.Name
 	var merged messages.Result
 	var lists [][]messages.Diagnostic
 	var firstErr error
 	for _, c := range calls {
-		done, err := await(ctx, s, c.reply, func() sessionMessage { return abandoned{c, fail.Context(ctx)} })
+		done, err := s.answerTo(ctx, c)
 		if err != nil {
 			return merged, err
 		}
@@ -42,7 +41,7 @@ func (s *Session) gather(ctx context.Context, host *hostCall, calls []*call) (me
 		case done.Err != nil:
 			firstErr = cmp.Or(firstErr, error(done.Err))
 			merged.Incomplete = true
-			merged.Note = render.Notes(merged.Note, c.server.Name+" gave no answer, so this is incomplete: "+done.Err.Error())
+			merged.Note = render.Notes(merged.Note, noAnswer(c.server, done.Err))
 		case len(calls) == 1:
 			return done.Result, nil
 		default:
@@ -55,6 +54,21 @@ func (s *Session) gather(ctx context.Context, host *hostCall, calls []*call) (me
 		return merged, nil
 	}
 	return merged, firstErr
+}
+
+// put hands a call to the supervisor.
+func (s *Session) put(host *hostCall, c *call) {
+	c.ID = host.CallID
+	c.reply = actorkit.NewReply[job.Done]()
+	s.send(c)
+}
+
+func (s *Session) answerTo(ctx context.Context, c *call) (job.Done, error) {
+	return await(ctx, s, c.reply, func() sessionMessage { return abandoned{c, fail.Context(ctx)} })
+}
+
+func noAnswer(server *catalog.Server, err error) string {
+	return server.Name + " gave no answer, so this is incomplete: " + err.Error()
 }
 
 // addResult adds all of one server's result but its diagnostics.

@@ -26,6 +26,7 @@ func (s *Session) Projects(ctx context.Context) ([]messages.Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.reconsiderAll()
 	var list []messages.Project
 	for _, server := range s.spec.Catalog.Servers {
 		files := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
@@ -61,6 +62,9 @@ func (s *Session) projectsOf(ctx context.Context, server *catalog.Server, files 
 		}
 		p := messages.Project{Server: server.Name, Environment: found.Summary, Caveats: found.Caveats}
 		p.Path, _ = ws.Rel(found.Dir)
+		if !s.spec.Catalog.IsUsedIn(server, p.Path) {
+			continue // its files here are those of a project inside
+		}
 		if found.Unsuited != "" {
 			p.Unsuited = true
 			p.Caveats = append(p.Caveats, found.Unsuited)

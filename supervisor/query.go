@@ -178,6 +178,7 @@ func (s *Session) askInFile(ctx context.Context, host *hostCall, q messages.Quer
 	if err != nil {
 		return s.askOutside(ctx, host, q, err)
 	}
+	s.reconsider(f.Path)
 	servers, err := s.serversToAsk(q, f.Path)
 	if err != nil {
 		return messages.Result{}, err
@@ -188,6 +189,9 @@ func (s *Session) askInFile(ctx context.Context, host *hostCall, q messages.Quer
 		if err != nil {
 			return messages.Result{}, fail.From(err, messages.CodeInvalidArgument)
 		}
+	}
+	if q.Action != messages.Diagnostics {
+		return s.askOnward(ctx, host, servers[0], query)
 	}
 	var calls []*call
 	for _, server := range servers {
@@ -203,7 +207,7 @@ func (s *Session) askOutside(ctx context.Context, host *hostCall, q messages.Que
 	server := c.Navigator(q.Path)
 	worksInLibrary := navigate.IsPositional(q.Action) || q.Action == messages.Symbols
 	if c.LibraryLocations && server != nil && worksInLibrary && s.spec.Workspace.MayBeInLibrary(q.Path) {
-		return s.gather(ctx, host, []*call{newQueryCall(server, &job.Query{Query: q})})
+		return s.askInLibrary(ctx, host, server, q)
 	}
 	if errors.Is(loadErr, fs.ErrNotExist) && c.ServersFor(q.Path) == nil {
 		return messages.Result{}, s.noServer(q.Path)
@@ -242,6 +246,9 @@ func (s *Session) page(q messages.Query, r messages.Result) messages.Result {
 }
 
 func (s *Session) noServer(path string) error {
+	if why := s.spec.Catalog.WhyNoServer(path); why != "" {
+		return fail.New(messages.CodeNoServer, "no language server handles %q: %s", path, why)
+	}
 	var handled []string
 	for _, server := range s.spec.Catalog.Servers {
 		handled = slices.Concat(handled, server.Extensions, server.Files)

@@ -18,6 +18,7 @@ import (
 
 // Rescan is [Session.CatchUp] for changes that are not the session's.
 func (s *Session) Rescan(ctx context.Context) error {
+	s.reconsiderAll()
 	catchUpErr := s.CatchUp(ctx)
 	handOverErr := s.blame.HandOver(ctx)
 	return cmp.Or(catchUpErr, handOverErr)

@@ -124,6 +124,8 @@ func (a *sessionActor) receive(message sessionMessage) {
 		a.onReassigned()
 	case released:
 		a.onReleased(m)
+	case rerouted:
+		a.onRerouted()
 	case unwatched:
 		a.onUnwatched()
 

@@ -61,6 +61,8 @@ type (
 		reply     actorkit.Reply[[]messages.ServerStatus]
 		instances []*instance
 	}
+	// rerouted says that some project prefers another server than it did.
+	rerouted struct{}
 	// unwatched says that files may have changed while no server was there to hear of it.
 	unwatched  struct{}
 	invalidate struct{}
@@ -168,6 +170,7 @@ func (waitOver) forSession()        {}
 func (abandoned) forSession()       {}
 func (askStatus) forSession()       {}
 func (stop) forSession()            {}
+func (rerouted) forSession()        {}
 func (unwatched) forSession()       {}
 func (invalidate) forSession()      {}
 func (changed) forSession()         {}

@@ -1,7 +1,9 @@
 package supervisor
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/account"
@@ -15,23 +17,29 @@ import (
 // This file asks the import graph which files can see a change.
 
 // role says what a file is to a server.
-func role(c *catalog.Catalog, server *catalog.Server, path string) account.Role {
+func role(c *catalog.Catalog, server *catalog.Server, file string) account.Role {
 	if !server.ChecksWrites() {
 		return account.Unrelated
 	}
-	isHandled := server.Handles(path)
-	if isHandled && slices.Contains(c.ServersFor(path), server) {
+	isHandled := server.Handles(file)
+	if isHandled && slices.Contains(c.ServersFor(file), server) {
 		return account.Source
 	}
 	language := lang.Imports(server.Imports)
+	isOfLanguage := func(other *catalog.Server) bool { return other.Imports == server.Imports }
 	switch {
-	case server.IsProjectFile(path):
+	case server.IsProjectFile(file) && c.IsUsedIn(server, path.Dir(file)):
 		return account.Project
+	case server.IsProjectFile(file):
+		// The server starts only if it has a file that this configures.
+		return account.Input
 	case !language.HasRules():
 		return account.Unrelated
-	case imports.IsInput(language, path), !isHandled && language.IsImportable(path):
+	case isHandled:
+		return account.Imported
+	case imports.IsInput(language, file), language.IsImportable(file), slices.ContainsFunc(c.ServersFor(file), isOfLanguage):
 		return account.Input
-	case slices.ContainsFunc(c.ServersFor(path), followsImports):
+	case slices.ContainsFunc(c.ServersFor(file), followsImports):
 		// It is another language's source. Data that a linter checks may still be an input.
 		return account.Unrelated
 	}
@@ -58,20 +66,22 @@ func (s *Session) runTrace(
 		return account.Reach{Spreads: len(seen) > 0, Err: err}, found
 	}
 	first := t.Edits[0].Path
-	if role(c, server, first) == account.Project && !imports.IsInput(language, first) {
+	if server.IsProjectFile(first) && !server.Handles(first) && !imports.IsInput(language, first) {
 		language = imports.All // only the server knows which files it configures
 	}
 	reach.Spreads = slices.ContainsFunc(t.Edits, func(e imports.Edit) bool { return !imports.Contained(language, e) })
 	if !reach.Spreads {
 		return reach, found
 	}
-	if found == nil {
+	// To find a program may run it, and this server may never be needed.
+	if found == nil && language.DependsOnBuild() {
 		// A program that is missing is the check's to report.
 		install, _ := s.find(s.ctx, server, place)
 		found = buildOf(install)
 	}
-	isSource := func(path string) bool { return role(c, server, path) == account.Source }
-	reach.Reach, reach.Err = graph.Reach(s.ctx, imports.Server{Language: language, Handles: isSource, Build: *found}, t.Edits)
+	isSource := func(file string) bool { return server.Handles(file) && role(c, server, file) == account.Source }
+	asker := imports.Server{Language: language, Handles: isSource, Build: *cmp.Or(found, new(imports.Build))}
+	reach.Reach, reach.Err = graph.Reach(s.ctx, asker, t.Edits)
 	return reach, found
 }
 

@@ -15,6 +15,7 @@ import (
 // BeforeTurn takes what has changed for other people's work, and lists the files of the workspace.
 func (s *Session) BeforeTurn(ctx context.Context) (files []string, err error) {
 	s.endCommands()
+	s.reconsiderAll()
 	if err := s.blame.BeginTurn(ctx); err != nil {
 		return nil, err
 	}
@@ -93,14 +94,16 @@ func (s *Session) passNews() (paths []string, hasNews bool) {
 		s.send(reassigned{})
 	}
 	for _, batch := range news.Batches {
+		var edited []string
+		for _, e := range batch.Edits {
+			edited = append(edited, e.Path)
+		}
+		s.reconsider(edited...)
 		m := s.foundIn(batch.Kind, batch.Edits)
 		s.fleet.subscribers.publish(changed{s, m.changes}, s)
 		s.send(m)
-		if batch.Kind != blame.Made {
-			continue
-		}
-		for _, e := range batch.Edits {
-			paths = append(paths, e.Path)
+		if batch.Kind == blame.Made {
+			paths = append(paths, edited...)
 		}
 	}
 	return union(paths, nil), news.Batches != nil

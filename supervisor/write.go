@@ -118,6 +118,7 @@ func (s *Session) AfterWrite(ctx context.Context, paths ...string) (report messa
 	w := s.newWriteWaiter(host)
 	_ = s.wake(s.ctx, paths...) // the next look tries again
 	m := s.readWrites(paths, w)
+	s.reconsider(w.Paths...)
 	s.passNews()
 
 	// The write has happened, so everybody must hear of it whatever ctx says.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ import (
 )
 
 // This file is lspfleet init. It tries the sandbox and each preset, and writes a configuration
-// with those that work.
+// with all that work. So it does not matter in which folder it runs.
 
 const configHeader = `# Written by lspfleet init. After a change, run lspfleet doctor.
 
@@ -30,6 +29,9 @@ const configHeader = `# Written by lspfleet init. After a change, run lspfleet d
 extra_actions = ["search", "implementation", "callers", "callees", "read"]
 # Results may point into the standard library and downloaded packages.
 library_locations = true
+
+# Where several servers below are for the same files, each project gets the one
+# that suits it, and else the first. The others do not start.
 `
 
 const landlockTable = `
@@ -80,12 +82,10 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if err := c.chooseSandbox(ctx); err != nil {
 		return err
 	}
-	presets := lspfleet.Presets()
-	for len(presets) > 0 && ctx.Err() == nil {
-		first := presets[0]
-		isRival := func(other lspfleet.Preset) bool { return other.Name == first.Name || probe.Rivals(first, other) }
-		c.chooseServer(ctx, slices.DeleteFunc(slices.Clone(presets), func(other lspfleet.Preset) bool { return !isRival(other) }))
-		presets = slices.DeleteFunc(presets, isRival)
+	for _, preset := range lspfleet.Presets() {
+		if ctx.Err() == nil && c.try(ctx, preset) {
+			c.add(preset)
+		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -147,82 +147,36 @@ func (c *chooser) chooseSandbox(ctx context.Context) error {
 	return nil
 }
 
-// chooseServer takes, of the presets for one language, the first that works and
-// suits the workspace, or else the first that works. The fastest come first.
-func (c *chooser) chooseServer(ctx context.Context, rivals []lspfleet.Preset) {
-	var working []lspfleet.Preset
-	var objections []string
-	for i, preset := range rivals {
-		objection, works := c.try(ctx, preset)
-		if !works {
-			continue
-		}
-		if objection != "" {
-			working = append(working, preset)
-			objections = append(objections, objection)
-			continue
-		}
-		why := ""
-		for j, faster := range working {
-			c.finding(terminal.Plain, "skipped", faster.Name, "it does not suit this workspace: "+objections[j])
-			why = faster.Name + " is faster, but did not suit the workspace in which init ran."
-		}
-		c.add(preset, cmp.Or(why, alternatives(rivals, i)))
-		for _, slower := range rivals[i+1:] {
-			c.finding(terminal.Plain, "skipped", slower.Name, preset.Name+" handles its files, and is faster")
-		}
-		return
-	}
-	if working != nil && ctx.Err() == nil {
-		c.add(working[0], "No server that is installed suited the workspace in which init ran better.")
-		c.finding(terminal.Yellow, "note", working[0].Name, objections[0])
-	}
-}
-
-// alternatives is the comment on the choice of one among rivals.
-func alternatives(rivals []lspfleet.Preset, chosen int) string {
-	if len(rivals) == 1 {
-		return ""
-	}
-	if chosen > 0 {
-		return fmt.Sprintf("%s would be faster: %s", rivals[0].Name, rivals[0].Install)
-	}
-	return fmt.Sprintf("It is the fastest for these files. Another preset for them is %q.", rivals[1].Name)
-}
-
-// try reports whether a preset works, and if so why it may not suit the workspace.
-func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) (objection string, works bool) {
+// try reports whether a preset works.
+func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) bool {
 	if _, err := exec.LookPath(preset.Command); err != nil {
 		c.finding(terminal.Yellow, "missing", preset.Name, "to install it: "+preset.Install)
-		return "", false
+		return false
 	}
 	if preset.DiagnosticsOnly && preset.NeedsWorkspaceCode {
 		// One configuration serves all projects, and in those without the linter every write would be "not checked".
 		c.finding(terminal.Plain, "skipped", preset.Name, fmt.Sprintf("it runs each project's own lint configuration; "+
 			"if yours have one, add a table with preset = %q and run_workspace_code = true", preset.Name))
-		return "", false
+		return false
 	}
 	if !c.runs {
-		return "", true
+		return true
 	}
 	done := c.log.Progress("trying " + preset.Name)
 	candidate := lspfleet.ServerConfig{Preset: preset.Name, RunWorkspaceCode: preset.NeedsWorkspaceCode && c.allowsWorkspaceCode()}
-	objection, err := c.probe.Suits(ctx, candidate)
+	err := c.probe.Starts(ctx, candidate)
 	done()
 	if err != nil && ctx.Err() == nil {
 		c.finding(terminal.Red, "failed", preset.Name, service.Coded(err).Message)
 	}
-	return objection, err == nil
+	return err == nil
 }
 
-func (c *chooser) add(preset lspfleet.Preset, why string) {
+func (c *chooser) add(preset lspfleet.Preset) {
 	files := "." + strings.Join(preset.Extensions, " .")
 	comment := "For " + files
 	if preset.DiagnosticsOnly {
 		comment = "Further diagnostics for " + files
-	}
-	if why != "" {
-		comment += "\n# " + why
 	}
 	c.servers++
 	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)

@@ -15,7 +15,7 @@
 // This package joins them into a state machine with no goroutine, clock or disk. Its owner
 // feeds it events, carries out the work that it hands out, and asks for reports:
 //
-//	events   Expect, Wrote, Foreign, Observe                   (events.go)
+//	events   Expect, Wrote, Foreign, Observe; Reroute          (events.go, reroute.go)
 //	work     NextTrace and Traced                              (trace.go)
 //	         NextCheck, and Checked or Failed                  (check.go, then judge.go)
 //	reports  Open, Involve and Ready, then Deliver or Abandon  (call.go, report.go)
@@ -72,12 +72,16 @@ const (
 	MaybeInput
 	// Input is a file that the build reads, and the server does not check.
 	Input
+	// Imported is a source that another server checks, and that this one's may import.
+	Imported
 	// Project is an input that configures a project, and can have errors.
 	Project
-	// Source is a file that the server checks. Only a source can be shown to it
-	// in an earlier state.
+	// Source is a file that the server checks.
 	Source
 )
+
+// canBeUndone reports whether a server can be shown such a file in an earlier state.
+func (r Role) canBeUndone() bool { return r == Source || r == Imported }
 
 // A Change is what the session has done to one file.
 type Change = texts.Change

@@ -82,6 +82,9 @@ func (f *file) isIn(stage pending.Stage) bool { return f.progress.Stage() == sta
 
 // schedule has a file checked, again if need be, and drops any answer that waits.
 func (s *serverAccount) schedule(f *file, rank pending.Rank, doubt pending.Doubt) {
+	if f.role < Project {
+		return // it has passed to another server while a trace was under way
+	}
 	isAwaited := f.findings.HasOpenWrite && !f.isIn(pending.Failed)
 	if isAwaited || f.findings.Counts() {
 		rank = min(rank, pending.Likely)
@@ -100,7 +103,7 @@ func (s *serverAccount) isCurrent(f *file) bool {
 func (s *serverAccount) changes() []Change {
 	var changes []Change
 	for r := range s.account.texts.Changed() {
-		if s.file(r.Path).role == Source {
+		if s.file(r.Path).role.canBeUndone() {
 			changes = append(changes, r.Change)
 		}
 	}
@@ -110,7 +113,7 @@ func (s *serverAccount) changes() []Change {
 // isUntouched reports whether the server's sources are as they are in the baseline.
 func (s *serverAccount) isUntouched() bool {
 	for r := range s.account.texts.Changed() {
-		if s.file(r.Path).role == Source {
+		if s.file(r.Path).role.canBeUndone() {
 			return false
 		}
 	}

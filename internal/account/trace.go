@@ -47,7 +47,7 @@ func (s *serverAccount) traceOwn() {
 	first := s.file(firstEdit.Path)
 	edits := s.pending.TakeOwn(func(e imports.Edit) bool {
 		f := s.file(e.Path)
-		areSources := first.role == Source && f.role == Source
+		areSources := first.role.canBeUndone() && f.role == first.role
 		isAlike := e.Before.IsKnown() == firstEdit.Before.IsKnown() && f.text.IsUnsure == first.text.IsUnsure
 		return f == first || areSources && isAlike
 	})
@@ -122,9 +122,11 @@ func (a *Account) Traced(server int, reach Reach) {
 // takeReach schedules the files that can see the session's edits. The first edit stands for them all.
 func (s *serverAccount) takeReach(edit imports.Edit, reach Reach) {
 	f := s.file(edit.Path)
-	isSource := f.role == Source
-	f.isRead = len(reach.Likely)+len(reach.Rest)+len(reach.Unjudged) > 0
-	mayAffectOthers := f.isRead || reach.Err != nil || isSource && reach.Spreads
+	isSource := f.role.canBeUndone()
+	isSeen := len(reach.Likely)+len(reach.Rest)+len(reach.Unjudged) > 0
+	// An imported source has its status from its own server.
+	f.isRead = isSeen && f.role != Imported
+	mayAffectOthers := isSeen || reach.Err != nil || f.role == Source && reach.Spreads
 	if !mayAffectOthers {
 		return
 	}
@@ -155,7 +157,7 @@ func (s *serverAccount) takeReach(edit imports.Edit, reach Reach) {
 
 // doubtAfter is the doubt that an edit of a file casts on the files that see it.
 func doubtAfter(f *file, edit imports.Edit) pending.Doubt {
-	if f.role != Source || !edit.Before.IsKnown() {
+	if !f.role.canBeUndone() || !edit.Before.IsKnown() {
 		return pending.DoubtInput
 	}
 	if f.text.IsUnsure {

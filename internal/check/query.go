@@ -27,6 +27,7 @@ const spareShare = 0.5
 // A Reply is the answer to a query.
 type Reply struct {
 	Result messages.Result
+	Next   *job.Next
 	// Observed is the file's state, if the query was for its diagnostics.
 	Observed *account.Finding
 }
@@ -93,8 +94,8 @@ func answerNavigation(c *client, q *job.Query) (Reply, View, error) {
 		ReadPaths:    c.Install.ReadPaths,
 	}
 	n := navigator{client: c}
-	result, err := navigate.Answer(c.ctx, &n, setting, q)
-	return Reply{Result: result}, n.seen, err
+	result, next, err := navigate.Answer(c.ctx, &n, setting, q)
+	return Reply{Result: result, Next: next}, n.seen, err
 }
 
 // A navigator is a client as a [navigate.Server].

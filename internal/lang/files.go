@@ -26,6 +26,11 @@ func SyntaxOf(file string) language.Syntax {
 	return language.Syntax{}
 }
 
+// ComponentOf is nil unless a file is markup with scripts in it.
+func ComponentOf(file string) *language.Component {
+	return FileType(filename.Extension(file)).Component
+}
+
 // owner finds the language that lists an extension, or returns nil.
 func owner(extension string) (*language.Language, language.FileType) {
 	for i := range languages {

@@ -11,8 +11,9 @@ type Checker struct {
 	config.Checker
 	Rules  Preset
 	Limits config.Limits
-	// Server is the server that brought it, or nil.
-	Server *config.Server
+	// Servers are those that brought it. Server is the first of them, or nil.
+	Server  *config.Server
+	Servers []*config.Server
 	// Handles reports whether a file is of the language that it judges.
 	Handles func(path string) bool
 	// IsProjectFile reports whether a file is one of its markers, or configures its server.

@@ -56,10 +56,22 @@ type Planning struct {
 	// Server is the server that brought the checker, with its preset's name in Preset.
 	// It is nil if the checker has a table of its own.
 	Server *config.Server
+	// Servers are all that would have brought it, in the same form. Server is the first.
+	Servers []*config.Server
 	// Enabled finds the keys of another checker by its preset, if it is enabled.
 	Enabled func(preset string) (config.Checker, bool)
 	// NewKit starts the install of one job.
 	NewKit func() *toolchain.Kit
+}
+
+// ServerWith finds the one of Servers that has some preset, or returns nil.
+func (p Planning) ServerWith(preset string) *config.Server {
+	for _, server := range p.Servers {
+		if server.Preset == preset {
+			return server
+		}
+	}
+	return nil
 }
 
 // A Job is one checker's work on one project.

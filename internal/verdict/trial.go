@@ -53,7 +53,7 @@ func (t *Trial) plan(ctx context.Context, p Planning) (jobs []Job, err error) {
 			err = fmt.Errorf("a panic in lspfleet: %v", reason)
 		}
 	}()
-	p.Checker, p.Server = t.Checker.Checker, t.Checker.Server
+	p.Checker, p.Server, p.Servers = t.Checker.Checker, t.Checker.Server, t.Checker.Servers
 	p.Enabled, p.NewKit = t.Enabled, t.NewKit
 	p.Changed = slices.AppendSeq(t.concerns(), maps.Keys(p.State.layer))
 	slices.Sort(p.Changed)

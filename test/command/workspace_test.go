@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -16,26 +15,17 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-// install puts real servers on a user's PATH.
-func TestInitChoosesTheFastestServerThatSuits(t *testing.T) {
+func TestInitConfiguresEveryServerThatWorks(t *testing.T) {
 	t.Parallel()
-	const sources = "-- .git/HEAD --\n-- a.py --\n-- a.ts --\n"
-	for archive, want := range map[string][]string{
-		"": {"added   ty: ", "skipped pyright: ty handles its files, and is faster", "added   typescript: "},
-		"-- pyrightconfig.json --\n{}\n-- package.json --\n" + `{"devDependencies": {"typescript": "~5.9"}}`: {
-			"skipped ty: it does not suit this workspace", "added   pyright: ", "has TypeScript 5.9", "added   typescript-language-server: ",
-		},
-	} {
-		u := newUser(t)
-		kit.Check(t, os.Remove(filepath.Join(u.home, "bin/gopls")))
-		u.putOnPath("node", "ty", "pyright-langserver", "tsc", "typescript-language-server")
-		u.workspace = kit.Workspace(t, sources+archive)
-		kit.Contains(t, u.run("", "init").stdout, want...)
-		config, err := os.ReadFile(filepath.Join(u.home, ".config/lspfleet/config.toml"))
-		kit.Check(t, err)
-		chosen := regexp.MustCompile(`\npreset = "(ty|pyright|typescript|typescript-language-server)"`).FindAll(config, -1)
-		kit.Equal(t, "the servers for the two languages", len(chosen), 2)
-	}
+	u := newUser(t)
+	kit.Check(t, os.Remove(filepath.Join(u.home, "bin/gopls")))
+	u.putOnPath("node", "ty", "pyright-langserver", "tsc", "typescript-language-server")
+	u.workspace = kit.Workspace(t, "-- .git/HEAD --\n")
+	kit.Contains(t, u.run("", "init").stdout, "added   ty: ", "added   pyright: ", "added   typescript: ", "added   typescript-language-server: ")
+
+	// The configuration then serves a project that init never saw.
+	u.workspace = kit.Workspace(t, "-- .git/HEAD --\n-- pyrightconfig.json --\n{}\n-- a.py --\nmissing()\n")
+	kit.Contains(t, u.run("", "check", "a.py").stdout, `"missing" is not defined`)
 }
 
 func TestInitLetsRustRunTheWorkspacesCode(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package catalog turns a configuration into what a session works from: its
 // enabled servers and checkers with their presets and limits filled in, and the routes from
-// files to them. A catalog never changes once it is built.
+// files to them. A catalog never changes once it is built, but for which server suits a project.
 package catalog
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -35,6 +36,10 @@ type Catalog struct {
 	ReportHints      bool
 	LibraryLocations bool
 	AllowHardlinks   []string
+
+	// choices are the rules of the servers' languages. chooser is nil until [Catalog.In] has named a workspace.
+	choices []*projects.Choice
+	chooser *chooser
 }
 
 // Build checks cfg and resolves it.
@@ -105,10 +110,14 @@ func (c *Catalog) add(s *Server) error {
 			continue
 		}
 		for _, claim := range slices.Concat(s.Extensions, s.Files) {
-			if slices.Contains(other.Extensions, claim) || slices.Contains(other.Files, claim) {
+			isShared := slices.Contains(other.Extensions, claim) || slices.Contains(other.Files, claim)
+			if isShared && !s.canBeToldFrom(other, claim) {
 				return fmt.Errorf("server %q also handles %q; disable one, or give one diagnostics_only = true", other.Name, claim)
 			}
 		}
+	}
+	if s.choice != nil && !slices.Contains(c.choices, s.choice) {
+		c.choices = append(c.choices, s.choice)
 	}
 	s.Index = len(c.Servers)
 	c.Servers = append(c.Servers, s)
@@ -141,14 +150,26 @@ func (c *Catalog) Named(name string) *Server {
 }
 
 // Navigator is the server that answers navigation for a file, or nil.
-func (c *Catalog) Navigator(path string) (best *Server) {
-	bestFit := 0
+func (c *Catalog) Navigator(path string) *Server {
+	var rivals []*Server
+	bestFit := 1
 	for _, s := range c.Servers {
-		if fit := s.fit(path); fit > bestFit && !s.Companion() {
-			best, bestFit = s, fit
+		fit := s.fit(path)
+		if s.Companion() || fit < bestFit {
+			continue
 		}
+		if fit > bestFit {
+			rivals, bestFit = nil, fit
+		}
+		rivals = append(rivals, s)
 	}
-	return best
+	switch {
+	case rivals == nil:
+		return nil
+	case bestFit == globFit:
+		return rivals[0] // the operator has chosen
+	}
+	return c.choose(rivals, path)
 }
 
 // ServersFor lists the servers that report on a file: its navigator, then its

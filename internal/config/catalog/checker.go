@@ -55,18 +55,25 @@ func (c *Catalog) addCheckers(tables []config.Checker) error {
 	return nil
 }
 
-// bring adds a preset's checker, if a server brings it. It gets what the operator has
-// given that server.
+// bring adds a preset's checker, if some server brings it. It gets what the operator has
+// given the first of those.
 func (c *Catalog) bring(p verdict.Preset) {
-	i := slices.IndexFunc(c.Servers, func(s *Server) bool {
-		return s.Checker == p.Name || s.Checker != config.CheckerServer && slices.Contains(p.Servers, s.PresetName)
+	bringers := slices.DeleteFunc(slices.Clone(c.Servers), func(s *Server) bool {
+		return s.Checker != p.Name && (s.Checker == config.CheckerServer || !slices.Contains(p.Servers, s.PresetName))
 	})
-	if i < 0 {
+	if len(bringers) == 0 {
 		return
 	}
-	s := c.Servers[i]
-	server := s.Server
-	server.Preset = s.PresetName
+	var servers []*config.Server
+	for _, s := range bringers {
+		server := s.Server
+		server.Preset = s.PresetName
+		servers = append(servers, &server)
+	}
+	isProjectFile := func(file string) bool {
+		return slices.ContainsFunc(bringers, func(s *Server) bool { return s.IsProjectFile(file) })
+	}
+	s := bringers[0]
 	keys := config.Checker{
 		Name: p.Name, Preset: p.Name, Extensions: p.Extensions,
 		Env: s.Written.Env, ReadPaths: s.ReadPaths, RunWorkspaceCode: s.RunWorkspaceCode,
@@ -74,7 +81,8 @@ func (c *Catalog) bring(p verdict.Preset) {
 	limits := c.Limits
 	limits.MemoryLimitMB = s.Limits.MemoryLimitMB
 	c.Checkers = append(c.Checkers, &verdict.Checker{
-		Checker: keys, Rules: p, Limits: limits, Server: &server, Handles: routesOf(keys).Handles, IsProjectFile: s.IsProjectFile,
+		Checker: keys, Rules: p, Limits: limits, Server: servers[0], Servers: servers,
+		Handles: routesOf(keys).Handles, IsProjectFile: isProjectFile,
 	})
 }
 
@@ -189,7 +197,7 @@ func (c *Catalog) narrowCheckers(parent *Catalog) error {
 		inherited := parent.checkerNamed(checker.Name)
 		switch {
 		case checker.Server != nil:
-			checker.Checker, checker.Server = inherited.Checker, inherited.Server
+			checker.Checker, checker.Server, checker.Servers = inherited.Checker, inherited.Server, inherited.Servers
 		case inherited == nil || !reflect.DeepEqual(identity(checker.Checker), identity(inherited.Checker)):
 			return fmt.Errorf("checker %q is not configured as in the parent session; a child can only leave checkers out or lower limits",
 				checker.Name)

@@ -14,7 +14,7 @@ import (
 
 // This file says which files are a server's, and under which language id it is shown them.
 
-// Handles reports whether s is configured for a file.
+// Handles reports whether s can be shown a file. [Catalog.ServersFor] says whether it is the one to check it.
 func (s *Server) Handles(file string) bool { return s.fit(file) > 0 }
 
 // IsProjectFile reports whether a file configures the projects that s serves.
@@ -22,22 +22,50 @@ func (s *Server) IsProjectFile(file string) bool {
 	return matchAny(s.ProjectFiles, strings.ToLower(file))
 }
 
+const globFit = math.MaxInt
+
 // fit ranks the claim of s to a file: a glob, then a longer extension, then a
 // shorter one. It is 0 for no claim.
-func (s *Server) fit(file string) (fit int) {
+func (s *Server) fit(file string) int {
 	file = strings.ToLower(file)
 	if matchAny(s.ExceptFiles, file) {
 		return 0
 	}
 	if matchAny(s.Files, file) {
-		return math.MaxInt
+		return globFit
 	}
-	for _, extension := range s.Extensions {
+	return max(fitOf(s.Extensions, file), fitOf(s.hosted, file))
+}
+
+func fitOf(extensions []string, file string) (fit int) {
+	for _, extension := range extensions {
 		if stem, ok := strings.CutSuffix(file, extension); ok && strings.HasSuffix(stem, ".") {
 			fit = max(fit, len(extension))
 		}
 	}
 	return fit
+}
+
+// onlyHosts reports whether s takes a file only beside its own components.
+func (s *Server) onlyHosts(file string) bool {
+	return s.hosted != nil && fitOf(s.Extensions, strings.ToLower(file)) == 0
+}
+
+// joinChoice has s take part in its language's choice of a server, if there is one.
+func (s *Server) joinChoice() {
+	if s.Companion() {
+		return
+	}
+	s.choice = lang.ChoiceAmong(s.PresetName)
+	if s.choice != nil && slices.Contains(s.choice.Hosts, s.PresetName) && len(s.Files) == 0 {
+		s.hosted = s.choice.Extensions
+	}
+}
+
+// canBeToldFrom reports whether a language can choose between two servers for some extension.
+func (s *Server) canBeToldFrom(other *Server, extension string) bool {
+	choice := cmp.Or(s.choice, other.choice)
+	return choice != nil && slices.Contains(choice.Extensions, extension) && s.PresetName != other.PresetName
 }
 
 // matchAny matches a glob without a slash against the file's name, at any depth.

@@ -16,6 +16,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/check/unresolved"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/config/preset"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
@@ -41,6 +42,10 @@ type Server struct {
 	// may miss in a file that it does check.
 	GuessesFault bool
 
+	// choice has the rules that say which projects it suits, or is nil. hosted are the extensions that it
+	// takes beside its own, in a project with its components.
+	choice *projects.Choice
+	hosted []string
 	// namedLanguages are the keys of language_ids that are globs, in order.
 	namedLanguages []string
 	// leavesWrites says that a checker finds the problems of its writes.
@@ -76,6 +81,7 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	if runtime.GOOS == "windows" {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
 	}
+	s.joinChoice()
 	s.GuessesFault = p.Name == "" && written.PlantedFault == nil
 	if s.GuessesFault {
 		s.PlantedFault = new(genericFault)

@@ -53,6 +53,29 @@ type Query struct {
 	File *workspace.File
 	// At is where its line and its column or symbol lie in File, if it has a line.
 	At lsp.Position
+	// Trail is set if another server has passed the query on. File is then one that uses the name.
+	Trail *Trail
+}
+
+// A Trail is what the servers that were asked so far have found of a name.
+type Trail struct {
+	Name string
+	// Targets are the lines that declare it.
+	Targets map[Line]bool
+	Found   []lsp.Location
+	Asked   []*catalog.Server
+}
+
+// A Line is one of a file's, counted from 0.
+type Line struct {
+	Abs    string
+	Number uint32
+}
+
+// Next passes a query on to a server that may add to the answer.
+type Next struct {
+	Server *catalog.Server
+	Query  *Query
 }
 
 // A Check is a step of the account's work.
@@ -94,6 +117,8 @@ type Done struct {
 	// Err is a refusal that is no fault of the server's.
 	Err    *messages.Error
 	Result messages.Result
+	// Next is nil if the result is whole.
+	Next *Next
 	// Observed is the state that a query for diagnostics has found.
 	Observed *account.Finding
 	Answer   account.Answer

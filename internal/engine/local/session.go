@@ -52,13 +52,16 @@ func Spec(choices driver.Choices, c *catalog.Catalog) (job.Session, error) {
 		IsInstalled:    lang.IsInstalled,
 		MaxEntries:     c.Limits.MaxWorkspaceEntries,
 	})
+	if err != nil {
+		return job.Session{}, err
+	}
 	return job.Session{
 		Workspace:      w,
-		Catalog:        c,
+		Catalog:        c.In(w.Root),
 		Labels:         choices.Labels,
 		SinceCommit:    choices.SinceCommit,
 		MaxReportBytes: choices.MaxReportBytes,
-	}, err
+	}, nil
 }
 
 // Open opens a top-level session.

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -164,7 +165,8 @@ func (s *Session) qualify(r messages.Report, checked []messages.Written) message
 		r.Gaps = append(r.Gaps, gap)
 		r.Files = slices.DeleteFunc(r.Files, func(f messages.FileStatus) bool { return f.Path == w.Path })
 		for _, server := range s.spec.Catalog.Servers {
-			if server.IsProjectFile(w.Path) || slices.Contains(s.spec.Catalog.ServersFor(w.Path), server) {
+			isProject := server.IsProjectFile(w.Path) && s.spec.Catalog.IsUsedIn(server, path.Dir(w.Path))
+			if isProject || slices.Contains(s.spec.Catalog.ServersFor(w.Path), server) {
 				r.Files = append(r.Files, messages.FileStatus{Path: w.Path, Server: server.Name, Status: messages.Unavailable, Error: err})
 			}
 		}

@@ -6,6 +6,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -113,16 +114,16 @@ func (s State) addSkipped(r *messages.Report) {
 
 	var notes []string
 	if !s.Catalog.IsEmpty() {
-		notes = skippedNotes(slices.Concat(s.Refused, skipped))
+		notes = s.skippedNotes(slices.Concat(s.Refused, skipped))
 	}
 	r.Note = render.Notes(append(notes, r.Note)...)
 }
 
-func skippedNotes(files []messages.FileStatus) []string {
+func (s State) skippedNotes(files []messages.FileStatus) []string {
 	files = slices.DeleteFunc(files, isUnavailable)
 	var notes []string
 	for _, f := range files[:min(len(files), maxNotedFiles)] {
-		why := "no language server handles it"
+		why := cmp.Or(s.Catalog.WhyNoServer(f.Path), "no language server handles it")
 		if f.Error != nil {
 			why = "it is not a file that servers may read"
 		}

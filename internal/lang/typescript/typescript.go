@@ -10,15 +10,19 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/server"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/source"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 //go:embed presets
 var presets embed.FS
 
+var component = &language.Component{ImportClause: lazy.Regexp(`\bimport\s[^;'"()=]*?\bfrom\s*['"]`)}
+
 // Language is its row in the table.
 var Language = language.Language{
 	Name:       "typescript",
 	Servers:    presets,
+	Choice:     environment.Choice,
 	Checkers:   checker.Presets,
 	Toolchains: environment.Toolchains,
 	Quirks:     server.Quirks,
@@ -28,6 +32,9 @@ var Language = language.Language{
 		{ID: "typescriptreact", Extensions: []string{"tsx"}, DialectOf: "typescript"},
 		{ID: "javascript", Extensions: []string{"js", "mjs", "cjs"}},
 		{ID: "javascriptreact", Extensions: []string{"jsx"}, DialectOf: "javascript"},
+		{ID: "vue", Extensions: []string{"vue"}, Component: component},
+		{ID: "svelte", Extensions: []string{"svelte"}, Component: component},
+		{ID: "astro", Extensions: []string{"astro"}, Component: component},
 	},
 	Syntax: language.Syntax{Redeclares: true, StubSuffixes: []string{".d.ts", ".d.mts", ".d.cts"}},
 	Folders: language.Folders{

@@ -2,8 +2,10 @@ package navigate
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/position"
 )
@@ -40,30 +42,50 @@ func (a *attempt) callees(p place) ([]lsp.Location, error) {
 
 // callers finds the calls of a function. A call hierarchy starts from the
 // declaration wherever it is asked, so from a use in another project it may still
-// leave that project out. The references from there that are calls make up for it.
+// leave that project out. The references from there that are calls make up for it. So they
+// do for components, some of whose calls it misses.
 func (a *attempt) callers(p place) ([]lsp.Location, error) {
 	found, err := a.calls(p, "callHierarchy/incomingCalls")
 	if err != nil {
 		return nil, err
 	}
+	hasComponents := slices.ContainsFunc(a.Config.Extensions, isOfComponents)
 	answered := map[string]bool{}
 	for _, l := range found {
 		answered[a.paths.Of(l.URI)] = true
+		hasComponents = hasComponents || lang.ComponentOf(l.URI) != nil
 	}
 	isLeftOut := p.aside && !answered[p.file.Path]
-	if !isLeftOut || !a.Capabilities.References.Offered {
+	if !isLeftOut && !hasComponents || !a.Capabilities.References.Offered {
 		return found, nil
 	}
-	more, err := a.callsAmongReferences(p, answered)
+	// A component may have no outline to tell its declarations by.
+	var declared []lsp.Location
+	if hasComponents {
+		declared, err = a.definitions(place{file: p.file, at: p.at, aside: true})
+		if err != nil {
+			return nil, err
+		}
+	}
+	known := slices.Concat(found, declared)
+	mayBeMissing := func(path string, use lsp.Location) bool {
+		if lang.ComponentOf(path) == nil {
+			return isLeftOut && !answered[path]
+		}
+		return !slices.ContainsFunc(known, func(l lsp.Location) bool { return lineOf(l) == lineOf(use) && l.Range.End == use.Range.End })
+	}
+	more, err := a.callsAmongReferences(p, mayBeMissing)
 	if err != nil {
 		return nil, err
 	}
 	return append(found, more...), nil
 }
 
-// callsAmongReferences lists the references that are calls, but for those in the answered files.
+func isOfComponents(extension string) bool { return lang.FileType(extension).Component != nil }
+
+// callsAmongReferences lists the references that are calls, and that pass a test.
 // While there is time, it gives each the name of the function that it is in.
-func (a *attempt) callsAmongReferences(p place, answered map[string]bool) ([]lsp.Location, error) {
+func (a *attempt) callsAmongReferences(p place, passes func(path string, use lsp.Location) bool) ([]lsp.Location, error) {
 	uses, err := a.references(p)
 	if err != nil {
 		return nil, err
@@ -71,7 +93,7 @@ func (a *attempt) callsAmongReferences(p place, answered map[string]bool) ([]lsp
 	var found []lsp.Location
 	for _, use := range uses {
 		path := a.paths.Of(use.URI)
-		if answered[path] || !a.isCall(path, use) {
+		if !passes(path, use) || !a.isCall(path, use) {
 			continue
 		}
 		if a.server.HasTime() {

@@ -107,6 +107,8 @@ type attempt struct {
 	notes    []string
 	// doubtful are the files that must be open for the answer to be exact.
 	doubtful []*workspace.File
+	// next is set if another server may add to the answer.
+	next *job.Next
 }
 
 // maxRepeats is how often a query is repeated because the server was busy.
@@ -116,14 +118,14 @@ const maxRepeats = 2
 // server is busy, and one that spans files cannot until it has been idle.
 //
 // A query with no File is about a file of a library.
-func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (messages.Result, error) {
+func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (messages.Result, *job.Next, error) {
 	action := actions[q.Action]
 	if !action.offered(s.Capabilities) {
-		return messages.Result{}, s.unsupported(q.Action)
+		return messages.Result{}, nil, s.unsupported(q.Action)
 	}
 	file, err := s.fileOf(q)
 	if err != nil {
-		return messages.Result{}, err
+		return messages.Result{}, nil, err
 	}
 	toOpen := []*workspace.File{file}
 	awaitsIndex := action.spansFiles
@@ -132,11 +134,11 @@ func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (messag
 		a := &attempt{Setting: s, ctx: ctx, server: server, query: q, paths: render.PathsOf(s.sources())}
 		before, err := a.begin(toOpen, awaitsIndex)
 		if err != nil {
-			return messages.Result{}, err
+			return messages.Result{}, nil, err
 		}
 		result, answerErr := action.answer(a)
 		if answerErr != nil && !isRefusal(answerErr) {
-			return result, answerErr
+			return result, nil, answerErr
 		}
 
 		// If some files must be open for an exact answer, ask once more with them.
@@ -150,7 +152,7 @@ func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (messag
 		if action.spansFiles || isEmpty {
 			after, err := server.State()
 			if err != nil {
-				return result, err
+				return result, nil, err
 			}
 			settled := !after.Busy && after.BusyCount == before.BusyCount
 			waitedInVain := awaitsIndex && before.Busy
@@ -162,7 +164,7 @@ func Answer(ctx context.Context, server Server, s Setting, q *job.Query) (messag
 			a.noteState(after, action.spansFiles)
 		}
 		result.Note = render.Notes(a.notes...)
-		return result, answerErr
+		return result, a.next, answerErr
 	}
 }
 

@@ -132,7 +132,8 @@ func (m *model) answer(q messages.Query) (messages.Result, error) {
 		query.At, err = position.NewMapper(f.Text).Locate(q.Line, q.Column, q.Symbol)
 		must(m.t, err)
 	}
-	return Answer(m.t.Context(), m, m.Setting, query)
+	result, _, err := Answer(m.t.Context(), m, m.Setting, query)
+	return result, err
 }
 
 func (m *model) text(q messages.Query) string {

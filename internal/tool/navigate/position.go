@@ -85,7 +85,11 @@ type finder func(*attempt, place) ([]lsp.Location, error)
 // listing makes an action of a finder.
 func listing(find finder) func(*attempt) (messages.Result, error) {
 	return func(a *attempt) (result messages.Result, err error) {
-		p, err := a.locate()
+		var p place
+		// A query that was passed on has its position in another server's file.
+		if a.query.Trail == nil {
+			p, err = a.locate()
+		}
 		if err != nil {
 			return result, err
 		}

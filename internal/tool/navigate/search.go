@@ -1,6 +1,7 @@
 package navigate
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -163,12 +164,13 @@ func (n *nameSearch) recordWithheld(symbols []lsp.Symbol) {
 	}
 }
 
-// byOwnFile groups the symbols that are in the folder's own files, and drops the others.
+// byOwnFile groups the symbols that are in the folder's own files, and drops the others. Those in
+// another server's files are that one's to list.
 func (n *nameSearch) byOwnFile(symbols []lsp.Symbol) map[string][]lsp.Symbol {
 	byFile := map[string][]lsp.Symbol{}
 	for _, s := range symbols {
 		file := n.paths.Of(s.URI)
-		if isOwn(file) && inFolder(file, n.folder) {
+		if isOwn(file) && inFolder(file, n.folder) && cmp.Or(n.Catalog.Navigator(file), n.Config) == n.Config {
 			byFile[file] = append(byFile[file], s)
 		}
 	}

@@ -3,6 +3,7 @@ package navigate
 import (
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/position"
 	"github.com/lspfleet/lspfleet/internal/tool/outline"
@@ -31,22 +32,32 @@ type widening struct {
 	find finder
 	name string
 	// targets are the lines that declare the name.
-	targets map[line]bool
+	targets map[job.Line]bool
 	found   []lsp.Location
 	// These have been answered for.
 	reachedFiles    map[string]bool
 	reachedParts    map[part]bool
 	reachedProjects map[string]bool
+	// settledFiles are those that another server has answered for. Two may mark one place differently.
+	settledFiles map[string]bool
 }
 
-type line struct {
-	abs    string
-	number uint32
+func (a *attempt) newWidening(find finder, name string) *widening {
+	return &widening{
+		attempt:         a,
+		find:            find,
+		name:            name,
+		targets:         map[job.Line]bool{},
+		reachedFiles:    map[string]bool{},
+		reachedParts:    map[part]bool{},
+		reachedProjects: map[string]bool{},
+		settledFiles:    map[string]bool{},
+	}
 }
 
-func lineOf(l lsp.Location) line {
+func lineOf(l lsp.Location) job.Line {
 	abs, _ := lsp.Path(l.URI)
-	return line{abs, l.Range.Start.Line}
+	return job.Line{Abs: abs, Number: l.Range.Start.Line}
 }
 
 func widened(find finder, eachFile bool) finder {
@@ -55,6 +66,13 @@ func widened(find finder, eachFile bool) finder {
 
 // widen asks at a place, then at the stubs of what is declared, and then in the files that were left out.
 func (a *attempt) widen(find finder, p place, eachFile bool) ([]lsp.Location, error) {
+	if a.query.Trail != nil {
+		w, err := a.resume(find, a.query.Trail)
+		if err != nil {
+			return nil, err
+		}
+		return w.finish(eachFile)
+	}
 	found, err := find(a, p)
 	if err != nil {
 		return nil, err
@@ -64,22 +82,13 @@ func (a *attempt) widen(find finder, p place, eachFile bool) ([]lsp.Location, er
 	if name == "" {
 		return found, nil
 	}
-	w := &widening{
-		attempt:         a,
-		find:            find,
-		name:            name,
-		targets:         map[line]bool{},
-		reachedFiles:    map[string]bool{},
-		reachedParts:    map[part]bool{},
-		reachedProjects: map[string]bool{},
-	}
+	w := a.newWidening(find, name)
 	p.aside = true
 	declared, isLocal, err := w.findTargets(p)
 	if err != nil || isLocal {
 		return found, err
 	}
-	w.survey, err = a.surveyFolder(".", func(file, text string) bool { return outline.Uses(file, text, name, 1) != nil })
-	if err != nil {
+	if err := w.surveyUses(); err != nil {
 		return found, err
 	}
 	stubs, err := w.findStubs(declared)
@@ -92,8 +101,21 @@ func (a *attempt) widen(find finder, p place, eachFile bool) ([]lsp.Location, er
 			return nil, err
 		}
 	}
-	err = w.visitFiles(eachFile)
-	return w.found, err
+	return w.finish(eachFile)
+}
+
+// surveyUses lists the server's files that use the name.
+func (w *widening) surveyUses() (err error) {
+	w.survey, err = w.surveyFolder(".", func(file, text string) bool { return outline.Uses(file, text, w.name, 1) != nil })
+	return err
+}
+
+// finish visits the server's own files, and leaves those of the others to them.
+func (w *widening) finish(eachFile bool) ([]lsp.Location, error) {
+	if err := w.visitFiles(eachFile); err != nil {
+		return w.found, err
+	}
+	return w.found, w.passOn()
 }
 
 // findTargets records where the name at a place is declared. No other file can see a local.
@@ -148,10 +170,13 @@ func (w *widening) askFrom(p place) error {
 
 // add records what was found from a place.
 func (w *widening) add(from place, found []lsp.Location) {
-	w.found = append(w.found, found...)
 	w.markReached(from.file.Path)
 	for _, l := range found {
-		w.markReached(w.paths.Of(l.URI))
+		file := w.paths.Of(l.URI)
+		w.markReached(file)
+		if !w.settledFiles[file] {
+			w.found = append(w.found, l)
+		}
 	}
 }
 

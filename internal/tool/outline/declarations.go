@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/position"
 )
@@ -76,6 +77,11 @@ func Read(file, text string, symbols []lsp.Symbol) *File {
 	var all []*Declaration
 	for _, s := range symbols {
 		all = append(all, f.measure(s))
+	}
+	if component := lang.ComponentOf(file); component != nil {
+		for _, clause := range component.ImportClause.FindAllStringIndex(text, -1) {
+			all = slices.DeleteFunc(all, func(d *Declaration) bool { return clause[0] < d.name && d.name < clause[1] })
+		}
 	}
 	all = append(all, f.overridden(all)...)
 	slices.SortStableFunc(all, func(a, b *Declaration) int { return cmp.Or(a.start-b.start, b.end-a.end) })

@@ -113,6 +113,9 @@ func LanguageOf(rules *Rules) Language { return Language{rules: rules} }
 // HasRules reports whether the imports of a language are read.
 func (l Language) HasRules() bool { return l.rules != nil && l.rules.Parse != nil }
 
+// DependsOnBuild reports whether a [Build] can leave some of the language's files out.
+func (l Language) DependsOnBuild() bool { return l.rules != nil && l.rules.Excludes != nil }
+
 // IsImportable reports whether the language's files may import a file though another server checks it.
 func (l Language) IsImportable(file string) bool {
 	return l.rules != nil && slices.Contains(l.rules.Importable, Extension(file))

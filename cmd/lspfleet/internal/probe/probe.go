@@ -71,27 +71,9 @@ func (p *Probe) samples() string { return filepath.Join(p.dir, "samples") }
 // Name is the name that a server goes by.
 func Name(s lspfleet.ServerConfig) string { return cmp.Or(s.Name, strings.ToLower(s.Preset)) }
 
-// Suits starts a server among the samples. Then it returns why it does not suit a
-// project of the workspace, or "".
-func (p *Probe) Suits(ctx context.Context, server lspfleet.ServerConfig) (objection string, err error) {
-	err = p.with(server, func(workspace, samples *lspfleet.Session) error {
-		if err := start(ctx, samples, server); err != nil || !hasRival(server) {
-			return err
-		}
-		// What is wrong with this workspace is for doctor to say.
-		found, _ := workspace.Projects(ctx)
-		if i := slices.IndexFunc(found, func(p messages.Project) bool { return p.Unsuited }); i >= 0 {
-			objection = strings.Join(found[i].Caveats, "; ")
-		}
-		return nil
-	})
-	return objection, err
-}
-
-func hasRival(server lspfleet.ServerConfig) bool {
-	preset, _ := lspfleet.PresetOf(server)
-	isRival := func(other lspfleet.Preset) bool { return other.Name != preset.Name && Rivals(preset, other) }
-	return slices.ContainsFunc(lspfleet.Presets(), isRival)
+// Starts starts a server among the samples.
+func (p *Probe) Starts(ctx context.Context, server lspfleet.ServerConfig) error {
+	return p.with(server, func(_, samples *lspfleet.Session) error { return start(ctx, samples, server) })
 }
 
 // Rivals reports whether two presets would navigate the same files.

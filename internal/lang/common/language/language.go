@@ -4,8 +4,10 @@ package language
 import (
 	"embed"
 
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -19,6 +21,8 @@ type Language struct {
 	// with one server, as an operator would write it. RANK is two digits, and orders the presets of
 	// all languages: of two for the same files, the faster has the lower rank.
 	Servers embed.FS
+	// Choice says which of those suits a project, if several can take one file.
+	Choice *projects.Choice
 	// Checkers are the presets of its checkers.
 	Checkers []verdict.Preset
 	// Toolchains find what its servers must read, and the projects of a workspace.
@@ -48,6 +52,14 @@ type FileType struct {
 	// DialectOf is an id under which these files would be full of syntax errors. They keep
 	// their own id even where a server's language_id is that one.
 	DialectOf string
+	// Component is set if these files are markup with scripts in it.
+	Component *Component
+}
+
+// A Component says how servers misread such a file. A call hierarchy also misses some of its calls.
+type Component struct {
+	// ImportClause matches the part of an import that binds names, which an outline may list as declared.
+	ImportClause *lazy.Pattern
 }
 
 // A Syntax is how a language differs from one with braces and // comments.

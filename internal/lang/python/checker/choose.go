@@ -98,7 +98,7 @@ func (s *site) configures(configs []configFile) bool {
 func (s *site) chosen() (names []string) {
 	// Both read pyright's settings. They are basedpyright's if that is the one at hand.
 	isBased := s.configures([]configFile{basedpyrightTable}) || s.installed("basedpyright") != "" ||
-		s.Server.Preset == "basedpyright" && s.installed("pyright") == ""
+		s.ServerWith("basedpyright") != nil && s.ServerWith("pyright") == nil && s.installed("pyright") == ""
 	for _, option := range []struct {
 		name       string
 		configured bool

@@ -34,6 +34,7 @@ func planning(t *testing.T, server, archive string) verdict.Planning {
 	return verdict.Planning{
 		State:   verdict.NewState(w, files),
 		Server:  &config.Server{Preset: server},
+		Servers: []*config.Server{{Preset: server}},
 		Enabled: func(string) (config.Checker, bool) { return config.Checker{}, true },
 	}
 }

@@ -110,8 +110,8 @@ func (s *site) findProgram(ctx context.Context, kit *toolchain.Kit, name string,
 		return own, true, nil
 	}
 	beside := ""
-	if s.Server != nil && s.Server.Preset == name {
-		beside = environment.ToolBeside(kit, s.Server.Command, name)
+	if server := s.ServerWith(name); server != nil {
+		beside = environment.ToolBeside(kit, server.Command, name)
 	}
 	program, err := environment.UseTool(ctx, kit, cmp.Or(keys.Command, beside, name))
 	if errors.Is(err, toolchain.ErrNotFound) && keys.Command == "" && own != "" {

@@ -47,7 +47,7 @@ func (c checker) plan(ctx context.Context, planning verdict.Planning) ([]verdict
 	all := pl.findProjects()
 	for _, p := range all {
 		t := &task{state: planning.State, project: p, all: all, reach: pl.reachOf(p)}
-		if !slices.ContainsFunc(changed, t.reach.sees) || pl.choose(t).name != c.name {
+		if !slices.ContainsFunc(changed, t.reach.sees) || isDeno(planning.State, p.file) || pl.choose(t).name != c.name {
 			continue
 		}
 		t.kit = pl.NewKit()
@@ -209,7 +209,7 @@ func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 		if err != nil {
 			return verdict.Answer{}, err
 		}
-		return t.excuse(c, answer), nil
+		return t.excuse(c, withoutDeno(t.state, answer)), nil
 	}
 	return job
 }

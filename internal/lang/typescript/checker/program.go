@@ -3,6 +3,7 @@ package checker
 // This file decides whose program runs a job.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -55,22 +56,26 @@ func (pl *planner) findProgram(ctx context.Context, t *task) (choice, error) {
 	return choice{program: program, gaps: []messages.Gap{gap}}, nil
 }
 
-// operatorsTSC is the server's compiler, unless only the one on PATH has the wanted major version.
+// operatorsTSC is the first of the servers' compilers, and then the one on PATH, to have the wanted
+// major version. If none has, it is the first of them.
 func (pl *planner) operatorsTSC(ctx context.Context, kit *toolchain.Kit, wanted string) (environment.Program, error) {
-	var servers environment.Program
-	if pl.Server != nil && pl.Server.Preset == "typescript" {
-		servers, _ = environment.UseProgram(kit, pl.Server.Command)
-	} else if pl.Server != nil {
-		servers, _ = environment.UseTSCBeside(kit, pl.Server.Command)
-	}
-	servers = withVersion(ctx, kit, servers)
-	if servers.Path != "" && (wanted == "" || major(wanted) == major(servers.Version)) {
-		return servers, nil
+	var first environment.Program
+	for _, server := range pl.Servers {
+		use := environment.UseTSCBeside
+		if server.Preset == "typescript" {
+			use = environment.UseProgram
+		}
+		program, _ := use(kit, server.Command)
+		program = withVersion(ctx, kit, program)
+		if program.Path != "" && (wanted == "" || major(wanted) == major(program.Version)) {
+			return program, nil
+		}
+		first = cmp.Or(first, program)
 	}
 	onPath, err := environment.UseProgram(kit, "tsc")
 	onPath = withVersion(ctx, kit, onPath)
-	if servers.Path != "" && (err != nil || major(wanted) != major(onPath.Version)) {
-		return servers, nil
+	if first.Path != "" && (err != nil || major(wanted) != major(onPath.Version)) {
+		return first, nil
 	}
 	return onPath, err
 }

@@ -47,7 +47,7 @@ func presets() (list []verdict.Preset) {
 	for _, c := range slices.Concat([]checker{tsc}, frameworks) {
 		preset := verdict.Preset{
 			Name:              c.name,
-			Servers:           []string{"typescript", "typescript-language-server"},
+			Servers:           []string{"typescript", "typescript-language-server", "svelte-typescript"},
 			Extensions:        slices.Clone(scriptExtensions),
 			UsesWorkspaceCode: true,
 			Plan:              c.plan,

@@ -49,9 +49,16 @@ func readPackagesAbove(k *toolchain.Kit) {
 	}
 }
 
-// equipTSServer names the operator's tsserver to typescript-language-server,
-// which would otherwise prefer the workspace's.
+// equipTSServer names a tsserver to typescript-language-server, which would otherwise run the root's.
+// It is the operator's, unless the workspace's code may run.
 func equipTSServer(ctx context.Context, k *toolchain.Kit) error {
+	if k.Keys.RunWorkspaceCode && toolchain.Option[string](k.Keys.InitializationOptions, "tsserver.path") == "" {
+		if own := UsePackages(k).ownTSServer(); own != "" {
+			k.Found.Options = toolchain.Object("tsserver.path", own)
+			k.Found.Compiler = filepath.Join(packageOf(own), "bin", "tsc")
+			return equipNode(ctx, k, packageVersion(own))
+		}
+	}
 	tsserver := installedTSServer(k)
 	if tsserver != "" {
 		k.Read(packageOf(tsserver))
@@ -60,7 +67,7 @@ func equipTSServer(ctx context.Context, k *toolchain.Kit) error {
 		// A path that the server cannot use would send it to the workspace's.
 		tsserver = toolchain.Option[string](k.Keys.InitializationOptions, "tsserver.path")
 		if !filepath.IsAbs(tsserver) || !toolchain.Exists(tsserver) {
-			return errors.New("it has no TypeScript with a tsserver beside it, and the workspace's is never run; " +
+			return errors.New("it has no TypeScript with a tsserver beside it, and the workspace's is never run without run_workspace_code; " +
 				`install one (npm install -g typescript@5), or use preset = "typescript" for TypeScript 7`)
 		}
 		k.Read(tsserver)
