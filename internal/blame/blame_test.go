@@ -403,6 +403,23 @@ func TestAVerdictKeepsWhatOthersAddedToWorkThatIsStashed(t *testing.T) {
 	a.handed("[a.go=a1 d/b.go=b1] [d/b.go=b1]>[] [a.go=a1 d/b.go=b1]")
 }
 
+func TestAVerdictKeepsTheStepInWhichOthersMovedTheSessionsWork(t *testing.T) {
+	for script, want := range map[string]string{
+		"echo a1 >a.go; echo mine >>d/b.go": "[d/b.go=b1] [a.go=mine d/b.go=b1]>[]",
+		"mv a.go moved.go":                  "[a.go=a1 moved.go=+] [a.go=mine moved.go=+]>[]",
+		"echo theirs >d/b.go":               "[a.go=a1]",
+	} {
+		r := newRepo(t, start)
+		a, other := r.inTurn(), r.inTurn()
+		a.write("a.go", "mine")
+		kit.Check(t, other.BeginCommand(t.Context()))
+		r.Run(script)
+		kit.Check(t, other.EndCommand(t.Context(), isGo))
+		a.FoldHistory(t.Context())
+		a.handed(want)
+	}
+}
+
 func TestAWriteIsTheWritersThoughALookFoundItFirst(t *testing.T) {
 	r := newRepo(t, start)
 	a, _ := r.inTurn(), r.inTurn()

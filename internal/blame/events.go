@@ -316,13 +316,14 @@ func (s *Session) FoldHistory(ctx context.Context) (released []string) {
 		if s.history.handovers() == 0 {
 			return
 		}
-		folded := s.history.foldOldest(0, s.loader(ctx))
+		load := s.loader(ctx)
+		folded := s.history.foldOldest(0, load)
 		for path := range s.history.undone() {
 			if _, isLeft := folded.latest(path); !isLeft {
 				released = append(released, path)
 			}
 		}
-		if !s.history.hasWorkSetAside() {
+		if !s.history.hasWorkSetAside() && !s.history.hasWorkMoved(load) {
 			s.history = folded
 			s.version++
 		}

@@ -7,7 +7,17 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// This file merges two edits of one text, line by line.
+// This file takes edits apart line by line, and merges two edits of one text.
+
+// Changed returns the lines that only the earlier of two texts has, and those that only the later has.
+func Changed(before, after string) (removed, added string) {
+	var lost, gained strings.Builder
+	for _, e := range udiff.Lines(before, after) {
+		lost.WriteString(before[e.Start:e.End])
+		gained.WriteString(e.New)
+	}
+	return lost.String(), gained.String()
+}
 
 // Merge makes in one text the edits that led from base to two others. Where both
 // edited the same lines, those of winner are kept.
