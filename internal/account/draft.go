@@ -174,7 +174,11 @@ func (d *draft) addDependents(more messages.Dependents) {
 }
 
 func (d *draft) addUnresolved(s *serverAccount, f *file) {
-	isNews := f.findings.News.IsChecked || d.Review
+	isNews := f.findings.News.IsChecked
+	if d.Review {
+		// With no change of the session's left, an unchecked use can hide no error of its own.
+		isNews = d.account.texts.HasChanges()
+	}
 	if f.findings.Unresolved == nil || !isNews || !s.isCurrent(f) {
 		return
 	}
