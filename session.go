@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/lspfleet/lspfleet/internal/driver"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -48,6 +49,15 @@ func WithLabels(labels map[string]string) SessionOption {
 	}
 }
 
+// WithEnvironment gives the session its agent's environment, as NAME=value entries like those of
+// [os.Environ]. Only the few variables that choose packages and build settings are kept, such as
+// VIRTUAL_ENV and the harmless part of GOFLAGS. One that is missing is the host's or, for a child, its
+// parent's; an empty one is not set. None can name a program or widen the sandbox.
+func WithEnvironment(environ []string) SessionOption {
+	kept := lang.SessionEnvironment(environ)
+	return func(o *sessionOptions) { o.Environment = append(o.Environment, kept...) }
+}
+
 // WithRecord has the session go on from an earlier one on the same root, whose [Session.Record] this is.
 // What has changed since counts as it would have for that session. A record that cannot be used is no
 // error: reports then have the gap [messages.GapLost].
@@ -77,8 +87,8 @@ func Drive(open func(driver.Choices) (driver.Session, error), dir string, opts .
 }
 
 // Child opens a session for a subagent, with servers and scratch of its own. It
-// inherits the catalog, protections and labels, and ends with its parent. Once it is
-// closed, its errors are the parent's, if that has the same root.
+// inherits the catalog, protections, labels and environment, and ends with its parent. Once it
+// is closed, its errors are the parent's, if that has the same root.
 func (s *Session) Child(opts ...SessionOption) (*Session, error) {
 	return Drive(s.driver.Child, s.Root(), opts...)
 }

@@ -93,6 +93,7 @@ func (w *Worker) newSession(parent *hosted, o opening) (*lspfleet.Session, error
 	options := []lspfleet.SessionOption{
 		lspfleet.WithProtectedPaths(o.Protected...),
 		lspfleet.WithLabels(o.Labels),
+		lspfleet.WithEnvironment(o.Environment),
 		lspfleet.WithRecord(o.Record),
 		lspfleet.WithReportBytes(o.ReportBytes),
 	}

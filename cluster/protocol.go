@@ -43,6 +43,7 @@ type opening struct {
 	Root        wire.Text         `json:"root"`
 	Protected   wire.Names        `json:"protected,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
+	Environment wire.Names        `json:"environment,omitempty"`
 	Record      []byte            `json:"record,omitzero"`
 	ReportBytes int               `json:"report_bytes,omitempty"`
 }

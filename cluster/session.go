@@ -60,6 +60,7 @@ func (s *session) open(choices driver.Choices) (driver.Session, error) {
 		Root:        wire.Text(root),
 		Protected:   choices.Protected,
 		Labels:      choices.Labels,
+		Environment: choices.Environment,
 		ReportBytes: choices.MaxReportBytes,
 	}
 	s.saved.Record = choices.Record

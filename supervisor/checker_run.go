@@ -60,8 +60,9 @@ func (a *sessionActor) startRun(checker *checkerState) {
 }
 
 func (f *Fleet) newTrial(spec job.Session, checker *verdict.Checker, place toolchain.Place, found *survey) *verdict.Trial {
+	place.Variables = spec.Variables
 	return &verdict.Trial{
-		Case: found.Case, Checker: checker, Secrets: found.secrets, Enabled: spec.Catalog.EnabledChecker,
+		Case: found.Case, Checker: checker, Secrets: found.secrets, Enabled: spec.Catalog.EnabledChecker, Variables: spec.Variables,
 		NewKit: func() *toolchain.Kit { return f.finder.NewKit(checker.Checker, place) },
 	}
 }

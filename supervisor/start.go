@@ -41,6 +41,7 @@ func (a *sessionActor) prepare(server *serverState) {
 // find finds a server's program, and all that it needs.
 func (s *Session) find(ctx context.Context, server *catalog.Server, place toolchain.Place) (toolchain.Install, error) {
 	place.Untrusted = s.roots()
+	place.Variables = s.spec.Variables
 	return s.fleet.finder.Find(ctx, server.Server, place)
 }
 

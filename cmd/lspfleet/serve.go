@@ -51,6 +51,9 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	}
 	a.note("serving " + source.Path + " on " + address.Socket())
 	svc := service.New(source, expiry)
+	if onDemand {
+		svc.DisownEnvironment()
+	}
 	address.Serve(ctx, listener, svc, onDemand)
 	return svc.Close()
 }

@@ -17,6 +17,8 @@ type Choices struct {
 	Root      string
 	Protected []string
 	Labels    map[string]string
+	// Environment has NAME=value entries, which are laid over the host's.
+	Environment []string
 	// Catalog is nil unless the session is to have servers of its own.
 	Catalog *config.Config
 	// Record is that of an earlier session, or nil.

@@ -73,11 +73,6 @@ func NewFinder() *toolchain.Finder {
 	return &toolchain.Finder{Languages: &toolchain.Languages{Rules: Toolchains(), Foreign: Foreign()}}
 }
 
-// Variables lists those of the user's environment that the toolchains depend on.
-func Variables() []string {
-	return gather(func(l *language.Language) []string { return l.Variables })
-}
-
 // ImportsChoices lists the languages that a server's imports key can name.
 func ImportsChoices() (names []string) {
 	for _, l := range languages {

@@ -58,6 +58,8 @@ type Planning struct {
 	Server *config.Server
 	// Servers are all that would have brought it, in the same form. Server is the first.
 	Servers []*config.Server
+	// Variables are those in which the session differs from the host. A kit goes by them too.
+	Variables map[string]string
 	// Enabled finds the keys of another checker by its preset, if it is enabled.
 	Enabled func(preset string) (config.Checker, bool)
 	// NewKit starts the install of one job.

@@ -41,6 +41,8 @@ type Session struct {
 	Workspace *workspace.Workspace
 	Catalog   *catalog.Catalog
 	Labels    map[string]string
+	// Variables are those in which its environment differs from the host's.
+	Variables map[string]string
 	// SinceCommit is set for a session whose writes are all that differs from a commit.
 	SinceCommit bool
 	// MaxReportBytes bounds the text of a report, if it is not 0.

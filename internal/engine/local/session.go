@@ -36,8 +36,10 @@ type Session struct {
 	spec   job.Session
 	// protected are the paths as the host gave them, for a child with another root.
 	protected []string
-	commands  commands
-	awaited   awaited
+	// environment is as the host gave it too.
+	environment []string
+	commands    commands
+	awaited     awaited
 
 	describe sync.Once
 	tool     *driver.Tool
@@ -59,6 +61,7 @@ func Spec(choices driver.Choices, c *catalog.Catalog) (job.Session, error) {
 		Workspace:      w,
 		Catalog:        c.In(w.Root),
 		Labels:         choices.Labels,
+		Variables:      lang.SessionVariables(choices.Environment),
 		SinceCommit:    choices.SinceCommit,
 		MaxReportBytes: choices.MaxReportBytes,
 	}, nil
@@ -82,7 +85,7 @@ func (e *Engine) open(parent *supervisor.Session, choices driver.Choices, inheri
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Session: supervised, engine: e, spec: spec, protected: choices.Protected}
+	s := &Session{Session: supervised, engine: e, spec: spec, protected: choices.Protected, environment: choices.Environment}
 	if choices.Record != nil {
 		s.Resume(choices.Record)
 		s.commands.hasTurns.Store(true)
@@ -109,7 +112,7 @@ func chooseCatalog(chosen *config.Config, inherited *catalog.Catalog, isChild bo
 	return own, nil
 }
 
-// Child opens a child, which inherits the catalog, protections and labels.
+// Child opens a child, which inherits the catalog, protections, labels and environment.
 func (s *Session) Child(choices driver.Choices) (driver.Session, error) {
 	choices.MaxReportBytes = cmp.Or(choices.MaxReportBytes, s.spec.MaxReportBytes)
 	return s.child(choices, s.spec.Catalog)
@@ -127,6 +130,7 @@ func (s *Session) child(choices driver.Choices, c *catalog.Catalog) (*Session, e
 		maps.Copy(labels, choices.Labels)
 	}
 	choices.Labels = labels
+	choices.Environment = slices.Concat(s.environment, choices.Environment)
 	return s.engine.open(s.Session, choices, c)
 }
 

@@ -28,6 +28,7 @@ var Language = language.Language{
 		{ID: "objective-c", Extensions: []string{"m"}},
 		{ID: "objective-cpp", Extensions: []string{"mm"}},
 	},
+	SessionVariables: []language.Variable{{Name: "CPATH"}, {Name: "C_INCLUDE_PATH"}, {Name: "CPLUS_INCLUDE_PATH"}},
 	Sample: &language.Sample{
 		Title: "C", Path: "sample.c", Symbol: "puts",
 		Text: "#include <stdio.h>\n\nint main(void) { return puts(\"\"); }\n",

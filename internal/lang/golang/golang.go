@@ -27,7 +27,8 @@ var Language = language.Language{
 		CopyMarker: "vendor/modules.txt",
 		TidyRecord: "trim.txt",
 	},
-	Variables: []string{"GOPATH", "GOMODCACHE", "GOFLAGS"},
+	Variables:        []string{"GOPATH", "GOMODCACHE"},
+	SessionVariables: sessionVariables,
 	Sample: &language.Sample{
 		Title: "Go", Path: "sample.go", Symbol: "RuneLen",
 		Text:      "package sample\n\nimport \"unicode/utf8\"\n\nvar Size = utf8.RuneLen('a')\n",

@@ -37,7 +37,10 @@ var Language = language.Language{
 		NoProjects:         []string{"__pycache__"},
 		SparingEnv:         []string{"PYTHONDONTWRITEBYTECODE=1"},
 	},
-	Variables: []string{"VIRTUAL_ENV"},
+	SessionVariables: []language.Variable{
+		{Name: "VIRTUAL_ENV"}, {Name: "CONDA_PREFIX"}, {Name: "PYTHONPATH"}, {Name: "MYPYPATH"},
+		{Name: "PYTHONUSERBASE"}, {Name: "PYTHONNOUSERSITE"},
+	},
 	Sample: &language.Sample{
 		Title: "Python", Path: "sample.py", Symbol: "dumps",
 		Text: "import json\n\ntext = json.dumps(1)\n",

@@ -32,7 +32,8 @@ var Language = language.Language{
 		// built in one checkout for current in another.
 		CheckoutBound: []string{"target"},
 	},
-	Variables: []string{"CARGO_HOME", "RUSTUP_HOME"},
+	Variables:        []string{"CARGO_HOME", "RUSTUP_HOME"},
+	SessionVariables: sessionVariables,
 	Sample: &language.Sample{
 		Title: "Rust", Path: "src/lib.rs", Symbol: "size_of",
 		Text: "pub const SIZE: usize = std::mem::size_of::<u8>();\n",

@@ -5,7 +5,10 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +23,7 @@ import (
 type Client struct {
 	address            daemon.Address
 	session, workspace string
+	environment        []string
 	local              *service.Service
 	// busy is held for reading by each request that runs in this process.
 	busy sync.RWMutex
@@ -31,11 +35,13 @@ type Client struct {
 	holder  sync.WaitGroup
 }
 
-// Shared returns a client of the session that all commands in a workspace share,
-// so that the daemon keeps its servers warm between them.
+// Shared returns a client of the session that all commands in a workspace share if they
+// have the same environment, so that the daemon keeps its servers warm between them.
 func Shared(source settings.Source, workspace string) (*Client, error) {
 	address, err := daemon.AddressOf(source.Path)
-	return &Client{address: address, session: "command " + workspace, workspace: workspace, local: service.New(source, 0)}, err
+	c := &Client{address: address, workspace: workspace, environment: service.Environment(), local: service.New(source, 0)}
+	c.session = fmt.Sprintf("command %s %x", workspace, sha256.Sum256([]byte(strings.Join(c.environment, "\x00"))))
+	return c, err
 }
 
 // Private returns a client whose session is its own, and ends with it even if
@@ -51,6 +57,7 @@ func Private(source settings.Source, workspace string) (*Client, error) {
 func (c *Client) Do(ctx context.Context, r service.Request) (service.Reply, error) {
 	r.Session = c.session
 	r.Workspace = c.workspace
+	r.Environment = c.environment
 	reply, err := c.remote(ctx, r)
 	if !errors.Is(err, daemon.ErrAbsent) {
 		return reply, err

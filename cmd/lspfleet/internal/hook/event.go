@@ -23,6 +23,7 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 		return r, nil
 	}
 	r = service.Request{Session: sessionName(e.Session), Agent: e.Agent, Owner: o.Owner, IsAgent: true, WasJustSentBack: e.WasJustSentBack}
+	r.Environment = service.Environment()
 	moment := a.Events[i].Moment
 	switch moment {
 	case BeforeTool, AfterTool:

@@ -48,13 +48,17 @@ func (f *family) note(r Request, key memberKey) {
 // call runs the tool, in the session of the agent's hook if that is certain, and in
 // the worktree that the agent is asking about.
 func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.Result, error) {
-	home := r.Workspace
+	home, own := r.Workspace, r.Session
 	r, err := s.route(r)
 	if err != nil {
 		return messages.Result{}, err
 	}
 	f := s.acquire(r.Session)
 	defer s.release(f)
+	// An agent may pass fewer variables to its tool than to its hook, so a hook's session keeps its own.
+	if r.Session == own {
+		s.adoptEnvironment(f, r.Environment)
+	}
 	m, err := s.member(f, engine, r, r.Workspace)
 	if err != nil {
 		return messages.Result{}, err

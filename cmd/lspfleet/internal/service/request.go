@@ -54,6 +54,8 @@ type Request struct {
 	// An Agent, or another Workspace than the first, gets a child session.
 	Agent     string `json:"agent,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
+	// Environment is the caller's, as [Environment] gives it.
+	Environment wire.Names `json:"environment,omitempty"`
 	// Owner is the agent's process, by which its tool and its hook are matched.
 	Owner owner.Process `json:"owner,omitzero"`
 	// IsAgent marks the request of a hook, whose session has a record on disk. HadRecord says that an

@@ -21,6 +21,8 @@ type Service struct {
 	source settings.Source
 	expiry time.Duration
 	ended  chan struct{}
+	// unset has an empty entry for each variable of this process that no session is to inherit.
+	unset []string
 
 	// background is the work that no request waits for. It ends with its session.
 	background sync.WaitGroup
@@ -134,6 +136,7 @@ func (s *Service) run(ctx context.Context, engine Engine, r Request) (reply Repl
 	}
 	f := s.acquire(r.Session)
 	defer s.release(f)
+	s.adoptEnvironment(f, r.Environment)
 	switch r.Op {
 	case Review:
 		reply, err = s.review(ctx, f, engine, r)

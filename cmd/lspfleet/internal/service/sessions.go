@@ -29,6 +29,8 @@ type family struct {
 	// and a subagent's are children of those.
 	top     *lspfleet.Session
 	members map[memberKey]*member
+	// environment is the one that they are opened with.
+	environment []string
 
 	// These are for a family of hooks. owner is its agent's process, root is where
 	// the main agent last worked, and announced are the calls that are about to come.
@@ -141,7 +143,7 @@ func (f *family) open(engine Engine, key memberKey, record []byte) (*member, err
 	if m := f.members[key]; m != nil {
 		return m, nil
 	}
-	options := []lspfleet.SessionOption{lspfleet.WithRoot(key.root), lspfleet.WithRecord(record)}
+	options := []lspfleet.SessionOption{lspfleet.WithRoot(key.root), lspfleet.WithRecord(record), lspfleet.WithEnvironment(f.environment)}
 	if f.record.isKept {
 		options = append(options, lspfleet.WithReportBytes(agentReportBytes))
 	}

@@ -20,6 +20,8 @@ import (
 type Machine struct {
 	*testing.T
 	home string
+	// session has the entries of a session's environment.
+	session []string
 }
 
 func NewMachine(t *testing.T) Machine {
@@ -31,7 +33,7 @@ func NewMachine(t *testing.T) Machine {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", home)
-	m := Machine{t, home}
+	m := Machine{T: t, home: home}
 	m.Path("bin")
 	m.Write("work/keep", "")
 	return m
@@ -63,8 +65,18 @@ func (m Machine) Link(name, target string) {
 	}
 }
 
+// WithSession is the same machine, for a session with some NAME=value entries. In them ~ stands for the home folder.
+func (m Machine) WithSession(environ ...string) Machine {
+	m.session = nil
+	for _, entry := range environ {
+		m.session = append(m.session, strings.ReplaceAll(entry, "~", m.home))
+	}
+	return m
+}
+
 func (m Machine) Try(command, rule string) (toolchain.Install, error) {
 	place := toolchain.Place{Root: m.Abs("work"), Untrusted: []string{m.Abs("work")}, Scratch: m.Abs("state/scratch")}
+	place.Variables = lang.SessionVariables(m.session)
 	return lang.NewFinder().Find(m.Context(), config.Server{Command: command, Toolchain: rule}, place)
 }
 

@@ -38,11 +38,22 @@ type Language struct {
 	Syntax Syntax
 	// Folders are those that its tools make.
 	Folders Folders
-	// Variables are those of the user's environment that say where its tools and packages are. An agent
-	// that passes on few by itself is asked for these.
+	// Variables are those of the host's environment that say where its tools and packages are. An agent
+	// that passes on few by itself is asked for these, and for the next.
 	Variables []string
+	// SessionVariables are those in which each session has its own agent's value.
+	SessionVariables []Variable
 	// Sample lets doctor see whether a server finds the standard library.
 	Sample *Sample
+}
+
+// A Variable is one that a session may set. A repository can set its agent's variables, so
+// the value must not choose a program, nor make a path readable.
+type Variable struct {
+	Name string
+	// Keep cuts a value down to the parts that are known to name no program and to hold no
+	// secret. With nil, all of it is kept.
+	Keep func(value string) string
 }
 
 // A FileType gives the protocol's language id to some extensions, which have no dot.

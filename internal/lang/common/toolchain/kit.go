@@ -73,16 +73,47 @@ func (k *Kit) Readable() *projects.View {
 // CanRead reports whether a path exists, and the program can see it.
 func (k *Kit) CanRead(path string) bool { return Exists(path) && k.Readable().Hidden(path) == "" }
 
-// Getenv is a variable as the operator set it: for this program, or for the host.
-func (k *Kit) Getenv(name string) string { return cmp.Or(k.Keys.Env[name], os.Getenv(name)) }
+// Getenv is a variable as the operator set it for this program, or else as the session has it, or
+// else the host. Only a language's session variables can be the session's.
+func (k *Kit) Getenv(name string) string {
+	value, _ := k.lookupEnv(name)
+	return cmp.Or(k.Keys.Env[name], value)
+}
+
+func (k *Kit) lookupEnv(name string) (value string, isSet bool) {
+	if value, isSessions := k.Place.Variables[name]; isSessions {
+		return value, value != ""
+	}
+	return os.LookupEnv(name)
+}
+
+// Environ is the host's environment, with the session's variables in place of its own.
+func (k *Kit) Environ() []string {
+	environ := k.sharedEnviron()
+	for name, value := range k.Place.Variables {
+		if value != "" {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	return environ
+}
+
+// sharedEnviron is the host's environment, less the variables in which the session differs.
+func (k *Kit) sharedEnviron() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, isSessions := k.Place.Variables[name]
+		return isSessions
+	})
+}
 
 // Setenv gives the program a variable, unless the operator's env has it.
 func (k *Kit) Setenv(name, value string) { k.env[name] = value }
 
-// Inherit passes some of the host's variables on.
+// Inherit passes on some variables of the session's, or else the host's.
 func (k *Kit) Inherit(names ...string) {
 	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok {
+		if value, ok := k.lookupEnv(name); ok {
 			k.Setenv(name, value)
 		}
 	}

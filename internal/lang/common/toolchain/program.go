@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -166,12 +167,14 @@ func Interpreter(program string) string {
 const outputGrace = 100 * time.Millisecond
 
 // Ask runs one of the operator's programs outside the sandbox and away from any
-// workspace. Its answer is remembered for the life of the engine.
+// workspace. It gets none of the session's variables but those in env, since one such as a
+// search path could have it load the workspace's code. Its answer is remembered for the life of the engine.
 func (k *Kit) Ask(ctx context.Context, env []string, program string, args ...string) ([]byte, error) {
 	// The tool may be a script or a shim, which looks on PATH in its turn.
 	path := strings.Join(k.TrustedPath(), string(filepath.ListSeparator))
 	env = append(slices.Clip(env), "PATH="+path)
-	key := strings.Join(slices.Concat(env, []string{program}, args), "\x00")
+	withheld := slices.Sorted(maps.Keys(k.Place.Variables))
+	key := strings.Join(slices.Concat(withheld, env, []string{program}, args), "\x00")
 	if answer, ok := k.finder.answers.Load(key); ok {
 		return answer.([]byte), nil
 	}
@@ -181,7 +184,7 @@ func (k *Kit) Ask(ctx context.Context, env []string, program string, args ...str
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = string(filepath.Separator)
-	cmd.Env = append(os.Environ(), env...)
+	cmd.Env = append(k.sharedEnviron(), env...)
 	cmd.WaitDelay = outputGrace
 	answer, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

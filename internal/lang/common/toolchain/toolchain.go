@@ -26,6 +26,8 @@ type Place struct {
 	Scratch   string
 	// Workspace, if set, reads the files that the server is to get copies of.
 	Workspace *workspace.Workspace
+	// Variables are those in which the session differs from the host. An empty one is not set.
+	Variables map[string]string
 }
 
 // An Install is all that is needed to run a server in a place.

@@ -8,7 +8,6 @@ package checker
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,17 +33,12 @@ func newSite(p verdict.Planning, pr *project) *site {
 		candidates = append(candidates, p.Server.Env["VIRTUAL_ENV"])
 	}
 	for _, dir := range upward(pr.dir) {
-		candidates = append(candidates, environment.OwnVirtualenv(p.State.Abs(dir)))
+		abs := p.State.Abs(dir)
+		candidates = append(candidates, environment.NamedVirtualenv(abs), environment.OwnVirtualenv(abs))
 	}
-	candidates = append(candidates, os.Getenv("VIRTUAL_ENV"))
+	candidates = append(candidates, environment.Active(p.Variables)...)
 
-	s := &site{Planning: p, project: pr, packages: map[string]string{}}
-	for _, dir := range candidates {
-		if filepath.IsAbs(dir) && exists(filepath.Join(dir, "pyvenv.cfg")) {
-			s.env = environment.ReadVirtualenv(dir)
-			break
-		}
-	}
+	s := &site{Planning: p, project: pr, env: environment.FirstVirtualenv(candidates), packages: map[string]string{}}
 	for _, dir := range s.env.Sites {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -21,7 +22,7 @@ var (
 
 func (s *setup) sees() func(string) bool {
 	dirs := []string{s.dir}
-	for _, abs := range s.python.Editable {
+	for _, abs := range slices.Concat(s.python.Editable, s.python.Added, environment.FoldersIn(s.kit, "MYPYPATH")) {
 		if dir, inside := relative(s.State, abs); inside {
 			dirs = append(dirs, dir)
 		}

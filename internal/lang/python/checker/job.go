@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -56,6 +57,9 @@ func (c *checker) plan(ctx context.Context, p verdict.Planning) ([]verdict.Job, 
 			continue
 		}
 		job, err := s.job(ctx)
+		if errors.Is(err, toolchain.ErrNotFound) && s.python.Hidden(s.kit) != "" {
+			err = refusal{hiddenGap("the project's virtualenv", s.python.Hidden(s.kit))}
+		}
 		if errors.Is(err, toolchain.ErrNotFound) && s.anotherCanRun(ctx) {
 			continue
 		}
@@ -109,15 +113,20 @@ func (s *site) findProgram(ctx context.Context, kit *toolchain.Kit, name string,
 	if keys.Command == "" && own != "" && keys.RunWorkspaceCode {
 		return own, true, nil
 	}
-	beside := ""
-	if server := s.ServerWith(name); server != nil {
-		beside = environment.ToolBeside(kit, server.Command, name)
-	}
-	program, err := environment.UseTool(ctx, kit, cmp.Or(keys.Command, beside, name))
+	program, err := environment.UseTool(ctx, kit, cmp.Or(keys.Command, s.operatorsCopy(kit, name)))
 	if errors.Is(err, toolchain.ErrNotFound) && keys.Command == "" && own != "" {
 		err = refusal{verdict.WorkspaceCodeGap("the project's " + strings.TrimSpace(name+" "+s.packages[name]))}
 	}
 	return program, false, err
+}
+
+// operatorsCopy is the command for the checker that came with the server, or else its name.
+func (s *site) operatorsCopy(kit *toolchain.Kit, name string) string {
+	server := s.ServerWith(name)
+	if server == nil {
+		return name
+	}
+	return cmp.Or(environment.ToolBeside(kit, server.Command, name), name)
 }
 
 func (s *setup) job(ctx context.Context) (_ verdict.Job, err error) {
@@ -126,7 +135,11 @@ func (s *setup) job(ctx context.Context) (_ verdict.Job, err error) {
 	if err != nil {
 		return verdict.Job{}, err
 	}
-	s.program, s.isOwn, err = s.findProgram(ctx, s.kit, s.checker.name, s.Checker)
+	keys := s.Checker
+	if s.python.Hidden(s.kit) != "" {
+		keys.Command = cmp.Or(keys.Command, s.operatorsCopy(s.kit, s.checker.name))
+	}
+	s.program, s.isOwn, err = s.findProgram(ctx, s.kit, s.checker.name, keys)
 	if err != nil {
 		return verdict.Job{}, err
 	}
@@ -163,6 +176,11 @@ func (s *setup) install(args []string) (toolchain.Install, error) {
 	return s.kit.Install(s.python.Interpreter, append([]string{s.program}, args...)...)
 }
 
+// hiddenGap is for something that a checker needs, at a path that the sandbox hides.
+func hiddenGap(what, hidden string) messages.Gap {
+	return messages.Gap{Code: messages.GapCheckerMissing, Text: what + " may not be read", Cure: projects.ReadPathsCure(hidden)}
+}
+
 func (s *setup) hiddenPython() error {
 	return refusal{messages.Gap{
 		Code: messages.GapCheckerMissing,
@@ -179,7 +197,8 @@ func (s *setup) interpreter() (string, error) {
 	// Before 3.11 nothing keeps a Python from importing out of its working folder.
 	var minor int
 	_, _ = fmt.Sscanf(s.python.Version, "3.%d", &minor)
-	if s.env.Dir != "" || minor < 11 {
+	importsOwnCode := slices.ContainsFunc(s.python.Added, func(dir string) bool { return exists(dir) && s.kit.IsUntrusted(dir) })
+	if s.env.Dir != "" || minor < 11 || importsOwnCode {
 		if !s.Checker.RunWorkspaceCode {
 			return "", refusal{verdict.WorkspaceCodeGap("the project's Python")}
 		}
@@ -188,6 +207,7 @@ func (s *setup) interpreter() (string, error) {
 	if s.python.Interpreter == "" {
 		return "", s.hiddenPython()
 	}
+	s.python.ExportPath(s.kit)
 	return s.python.Interpreter, nil
 }
 

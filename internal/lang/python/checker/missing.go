@@ -34,10 +34,11 @@ func (s *setup) blameEnvironment(answer *verdict.Answer, readPaths []string) {
 	root := s.State.Abs(".")
 	folder := &environment.PythonFolder{Dir: root}
 	installed := &environment.Python{View: &projects.View{Root: root, ReadPaths: readPaths}, Folders: []*environment.PythonFolder{folder}}
+	installed.Added = slices.Concat(environment.FoldersIn(s.kit, "MYPYPATH"), s.python.Added)
 	if s.env.Dir == "" {
-		installed.Machine = slices.Concat(s.python.Sites, s.python.Editable)
+		installed.Machine = s.python.Virtualenv
 	} else {
-		folder.Virtualenvs = []environment.Virtualenv{s.env}
+		folder.Virtualenvs = []environment.Virtualenv{s.python.Virtualenv}
 	}
 
 	byFile := map[string][]messages.Diagnostic{}
@@ -63,6 +64,10 @@ func (s *setup) blameEnvironment(answer *verdict.Answer, readPaths []string) {
 			top, _, _ := strings.Cut(module, ".")
 			missing[cure(module)] = append(missing[cure(module)], top)
 		}
+	}
+	// Settings may have a checker say nothing of an import that it cannot find.
+	if hidden := s.python.Hidden(s.kit); hidden != "" && len(missing) == 0 {
+		answer.Gaps = append(answer.Gaps, hiddenGap("the project's virtualenv", hidden))
 	}
 	for _, cure := range slices.Sorted(maps.Keys(missing)) {
 		modules := slices.Compact(slices.Sorted(slices.Values(missing[cure])))

@@ -46,6 +46,9 @@ func prepareMypy(s *setup) (invocation, error) {
 	}
 	cache := s.mypyCache(settings)
 	args := append(slices.Clone(mypyOptions), "--config-file="+s.mypyConfig(settings), "--cache-dir="+cache)
+	if s.runsWorkspaceCode {
+		s.python.ExportPath(s.kit) // a plugin may import the project's modules
+	}
 	if !settings.has("python_executable") || !s.Checker.RunWorkspaceCode {
 		args = append(args, "--python-executable="+interpreter)
 	}
@@ -127,7 +130,7 @@ func (s *setup) mypyAnswer(report mypyReport, settings mypySettings) verdict.Ans
 	// It reports on a file that is only imported too, unless that is installed or the settings say no.
 	imported := slices.DeleteFunc(report.read, func(file string) bool {
 		holdsFile := func(dir string) bool { return verdict.Within(s.locate(dir), s.locate(file)) }
-		return settings.silencesImports || slices.ContainsFunc(s.python.Editable, holdsFile)
+		return settings.silencesImports || slices.ContainsFunc(slices.Concat(s.python.Editable, s.python.Added), holdsFile)
 	})
 	answer.Covers = s.judges(slices.Concat(report.sources, imported))
 	if report.blocked {

@@ -8,15 +8,14 @@ package checker
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tailscale/hujson"
 
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
+	"github.com/lspfleet/lspfleet/internal/lang/python/pyrightconfig"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -48,17 +47,19 @@ func preparePyright(s *setup) (invocation, error) {
 		s.kit.Setenv("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1")
 		_, _ = s.kit.Use("node") // basedpyright brings its own
 	}
-	settings := s.readPyrightSettings(s.config)
+	own := s.pyrightSettings()
+	for _, file := range own.Extended() {
+		if hidden := s.kit.Readable().Hidden(file); hidden != "" {
+			return invocation{}, refusal{hiddenGap("a file that "+s.config+" extends", hidden)}
+		}
+	}
 	args := []string{"--outputjson", "--pythonpath", interpreter}
 	if s.config == "" || s.inherits() {
 		args = append(args, ".")
-		settings.Include = []string{s.dir}
-	} else if len(settings.Include) == 0 {
-		settings.Include = []string{s.dir}
 	}
-	isStrict := slices.Contains([]string{"", "recommended", "all"}, settings.TypeCheckingMode)
+	isStrict := slices.Contains([]string{"", "recommended", "all"}, own.TypeCheckingMode)
 	warningsFail := slices.Contains(s.Checker.Args, "--warnings") ||
-		s.checker.name == "basedpyright" && *cmp.Or(settings.FailOnWarnings, &isStrict)
+		s.checker.name == "basedpyright" && *cmp.Or(own.FailOnWarnings, &isStrict)
 
 	run := func(ctx context.Context, r verdict.Runner, command verdict.Command) (verdict.Answer, error) {
 		output, err := r.Exec(ctx, command)
@@ -70,72 +71,53 @@ func preparePyright(s *setup) (invocation, error) {
 			return verdict.Answer{}, err
 		}
 		s.locateAll(answer.Problems)
-		answer.Covers = settings.covers
+		answer.Covers = s.pyrightScope(own).covers
 		return answer, nil
 	}
 	return invocation{args: args, run: run}, nil
 }
 
-// pyrightSettings has its patterns relative to the root.
-type pyrightSettings struct {
-	Extends                  string
-	Include, Exclude, Ignore []string
-	TypeCheckingMode         string
-	FailOnWarnings           *bool
+// pyrightSettings reads the project's settings, with absolute paths, and notes the files that hold them.
+func (s *setup) pyrightSettings() pyrightconfig.Settings {
+	if s.config == "" {
+		return pyrightconfig.Settings{}
+	}
+	read := func(abs string) string {
+		file, inside := relative(s.State, abs)
+		if !inside {
+			return projects.Read(abs)
+		}
+		s.inputs = append(s.inputs, file)
+		return s.State.Text(file)
+	}
+	return pyrightconfig.Reader{Read: read, IsBased: s.checker.name == "basedpyright"}.Load(s.State.Abs(s.config))
 }
 
-// readPyrightSettings reads as much as it can of a file, over the one that it extends.
-func (s *setup) readPyrightSettings(file string) (settings pyrightSettings) {
-	if file == "" || slices.Contains(s.inputs, file) {
-		return settings
-	}
-	s.inputs = append(s.inputs, file)
-	text := s.State.Text(file)
-	if path.Ext(file) == ".toml" {
-		var manifest struct {
-			Tool struct{ Pyright, Basedpyright *pyrightSettings }
+func (s *setup) pyrightScope(own pyrightconfig.Settings) scope {
+	// What is a wildcard to doublestar may be none to pyright.
+	literally := strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	patterns := func(paths []string) (list []string) {
+		for _, abs := range paths {
+			list = append(list, literally.Replace(s.locate(abs)))
 		}
-		_, _ = toml.Decode(text, &manifest)
-		if s.checker.name != "basedpyright" {
-			manifest.Tool.Basedpyright = nil
-		}
-		settings = *cmp.Or(manifest.Tool.Basedpyright, manifest.Tool.Pyright, &settings)
-	} else if data, err := hujson.Standardize([]byte(text)); err == nil {
-		_ = json.Unmarshal(data, &settings)
+		return list
 	}
-
-	fromFile := func(name string) string { return path.Join(path.Dir(file), strings.ReplaceAll(name, `\`, "/")) }
-	var base pyrightSettings
-	if settings.Extends != "" {
-		base = s.readPyrightSettings(fromFile(settings.Extends))
+	if len(own.Include) == 0 || s.inherits() {
+		own.Include = []string{s.State.Abs(s.dir)}
 	}
-	merge := func(own, inherited []string) []string {
-		if own == nil {
-			return inherited
-		}
-		for i, pattern := range own {
-			own[i] = fromFile(pattern)
-		}
-		return own
-	}
-	settings.Include = merge(settings.Include, base.Include)
-	settings.Exclude = merge(settings.Exclude, base.Exclude)
-	settings.Ignore = merge(settings.Ignore, base.Ignore)
-	settings.TypeCheckingMode = cmp.Or(settings.TypeCheckingMode, base.TypeCheckingMode)
-	settings.FailOnWarnings = cmp.Or(settings.FailOnWarnings, base.FailOnWarnings)
-	return settings
+	excluded := slices.Concat(patterns(own.Exclude), patterns(own.Ignore), []string{"**/node_modules", "**/__pycache__", "**/.*"})
+	return scope{include: patterns(own.Include), exclude: excluded}
 }
 
-// literally escapes what is a wildcard to doublestar and not to pyright.
-var literally = strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+// A scope is the files that a checker's settings take in. Its patterns are relative to the root, and hold all below them.
+type scope struct{ include, exclude []string }
 
-func (p pyrightSettings) covers(file string) verdict.Coverage {
+func (c scope) covers(file string) verdict.Coverage {
 	holds := func(pattern string) bool {
-		matched, _ := doublestar.Match(path.Join(literally.Replace(pattern), "**"), file)
+		matched, _ := doublestar.Match(path.Join(pattern, "**"), file)
 		return matched
 	}
-	excluded := slices.Concat(p.Exclude, p.Ignore, []string{"**/node_modules", "**/__pycache__", "**/.*"})
-	if slices.ContainsFunc(p.Include, holds) && !slices.ContainsFunc(excluded, holds) {
+	if slices.ContainsFunc(c.include, holds) && !slices.ContainsFunc(c.exclude, holds) {
 		return verdict.Judged
 	}
 	return verdict.LeftOut

@@ -30,10 +30,11 @@ var ty = &checker{
 func prepareTy(s *setup) (invocation, error) {
 	s.kit.Setenv("TY_LOG", "warn,ty_project=debug,ty_python_semantic::types=debug")
 	// It only reads a virtualenv. Given by this variable, one that the settings name still wins.
-	if s.env.Dir != "" {
-		s.kit.Setenv("VIRTUAL_ENV", s.env.VisibleDir(s.kit))
-	}
+	more := s.python.ShowToTy(s.kit)
 	args := []string{"check", "--output-format=concise", "--color=never"}
+	for _, dir := range more {
+		args = append(args, "--extra-search-path="+dir)
+	}
 	// A .pth file leads to the real workspace, which is not the state in a view made of copies.
 	for _, abs := range s.python.Editable {
 		dir, inside := relative(s.State, abs)

@@ -23,6 +23,8 @@ type Runtime struct {
 	Virtualenv
 	// Interpreter is empty if there is none, or if it cannot be read.
 	Interpreter string
+	// Added are the folders of PYTHONPATH.
+	Added []string
 }
 
 // UseRuntime makes the packages of a virtualenv readable, as far as the operator allows.
@@ -34,23 +36,31 @@ func UseRuntime(ctx context.Context, k *toolchain.Kit, v Virtualenv) (Runtime, e
 	if err != nil {
 		return Runtime{}, err
 	}
+	r := Runtime{Added: FoldersIn(k, "PYTHONPATH")}
 	if v.Dir == "" {
-		v = Virtualenv{Version: own.Version, Sites: own.Sites}
-		for _, site := range own.Sites {
-			v.Editable = append(v.Editable, editableIn(site)...)
-		}
-		return Runtime{v, own.Executable}, nil
+		r.Virtualenv = own.packages(k)
+		r.Interpreter = own.Executable
+		return r, nil
 	}
-	allowVirtualenv(k, v, own)
-	interpreter := v.Program("python")
-	if !k.CanRead(interpreter) {
-		interpreter = ""
+	r.Virtualenv = useVirtualenv(k, v, own)
+	if interpreter := v.Program("python"); k.CanRead(interpreter) {
+		r.Interpreter = interpreter
 	}
-	return Runtime{v, interpreter}, nil
+	return r, nil
+}
+
+// ExportPath gives a real Python the folders that it would not find by itself. It runs what it finds there.
+func (r Runtime) ExportPath(k *toolchain.Kit) {
+	if dirs := readable(k, append(slices.Clone(r.Added), r.UserSite)); len(dirs) > 0 {
+		k.Setenv("PYTHONPATH", strings.Join(dirs, string(filepath.ListSeparator)))
+	}
 }
 
 // Program is where a virtualenv would have a program.
 func (v Virtualenv) Program(name string) string {
+	if toolchain.OnWindows && v.isConda && name == "python" {
+		return filepath.Join(v.Dir, "python.exe")
+	}
 	if toolchain.OnWindows {
 		return filepath.Join(v.Dir, "Scripts", name+".exe")
 	}
@@ -130,8 +140,7 @@ func (r Runtime) StandIn(k *toolchain.Kit, platform string) string {
 	if !canRunScripts(k.Scratch()) {
 		return ""
 	}
-	dirs := slices.Concat(filepath.SplitList(k.Keys.Env["PYTHONPATH"]), r.Sites, r.Editable)
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) })
+	dirs := slices.Concat(r.Added, r.Sites, r.Editable)
 	// A list of strings reads the same in JSON and in Python.
 	var list strings.Builder
 	encoder := json.NewEncoder(&list)
@@ -143,11 +152,13 @@ func (r Runtime) StandIn(k *toolchain.Kit, platform string) string {
 	return k.StandIn("python", answeringScript)
 }
 
-// VisibleDir is a virtualenv's folder or, if its Python cannot be read, that of a
-// stand-in with the same packages. ty refuses one whose home it cannot see.
-func (v Virtualenv) VisibleDir(k *toolchain.Kit) string {
-	if toolchain.OnWindows || k.CanRead(v.Home) {
-		return v.Dir
+// ShowToTy gives ty the environment through its variables, and returns the folders that it must search beside that.
+func (r Runtime) ShowToTy(k *toolchain.Kit) []string {
+	dir, more := r.forTy(k, !toolchain.OnWindows)
+	if dir == r.Dir && r.isConda {
+		k.Setenv("CONDA_PREFIX", dir)
+	} else if dir != "" {
+		k.Setenv("VIRTUAL_ENV", dir)
 	}
-	return standInVirtualenv(k, v)
+	return readable(k, slices.Concat(r.Added, more))
 }

@@ -132,6 +132,9 @@ func provides(distribution, module string) bool {
 func (p *Python) installed(f *PythonFolder) map[string]string {
 	names := map[string]string{}
 	dirs := slices.Concat(p.SearchPath(f), p.sites(f))
+	if f.Virtualenvs == nil {
+		dirs = append(dirs, p.Machine.Editable...)
+	}
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir(dir)
 		hidden := p.Hidden(dir)

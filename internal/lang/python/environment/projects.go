@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/python/pyrightconfig"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
@@ -24,14 +26,18 @@ type Python struct {
 	*projects.View
 	// Folders has the root first.
 	Folders []*PythonFolder
-	// Machine is the search path of the operator's own Python.
-	Machine []string
+	// Machine has the packages of the operator's own Python.
+	Machine Virtualenv
+	// Added are the folders that variables put first on every search path.
+	Added []string
 	// IgnoresPyright is set for a server that does not read pyright's settings.
 	IgnoresPyright bool
 	// MisplacesFiles is set for a server that gives a file to the last folder that
 	// sorts before it, even if the file lies elsewhere.
 	MisplacesFiles bool
 	dirs           []string
+	// pyright has the settings of each of dirs.
+	pyright map[string]pyrightconfig.Settings
 }
 
 // A PythonFolder is a part of the workspace with one environment.
@@ -44,7 +50,7 @@ type PythonFolder struct {
 	Sources []string
 }
 
-// A Virtualenv is what its files say of it.
+// A Virtualenv is what its files say of it. It may be a conda environment.
 type Virtualenv struct {
 	Dir string
 	// Home is the folder of the Python that it was made from.
@@ -53,6 +59,10 @@ type Virtualenv struct {
 	Version string
 	// Sites hold its packages, and Editable the projects that are installed in place.
 	Sites, Editable []string
+	// UserSite is the first of Sites, if it sees what pip install --user provides. It need not exist.
+	UserSite string
+
+	isConda, seesUserSite bool
 }
 
 var (
@@ -68,12 +78,13 @@ var (
 const maxPythonFolders = 64
 
 // NewPython finds the projects. A virtualenv that the operator has chosen wins
-// over theirs, and the host's serves those that have none. Either may be empty.
-func NewPython(view *projects.View, chosen, host string) *Python {
-	p := &Python{View: view, Folders: []*PythonFolder{{Dir: view.Root}}}
+// over theirs, and the first active one serves those that have none. Any may be empty.
+func NewPython(view *projects.View, chosen string, active ...string) *Python {
+	p := &Python{View: view, Folders: []*PythonFolder{{Dir: view.Root}}, pyright: map[string]pyrightconfig.Settings{}}
 	for dir, files := range view.Walk() {
 		if projects.ContainsAny(files, pythonMarkers) || OwnVirtualenv(dir) != "" {
 			p.dirs = append(p.dirs, dir)
+			p.pyright[dir] = pyrightIn(dir)
 		}
 	}
 	for _, dir := range p.dirs {
@@ -88,12 +99,10 @@ func NewPython(view *projects.View, chosen, host string) *Python {
 	for _, f := range p.Folders {
 		candidates := []string{chosen}
 		for dir := range view.Upward(f.Dir) {
-			candidates = append(candidates, OwnVirtualenv(dir))
+			candidates = append(candidates, p.pyright[dir].Virtualenv(), OwnVirtualenv(dir))
 		}
-		for _, dir := range append(candidates, host) {
-			if f.Virtualenvs == nil && filepath.IsAbs(dir) && projects.Has(dir, "pyvenv.cfg") {
-				f.Virtualenvs = []Virtualenv{ReadVirtualenv(dir)}
-			}
+		if v := FirstVirtualenv(append(candidates, active...)); v.Dir != "" {
+			f.Virtualenvs = []Virtualenv{v}
 		}
 	}
 	p.joinImporters()
@@ -159,8 +168,9 @@ func (p *Python) FolderOf(path string) *PythonFolder {
 
 // SearchPath lists where a folder's imports are looked for, beside the folder
 // itself and the standard library.
-func (*Python) SearchPath(f *PythonFolder) (paths []string) {
-	for _, v := range f.Virtualenvs {
+func (p *Python) SearchPath(f *PythonFolder) []string {
+	paths := slices.Clone(p.Added)
+	for _, v := range p.environments(f) {
 		paths = slices.Concat(paths, v.Sites, v.Editable)
 	}
 	for _, dir := range f.Sources {
@@ -169,6 +179,41 @@ func (*Python) SearchPath(f *PythonFolder) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// environments are a folder's virtualenvs. With none, a server finds the machine's packages by
+// itself, unless the session has more than those.
+func (p *Python) environments(f *PythonFolder) []Virtualenv {
+	if f.Virtualenvs == nil && (p.Added != nil || toolchain.Exists(p.Machine.UserSite)) {
+		return []Virtualenv{p.Machine}
+	}
+	return f.Virtualenvs
+}
+
+// pyrightIn reads the settings that a folder has for pyright, if any.
+func pyrightIn(dir string) pyrightconfig.Settings {
+	file := filepath.Join(dir, "pyrightconfig.json")
+	if !toolchain.Exists(file) {
+		file = filepath.Join(dir, "pyproject.toml")
+	}
+	return pyrightconfig.Reader{Read: func(file string) string { return projects.Read(file) }, IsBased: true}.Load(file)
+}
+
+// NamedVirtualenv is the one that a folder's settings for pyright name, or "".
+func NamedVirtualenv(dir string) string { return pyrightIn(dir).Virtualenv() }
+
+// FirstVirtualenv reads the first of some folders that is one. With none, it has no Dir.
+func FirstVirtualenv(dirs []string) Virtualenv {
+	for _, dir := range dirs {
+		if !filepath.IsAbs(dir) || !projects.Has(dir, "pyvenv.cfg", "conda-meta") {
+			continue
+		}
+		// A conda environment need not have a Python.
+		if v := readVirtualenv(filepath.Clean(dir)); !v.isConda || v.Sites != nil {
+			return v
+		}
+	}
+	return Virtualenv{}
 }
 
 // OwnVirtualenv finds the virtualenv that lies in a folder, or returns "".
@@ -200,29 +245,36 @@ func sourceLayout(dir string) []string {
 	return nil
 }
 
-// ReadVirtualenv reads the files of a virtualenv, and runs none of them.
-func ReadVirtualenv(dir string) Virtualenv {
-	v := Virtualenv{Dir: dir}
+// readVirtualenv reads the files of a virtualenv, and runs none of them.
+func readVirtualenv(dir string) Virtualenv {
+	v := Virtualenv{Dir: dir, isConda: !projects.Has(dir, "pyvenv.cfg")}
 	v.Sites = slices.Concat(projects.Glob(dir, "lib/python*/site-packages"), projects.Glob(dir, "Lib/site-packages"))
-	settings := map[string]string{}
+	keys := map[string]string{}
 	for line := range strings.Lines(projects.Read(dir, "pyvenv.cfg")) {
 		key, value, _ := strings.Cut(line, "=")
-		settings[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
+		keys[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
 	}
-	if filepath.IsAbs(settings["home"]) {
-		v.Home = filepath.Clean(settings["home"])
+	if filepath.IsAbs(keys["home"]) {
+		v.Home = filepath.Clean(keys["home"])
 	}
-	v.Version = pythonVersion.FindString(cmp.Or(settings["version_info"], settings["version"]))
+	if v.isConda {
+		v.Home = filepath.Dir(v.Program("python"))
+		// Conda has a link python3.1 beside python3.12.
+		v.Sites = slices.DeleteFunc(v.Sites, func(site string) bool { return filepath.Base(filepath.Dir(site)) == "python3.1" })
+	}
+	v.Version = pythonVersion.FindString(cmp.Or(keys["version_info"], keys["version"]))
 	for _, site := range v.Sites {
 		v.Version = cmp.Or(v.Version, pythonVersion.FindString(filepath.Base(filepath.Dir(site))))
 		v.Editable = append(v.Editable, editableIn(site)...)
 	}
-	if v.Home != "" && strings.EqualFold(settings["include-system-site-packages"], "true") {
+	seesMachine := v.Home != "" && strings.EqualFold(keys["include-system-site-packages"], "true")
+	if seesMachine {
 		lib := "lib/python" + v.Version
 		for _, pattern := range []string{lib + "/site-packages", "local/" + lib + "/dist-packages", "lib/python3/dist-packages"} {
 			v.Sites = append(v.Sites, projects.Glob(filepath.Dir(v.Home), pattern)...)
 		}
 	}
+	v.seesUserSite = seesMachine || v.isConda
 	return v
 }
 
@@ -241,13 +293,30 @@ func editableIn(site string) (dirs []string) {
 }
 
 // Caveats implements [projects.Environment].
-func (*Python) Caveats(string) []string { return nil }
+func (p *Python) Caveats(file string) (caveats []string) {
+	for _, base := range p.pyright[p.FolderOf(file).Dir].Extended() {
+		if hidden := p.Hidden(base); hidden != "" && !p.IgnoresPyright {
+			caveats = append(caveats, "the project's settings extend others, which were not read: "+projects.ReadPathsCure(hidden))
+		}
+	}
+	return caveats
+}
 
 // Inputs implements [projects.Environment].
 func (p *Python) Inputs() (paths []string) {
 	for _, dir := range append([]string{p.Root}, p.dirs...) {
 		for _, name := range virtualenvNames {
 			paths = append(paths, filepath.Join(dir, name, "pyvenv.cfg"))
+		}
+		paths = append(paths, p.pyright[dir].Extended()...)
+		if named := p.pyright[dir].Virtualenv(); named != "" {
+			paths = append(paths, filepath.Join(named, "pyvenv.cfg"))
+		}
+	}
+	// A server hears of the changes in the workspace.
+	for _, dir := range p.Added {
+		if !workspace.Within(p.Root, dir) || !toolchain.Exists(dir) {
+			paths = append(paths, dir)
 		}
 	}
 	for _, f := range p.Folders {
@@ -259,7 +328,7 @@ func (p *Python) Inputs() (paths []string) {
 // sites lists the folders that hold the packages of a folder.
 func (p *Python) sites(f *PythonFolder) (dirs []string) {
 	if f.Virtualenvs == nil {
-		return p.Machine
+		return p.Machine.Sites
 	}
 	for _, v := range f.Virtualenvs {
 		dirs = append(dirs, v.Sites...)

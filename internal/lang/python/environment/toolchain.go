@@ -6,14 +6,15 @@
 package environment
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
@@ -38,8 +39,11 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		return err
 	}
 
-	found := NewPython(k.View, k.Keys.Env["VIRTUAL_ENV"], os.Getenv("VIRTUAL_ENV"))
-	found.Machine = own.Sites
+	found := NewPython(k.View, k.Keys.Env["VIRTUAL_ENV"], Active(k.Place.Variables)...)
+	found.Added = slices.Concat(FoldersIn(k, "MYPYPATH"), FoldersIn(k, "PYTHONPATH"))
+	if slices.ContainsFunc(found.Folders, func(f *PythonFolder) bool { return f.Virtualenvs == nil }) {
+		found.Machine = own.packages(k)
+	}
 	found.IgnoresPyright = !slices.Contains(k.Keys.ProjectFiles, "pyrightconfig.json")
 	if len(found.Folders) > 1 && filepath.Base(k.Found.Program) == "ty" {
 		answer, err := k.Ask(ctx, nil, k.Found.Program, "--version")
@@ -51,11 +55,12 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 	k.Found.Environment = found
 
 	for i, folder := range found.Folders {
-		for _, v := range folder.Virtualenvs {
-			allowVirtualenv(k, v, own)
+		for n, v := range folder.Virtualenvs {
+			folder.Virtualenvs[n] = useVirtualenv(k, v, own)
 		}
 		paths := found.SearchPath(folder)
-		settings := config.Merge(tySettings(k, folder, paths), pyrightSettings(k, own, folder, paths))
+		environments := found.environments(folder)
+		settings := config.Merge(tySettings(k, environments, paths), pyrightSettings(k, own, environments, paths))
 		if i == 0 {
 			k.Found.Settings = settings
 		} else {
@@ -63,7 +68,9 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		}
 	}
 	if root := found.Folders[0]; len(found.Folders) == 1 && root.Virtualenvs != nil {
-		k.Setenv("VIRTUAL_ENV", root.Virtualenvs[0].Dir)
+		if v := root.Virtualenvs[0]; !v.isConda && v.Hidden(k) == "" {
+			k.Setenv("VIRTUAL_ENV", v.Dir)
+		}
 	}
 	return nil
 }
@@ -77,37 +84,60 @@ func readable(k *toolchain.Kit, dirs []string) []string {
 // all that lies beside it.
 func canStandIn(k *toolchain.Kit) bool { return !workspace.Within(k.Place.Root, k.Scratch()) }
 
-// tySettings give ty a folder's environment.
-func tySettings(k *toolchain.Kit, folder *PythonFolder, paths []string) json.RawMessage {
+// tySettings give ty a folder's environments.
+func tySettings(k *toolchain.Kit, environments []Virtualenv, paths []string) json.RawMessage {
 	var settings json.RawMessage
-	extra := readable(k, paths)
-	if folder.Virtualenvs != nil {
-		first := folder.Virtualenvs[0]
-		dir := first.Dir
-		if canStandIn(k) && !k.CanRead(first.Home) {
-			dir = standInVirtualenv(k, first)
+	extra := slices.Clone(paths)
+	if environments != nil {
+		first := environments[0]
+		dir, more := first.forTy(k, canStandIn(k) && !toolchain.OnWindows)
+		if dir != "" {
+			settings = toolchain.Object("ty.configuration.environment.python", dir)
 		}
-		settings = toolchain.Object("ty.configuration.environment.python", dir)
 		extra = slices.DeleteFunc(extra, func(dir string) bool {
 			return slices.Contains(first.Sites, dir) || slices.Contains(first.Editable, dir)
 		})
+		extra = append(extra, more...)
 	}
-	if len(extra) > 0 {
+	if extra = readable(k, extra); len(extra) > 0 {
 		settings = config.Merge(settings, toolchain.Object("ty.configuration.environment.extra-paths", extra))
 	}
 	return settings
 }
 
-// pyrightSettings give pyright a folder's environment.
-func pyrightSettings(k *toolchain.Kit, own ownPython, folder *PythonFolder, paths []string) json.RawMessage {
+// forTy returns the folder to name as ty's Python, if any, and the packages that it would not find from there.
+func (v Virtualenv) forTy(k *toolchain.Kit, mayStandIn bool) (dir string, more []string) {
+	isWhole := v.Hidden(k) == "" && !toolchain.Exists(v.UserSite)
+	switch {
+	case !mayStandIn:
+		return v.Dir, []string{v.UserSite}
+	case !isWhole:
+		return standInListing(k, v), nil
+	case v.Dir != "" && !k.CanRead(v.Home):
+		return standInVirtualenv(k, v), nil
+	}
+	return v.Dir, nil
+}
+
+// Hidden returns where a virtualenv lies if a program cannot read its packages, and otherwise "".
+func (v Virtualenv) Hidden(k *toolchain.Kit) string {
+	isHidden := func(site string) bool { return workspace.Within(v.Dir, site) && !k.CanRead(site) }
+	if v.Dir == "" || !slices.ContainsFunc(v.Sites, isHidden) {
+		return ""
+	}
+	return projects.Real(v.Dir)
+}
+
+// pyrightSettings give pyright a folder's environments.
+func pyrightSettings(k *toolchain.Kit, own ownPython, environments []Virtualenv, paths []string) json.RawMessage {
 	extra := readable(k, paths)
 	interpreter := own.Executable
-	if folder.Virtualenvs != nil && canStandIn(k) && canRunScripts(k.Scratch()) {
-		interpreter = standInInterpreter(k, folder.Virtualenvs[0], slices.Concat(own.Library, paths))
+	if environments != nil && canStandIn(k) && canRunScripts(k.Scratch()) {
+		interpreter = standInInterpreter(k, environments[0], slices.Concat(own.Library, paths))
 		// pyright never checks a file that it first met on the interpreter's search
 		// path, so the workspace's own code must be found before that.
 		extra = slices.DeleteFunc(extra, func(dir string) bool {
-			isInstalled := slices.ContainsFunc(folder.Virtualenvs, func(v Virtualenv) bool { return workspace.Within(v.Dir, dir) })
+			isInstalled := slices.ContainsFunc(environments, func(v Virtualenv) bool { return v.Dir != "" && workspace.Within(v.Dir, dir) })
 			return isInstalled || !workspace.Within(k.Place.Root, dir)
 		})
 	}
@@ -128,7 +158,7 @@ func standInInterpreter(k *toolchain.Kit, v Virtualenv, paths []string) string {
 	if v.Version != "" {
 		script += `*version_info*) echo '[` + strings.Replace(v.Version, ".", ",", 1) + `,0,"final",0]' ;;` + "\n"
 	}
-	answer := config.Merge(toolchain.Object("path", paths), toolchain.Object("prefix", v.Dir))
+	answer := config.Merge(toolchain.Object("path", paths), toolchain.Object("prefix", cmp.Or(v.Dir, "/")))
 	// In JSON a quote has an escape, and so no name can end the shell's quoting.
 	quoted := strings.ReplaceAll(string(answer), "'", `\u0027`)
 	script += `*prefix*) printf %s '` + quoted + "' ;;\n*) exit 1 ;;\nesac\n"
@@ -141,5 +171,14 @@ func standInVirtualenv(k *toolchain.Kit, v Virtualenv) string {
 	dir := k.NewStandInName()
 	k.StandIn(dir+"/pyvenv.cfg", "home = /usr/bin\nversion = "+v.Version+"\n")
 	k.StandInLink(dir+"/lib", filepath.Join(v.Dir, "lib"))
+	return k.StandInPath(dir)
+}
+
+// standInListing adds a virtualenv that only lists the folders of v. ty passes over one that it
+// cannot see, and looks in them after the project's own code, which it does not with extra paths.
+func standInListing(k *toolchain.Kit, v Virtualenv) string {
+	dir := k.NewStandInName()
+	k.StandIn(dir+"/pyvenv.cfg", "home = /usr/bin\nversion = "+v.Version+"\n")
+	k.StandIn(dir+"/lib/python"+v.Version+"/site-packages/all.pth", strings.Join(slices.Concat(v.Sites, v.Editable), "\n")+"\n")
 	return k.StandInPath(dir)
 }

@@ -2,9 +2,11 @@ package source
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/python/pyrightconfig"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
@@ -28,6 +30,18 @@ type layout struct {
 var entangling = lazy.Regexp(`["']\.\.["'/]|\bextends\b`)
 
 func newLayout(projects []string, read func(string) string) imports.Layout {
+	// A file that is read here counts as a project file, as one that pyright's settings extend must.
+	readOwn := func(file string) string {
+		if !filepath.IsLocal(file) {
+			return ""
+		}
+		return read(file)
+	}
+	for _, file := range projects {
+		if strings.Contains(read(file), "extends") {
+			pyrightconfig.Reader{Read: readOwn, IsBased: true}.Load(file)
+		}
+	}
 	return layout{isEntangled: slices.ContainsFunc(projects, func(file string) bool { return entangling.MatchString(read(file)) })}
 }
 

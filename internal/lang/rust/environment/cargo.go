@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -47,7 +46,7 @@ func UseCargo(ctx context.Context, k *toolchain.Kit, command, channel string) (C
 	k.Prefer(rustc)
 	k.Prefer(cargo)
 
-	for _, entry := range os.Environ() {
+	for _, entry := range k.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		if buildVariable.MatchString(name) && !cargoCredential.MatchString(entry) {
 			k.Setenv(name, value)
