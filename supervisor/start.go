@@ -126,7 +126,7 @@ func (a *sessionActor) spawnServer(in *instance) {
 	in.startTimer = s.after(seconds(server.config.Limits.StartTimeoutSeconds), startExpired{in})
 	in.actor = actors.Spawn(s.ctx, a.context, job.Launch{
 		SessionID: s.id, Catalog: s.spec.Catalog, Server: server.config, Install: in.install, Workspace: s.spec.Workspace,
-		Backend: s.fleet.host.Backend, Trees: &s.fleet.trees,
+		Backend: s.fleet.host.Backend, Trees: &s.fleet.trees, Variables: s.spec.Variables,
 		Scratch: s.scratches[server.config.Index], Wipe: needsWipe, Flat: s.isWarming,
 		Routines: &s.routines, Notify: func(n job.Notice) { s.send(serverNotice{in, n}) },
 	})

@@ -59,6 +59,7 @@ func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
 		Batch: batch, OthersBatch: othersBatch, MaxDependents: server.Limits.MaxDependents,
 		HasChecker: hasChecker, MaxWholeProject: maxWholeProject, IsLinter: server.Companion(),
 		ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsCycle: isCycle,
+		BroadCodes: lang.Quirks(server.Server).BroadCodes,
 	}
 }
 

@@ -119,7 +119,7 @@ func (a *Account) hasErrorsToReport() bool {
 		for _, f := range s.active {
 			isWork := func(p reported.Problem) bool {
 				isFoundAgain := f.findings.News.IsChecked && p.Blame == reported.Own
-				return p.IsVisibleError() && (!p.IsReported || isFoundAgain)
+				return p.IsVisibleError() && !p.IsInDoubt() && (!p.IsReported || isFoundAgain)
 			}
 			if s.isCurrent(f) && f.findings.Has(isWork) {
 				return true

@@ -53,6 +53,8 @@ type Finding struct {
 	// File is nil if it does not exist, or with Err.
 	File        *workspace.File
 	Diagnostics []messages.Diagnostic
+	// Agreements has those that the project's checker is not expected to share.
+	Agreements map[messages.Diagnostic]reported.Agreement
 	// ErrorsOnly says that lesser problems were not looked for.
 	ErrorsOnly bool
 	Freshness  messages.Freshness

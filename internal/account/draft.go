@@ -204,7 +204,7 @@ func (d *draft) lists(s *serverAccount, f *file) bool {
 
 func (d *draft) listsUnsureProblem(f *file) bool {
 	return f.findings.Has(func(p reported.Problem) bool {
-		return p.Blame == reported.Unsure && p.Counts() && !p.IsHidden && (d.Review || !p.IsReported)
+		return p.Blame == reported.Unsure && p.Counts() && !p.IsHidden && (d.Review || !p.IsReported && !p.IsInDoubt())
 	})
 }
 

@@ -21,6 +21,8 @@ type entry struct {
 	// isForAnother says that another call is to report it as new.
 	isForAnother    bool
 	isInWrittenFile bool
+	// isSoftened says that it is a warning in place of an error.
+	isSoftened bool
 }
 
 func (e entry) isError() bool { return e.Severity == messages.SeverityError }
@@ -28,7 +30,7 @@ func (e entry) isError() bool { return e.Severity == messages.SeverityError }
 func (e entry) isSureError() bool { return e.isError() && !e.isUnsure() }
 
 func (e entry) isReported() bool {
-	return slices.ContainsFunc(e.parts, func(p *reported.Problem) bool { return p.IsReported })
+	return slices.ContainsFunc(e.parts, func(p *reported.Problem) bool { return p.IsReported || e.isSoftened && p.IsWarned })
 }
 
 func (e entry) isUnsure() bool {
@@ -37,7 +39,11 @@ func (e entry) isUnsure() bool {
 
 func (e entry) markReported() {
 	for _, p := range e.parts {
-		p.IsReported = true
+		if e.isSoftened {
+			p.IsWarned = true
+		} else {
+			p.IsReported = true
+		}
 	}
 }
 

@@ -55,6 +55,7 @@ func (s *serverAccount) judge(f *file) bool {
 	}
 	base := s.baselineOf(f)
 	c := compareWithLastCheck(f)
+	s.weigh(c.now, answer)
 	lasting, fresh := c.continueProblems()
 	if base == nil && len(lasting)+len(fresh) > 0 {
 		return false

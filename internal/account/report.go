@@ -15,7 +15,8 @@ import (
 func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Report {
 	a.close(c)
 	d := a.newDraft(c)
-	entries := d.applyRuling()
+	d.keepPrecedents()
+	entries := soften(d.applyRuling(), c.kind == Review)
 	d.keepRuling()
 	standing := d.countReported(entries)
 	if c.kind == Review {
@@ -26,7 +27,8 @@ func (a *Account) Deliver(c *Call, finish func(*messages.Report)) messages.Repor
 	d.list(entries)
 	d.Standing = len(standing)
 	// A checker's error stands until the next verdict, unless a server can say that it is gone.
-	if a.reported.HasOpenErrors && !a.HasErrors() && !a.reported.HasCheckersError() {
+	hasErrors := a.HasErrors() || a.reported.HasCheckersError() || slices.ContainsFunc(entries, entry.isSureError)
+	if a.reported.HasOpenErrors && !hasErrors {
 		d.Mended = d.Overruled == 0
 		a.reported.HasOpenErrors = false
 	}
@@ -51,7 +53,7 @@ func (a *Account) Abandon(c *Call) messages.Report {
 		d.Files[i].Status = LeastCertain(d.Files[i].Status, messages.Pending)
 	}
 	if c.kind == Review {
-		d.list(d.applyRuling())
+		d.list(soften(d.applyRuling(), false))
 	}
 	return messages.Report{
 		Status: LeastCertain(d.Status, messages.Pending), Files: d.Files, Diagnostics: d.Diagnostics, Total: d.Total, Review: d.Review,

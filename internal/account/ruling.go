@@ -22,6 +22,8 @@ type Ruling struct {
 	ReplacedServers []int
 	// Rejects reports whether a server's error does not count, unless Problems has it too.
 	Rejects func(messages.Diagnostic) bool
+	// RuleOn says whether a checker has confirmed or contradicted a server's error. It reports false for neither.
+	RuleOn func(messages.Diagnostic) (reported.Ruled, bool)
 	// IsFinalFor reports whether a server could add nothing to the checkers' word on a file.
 	IsFinalFor func(path string) bool
 }
@@ -64,7 +66,7 @@ func (d *draft) applyRuling() []entry {
 			// What a server has said of that line is this error, in other words.
 			same := serverErrors[lineOf(p.Diagnostic)]
 			e.parts = append(e.parts, same...)
-			p.IsShared = same != nil
+			p.IsShared = slices.ContainsFunc(same, func(p *reported.Problem) bool { return !p.IsInDoubt() })
 		}
 		confirmed = append(confirmed, e)
 	}

@@ -113,6 +113,7 @@ func (r *run) answer() (account.Answer, error) {
 	c := r.client
 	var answer account.Answer
 	var gaps []string
+	forecast := newForecast(c.Setting)
 	for _, wanted := range r.order.Files {
 		d := r.found[wanted.Path]
 		review := reviewBlindSpots(c.Setting, d)
@@ -123,6 +124,7 @@ func (r *run) answer() (account.Answer, error) {
 		}
 		d.list = withoutFailedImports(d, r.baseline.deleted)
 		caveats := applyEnvironment(c, &d)
+		applyForecast(c.Setting, forecast, &d)
 		answer.Files = append(answer.Files, findingOf(d, c.Catalog.ReportHints))
 		answer.Caveats = slices.Concat(answer.Caveats, review.Doubts, caveats)
 	}
@@ -146,6 +148,7 @@ func findingOf(d diagnosis, withHints bool) account.Finding {
 	return account.Finding{
 		File:        d.File,
 		Diagnostics: d.list,
+		Agreements:  d.agreements,
 		Freshness:   d.freshness,
 		ErrorsOnly:  d.errorsOnly,
 		Unresolved:  d.unresolved,

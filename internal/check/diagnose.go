@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -29,6 +30,8 @@ type diagnosis struct {
 	errorsOnly bool
 	// unresolved are the imports that the environment lacks.
 	unresolved []string
+	// agreements say whether the project's checker would share each of list.
+	agreements map[messages.Diagnostic]reported.Agreement
 }
 
 // maxRepeats is how often a pull is repeated because the server was busy meanwhile.

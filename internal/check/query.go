@@ -72,6 +72,7 @@ func answerDiagnostics(c *client, q *job.Query) (Reply, View, error) {
 	review := reviewBlindSpots(c.Setting, d)
 	d.list = review.Diagnostics
 	caveats := applyEnvironment(c, &d)
+	applyForecast(c.Setting, newForecast(c.Setting), &d)
 	notes := slices.Concat(omissions, review.Gaps, review.Doubts, caveats)
 
 	observed := findingOf(d, c.Catalog.ReportHints)

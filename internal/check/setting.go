@@ -27,7 +27,8 @@ type Setting struct {
 	// Capabilities are filled in when the server has answered initialize.
 	Capabilities lsp.Capabilities
 
-	scratch *scratch.Dir
+	scratch   *scratch.Dir
+	variables map[string]string
 	// review is nil for a language with no blind spots.
 	review quirks.Reviewer
 	// hasAnswered is set once the server has answered a question about one file.
@@ -44,6 +45,7 @@ func NewSetting(launch job.Launch) *Setting {
 		Install:   launch.Install,
 		Workspace: launch.Workspace,
 		scratch:   launch.Scratch,
+		variables: launch.Variables,
 	}
 	if s.Quirks.NewReviewer != nil {
 		s.review = s.Quirks.NewReviewer()

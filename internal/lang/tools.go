@@ -59,6 +59,16 @@ func Checkers() []verdict.Preset {
 	return gather(func(l *language.Language) []verdict.Preset { return l.Checkers })
 }
 
+// NewForecast is [language.Language.NewForecast] of the language that a server's imports key names. It may return nil.
+func NewForecast(name, server string, checkers []verdict.Planning) verdict.Forecast {
+	for i := range languages {
+		if l := &languages[i]; l.Name == name && l.NewForecast != nil {
+			return l.NewForecast(server, checkers)
+		}
+	}
+	return nil
+}
+
 // Toolchains lists the rules that a server's toolchain key can name: the default, and then
 // the others by name.
 func Toolchains() []toolchain.Rule {

@@ -29,6 +29,9 @@ type Result struct {
 	leavesOutUsers bool
 	// isOnlyWatched says that the project has none of the session's changes left, so nothing new can be hidden.
 	isOnlyWatched bool
+	// folder is the project's, and innerFolders are those of the projects below it.
+	folder       string
+	innerFolders []string
 }
 
 func (t *Trial) newResult(job Job, status messages.CheckStatus, gaps []messages.Gap) *Result {

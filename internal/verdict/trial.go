@@ -123,6 +123,7 @@ func (t *Trial) resultOf(job Job, answer Answer) *Result {
 	r.answer = &answer
 	r.all = t.findings(job, t.Present, answer)
 	r.Verdict.Version = answer.Version
+	t.locate(r)
 
 	isConcerned := slices.ContainsFunc(slices.Concat(t.Changed, t.Asked), job.Sees)
 	r.isOnlyWatched = !isConcerned && slices.ContainsFunc(t.Watched, job.Sees)

@@ -6,7 +6,7 @@
 //	func NAME ARITY {   declares a function, up to a line with }
 //	call NAME ARITY     an error unless such a function is declared in some file
 //	import PATH         an error unless that file exists
-//	error TEXT          a diagnostic; so are warning and hint
+//	error TEXT          a diagnostic; so are warning and hint. " code:CODE" may follow.
 //	)]}                 an error: the start of the generic planted fault
 //	errors N            N errors
 //	check COMMAND       runs a command whenever the file is checked

@@ -20,10 +20,13 @@ type Problem struct {
 	messages.Diagnostic
 	Blame  Blame
 	Excuse Excuse
+	// Agreement is for a server's problem.
+	Agreement Agreement
 	// IsHidden says that it is out of sight, and may still be there.
 	IsHidden bool
 
-	IsReported bool
+	// IsReported says that a report has had it as it is, and IsWarned that one has had it as a warning.
+	IsReported, IsWarned bool
 	// Reviews counts those that have listed it.
 	Reviews int
 	// IsShared marks a checker's error that a server has too.
@@ -65,8 +68,13 @@ func (p Problem) IsError() bool { return p.Severity == messages.SeverityError }
 // IsVisibleError reports whether it is an error that counts, and is in sight.
 func (p Problem) IsVisibleError() bool { return p.Counts() && p.IsError() && !p.IsHidden }
 
+// IsInDoubt reports whether the checker is not expected to share it, and no report has held it against the session.
+func (p Problem) IsInDoubt() bool { return p.Agreement != Agreed && !p.IsReported }
+
 // IsSureError reports whether it is an error that counts, and is surely the session's.
-func (p Problem) IsSureError() bool { return p.Counts() && p.IsError() && p.Blame == Own }
+func (p Problem) IsSureError() bool {
+	return p.Counts() && p.IsError() && p.Blame == Own && !p.IsInDoubt()
+}
 
 // Continue makes a problem the same as one that was found before an edit.
 func (p *Problem) Continue(earlier Problem) {
@@ -74,6 +82,7 @@ func (p *Problem) Continue(earlier Problem) {
 	p.Excuse = earlier.Excuse
 	p.MayBeOthers = earlier.MayBeOthers
 	p.IsReported = earlier.IsReported
+	p.IsWarned = earlier.IsWarned
 	p.Reviews = earlier.Reviews
 }
 

@@ -13,6 +13,7 @@ type Session struct {
 	Confirmed []*Problem
 	// HasOpenErrors is set from a report that lists an error until one says that the last is gone.
 	HasOpenErrors bool
+	Precedents    Precedents
 
 	explained []string
 }

@@ -27,6 +27,8 @@ type Launch struct {
 	Workspace *workspace.Workspace
 	Backend   sandbox.Backend
 	Trees     *tree.Watchers
+	// Variables are those of its [Session].
+	Variables map[string]string
 
 	Scratch *scratch.Dir
 	// Wipe empties the scratch first. Flat is for one that is to be frozen.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -85,6 +86,7 @@ func (s State) Ruling() account.Ruling {
 	}
 	ruling.Problems = all.problems()
 	ruling.Rejects = all.reject
+	ruling.RuleOn = func(d messages.Diagnostic) (reported.Ruled, bool) { return s.ruleOn(all, d) }
 	if s.Kind != account.Review {
 		return ruling
 	}
@@ -104,6 +106,20 @@ func (s State) Ruling() account.Ruling {
 		}
 	}
 	return ruling
+}
+
+// ruleOn finds whether the checkers have confirmed or contradicted a server's error.
+func (s State) ruleOn(all results, d messages.Diagnostic) (ruled reported.Ruled, isRuled bool) {
+	judging := all.judging(d.Path)
+	if judging == nil {
+		return ruled, false
+	}
+	ruled = reported.Ruled{Project: judging.Verdict.Checker + " " + judging.Verdict.Project, Owns: judging.Owns}
+	ruled.IsShared = slices.ContainsFunc(all, func(r *verdict.Result) bool { return r.HasErrorOn(d.Path, d.Line) })
+	mayStillShare := func(c Checker) bool { return c.Handles(d.Path) && !c.Ledger.HasAllResults() }
+	mayHaveMissed := func(r *verdict.Result) bool { return r.MayHaveMissed(d.Path) }
+	isContradicted := !slices.ContainsFunc(s.Checkers, mayStillShare) && !slices.ContainsFunc(all, mayHaveMissed)
+	return ruled, ruled.IsShared || isContradicted
 }
 
 // A Need says whether a review needs a server's word.

@@ -16,13 +16,14 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:       "python",
-	Servers:    presets,
-	Choice:     server.Choice,
-	Checkers:   checker.Presets,
-	Toolchains: environment.Toolchains,
-	Quirks:     server.Quirks,
-	Imports:    source.Rules,
+	Name:        "python",
+	Servers:     presets,
+	Choice:      server.Choice,
+	Checkers:    checker.Presets,
+	Toolchains:  environment.Toolchains,
+	Quirks:      server.Quirks,
+	Imports:     source.Rules,
+	NewForecast: checker.NewForecast,
 	FileTypes: []language.FileType{
 		{ID: "python", Extensions: []string{"py", "pyi"}},
 	},

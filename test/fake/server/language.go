@@ -38,6 +38,7 @@ type diagnostic struct {
 	Severity int    `json:"severity"`
 	Source   string `json:"source,omitempty"`
 	Message  string `json:"message"`
+	Code     string `json:"code,omitempty"`
 }
 
 type published struct {
@@ -144,7 +145,8 @@ func (s *server) diagnose(path string) (list []diagnostic, command string) {
 	}
 	for _, st := range parse(s.open[path].text) {
 		add := func(severity int, message string) {
-			list = append(list, diagnostic{st.at, severity, s.Source, message})
+			message, code, _ := strings.Cut(message, " code:")
+			list = append(list, diagnostic{st.at, severity, s.Source, message, code})
 		}
 		switch st.verb {
 		case "error", "warning", "hint":

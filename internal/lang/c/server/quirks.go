@@ -13,6 +13,10 @@ import (
 
 // Quirks are those of the language.
 var Quirks = &quirks.Quirks{
+	BroadCodes: []string{
+		"undeclared_var_use", "undeclared_var_use_suggest", "unknown_typename", "no_member", "pp_file_not_found",
+		"typecheck_call_too_few_args", "typecheck_call_too_many_args", "ovl_no_viable_function_in_call",
+	},
 	NewReviewer: func() quirks.Reviewer { return review },
 	// clangd builds the headers at the top of a file once, as its preamble.
 	Includes: &quirks.Includes{Differ: directivesDiffer, IsStale: isStalePreamble, Change: withoutDebounce},

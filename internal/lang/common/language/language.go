@@ -25,6 +25,9 @@ type Language struct {
 	Choice *projects.Choice
 	// Checkers are the presets of its checkers.
 	Checkers []verdict.Preset
+	// NewForecast is for a language whose servers need not be a project's checker. It is given a server's
+	// preset, and each checker that may judge that server's files. It returns nil if it does not know the server.
+	NewForecast func(server string, checkers []verdict.Planning) verdict.Forecast
 	// Toolchains find what its servers must read, and the projects of a workspace.
 	Toolchains []toolchain.Rule
 	// Quirks are what a check must allow for in its servers.

@@ -27,6 +27,9 @@ type Quirks struct {
 	// IsCycle recognises an error which says that a function's body has closed a cycle through other
 	// files. Such an edit reaches them, though it changes no declaration.
 	IsCycle func(messages.Diagnostic) bool
+	// BroadCodes are those of the everyday errors, which the checker finds too. A verdict that
+	// contradicts one of those says nothing of the others with its code.
+	BroadCodes []string
 	// NewReviewer is called once for each process of a server.
 	NewReviewer func() Reviewer
 

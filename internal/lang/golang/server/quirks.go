@@ -15,6 +15,10 @@ import (
 
 // Quirks are those of the language.
 var Quirks = &quirks.Quirks{
+	BroadCodes: []string{
+		"UndeclaredName", "UndeclaredImportedName", "MissingFieldOrMethod", "MissingLitField", "BrokenImport", "WrongArgCount",
+		"WrongAssignCount", "WrongResultCount", "IncompatibleAssign", "InvalidIfaceAssign", "DuplicateDecl", "UnusedImport", "UnusedVar",
+	},
 	EmptyFile:       upToPackageClause,
 	ImportsOverlays: true,
 	FeedsGenerator:  mayUseCgo,

@@ -25,6 +25,7 @@ var mypy = &checker{
 	imports: importRules(`^import[\w-]*: (?:Cannot find implementation .* named|Library stubs not installed for) "(.+?)"`,
 		`^(?:no-any-return|no-any-unimported|untyped-decorator|unused-ignore): `, `^misc: (?:Class cannot subclass|Untyped decorator)`),
 	prepare: prepareMypy,
+	foresee: foreseeMypy,
 }
 
 var mypyOptions = []string{

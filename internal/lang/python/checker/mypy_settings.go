@@ -24,12 +24,20 @@ var mypyConfigs = []configFile{
 }
 
 type mypySettings struct {
-	// values has the global options that are not empty.
+	// values has the global options. A list has a line or a comma between its items.
 	values map[string]string
+	// overrides have the options for some modules.
+	overrides []mypyOverride
 	// silencesImports says that some imported files are read, but not reported on.
 	silencesImports bool
 	// harmless is the file's text with no option that runs the project's code.
 	harmless string
+}
+
+type mypyOverride struct {
+	// modules is a list of patterns.
+	modules string
+	values  map[string]string
 }
 
 func (m mypySettings) has(key string) bool { return m.values[key] != "" }
@@ -62,22 +70,55 @@ func readMypySettings(file, text string) (mypySettings, error) {
 func (m *mypySettings) readINI(text string) {
 	// mypy passes over an option whose name starts with x_.
 	m.harmless = codeOption.ReplaceAllString(text, "x_$1$2")
-	var section, key string
+	var key string
+	// values is nil in a section that is not mypy's.
+	var values map[string]string
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		match := iniOption.FindStringSubmatch(line)
 		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case line[0] == '[':
-			section, _, _ = strings.Cut(line[1:], "]")
-		case section != "mypy" && section != "DEFAULT":
+			section, _, _ := strings.Cut(line[1:], "]")
+			values = m.startSection(section)
+		case values == nil:
 		case match != nil:
 			key = strings.ToLower(match[1])
-			m.values[key] = strings.TrimSpace(match[2])
+			values[key] = strings.TrimSpace(match[2])
 		default:
-			m.values[key] += line
+			values[key] = strings.TrimSpace(values[key] + "\n" + line)
 		}
 	}
+}
+
+func (m *mypySettings) startSection(name string) map[string]string {
+	if name == "mypy" || name == "DEFAULT" {
+		return m.values
+	}
+	modules, isOverride := strings.CutPrefix(name, "mypy-")
+	if !isOverride {
+		return nil
+	}
+	values := map[string]string{}
+	m.overrides = append(m.overrides, mypyOverride{modules, values})
+	return values
+}
+
+// flatten words a table's values as an INI file would.
+func flatten(table map[string]tomlValue) map[string]string {
+	values := map[string]string{}
+	for key, value := range table {
+		list, isList := value.([]tomlValue)
+		if !isList {
+			list = []tomlValue{value}
+		}
+		var items []string
+		for _, item := range list {
+			items = append(items, fmt.Sprint(item))
+		}
+		values[key] = strings.Join(items, "\n")
+	}
+	return values
 }
 
 func (m *mypySettings) readTOML(text string) error {
@@ -89,8 +130,16 @@ func (m *mypySettings) readTOML(text string) error {
 	if _, err := toml.Decode(text, &manifest); err != nil {
 		return err
 	}
-	for key, value := range manifest.Tool.Mypy {
-		m.values[key] = strings.Trim(fmt.Sprint(value), "[]")
+	m.values = flatten(manifest.Tool.Mypy)
+	var sections struct {
+		Tool struct {
+			Mypy struct{ Overrides []map[string]tomlValue }
+		}
+	}
+	_, _ = toml.Decode(text, &sections) // It is for mypy to say what is wrong with them.
+	for _, table := range sections.Tool.Mypy.Overrides {
+		values := flatten(table)
+		m.overrides = append(m.overrides, mypyOverride{values["module"], values})
 	}
 	for _, key := range codeOptions {
 		delete(manifest.Tool.Mypy, key)

@@ -25,6 +25,7 @@ var pyrefly = &checker{
 	configs:    pyreflyConfigs,
 	imports:    importRules("^(?:missing-import|missing-source|import-error): (?:Cannot|Could not) find (?:module|import of) `(.+?)`"),
 	prepare:    preparePyrefly,
+	foresee:    foreseePyrefly,
 }
 
 func preparePyrefly(s *setup) (invocation, error) {
@@ -71,6 +72,24 @@ func preparePyrefly(s *setup) (invocation, error) {
 		return verdict.Answer{Version: s.version(ctx), Problems: problems, Columns: verdict.Characters, Covers: s.judges(checked)}, nil
 	}
 	return invocation{args: args, run: run}, nil
+}
+
+func foreseePyrefly(s *setup) stance {
+	type files struct {
+		Include []string `toml:"project-includes"`
+		Exclude []string `toml:"project-excludes"`
+	}
+	var own files
+	var manifest struct{ Tool struct{ Pyrefly files } }
+	text := s.State.Text(s.config)
+	if path.Base(s.config) == "pyproject.toml" {
+		_, _ = toml.Decode(text, &manifest) // It is for pyrefly to say what is wrong with it.
+		own = manifest.Tool.Pyrefly
+	} else {
+		_, _ = toml.Decode(text, &own)
+	}
+	excuses := func(f fault) bool { return f.isIgnored("pyrefly") || f.isIgnored("type") }
+	return ruleStance(s.scopeOf(own.Include, own.Exclude), text, excuses)
 }
 
 var pyreflyCovered = lazy.Regexp(`(?m)^    (\S.*\.(?:pyi?|ipynb))$`)

@@ -14,8 +14,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/lspfleet/lspfleet/internal/account/reported"
 	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/python/pyrightconfig"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -29,11 +31,12 @@ var (
 		`^report(?:Unknown\w+Type|UntypedBaseClass|UntypedFunctionDecorator): `)
 
 	pyright = &checker{
-		name: "pyright", extensions: sources, configs: pyrightConfigs, imports: pyrightImports, prepare: preparePyright,
+		name: "pyright", extensions: sources, configs: pyrightConfigs,
+		imports: pyrightImports, prepare: preparePyright, foresee: foreseePyright,
 	}
 	basedpyright = &checker{
 		name: "basedpyright", extensions: sourcesAndNotebooks, configs: basedpyrightConfigs,
-		imports: pyrightImports, prepare: preparePyright,
+		imports: pyrightImports, prepare: preparePyright, foresee: foreseePyright,
 	}
 )
 
@@ -76,6 +79,30 @@ func preparePyright(s *setup) (invocation, error) {
 	}
 	return invocation{args: args, run: run}, nil
 }
+
+func foreseePyright(s *setup) stance {
+	own := s.pyrightSettings()
+	var texts []string
+	for _, file := range s.inputs {
+		texts = append(texts, s.State.Text(file))
+	}
+	searched := append(own.ExtraPaths, cmp.Or(own.StubPath, path.Join(path.Dir(s.config), "typings")))
+	excuses := func(f fault) bool {
+		isOffInFile := f.isTurnedOffBy(strings.Join(pyrightComment.FindAllString(f.text, -1), "\n"))
+		// It does not read the codes of a comment that is meant for mypy.
+		return isOffInFile || f.isIgnored("pyright") || typeIgnore.MatchString(f.statement) || s.isFoundIn(searched, f)
+	}
+	found := ruleStance(s.pyrightScope(own), strings.Join(texts, "\n"), excuses)
+	if own.TypeCheckingMode == "off" {
+		found.allows = func(fault) reported.Agreement { return reported.Unshared }
+	}
+	return found
+}
+
+var (
+	typeIgnore     = lazy.Regexp(`#\s*type:\s*ignore`)
+	pyrightComment = lazy.Regexp(`(?m)^# pyright: .*`)
+)
 
 // pyrightSettings reads the project's settings, with absolute paths, and notes the files that hold them.
 func (s *setup) pyrightSettings() pyrightconfig.Settings {

@@ -28,6 +28,8 @@ type checker struct {
 	imports unresolved.Rules
 	// prepare says how to run it on one project.
 	prepare func(*setup) (invocation, error)
+	// foresee reads from one project's settings what it will say.
+	foresee func(*setup) stance
 }
 
 // An invocation is the part of a job that differs between checkers.
@@ -45,6 +47,9 @@ var (
 
 var checkers = []*checker{mypy, pyright, basedpyright, ty, pyrefly}
 
+// servers are the presets that bring them.
+var servers = []string{"ty", "pyright", "basedpyright"}
+
 // Presets are the language's checkers.
 var Presets = presets()
 
@@ -52,7 +57,7 @@ func presets() (list []verdict.Preset) {
 	for _, c := range checkers {
 		list = append(list, verdict.Preset{
 			Name:              c.name,
-			Servers:           []string{"ty", "pyright", "basedpyright"},
+			Servers:           servers,
 			Extensions:        c.extensions,
 			UsesWorkspaceCode: true,
 			Plan:              c.plan,
@@ -60,22 +65,6 @@ func presets() (list []verdict.Preset) {
 		})
 	}
 	return list
-}
-
-// runTimeFailure matches "CODE: message" for the errors of ty and pyright that no setting
-// or annotation excuses. pyright gives a syntax error no code.
-var runTimeFailure = lazy.Regexp(`^(?:` +
-	`(?:|invalid-syntax|unresolved-reference|unresolved-import|reportUndefinedVariable|reportMissingImports):` +
-	`|(?:missing-argument|unknown-argument|too-many-positional-arguments|parameter-already-assigned):` +
-	`|unresolved-attribute: Module ` +
-	`|reportAttributeAccessIssue: .* is (?:unknown import symbol|not a known attribute of module)` +
-	`|reportCallIssue: (?:Expected \d+ (?:more )?positional|Arguments? missing|No parameter named|Parameter .* is already assigned)` +
-	`)`)
-
-// failsAtRunTime picks the errors of a server that count in a file that the project does
-// not type-check, such as its tests.
-func failsAtRunTime(d messages.Diagnostic) bool {
-	return runTimeFailure.MatchString(d.Code + ": " + d.Message)
 }
 
 // missingModule matches the words of pyright and of ty for a module that they cannot find.

@@ -25,6 +25,7 @@ var ty = &checker{
 	configs:    tyConfigs,
 	imports:    importRules("^unresolved-import: Cannot resolve imported module `(.+?)`"),
 	prepare:    prepareTy,
+	foresee:    foreseeTy,
 }
 
 func prepareTy(s *setup) (invocation, error) {
@@ -45,7 +46,7 @@ func prepareTy(s *setup) (invocation, error) {
 	if s.config == "" || s.inherits() {
 		args = append(args, ".")
 	}
-	warningsFail := slices.Contains(s.Checker.Args, "--error-on-warning") || tyFailsOnWarnings(s.config, s.State.Text(s.config))
+	warningsFail := slices.Contains(s.Checker.Args, "--error-on-warning") || s.tySettings().Terminal.ErrorOnWarning
 
 	run := func(ctx context.Context, r verdict.Runner, command verdict.Command) (verdict.Answer, error) {
 		output, err := r.Exec(ctx, command)
@@ -62,20 +63,28 @@ func prepareTy(s *setup) (invocation, error) {
 	return invocation{args: args, run: run}, nil
 }
 
-func tyFailsOnWarnings(file, text string) bool {
-	type settings struct {
-		Terminal struct {
-			ErrorOnWarning bool `toml:"error-on-warning"`
-		}
+type tySettings struct {
+	Src      struct{ Include, Exclude []string }
+	Terminal struct {
+		ErrorOnWarning bool `toml:"error-on-warning"`
 	}
-	var own settings
-	var manifest struct{ Tool struct{ Ty settings } }
-	if path.Base(file) == "ty.toml" {
+}
+
+func (s *setup) tySettings() (own tySettings) {
+	text := s.State.Text(s.config)
+	if path.Base(s.config) == "ty.toml" {
 		_, _ = toml.Decode(text, &own) // It is for ty to say what is wrong with it.
-		return own.Terminal.ErrorOnWarning
+		return own
 	}
+	var manifest struct{ Tool struct{ Ty tySettings } }
 	_, _ = toml.Decode(text, &manifest)
-	return manifest.Tool.Ty.Terminal.ErrorOnWarning
+	return manifest.Tool.Ty
+}
+
+func foreseeTy(s *setup) stance {
+	src := s.tySettings().Src
+	excuses := func(f fault) bool { return f.isIgnored("ty") || f.isIgnored("type") }
+	return ruleStance(s.scopeOf(src.Include, src.Exclude), s.State.Text(s.config), excuses)
 }
 
 var (

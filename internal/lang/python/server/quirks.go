@@ -6,4 +6,11 @@ import (
 )
 
 // Quirks are those of the language.
-var Quirks = &quirks.Quirks{FolderFiles: []string{"__init__"}}
+var Quirks = &quirks.Quirks{
+	BroadCodes: []string{
+		"invalid-syntax", "unresolved-reference", "unresolved-import", "unresolved-attribute",
+		"missing-argument", "unknown-argument", "too-many-positional-arguments",
+		"reportUndefinedVariable", "reportMissingImports", "reportAttributeAccessIssue", "reportCallIssue",
+	},
+	FolderFiles: []string{"__init__"},
+}

@@ -7,6 +7,10 @@ import (
 
 // Quirks are those of the language.
 var Quirks = &quirks.Quirks{
+	// A name, an import, a field or a method is missing; the arguments or the types do not match.
+	BroadCodes: []string{
+		"unresolved", "E0425", "E0432", "E0559", "E0599", "E0063", "E0107", "E0308",
+	},
 	FolderFiles: []string{"mod"},
 	Paths:       &quirks.Paths{Names: namesInPaths, Roots: rootsIn},
 }

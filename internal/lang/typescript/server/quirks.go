@@ -13,6 +13,10 @@ import (
 
 // Quirks are those of the language.
 var Quirks = &quirks.Quirks{
+	// A name, a module, an export or a property is missing; the arguments or the types do not match.
+	BroadCodes: []string{
+		"2304", "2552", "2307", "2305", "2724", "2339", "2551", "2741", "2554", "2345", "2322",
+	},
 	FolderFiles:      []string{"index"},
 	NewReviewer:      newReviewer,
 	Pull:             &quirks.Pull{Name: "tsserver", Requests: pullRequests, Decode: decodeDiagnostics, Reload: reloadRequest},
