@@ -104,6 +104,7 @@ func (s *serverAccount) blameAll(
 		claimed[partner] = true
 		p := problems[i]
 		p.Blame = s.ownerOf(f, base, p, partner != delta.Unpaired, wereThere)
+		p.IsFromInput = p.Blame == reported.Own && partner != delta.Unpaired
 		p.MayBeOthers = p.Blame == reported.Unsure && f.progress.Doubt() == pending.DoubtAuthor
 		switch p.Blame {
 		case reported.Unsure:

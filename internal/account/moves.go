@@ -26,7 +26,9 @@ func (f *file) identities() []string {
 }
 
 // isNewHere reports whether a problem is not in its own file's baseline, and so may be from another's.
-func isNewHere(p reported.Problem) bool { return p.Counts() || p.Excuse == reported.Moved }
+func isNewHere(p reported.Problem) bool {
+	return p.Counts() && !p.IsFromInput || p.Excuse == reported.Moved
+}
 
 // followMoves gives each old problem that a changed file has lost to one new problem that is the same.
 func (s *serverAccount) followMoves() {

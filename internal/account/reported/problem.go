@@ -22,6 +22,8 @@ type Problem struct {
 	Excuse Excuse
 	// Agreement is for a server's problem.
 	Agreement Agreement
+	// IsFromInput marks one of the session's that the baseline has too, since a changed input cannot be undone there.
+	IsFromInput bool
 	// IsHidden says that it is out of sight, and may still be there.
 	IsHidden bool
 
@@ -80,6 +82,7 @@ func (p Problem) IsSureError() bool {
 func (p *Problem) Continue(earlier Problem) {
 	p.Blame = earlier.Blame
 	p.Excuse = earlier.Excuse
+	p.IsFromInput = earlier.IsFromInput
 	p.MayBeOthers = earlier.MayBeOthers
 	p.IsReported = earlier.IsReported
 	p.IsWarned = earlier.IsWarned
