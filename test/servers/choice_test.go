@@ -138,6 +138,25 @@ export const args = [];`)
 	p.wantCaused()
 }
 
+func TestLibraryIsAskedOfTheServerThatLedThere(t *testing.T) {
+	t.Parallel()
+	root := kit.Workspace(t, `-- web/package.json --
+{"devDependencies": {"typescript": "5"}}
+-- web/tsconfig.json --
+{"compilerOptions": {"lib": ["es5"], "types": []}}
+-- web/a.ts --
+parseInt("1");`)
+	cfg := lspfleet.Config{LibraryLocations: true, Limits: lspfleet.Limits{TimeoutSeconds: 240}}
+	for _, name := range typeScriptCheckers {
+		cfg.Servers = append(cfg.Servers, named(name).config(t))
+	}
+	p := &project{t: t, root: root, session: kit.Session(t, kit.Engine(t, cfg), root)}
+	declared := p.ask(messages.Query{Action: messages.Definition, Path: "web/a.ts", Line: 1, Symbol: "parseInt"}).Locations[0]
+	hover := p.ask(messages.Query{Action: messages.Hover, Path: declared.Path, Line: declared.Line, Symbol: "parseInt"}).Hover
+	kit.Contains(t, hover, "radix")
+	p.wantStarted("typescript-language-server")
+}
+
 func TestProjectFileStartsOnlyItsProjectsServer(t *testing.T) {
 	t.Parallel()
 	p := everyServer(t, `-- package.json --

@@ -61,11 +61,9 @@ func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 
 	// If the files cannot be listed, each server says so when it is started there.
 	files, listErr := tree.Files(ctx, p.workspace, c.Limits.MaxWorkspaceEntries)
-	needed := keep(servers, func(s lspfleet.ServerConfig) bool {
-		return listErr != nil || slices.ContainsFunc(files, c.Named(Name(s)).Handles)
-	})
+	isChosen := chosenFor(c.In(p.workspace), files)
+	needed := keep(servers, func(s lspfleet.ServerConfig) bool { return listErr != nil || isChosen[Name(s)] })
 	e.Projects, e.ProjectsErr = p.projects(ctx, needed)
-	needed = withoutUnchosen(needed, e.Projects)
 	var tried []lspfleet.ServerConfig
 	for _, s := range servers {
 		if all || needed == nil || hasServer(needed, s) || !isInstalled(s) {
@@ -110,16 +108,15 @@ func hasProject(projects []messages.Project, server lspfleet.ServerConfig) bool 
 	return slices.ContainsFunc(projects, func(p messages.Project) bool { return p.Server == Name(server) })
 }
 
-// withoutUnchosen leaves out each server that has no project, while a rival of its has one.
-func withoutUnchosen(servers []lspfleet.ServerConfig, projects []messages.Project) []lspfleet.ServerConfig {
-	return keep(servers, func(s lspfleet.ServerConfig) bool {
-		preset, _ := lspfleet.PresetOf(s)
-		isChosenInstead := func(other lspfleet.ServerConfig) bool {
-			rival, _ := lspfleet.PresetOf(other)
-			return hasProject(projects, other) && Rivals(preset, rival)
+// chosenFor has the names of the servers that a session would give some files to.
+func chosenFor(c *catalog.Catalog, files []string) map[string]bool {
+	isChosen := map[string]bool{}
+	for _, file := range files {
+		for _, server := range c.ServersFor(file) {
+			isChosen[server.Name] = true
 		}
-		return hasProject(projects, s) || !slices.ContainsFunc(servers, isChosenInstead)
-	})
+	}
+	return isChosen
 }
 
 // withProjects picks the servers to start in the workspace itself, which costs a walk of all that

@@ -12,7 +12,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
 
-// planning is that of a server's checkers, in a workspace whose virtualenvs are ignored.
+// planning is that of some servers' checkers, in a workspace whose virtualenvs are ignored.
 func planning(t *testing.T, server, archive string) verdict.Planning {
 	t.Helper()
 	t.Setenv("VIRTUAL_ENV", "")
@@ -31,10 +31,14 @@ func planning(t *testing.T, server, archive string) verdict.Planning {
 			files = append(files, file.Name)
 		}
 	}
+	var servers []*config.Server
+	for name := range strings.FieldsSeq(server) {
+		servers = append(servers, &config.Server{Preset: name})
+	}
 	return verdict.Planning{
 		State:   verdict.NewState(w, files),
-		Server:  &config.Server{Preset: server},
-		Servers: []*config.Server{{Preset: server}},
+		Server:  servers[0],
+		Servers: servers,
 		Enabled: func(string) (config.Checker, bool) { return config.Checker{}, true },
 	}
 }
@@ -51,6 +55,8 @@ func TestEachProjectChoosesItsCheckers(t *testing.T) {
 		{"another tool", "pyright", source + "-- pyproject.toml --\n[tool.typos]\n", ".:pyright"},
 		{"installed", "ty", source + virtualenv + installed("pyrefly"), ".:pyrefly"},
 		{"pyright's settings", "basedpyright", source + "-- pyrightconfig.json --\n", ".:basedpyright"},
+		{"several servers", "ty pyright basedpyright", source + "-- sub/pyrightconfig.json --\n-- sub/a.py --\n", ".:ty sub:pyright"},
+		{"a later server's settings", "ty basedpyright", source + "-- pyrightconfig.json --\n", ".:basedpyright"},
 		{"an enclosed manifest", "ty", "-- mypy.ini --\n-- sub/pyproject.toml --\n-- sub/a.py --\n", ".:mypy"},
 		{"nearer settings", "ty", source + "-- mypy.ini --\n-- sub/ty.toml --\n-- sub/a.py --\n", ".:mypy sub:ty"},
 		{"inherited settings", "ty", "-- mypy.ini --\n-- sub/setup.py --\n-- sub/.venv/pyvenv.cfg --\n", ".:mypy sub:mypy"},
