@@ -116,6 +116,6 @@ const (
 	Pending CheckStatus = "pending"
 	// Unavailable means that the check failed.
 	Unavailable CheckStatus = "unavailable"
-	// Skipped means that no server handles the file.
+	// Skipped means that no server handles the file, or that its server does not know its dialect.
 	Skipped CheckStatus = "skipped"
 )

@@ -196,6 +196,8 @@ func (f FileStatus) outcome() string {
 		return "pending: " + f.Server + " has not finished; its answer comes with the next report"
 	case f.Status == Unavailable && f.Error != nil:
 		return "NOT checked by " + f.Server + ": " + indent(f.Error.Error())
+	case f.Status == Skipped && f.Server != "" && f.Error != nil:
+		return "not checked by " + f.Server + ": " + indent(f.Error.Message)
 	case f.Unproven:
 		return "unproven: " + f.Server + " may not check it"
 	case f.Freshness == FreshnessPushUnversioned:

@@ -61,6 +61,8 @@ type Finding struct {
 	Unresolved []string
 	// Unproven says that the server missed a fault that was planted in it.
 	Unproven bool
+	// Dialect says what the file is, if the server cannot read it. That is neither a problem nor a gap.
+	Dialect string
 	// Err says why it was not checked. Skipped is set if that is the server's choice.
 	Err     *messages.Error
 	Skipped bool

@@ -131,7 +131,12 @@ func (d *draft) addProgress(s *serverAccount, files []*file) {
 		return
 	}
 
-	d.Status = LeastCertain(d.Status, d.statuses[s])
+	// A write that the server has only skipped must not read "checked".
+	isChecked := func(f messages.FileStatus) bool { return f.Status != messages.Skipped }
+	hasOnlySkipped := !d.Review && hasListed && !slices.ContainsFunc(d.Files[listedBefore:], isChecked)
+	if !hasOnlySkipped || d.statuses[s] != messages.Checked {
+		d.Status = LeastCertain(d.Status, d.statuses[s])
+	}
 	d.Stale = d.Stale || s.pending.IsStale()
 	d.Drifted = union(d.Drifted, s.notes.Drifted)
 	d.Caveats = union(d.Caveats, s.notes.Caveats)
@@ -217,6 +222,9 @@ func (d *draft) addStatus(s *serverAccount, f *file) {
 		status.Error = findings.Err
 	case !s.isCurrent(f):
 		status.Status = LeastCertain(status.Status, messages.Pending)
+	case findings.Dialect != "":
+		status.Status = messages.Skipped
+		status.Error = &messages.Error{Code: messages.CodeUnsupported, Message: "it is " + findings.Dialect}
 	case findings.News.NoBaseline && f.text.Latest == imports.Absent():
 		d.notes = append(d.notes, plain.Path(f.path)+" does not exist, and was taken as deleted")
 	default:

@@ -65,6 +65,7 @@ func (s *serverAccount) judge(f *file) bool {
 	findings.Freshness = answer.Freshness
 	findings.Unresolved = answer.Unresolved
 	findings.Unproven = answer.Unproven
+	findings.Dialect = answer.Dialect
 	if f.progress.Doubt() == pending.DoubtText {
 		findings.News.NoBaseline = true
 	}

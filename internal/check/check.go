@@ -11,6 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/tool/render"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -114,8 +115,15 @@ func (r *run) answer() (account.Answer, error) {
 	var answer account.Answer
 	var gaps []string
 	forecast := newForecast(c.Setting)
+	hasChecked := false
 	for _, wanted := range r.order.Files {
 		d := r.found[wanted.Path]
+		answer.Caveats = append(answer.Caveats, applyDialect(c.Setting, &d, r.textBefore(d))...)
+		if d.dialect != "" {
+			answer.Files = append(answer.Files, findingOf(d, false))
+			continue
+		}
+		hasChecked = true
 		review := reviewBlindSpots(c.Setting, d)
 		d.list = review.Diagnostics
 		gaps = append(gaps, review.Gaps...)
@@ -128,10 +136,25 @@ func (r *run) answer() (account.Answer, error) {
 		answer.Files = append(answer.Files, findingOf(d, c.Catalog.ReportHints))
 		answer.Caveats = slices.Concat(answer.Caveats, review.Doubts, caveats)
 	}
+	if !hasChecked {
+		return answer, nil // what the server's checks leave out is then no gap
+	}
 	omissions, err := listOmissions(c)
 	answer.Caveats = slices.Concat(answer.Caveats, omissions, gaps)
 	answer.Partial = len(omissions)+len(gaps) > 0
 	return answer, err
+}
+
+// textBefore is a file's text in the baseline, or "" if it has none that is known.
+func (r *run) textBefore(d diagnosis) string {
+	if d.File == nil || r.client.language.Dialects == nil {
+		return ""
+	}
+	if r.order.InBaseline {
+		return d.File.Text
+	}
+	text, _ := baselineText(r.order.Changes, d.Path, imports.Known(d.File.Text)).Content()
+	return text
 }
 
 // findingOf puts a diagnosis in the account's terms. That of a missing file is empty.
@@ -153,5 +176,6 @@ func findingOf(d diagnosis, withHints bool) account.Finding {
 		ErrorsOnly:  d.errorsOnly,
 		Unresolved:  d.unresolved,
 		Unproven:    d.unproven,
+		Dialect:     d.dialect,
 	}
 }

@@ -24,6 +24,8 @@ type diagnosis struct {
 	freshness messages.Freshness
 	// skipped marks a file that the server does not check. It has an error, and no file.
 	skipped bool
+	// dialect says what the file is, if the server cannot read it. It then has no problems.
+	dialect string
 	// unproven marks a file in which the server missed the generic fault.
 	unproven bool
 	// errorsOnly says that lesser problems were not looked for.

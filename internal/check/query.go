@@ -65,6 +65,10 @@ func answerDiagnostics(c *client, q *job.Query) (Reply, View, error) {
 	if d.Err != nil {
 		return Reply{}, view, d.Err
 	}
+	dialectCaveats := applyDialect(c.Setting, &d, "")
+	if d.dialect != "" {
+		return Reply{}, view, skippedBy(c.Config.Name, d.Path, "it is "+d.dialect).Err
+	}
 	omissions, err := listOmissions(c)
 	if err != nil {
 		return Reply{}, view, err
@@ -73,7 +77,7 @@ func answerDiagnostics(c *client, q *job.Query) (Reply, View, error) {
 	d.list = review.Diagnostics
 	caveats := applyEnvironment(c, &d)
 	applyForecast(c.Setting, newForecast(c.Setting), &d)
-	notes := slices.Concat(omissions, review.Gaps, review.Doubts, caveats)
+	notes := slices.Concat(omissions, review.Gaps, review.Doubts, dialectCaveats, caveats)
 
 	observed := findingOf(d, c.Catalog.ReportHints)
 	result := messages.Result{

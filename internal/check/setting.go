@@ -8,6 +8,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/lsp"
@@ -29,11 +30,15 @@ type Setting struct {
 
 	scratch   *scratch.Dir
 	variables map[string]string
+	// language is that of the server's preset.
+	language language.Language
 	// review is nil for a language with no blind spots.
 	review quirks.Reviewer
 	// hasAnswered is set once the server has answered a question about one file.
 	hasAnswered atomic.Bool
-	proofs      proofs
+	// quietAfter is the [State.BusyCount] after whose work the server was last seen to fall silent.
+	quietAfter atomic.Int64
+	proofs     proofs
 }
 
 // NewSetting makes the setting of a server that is about to start.
@@ -46,6 +51,7 @@ func NewSetting(launch job.Launch) *Setting {
 		Workspace: launch.Workspace,
 		scratch:   launch.Scratch,
 		variables: launch.Variables,
+		language:  lang.OfPreset(launch.Server.PresetName),
 	}
 	if s.Quirks.NewReviewer != nil {
 		s.review = s.Quirks.NewReviewer()

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -17,12 +16,12 @@ type ServerFile struct {
 	Name string
 
 	rank, path string
-	files      fs.FS
+	language   *language.Language
 }
 
 // ServerFiles lists the presets of all servers, by rank.
 func ServerFiles() (list []ServerFile) {
-	for _, l := range languages {
+	for i, l := range languages {
 		entries, _ := l.Servers.ReadDir("presets") // a language may have none
 		for _, e := range entries {
 			stem, isPreset := strings.CutSuffix(e.Name(), ".toml")
@@ -30,16 +29,26 @@ func ServerFiles() (list []ServerFile) {
 				continue
 			}
 			rank, name, _ := strings.Cut(stem, "-")
-			list = append(list, ServerFile{Name: name, rank: rank, path: "presets/" + e.Name(), files: l.Servers})
+			list = append(list, ServerFile{Name: name, rank: rank, path: "presets/" + e.Name(), language: &languages[i]})
 		}
 	}
 	slices.SortStableFunc(list, func(a, b ServerFile) int { return strings.Compare(a.rank, b.rank) })
 	return list
 }
 
+// OfPreset finds the language whose folder has a server's preset. For any other name it has nothing.
+func OfPreset(name string) language.Language {
+	for _, file := range ServerFiles() {
+		if file.Name == name {
+			return *file.language
+		}
+	}
+	return language.Language{}
+}
+
 // TOML is the text of the preset.
 func (f ServerFile) TOML() []byte {
-	data, _ := fs.ReadFile(f.files, f.path) // it is embedded, and has been listed
+	data, _ := f.language.Servers.ReadFile(f.path) // it is embedded, and has been listed
 	return data
 }
 

@@ -20,6 +20,8 @@ type Findings struct {
 	Freshness  messages.Freshness
 	Unresolved []string
 	Unproven   bool
+	// Dialect says what the file is, if the server cannot read it.
+	Dialect string
 
 	// HasOpenWrite is set from a write until a report has given the outcome of its check.
 	HasOpenWrite bool
@@ -54,7 +56,7 @@ func (f *Findings) Counts() bool { return f.Has(Problem.Counts) }
 
 // IsWhollyChecked reports whether the last check left nothing to doubt.
 func (f *Findings) IsWhollyChecked() bool {
-	return f.Err == nil && f.Unresolved == nil && !f.Unproven
+	return f.Err == nil && f.Unresolved == nil && !f.Unproven && f.Dialect == ""
 }
 
 // HideAll is for a file that cannot be checked. Its problems may still be there.

@@ -12,6 +12,7 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "docker",
-	Servers: presets,
+	Name:     "docker",
+	Servers:  presets,
+	Dialects: dialects,
 }

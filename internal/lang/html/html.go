@@ -12,8 +12,9 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "html",
-	Servers: presets,
+	Name:     "html",
+	Servers:  presets,
+	Dialects: dialects,
 	FileTypes: []language.FileType{
 		{ID: "html", Extensions: []string{"htm"}},
 	},

@@ -12,8 +12,9 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "json",
-	Servers: presets,
+	Name:     "json",
+	Servers:  presets,
+	Dialects: dialects,
 	FileTypes: []language.FileType{
 		{ID: "json", Extensions: []string{"json"}},
 	},

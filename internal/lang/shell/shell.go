@@ -12,8 +12,9 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "shell",
-	Servers: presets,
+	Name:     "shell",
+	Servers:  presets,
+	Dialects: dialects,
 	FileTypes: []language.FileType{
 		{ID: "shellscript", Extensions: []string{"sh", "bash"}},
 	},

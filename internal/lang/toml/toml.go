@@ -12,6 +12,7 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "toml",
-	Servers: presets,
+	Name:     "toml",
+	Servers:  presets,
+	Dialects: dialects,
 }

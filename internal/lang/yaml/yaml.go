@@ -12,8 +12,9 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "yaml",
-	Servers: presets,
+	Name:     "yaml",
+	Servers:  presets,
+	Dialects: dialects,
 	FileTypes: []language.FileType{
 		{ID: "yaml", Extensions: []string{"yaml", "yml"}},
 	},

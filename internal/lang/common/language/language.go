@@ -4,6 +4,7 @@ package language
 import (
 	"embed"
 
+	"github.com/lspfleet/lspfleet/internal/lang/common/dialect"
 	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
@@ -34,6 +35,11 @@ type Language struct {
 	Quirks *quirks.Quirks
 	// Imports says which files can see an edit.
 	Imports *imports.Rules
+	// Dialects are those that the servers of its presets do not know.
+	Dialects *dialect.Rules
+	// LoadsOf finds the places at which a text loads one of some files. It is for a language whose
+	// servers say nothing when such a file is missing.
+	LoadsOf func(text string, files []string) []quirks.Span
 
 	// FileTypes need list only the extensions that are not their own language id, or that have a Syntax.
 	FileTypes []FileType
