@@ -48,7 +48,7 @@ func takeLastPushes(c *client, view View, diagnoses []diagnosis) error {
 // awaitLastPush waits in the server's way, and says how sure that way is.
 func awaitLastPush(c *client, view View) (messages.Freshness, error) {
 	if c.Config.Diagnostics == config.DiagnosticsQuiet {
-		return messages.FreshnessPushUnversioned, awaitQuiet(c)
+		return messages.FreshnessPushUnversioned, awaitQuiet(c, time.Duration(c.Config.QuietMillis)*time.Millisecond)
 	}
 	return messages.FreshnessPushBeforeReply, awaitBarriers(c, view)
 }
@@ -92,15 +92,18 @@ func awaitFence(c *client) error {
 	return err
 }
 
-// awaitQuiet waits until the server has read the texts, and then been silent for quiet_ms.
-func awaitQuiet(c *client) error {
+// awaitQuiet waits until the server has read the texts, and then been silent for a while.
+func awaitQuiet(c *client, quiet time.Duration) error {
 	if err := awaitFence(c); err != nil {
 		return err
 	}
-	quiet := time.Duration(c.Config.QuietMillis) * time.Millisecond
 	since := time.Now()
 	for {
 		if err := actorkit.SleepUntil(c.ctx, since.Add(quiet)); err != nil {
+			return err
+		}
+		// A server that is too busy to answer is silent too.
+		if err := awaitFence(c); err != nil {
 			return err
 		}
 		state, err := c.awaitLoaded()

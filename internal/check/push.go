@@ -80,10 +80,24 @@ func awaitPush(c *client, document Document) (*lsp.Published, error) {
 		if err != nil {
 			return nil, err
 		}
-		if after.BusyCount == before.BusyCount {
+		if after.BusyCount != before.BusyCount {
+			continue
+		}
+		if !c.rechecksAfterWork() || c.quietAfter.Load() == int64(after.BusyCount) {
 			return push.Published, nil
 		}
+		if err := awaitQuiet(c, MinSilence); err != nil {
+			return nil, err
+		}
+		c.quietAfter.Store(int64(after.BusyCount))
 	}
+}
+
+// rechecksAfterWork reports whether the server, once it has indexed, may push again for each open
+// document, with no version and after it has answered a fence. One push too many would pass for
+// the answer to the next text, such as the real one after a planted fault. So all must be in first.
+func (s *Setting) rechecksAfterWork() bool {
+	return s.Config.Reopen == config.ReopenAlways && s.Config.Imports != config.ImportsNone
 }
 
 // awaitNews waits until it is worth looking for a push again. A server may be silent

@@ -83,9 +83,25 @@ func TestReopenAlwaysSendsNoChange(t *testing.T) {
 	kit.Contains(t, history, "didClose a.fk\nfence\ndidOpen a.fk")
 }
 
+func TestSparePushAfterWorkIsNotTheAnswer(t *testing.T) {
+	r := rig(t, fake.Setup{Script: script.Script{Mode: script.Unversioned}, Configure: keys(func(s *lspfleet.ServerConfig) { s.Reopen = "always" })})
+	commands := []string{
+		notifies("$/progress", `{"token":"index","value":{"kind":"begin"}}`),
+		notifies("$/progress", `{"token":"index","value":{"kind":"end"}}`),
+		notifies("textDocument/publishDiagnostics", `{"uri":"`+lsp.URI(r.Root())+`/a.fk","diagnostics":[]}`),
+		"toil 20",
+	}
+	reports(t, r.Edit("a.fk", "error one\ncheck "+strings.Join(commands, " & ")+"\n"), messages.Checked, "a.fk:1 one")
+}
+
 // logs is a command by which the fake logs a text.
 func logs(text string) string {
-	body := `{"jsonrpc":"2.0","method":"window/logMessage","params":{"type":1,"message":"` + text + `"}}`
+	return notifies("window/logMessage", `{"type":1,"message":"`+text+`"}`)
+}
+
+// notifies is a command by which it sends any notification.
+func notifies(method, params string) string {
+	body := `{"jsonrpc":"2.0","method":"` + method + `","params":` + params + `}`
 	return fmt.Sprintf(`print Content-Length: %d\r\n\r\n%s`, len(body), strings.ReplaceAll(body, `"`, `\"`))
 }
 
