@@ -9,11 +9,12 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/position"
 	"github.com/lspfleet/lspfleet/internal/tool/render"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// This file is misses_unresolved, for a server that has no diagnostic for a qualified
-// name that leads nowhere. It asks for the definition of each name that is in doubt.
+// This file is for a server that has no diagnostic for a qualified name, or the name of
+// a module, that leads nowhere. It asks for the definition of each name that is in doubt.
 
 // maxDangling bounds the names in one file that are checked to resolve.
 const maxDangling = 32
@@ -21,12 +22,16 @@ const maxDangling = 32
 // addDangling adds an error for each name that the session has taken out of some file,
 // and that has no definition.
 func addDangling(c *client, d *diagnosis, changes []account.Change) error {
-	if !*c.Config.MissesUnresolved || c.Quirks.Paths == nil || d.File == nil || !c.Config.Handles(d.Path) {
+	if d.File == nil || !c.Config.Handles(d.Path) {
+		return nil
+	}
+	names := doubtfulNames(c.Setting, d.File.Text, changes)
+	if len(names) == 0 {
 		return nil
 	}
 	lines := position.NewMapper(d.File.Text)
 	asked := 0
-	for _, name := range removedNames(c.Quirks, d.File.Text, changes) {
+	for _, name := range names {
 		span := lsp.Range{Start: lines.Position(name.Start), End: lines.Position(name.End)}
 		place := position.Range(span)
 		if hasErrorOnLine(d.list, place.Line) {
@@ -46,6 +51,23 @@ func addDangling(c *client, d *diagnosis, changes []account.Change) error {
 		}
 	}
 	return nil
+}
+
+// doubtfulNames finds those that the session's changes may have left leading nowhere.
+func doubtfulNames(s *Setting, text string, changes []account.Change) []quirks.Span {
+	if *s.Config.MissesUnresolved && s.Quirks.Paths != nil {
+		return removedNames(s.Quirks, text, changes)
+	}
+	if s.language.LoadsOf == nil {
+		return nil
+	}
+	var deleted []string
+	for _, change := range changes {
+		if change.Start.Exists() && change.Latest == imports.Absent() {
+			deleted = append(deleted, change.Path)
+		}
+	}
+	return s.language.LoadsOf(text, deleted)
 }
 
 // removedNames finds the parts of a text's qualified names that some change has removed.

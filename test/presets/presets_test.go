@@ -46,8 +46,6 @@ func TestPreset(t *testing.T) {
 			r.aPlantedErrorIsFoundAndItsCureSeen()
 			if r.User != "" {
 				r.aBrokenUserIsReported()
-			}
-			if r.User != "" && !r.NoImportErrors {
 				r.aDeletionIsReported()
 			}
 			if !p.DiagnosticsOnly {
@@ -253,8 +251,10 @@ func (r *run) somebodyAddsAFile(n int) {
 // aMissingDependencyIsUnresolved edits a file whose import is not installed.
 func (r *run) aMissingDependencyIsUnresolved() {
 	path, text, name := r.Lacking[0], r.files[r.Lacking[0]], r.Lacking[1]
-	kit.Write(r, r.dir, path, text)
-	kit.Check(r, r.session.Rescan(r.Context()))
+	if !r.Declared {
+		kit.Write(r, r.dir, path, text)
+		kit.Check(r, r.session.Rescan(r.Context()))
+	}
 	kit.Check(r, r.session.BeforeWrite(r.Context(), path))
 	kit.Write(r, r.dir, path, text+"\n")
 	report, err := r.session.AfterWrite(r.Context(), path)

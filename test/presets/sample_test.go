@@ -27,12 +27,12 @@ type sample struct {
 	User  string
 	// Lacking is a file, and its import that is not installed. It is added last.
 	Lacking []string
+	// Declared says that a manifest asks for that import, so it is no error even in a new file.
+	Declared bool
 	// Symbol is declared in File, and used in User if there is one.
 	Symbol string
 	// NoOutline says that the server lists no symbols.
 	NoOutline bool `toml:"no_outline"`
-	// NoImportErrors says that the import of a missing file is no error to it.
-	NoImportErrors bool `toml:"no_import_errors"`
 	// Packages are from npm, and are copied into the project's node_modules.
 	Packages []string
 

@@ -14,4 +14,5 @@ var presets embed.FS
 var Language = language.Language{
 	Name:    "lua",
 	Servers: presets,
+	LoadsOf: requiresOf,
 }

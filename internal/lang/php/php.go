@@ -5,6 +5,7 @@ import (
 	"embed"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 )
 
 //go:embed presets
@@ -12,6 +13,7 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "php",
-	Servers: presets,
+	Name:       "php",
+	Servers:    presets,
+	Toolchains: []toolchain.Rule{{Name: "composer", Equip: equip}},
 }
