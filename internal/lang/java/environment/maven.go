@@ -37,6 +37,14 @@ type pom struct {
 		artifact
 		Path *string `xml:"relativePath"`
 	} `xml:"parent"`
+	settings
+	Profiles []profile `xml:"profiles>profile"`
+
+	values map[string]string
+}
+
+// settings are the part of a pom that a profile can add to.
+type settings struct {
 	Properties struct {
 		All []struct {
 			XMLName xml.Name
@@ -47,8 +55,26 @@ type pom struct {
 	Managed  []artifact `xml:"dependencyManagement>dependencies>dependency"`
 	Releases []string   `xml:"build>plugins>plugin>configuration>release"`
 	Levels   []string   `xml:"build>plugins>plugin>configuration>source"`
+}
 
-	values map[string]string
+type profile struct {
+	settings
+	IsDefault string `xml:"activation>activeByDefault"`
+}
+
+// addDefaultProfiles lays the profiles that are active by default over the pom's own settings.
+func (p *pom) addDefaultProfiles() {
+	for _, active := range p.Profiles {
+		if strings.TrimSpace(active.IsDefault) != "true" {
+			continue
+		}
+		// Of two properties the later one wins, and of all else the earlier.
+		p.Properties.All = append(p.Properties.All, active.Properties.All...)
+		p.Needs = slices.Concat(active.Needs, p.Needs)
+		p.Managed = slices.Concat(active.Managed, p.Managed)
+		p.Releases = slices.Concat(active.Releases, p.Releases)
+		p.Levels = slices.Concat(active.Levels, p.Levels)
+	}
 }
 
 var property = lazy.Regexp(`\$\{[^}]*\}`)
@@ -97,6 +123,7 @@ func (s *javaStore) load(path string) *pom {
 	decoder.Strict = false
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	_ = decoder.Decode(p)
+	p.addDefaultProfiles()
 
 	parent := s.parent(path, p)
 	p.Group = cmp.Or(p.Group, p.Parent.Group)

@@ -65,6 +65,19 @@ package gen;
 	d.Says("once it is downloaded", java(d).Cure(file, "org.gone.Typo"), "")
 }
 
+func TestMavenProfileThatIsActiveByDefault(t *testing.T) {
+	d := langtest.NewDisk(t, `-- pom.xml --
+<project><artifactId>shop</artifactId><properties><maven.compiler.release>11</maven.compiler.release></properties><profiles>
+<profile><activation><activeByDefault> true </activeByDefault></activation>
+<properties><maven.compiler.release>17</maven.compiler.release></properties>
+<dependencies>`+dependency("org", "on", "<version>1</version>")+`</dependencies></profile>
+<profile><dependencies>`+dependency("org", "off", "<version>1</version>")+`</dependencies></profile>
+</profiles></project>
+`+library("org", "on", "1", "")+library("org", "off", "1", ""))
+	j := java(d)
+	d.Says("jars and release", fmt.Sprint(baseNames(j.Jars), j.Release), "[on-1.jar] 17")
+}
+
 func TestGradleProject(t *testing.T) {
 	d := langtest.NewDisk(t, `
 -- build.gradle.kts --
