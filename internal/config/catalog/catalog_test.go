@@ -131,3 +131,12 @@ func TestMachineTables(t *testing.T) {
 		t.Error("gaps are accepted for a backend that has none")
 	}
 }
+
+func TestCargosSettingsAreAProjectFile(t *testing.T) {
+	server := build(t, `lsp_servers = [{ preset = "rust-analyzer" }]`).Servers[0]
+	for file, want := range map[string]bool{".cargo/config.toml": true, "app/.cargo/config": true, "app/config.toml": false} {
+		if server.IsProjectFile(file) != want {
+			t.Errorf("%s: want %t", file, want)
+		}
+	}
+}

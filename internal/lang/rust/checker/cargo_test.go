@@ -161,6 +161,11 @@ func TestTheProjectsSettingsCount(t *testing.T) {
 	p.want(p.write("app/src/lib.rs", "#[cfg(all(test_flag, feature = \"extra\"))]\npub const X: u8 = true;\n"), "app/src/lib.rs:2:19 E0308")
 }
 
+func TestAnEditToTheSettings(t *testing.T) {
+	p := newProject(t, one+"#[cfg(test_flag)]\npub const X: u8 = true;\n")
+	p.want(p.write(".cargo/config.toml", "build.rustflags = ['--cfg', 'test_flag', '-Aunexpected_cfgs']\n"), "src/lib.rs:2:19 E0308")
+}
+
 func TestOlderFileMovedIntoPlace(t *testing.T) {
 	p := newProject(t, two+"-- saved.txt --\npub fn renamed() {}\n")
 	p.want(p.write(libA, "\npub fn f() {}\n"))
