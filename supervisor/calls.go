@@ -68,6 +68,12 @@ func (a *sessionActor) submit(in *instance, c *call) {
 	c.changes = a.changes
 	a.setTimer(c, seconds(c.server.Limits.QueryTimeoutSeconds))
 	c.Deadline = c.due
+	if c.Query != nil && c.Query.Action == messages.Diagnostics {
+		// Other servers may be reading the same query.
+		query := *c.Query
+		query.Graph = a.importGraph()
+		c.Query = &query
+	}
 	in.actor.Submit(&c.Call)
 }
 

@@ -44,11 +44,12 @@ func reviewBlindSpots(s *Setting, d diagnosis) quirks.Review {
 		return quirks.Review{Diagnostics: d.list}
 	}
 	return s.review(quirks.Checked{
-		Server:      s.Config.Name,
-		LanguageID:  s.Config.Language(d.Path),
-		File:        d.File,
-		Diagnostics: d.list,
-		Workspace:   s.Workspace,
+		Server:        s.Config.Name,
+		LanguageID:    s.Config.Language(d.Path),
+		File:          d.File,
+		Diagnostics:   d.list,
+		Workspace:     s.Workspace,
+		IsInNoProject: d.isInNoProject,
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
@@ -37,6 +38,8 @@ type client struct {
 	*Setting
 	ctx    context.Context
 	server Server
+	// graph is nil for navigation.
+	graph *imports.Graph
 
 	began, deadline time.Time
 	// overlays are shown with each sync.
@@ -45,8 +48,8 @@ type client struct {
 	giveUp time.Time
 }
 
-func newClient(ctx context.Context, server Server, s *Setting, deadline time.Time) *client {
-	return &client{Setting: s, ctx: ctx, server: server, began: time.Now(), deadline: deadline}
+func newClient(ctx context.Context, server Server, s *Setting, graph *imports.Graph, deadline time.Time) *client {
+	return &client{Setting: s, ctx: ctx, server: server, graph: graph, began: time.Now(), deadline: deadline}
 }
 
 // showing returns a client that shows the server these overlays.

@@ -28,6 +28,8 @@ type diagnosis struct {
 	dialect string
 	// unproven marks a file in which the server missed the generic fault.
 	unproven bool
+	// isInNoProject marks a file that none of the workspace's projects has.
+	isInNoProject bool
 	// errorsOnly says that lesser problems were not looked for.
 	errorsOnly bool
 	// unresolved are the imports that the environment lacks.
@@ -43,6 +45,19 @@ const maxRepeats = 2
 // diagnose opens files and returns their diagnoses, in order. It takes no answer while
 // the server is loading. If the server says nothing, it waits until the call's deadline.
 func diagnose(c *client, files []*workspace.File) ([]diagnosis, View, error) {
+	diagnoses, view, err := diagnoseAsLoaded(c, files)
+	if err != nil {
+		return diagnoses, view, err
+	}
+	isOutdated, err := introduceHeaders(c, view, diagnoses)
+	if err != nil || !isOutdated {
+		return diagnoses, view, err
+	}
+	return diagnoseAsLoaded(c, files)
+}
+
+// diagnoseAsLoaded is [diagnose] with whatever flags the server has for a header.
+func diagnoseAsLoaded(c *client, files []*workspace.File) ([]diagnosis, View, error) {
 	repeats := 0
 	for {
 		state, err := c.state()

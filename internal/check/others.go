@@ -60,8 +60,8 @@ func batches(files []*workspace.File, size int, goesAlone func(*workspace.File) 
 	return all
 }
 
-// diagnoseClosed pulls with no document opened, which spares the server a new state of
-// its projects for each file.
+// diagnoseClosed opens only the files that the server would judge by the wrong project,
+// which spares it a new state of its projects for each of the others.
 func diagnoseClosed(c *client, files []*workspace.File) ([]diagnosis, View, error) {
 	view, err := catchUp(c, nil, false)
 	if err != nil {
@@ -72,7 +72,7 @@ func diagnoseClosed(c *client, files []*workspace.File) ([]diagnosis, View, erro
 		return nil, view, err
 	}
 	diagnoses := readUnopened(c, files)
-	err = pull(c, diagnoses, state.Providers)
+	err = pull(c, diagnoses, state.Providers, nil)
 	return diagnoses, view, err
 }
 

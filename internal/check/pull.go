@@ -19,11 +19,11 @@ const noProvider = "none of its providers of diagnostics is for this file; " +
 func pullWhileIdle(c *client, view View, diagnoses []diagnosis, before State) (bool, error) {
 	// Some servers check other files against a document's old text until it is pulled.
 	for _, changed := range view.changedOthers() {
-		if err := pull(c, []diagnosis{{Reading: changed.Reading}}, before.Providers); err != nil {
+		if err := pull(c, []diagnosis{{Reading: changed.Reading}}, before.Providers, view.wantedFiles()); err != nil {
 			return false, err
 		}
 	}
-	if err := pull(c, diagnoses, before.Providers); err != nil {
+	if err := pull(c, diagnoses, before.Providers, view.wantedFiles()); err != nil {
 		return false, err
 	}
 	for _, document := range view.Unchecked {
@@ -34,10 +34,14 @@ func pullWhileIdle(c *client, view View, diagnoses []diagnosis, before State) (b
 	return after.BusyCount == before.BusyCount, err
 }
 
-// pull fills in diagnoses. It sends all requests before it waits for any.
-func pull(c *client, diagnoses []diagnosis, registered []lsp.Registration) error {
+// pull fills in diagnoses. It sends all pulls before it waits for any. The held files stay open.
+func pull(c *client, diagnoses []diagnosis, registered []lsp.Registration, held []*workspace.File) error {
 	requests := make([][]request, len(diagnoses))
-	for i, d := range diagnoses {
+	for i := range diagnoses {
+		d := &diagnoses[i]
+		if err := turnToOwner(c, d, held); err != nil {
+			return err
+		}
 		if d.File != nil {
 			requests[i] = sendPulls(c, d.File, registered)
 		}

@@ -35,7 +35,7 @@ type Reply struct {
 // Query answers a query. It asks again if a check that ran beside it has shown the server
 // overlays, since the answer may then be about those.
 func Query(ctx context.Context, server Server, s *Setting, q *job.Query, deadline time.Time) (Reply, error) {
-	c := newClient(ctx, server, s, deadline)
+	c := newClient(ctx, server, s, q.Graph, deadline)
 	answer := answerNavigation
 	if q.Action == messages.Diagnostics {
 		answer = answerDiagnostics

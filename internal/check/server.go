@@ -99,6 +99,16 @@ func (v View) changedOthers() []Document {
 	return slices.DeleteFunc(slices.Clone(v.Unchecked), isTheOneWanted)
 }
 
+// wantedFiles are those of the wanted that could be read.
+func (v View) wantedFiles() (files []*workspace.File) {
+	for _, d := range v.Wanted {
+		if d.File != nil {
+			files = append(files, d.File)
+		}
+	}
+	return files
+}
+
 // A State is that of a server as a whole.
 type State struct {
 	Busy bool

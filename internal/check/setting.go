@@ -1,6 +1,7 @@
 package check
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/lspfleet/lspfleet/internal/config"
@@ -34,6 +35,10 @@ type Setting struct {
 	language language.Language
 	// review is nil for a language with no blind spots.
 	review quirks.Reviewer
+	// owners is nil unless the server can say which project it judges a file by.
+	owners *quirks.Owners
+	// introduced has the paths of the headers of which the server has checked an includer.
+	introduced sync.Map
 	// hasAnswered is set once the server has answered a question about one file.
 	hasAnswered atomic.Bool
 	// quietAfter is the [State.BusyCount] after whose work the server was last seen to fall silent.
@@ -55,6 +60,9 @@ func NewSetting(launch job.Launch) *Setting {
 	}
 	if s.Quirks.NewReviewer != nil {
 		s.review = s.Quirks.NewReviewer()
+	}
+	if s.Quirks.Owners != nil {
+		s.owners = s.Quirks.Owners(s.Config.Toolchain, s.Config.Diagnostics)
 	}
 	return s
 }

@@ -38,9 +38,10 @@ func IsInstalled(root, file string) bool {
 // Stores is for a walk of a workspace.
 func Stores() tree.Stores {
 	return tree.Stores{
-		Names:   gather(func(l *language.Language) []string { return l.Folders.PackageStores }),
-		Markers: EnvironmentMarkers(),
-		Caches:  gather(func(l *language.Language) []string { return l.Folders.Caches }),
+		Names:        gather(func(l *language.Language) []string { return l.Folders.PackageStores }),
+		Markers:      EnvironmentMarkers(),
+		Caches:       gather(func(l *language.Language) []string { return l.Folders.Caches }),
+		BuildMarkers: gather(func(l *language.Language) []string { return l.Folders.BuildMarkers }),
 	}
 }
 

@@ -37,10 +37,7 @@ type Entry struct {
 func Listed(ctx context.Context, source Source) (entries []Entry, err error) {
 	var tracked git.Listing
 	tracked.Refresh(ctx, source.Root)
-	k := namesKeeper{
-		skipsFolder: source.Stores.isStore,
-		markers:     append([]string{"CACHEDIR.TAG"}, source.Stores.Markers...),
-	}
+	k := namesKeeper{skipsFolder: source.Stores.isStore, stores: source.Stores, skipsCaches: true}
 	w := walk{ctx: ctx, source: source, keeper: k, tracked: &tracked, now: time.Now, helpers: onAllCores()}
 	top, err := w.run(empty, place{})
 	if err != nil {
@@ -58,7 +55,7 @@ func Listed(ctx context.Context, source Source) (entries []Entry, err error) {
 func Folders(root string, stores Stores, maxFolders int) iter.Seq2[string, []string] {
 	isSkipped := func(name string) bool { return strings.HasPrefix(name, ".") || stores.isStore(name) }
 	return func(yield func(string, []string) bool) {
-		w := walk{source: Source{Root: root}, keeper: namesKeeper{skipsFolder: isSkipped, markers: stores.Markers}, now: time.Now}
+		w := walk{source: Source{Root: root}, keeper: namesKeeper{skipsFolder: isSkipped, stores: stores}, now: time.Now}
 		prefixes := []string{""}
 		for i := 0; i < min(len(prefixes), maxFolders); i++ {
 			d, _, _ := w.refresh(empty, place{prefix: prefixes[i], isIgnored: true}) // an unreadable folder is empty
@@ -78,8 +75,9 @@ func Folders(root string, stores Stores, maxFolders int) iter.Seq2[string, []str
 // A namesKeeper keeps the names of files, and marks the ignored ones as skipped.
 type namesKeeper struct {
 	skipsFolder func(name string) bool
-	// markers are the files whose folder is left out.
-	markers []string
+	// stores say which folders are environments, which are left out. With skipsCaches, so are the tagged caches.
+	stores      Stores
+	skipsCaches bool
 }
 
 func (namesKeeper) keepsAll() bool { return false }
@@ -87,7 +85,10 @@ func (namesKeeper) keepsAll() bool { return false }
 func (namesKeeper) checkFiles(*draft, workspace.Stamper, place) {}
 
 func (k namesKeeper) list(now, _ *folder, entries []entry, at place) {
-	isMarked := slices.ContainsFunc(entries, func(e entry) bool { return slices.Contains(k.markers, e.name) })
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e entry) bool { return e.name == name })
+	}
+	isMarked := slices.ContainsFunc(k.stores.Markers, has) || k.skipsCaches && k.stores.IsTaggedCache(has)
 	now.isLeftOut = now.isWorktree || isMarked && at.prefix != ""
 	if now.isLeftOut {
 		return

@@ -20,6 +20,13 @@ type Stores struct {
 	Markers []string
 	// Caches are the first letters of the names of folders that tools keep for themselves.
 	Caches []string
+	// BuildMarkers are the files that show a folder to hold what a build reads, though it is tagged as a cache.
+	BuildMarkers []string
+}
+
+// IsTaggedCache reports whether a folder says that it is a cache, and is no more than that. has looks for a file in it.
+func (s Stores) IsTaggedCache(has func(name string) bool) bool {
+	return has("CACHEDIR.TAG") && !slices.ContainsFunc(s.BuildMarkers, has)
 }
 
 func (s Stores) isStore(name string) bool { return slices.Contains(s.Names, name) }

@@ -25,7 +25,12 @@ const (
 	goMod        = "module example.com/p\n\ngo 1.22\n"
 )
 
-var oddScripts = []oddFile{{path: "excluded/a.ts", text: brokenScript}, {path: ".hidden/a.ts", text: brokenScript}, {path: "a b/@x/(y)/[id]/é.ts", text: brokenScript}}
+var oddScripts = []oddFile{
+	// In a file that no project has, only syntax counts.
+	{path: "excluded/a.ts", text: "export const missing_x = ;\n"},
+	{path: ".hidden/a.ts", text: "export const missing_x = ;\n"},
+	{path: "a b/@x/(y)/[id]/é.ts", text: brokenScript},
+}
 
 var oddProjects = []struct {
 	server, archive string

@@ -55,6 +55,8 @@ type Query struct {
 	File *workspace.File
 	// At is where its line and its column or symbol lie in File, if it has a line.
 	At lsp.Position
+	// Graph is the session's, if the query is for diagnostics.
+	Graph *imports.Graph
 	// Trail is set if another server has passed the query on. File is then one that uses the name.
 	Trail *Trail
 }

@@ -29,6 +29,7 @@ var Language = language.Language{
 		{ID: "objective-cpp", Extensions: []string{"mm"}},
 	},
 	SessionVariables: []language.Variable{{Name: "CPATH"}, {Name: "C_INCLUDE_PATH"}, {Name: "CPLUS_INCLUDE_PATH"}},
+	Folders:          language.Folders{BuildMarkers: []string{"compile_commands.json"}},
 	Sample: &language.Sample{
 		Title: "C", Path: "sample.c", Symbol: "puts",
 		Text: "#include <stdio.h>\n\nint main(void) { return puts(\"\"); }\n",

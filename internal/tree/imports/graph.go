@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -118,7 +119,9 @@ func (g *Graph) updateListing(ctx context.Context) error {
 	unsettled := map[string]bool{}
 	for name := range changed {
 		g.markStale(name)
-		if isEnough := g.listing.update(name); !isEnough {
+		isEnough := g.listing.update(name)
+		mayDecideItsFolder := slices.Contains(g.source.Stores.BuildMarkers, path.Base(name))
+		if !isEnough || mayDecideItsFolder {
 			unsettled[name] = true
 		}
 	}

@@ -39,8 +39,8 @@ func TestPanicReachesEverything(t *testing.T) {
 			}
 		},
 		"layout": func(r *imports.Rules) {
-			r.Layout = func(projects []string, read func(string) string) imports.Layout {
-				return trippingLayout{sound.Layout(projects, read)}
+			r.Layout = func(root string, projects []string, read func(string) string) imports.Layout {
+				return trippingLayout{sound.Layout(root, projects, read)}
 			}
 			r.Review, r.Omits = nil, nil
 		},

@@ -3,6 +3,7 @@ package imports
 import (
 	"iter"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -10,6 +11,18 @@ import (
 
 // Extension is in lower case, and has the dot.
 func Extension(file string) string { return strings.ToLower(path.Ext(file)) }
+
+// Join turns a path that is written in a folder's project file, and may be absolute, into one from the root.
+func Join(root, dir, name string) string {
+	if !filepath.IsAbs(name) {
+		return path.Join(dir, strings.ReplaceAll(name, `\`, "/"))
+	}
+	rel, err := filepath.Rel(root, name)
+	if err != nil {
+		return name // it is on another drive
+	}
+	return filepath.ToSlash(rel)
+}
 
 // MatchStar matches a pattern with at most one star, and says what that stood for.
 func MatchStar(pattern, s string) (star string, matches bool) {

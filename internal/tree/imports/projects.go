@@ -113,7 +113,7 @@ func (b *Batch) earlierLayout() Layout {
 			delete(projects, file)
 		}
 	}
-	return b.rules.Layout(slices.Sorted(maps.Keys(projects)), func(file string) string {
+	return b.rules.Layout(b.listing.ws.Root, slices.Sorted(maps.Keys(projects)), func(file string) string {
 		if texts[file].known {
 			return texts[file].content
 		}

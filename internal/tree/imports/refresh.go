@@ -91,7 +91,7 @@ func (x *Index) forget(file string) {
 // makeLayout reads the project files, and drops all links, since any key may now differ.
 func (x *Index) makeLayout() {
 	x.consulted = map[string]bool{}
-	x.layout = x.rules.Layout(slices.Sorted(maps.Keys(x.projectFiles)), func(file string) string {
+	x.layout = x.rules.Layout(x.listing.ws.Root, slices.Sorted(maps.Keys(x.projectFiles)), func(file string) string {
 		x.consulted[file] = true
 		return x.readText(file)
 	})

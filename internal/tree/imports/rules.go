@@ -34,8 +34,8 @@ type Rules struct {
 	Settings func(name, text string) (Digest, bool)
 
 	Parse func(file, text string) *Source
-	// Layout is given the project files in order. It may read other files too.
-	Layout func(projects []string, read func(file string) string) Layout
+	// Layout is given the absolute root, and the project files in order. It may read other files too.
+	Layout func(root string, projects []string, read func(file string) string) Layout
 
 	// Waits says which sources are read only once they are imported. By default they are the ignored ones.
 	Waits func(file string, isIgnored bool) bool
@@ -43,6 +43,8 @@ type Rules struct {
 	IsLeaf func(file string) bool
 	// Omits is true of a file that the language's checker leaves out.
 	Omits func(x *Index, f *File) bool
+	// Enters finds the way by which a file comes into a build.
+	Enters func(x *Index, f *File) Entrance
 	// Excludes says why a file is not in a build, or returns "".
 	Excludes func(build Build, f *File) string
 	// Review finds what an edit does beyond changing declarations.

@@ -68,7 +68,7 @@ func (b *bulk) treatmentOf(e entry) treatment {
 	case b.small[path.Dir(e.path)] || !isLarge(e.abs):
 		b.small[e.path] = true
 		return copyEntries
-	case e.name == ".cache" || has(e.abs, "CACHEDIR.TAG"):
+	case e.name == ".cache" || lang.Stores().IsTaggedCache(func(name string) bool { return has(e.abs, name) }):
 		return leaveEmpty
 	default:
 		return linkWhole

@@ -313,15 +313,17 @@ func (f *fixture) mount(kind, name, options string) {
 
 func TestOnlyWhatIsLargeAndForeignIsLinked(t *testing.T) {
 	f := newFixture(t, unconfined)
-	f.write("work/.gitignore", "/small\n/large\n/target\n")
+	f.write("work/.gitignore", "/small\n/large\n/meson\n/target\n")
 	for _, name := range []string{".git/HEAD", "env/pyvenv.cfg", "node_modules/p/a", "node_modules/@s/p/a", "small/a"} {
 		f.write("work/"+name, "")
 	}
 	f.write("work/target/CACHEDIR.TAG", "")
-	for _, name := range []string{"large/a", "target/a"} {
+	f.write("work/meson/CACHEDIR.TAG", "")
+	f.write("work/meson/compile_commands.json", "")
+	for _, name := range []string{"large/a", "meson/a", "target/a"} {
 		kit.Check(t, os.Truncate(f.write("work/"+name, ""), 1<<30))
 	}
-	f.want("./.git ./env ./large ./node_modules/@s/p ./node_modules/p", "find . -type l | sort; ls target")
+	f.want("./.git ./env ./large ./meson ./node_modules/@s/p ./node_modules/p", "find . -type l | sort; ls target")
 }
 
 func TestAnUnchangedFileIsCopiedOnce(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/c/source"
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
@@ -19,7 +20,7 @@ var Quirks = &quirks.Quirks{
 	},
 	NewReviewer: func() quirks.Reviewer { return review },
 	// clangd builds the headers at the top of a file once, as its preamble.
-	Includes: &quirks.Includes{Differ: directivesDiffer, IsStale: isStalePreamble, Change: withoutDebounce},
+	Includes: &quirks.Includes{Differ: directivesDiffer, IsHeader: source.IsHeader, IsStale: isStalePreamble, Change: withoutDebounce},
 }
 
 var includeLine = lazy.Regexp(`(?m)^\s*#\s*include\b`)

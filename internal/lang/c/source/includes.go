@@ -1,6 +1,9 @@
 package source
 
 import (
+	"cmp"
+	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 
@@ -73,10 +76,17 @@ type layout struct {
 	forced []imports.Need
 }
 
-func newLayout(projects []string, read func(string) string) imports.Layout {
-	var keys []imports.Key
+func newLayout(root string, projects []string, read func(string) string) imports.Layout {
+	var texts []string
 	for _, file := range projects {
 		text := read(file)
+		texts = append(texts, text)
+		for _, response := range responseFiles(root, file, text) {
+			texts = append(texts, read(response))
+		}
+	}
+	var keys []imports.Key
+	for _, text := range texts {
 		// A database can be too large to search with the pattern for nothing.
 		if !strings.Contains(text, "-include") && !strings.Contains(text, "-imacros") && !strings.Contains(text, "/FI") {
 			continue
@@ -90,6 +100,43 @@ func newLayout(projects []string, read func(string) string) imports.Layout {
 		l.forced = append(l.forced, imports.Need{Key: key})
 	}
 	return l
+}
+
+var responseWord = lazy.Regexp(`(?:^|\s)"?@([^\s"]+)`)
+
+// responseFiles lists the files from which the commands of a compilation database take more flags.
+func responseFiles(root, database, text string) (files []string) {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	var units []struct {
+		Directory, Command string
+		Arguments          []string
+	}
+	_ = json.Unmarshal([]byte(text), &units) // what is wrong with it is reported as its own error
+	for _, u := range units {
+		dir := imports.Join(root, path.Dir(database), u.Directory)
+		for _, m := range responseWord.FindAllStringSubmatch(u.Command+" "+strings.Join(u.Arguments, " "), -1) {
+			files = append(files, imports.Join(root, dir, m[1]))
+		}
+	}
+	return imports.SortedSet(files)
+}
+
+// enters finds the unit that a header's flags should come from: the one of its own name if that includes it, and else
+// the nearest that does.
+func enters(x *imports.Index, header *imports.File) (entrance imports.Entrance) {
+	name := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+	for f := range x.WithImporters(header) {
+		if !slices.Contains(unitExtensions, imports.Extension(f.Path)) {
+			continue
+		}
+		if name(f.Path) == name(header.Path) {
+			return imports.Entrance{Through: f.Path}
+		}
+		entrance.Through = cmp.Or(entrance.Through, f.Path)
+	}
+	return entrance
 }
 
 func (l *layout) Provides(file string, src *imports.Source) []imports.Key {

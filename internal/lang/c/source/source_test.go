@@ -13,6 +13,26 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestReach(t *testing.T) { importstest.Reach(t, Rules) }
 
+func TestHeaderEntersByAUnit(t *testing.T) {
+	w := importstest.New(t, Rules, `
+-- a.c --
+#include "outer.h"
+#include "own.h"
+-- outer.h --
+#include "inner.h"
+-- inner.h --
+-- own.h --
+-- own.c --
+#include "own.h"
+-- alone.h --
+`)
+	for header, want := range map[string]string{"inner.h": "a.c", "own.h": "own.c", "alone.h": ""} {
+		if got := w.Entrance(header).Through; got != want {
+			t.Errorf("%s enters by %q, want %q", header, got, want)
+		}
+	}
+}
+
 func TestContained(t *testing.T) { importstest.Contained(t, imports.LanguageOf(Rules), edits) }
 
 func TestEveryFragmentIsRead(t *testing.T) { importstest.Fragments(t, Rules, edits) }

@@ -117,6 +117,8 @@ type Folders struct {
 	// Caches are the first letters of the names of folders that its tools keep for themselves, if those
 	// do not say "cache".
 	Caches []string
+	// BuildMarkers are the names of files that show a folder to hold what its build reads, though it is tagged as a cache.
+	BuildMarkers []string
 	// NoProjects are the names of other folders in which no project is looked for.
 	NoProjects []string
 	// CheckoutBound are the folders in a server's scratch that suit only the checkout that they

@@ -32,6 +32,9 @@ type Quirks struct {
 	BroadCodes []string
 	// NewReviewer is called once for each process of a server.
 	NewReviewer func() Reviewer
+	// Owners is called once for each process too, with the server's keys of those names. It returns nil unless that
+	// server can be asked which project it judges a file by.
+	Owners func(toolchain, diagnostics string) *Owners
 
 	// The rest carry out strategies that a server chooses by a key of their own. So a
 	// server of another language, or of none, may borrow them.
@@ -59,6 +62,8 @@ type Checked struct {
 	File               *workspace.File
 	Diagnostics        []messages.Diagnostic
 	Workspace          *workspace.Workspace
+	// IsInNoProject says that none of the workspace's projects has the file, so the server has guessed its settings.
+	IsInNoProject bool
 }
 
 // A Review is what a [Reviewer] makes of a checked file.
@@ -75,6 +80,17 @@ type Review struct {
 type Request struct {
 	Method string
 	Params lsp.Params
+}
+
+// Owners describes a server that holds several projects at once, of which more than one may have a file.
+type Owners struct {
+	// Of names the project file of a source's owner, or is "" if the nearest project files do not settle that.
+	// It must be safe for concurrent use.
+	Of func(w *workspace.Workspace, source string) string
+	// Request asks the server which project it would judge a document by.
+	Request func(uri string) Request
+	// Decode gives the absolute path of that project's file, with forward slashes, or "" if the settings are guessed.
+	Decode func(json.RawMessage) (string, error)
 }
 
 // A Pull is a server's own way to be asked for diagnostics.
@@ -103,6 +119,8 @@ type Packages struct {
 type Includes struct {
 	// Differ reports whether two texts may include different things.
 	Differ func(before, after string) bool
+	// IsHeader is true of a file that has no flags but those of a file that includes it.
+	IsHeader func(path string) bool
 	// IsStale recognises the server saying that what it kept is out of date.
 	IsStale func(messages.Diagnostic) bool
 	// Change adds to the parameters of didChange what has the server check at once.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/golang/source"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -33,6 +34,8 @@ type check struct {
 	suspects []string
 	// buildWillDo says that vet is not needed if the build passes.
 	buildWillDo bool
+	// outer is the go.work above the root that the module is built with, or "".
+	outer string
 }
 
 // suspectFolders lists the packages whose errors are wanted of the baseline.
@@ -99,6 +102,12 @@ func (p *progress) judge(ctx context.Context) error {
 		return err
 	}
 
+	if p.outer != "" && strings.Contains(built.Stderr, notInWork) {
+		// Where nothing can be mounted, the view lies at another path than the one that go.work lists.
+		p.hidden[everything] = true
+		p.answer.Gaps = []messages.Gap{outerWorkGap(p.outer, "make its folder the workspace's root")}
+		return nil
+	}
 	listed, err := p.list(ctx, &p.packages, append([]string{"-json=ImportPath,Dir,ForTest,Imports,Deps,Error,DepsErrors"}, patterns...))
 	if err != nil {
 		return err
@@ -138,10 +147,16 @@ func (p *progress) patterns() []string {
 	return slices.Sorted(maps.Keys(folders))
 }
 
+// passesOver reports whether the module's pattern ./... leaves a file out for its path.
+func (m module) passesOver(file string) bool {
+	inside := strings.TrimPrefix(file, m.dir+"/")
+	return isPassedOver(inside) || source.Ignores(m.file, folderOf(inside))
+}
+
 // takesIn reports whether the build of the module has a file.
 func (p *progress) takesIn(file string) bool {
 	inside := strings.TrimPrefix(file, p.dir+"/")
-	if isPassedOver(inside) || strings.Contains("/"+path.Dir(folderOf(inside))+"/", "/vendor/") {
+	if p.passesOver(file) || strings.Contains("/"+path.Dir(folderOf(inside))+"/", "/vendor/") {
 		return false
 	}
 	for dir := folderOf(file); dir != p.dir; dir = path.Dir(dir) {
@@ -347,11 +362,11 @@ func (p *progress) hideDependents(broken map[string]bool) {
 
 // coverage takes a file that Git ignores for a part of the build, unless its folder says otherwise.
 func (p *progress) coverage() func(string) verdict.Coverage {
-	dir := p.dir
+	m := p.module
 	hidden, leftOut := p.hidden, p.leftOut
 	return func(file string) verdict.Coverage {
 		switch {
-		case !verdict.Within(dir, file) || leftOut[file] || isPassedOver(strings.TrimPrefix(file, dir+"/")):
+		case !verdict.Within(m.dir, file) || leftOut[file] || m.passesOver(file):
 			return verdict.LeftOut
 		case hidden[folderOf(file)] || hidden[everything]:
 			return verdict.Hidden

@@ -48,9 +48,15 @@ type module struct {
 func newModule(t *testing.T, backend string) *module {
 	kit.Slow(t)
 	t.Parallel()
-	m := &module{T: t, root: kit.Workspace(t, shop), cache: t.TempDir()}
+	return openModule(t, backend, kit.Workspace(t, shop), lspfleet.CheckerConfig{Env: map[string]string{}})
+}
+
+func openModule(t *testing.T, backend, root string, checker lspfleet.CheckerConfig) *module {
+	m := &module{T: t, root: root, cache: t.TempDir()}
+	checker.Preset = "go"
+	checker.Env["GOCACHE"] = m.cache
 	config := lspfleet.Config{
-		Checkers: []lspfleet.CheckerConfig{{Preset: "go", Env: map[string]string{"GOCACHE": m.cache}}},
+		Checkers: []lspfleet.CheckerConfig{checker},
 		Limits:   lspfleet.Limits{TimeoutSeconds: 240, WriteWaitSeconds: 240},
 		Fleet:    lspfleet.FleetConfig{ScratchDir: t.TempDir(), UserCaches: new(true)},
 		Sandbox:  lspfleet.SandboxConfig{Backend: backend},
@@ -139,4 +145,57 @@ func TestAModuleThatIsNotDownloadedIsAGap(t *testing.T) {
 	kit.Equal(t, "errors", len(report.Diagnostics), 0)
 	kit.Equal(t, "complete", report.Complete(), false)
 	kit.Contains(t, report.String(), "not downloaded", "go mod download")
+}
+
+func TestExperimentAndIgnoredFolder(t *testing.T) {
+	kit.Slow(t)
+	t.Parallel()
+	root := kit.Workspace(t, "-- go.mod --\nmodule shop\n\ngo 1.25\n\nignore ./old\n-- a/a.go --\npackage a\n")
+	m := openModule(t, "namespaces", root, lspfleet.CheckerConfig{Env: map[string]string{"GOEXPERIMENT": "arenas"}})
+	report := m.write("a/on.go", "//go:build goexperiment.arenas\n\npackage a\n\nvar X = gone\n")
+	kit.Contains(t, report.String(), "a/on.go:5:9: error: undefined: gone")
+	kit.Equal(t, "complete", report.Complete(), true)
+
+	report = m.write("old/a.go", "package old\n\nvar X = gone\n")
+	kit.Equal(t, "errors", len(report.Diagnostics), 1)
+	kit.Contains(t, fmt.Sprint(report.Gaps), "not_judged", "old/a.go")
+}
+
+func TestVendorFolderThatIsLeftInconsistent(t *testing.T) {
+	m := newModule(t, "namespaces")
+	const manifest = "module shop\n\ngo 1.22\n\nrequire example.com/dep v1.0.0\n"
+	kit.Write(t, m.root, "go.mod", manifest)
+	kit.Write(t, m.root, "vendor/modules.txt", "# example.com/dep v1.0.0\n## explicit\n")
+	report := m.write("go.mod", strings.Replace(manifest, "v1.0.0", "v1.1.0", 1))
+	kit.Equal(t, "errors", len(report.Diagnostics), 1)
+	kit.Contains(t, report.String(), "go.mod:1:1: error: inconsistent vendoring", "go mod vendor")
+}
+
+func TestGoWorkAboveTheRoot(t *testing.T) {
+	kit.Slow(t)
+	const archive = "-- go.work --\ngo 1.22\n\nuse ./app\nuse ./lib\n-- lib/go.mod --\nmodule example.com/lib\n" +
+		"-- lib/a.go --\npackage lib\n\nfunc F() {}\n-- app/go.mod --\nmodule app\n-- app/a.go --\npackage app\n"
+	for name, c := range map[string]struct {
+		backend    string
+		isReadable bool
+		want       string
+	}{
+		"hidden":     {"namespaces", false, "read_paths"},
+		"readable":   {"namespaces", true, "too many arguments"},
+		"not a view": {"unconfined", true, "make its folder the workspace's root"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			home := kit.Workspace(t, archive)
+			checker := lspfleet.CheckerConfig{Env: map[string]string{}}
+			if c.isReadable {
+				checker.ReadPaths = []string{home}
+			}
+			m := openModule(t, c.backend, filepath.Join(home, "app"), checker)
+			report := m.write("a.go", "package app\n\nimport \"example.com/lib\"\n\nfunc G() { lib.F(1) }\n")
+			kit.Contains(t, report.String(), c.want)
+			kit.Equal(t, "complete", report.Complete(), name == "readable")
+			kit.Equal(t, "whether it has errors", len(report.Diagnostics) > 0, name == "readable")
+		})
+	}
 }

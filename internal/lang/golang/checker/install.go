@@ -15,8 +15,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/golang/source"
 	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // This file gives a job the go command as the user's terminal has it. Its settings are part
@@ -110,6 +113,14 @@ func prepare(ctx context.Context, p verdict.Planning, m module, job *verdict.Job
 	if m.work != "" {
 		kit.Setenv("GOWORK", p.State.Abs(m.work))
 	}
+	outer := m.outerWork(p.State)
+	if outer != "" && !kit.CanRead(outer) {
+		job.Gaps = []messages.Gap{outerWorkGap(outer, projects.ReadPathsCure(filepath.Dir(outer)))}
+		return nil
+	}
+	if outer != "" {
+		kit.Setenv("GOWORK", outer)
+	}
 	// With no telemetry folder to be found, it counts nothing and starts no process for that.
 	kit.Setenv("XDG_CONFIG_HOME", os.DevNull)
 	kit.Setenv("GO_TELEMETRY_CHILD", "2") // where that folder lies elsewhere, as on macOS
@@ -121,7 +132,7 @@ func prepare(ctx context.Context, p verdict.Planning, m module, job *verdict.Job
 	check := &check{
 		module: m, state: p.State, program: job.Install.Program, version: strings.TrimPrefix(goVersion, "go"),
 		vetFlags: job.Install.Args[1:], context: buildContext(p.State, env, flags),
-		suspects: m.suspectFolders(p), buildWillDo: p.FirstStepOnly,
+		suspects: m.suspectFolders(p), buildWillDo: p.FirstStepOnly, outer: outer,
 	}
 	job.Run = check.run
 	return nil
@@ -165,6 +176,7 @@ func buildContext(state *verdict.State, env environment, flags []string) build.C
 	c := build.Default
 	c.GOOS = env["GOOS"]
 	c.GOARCH = env["GOARCH"]
+	c.ToolTags = source.ToolTags(env["GOEXPERIMENT"])
 	c.CgoEnabled = env["CGO_ENABLED"] == "1"
 	for _, flag := range flags {
 		if tags, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {

@@ -32,6 +32,9 @@ type Go struct {
 type goModule struct {
 	path, dir, work, version string
 	required                 []requirement
+	// hiddenWork is the folder of a go.work that the server cannot see, and hiddenModules are the others in it.
+	hiddenWork    string
+	hiddenModules []string
 }
 
 type requirement struct {
@@ -43,6 +46,12 @@ type requirement struct {
 
 func (g Go) module(dir string) goModule {
 	m := goModule{dir: dir, work: g.Nearest(dir, "go.work")}
+	outer, others := OuterWork(g.Root, dir)
+	if outer != "" && g.Hidden(outer) == "" {
+		m.work = outer
+	} else {
+		m.hiddenWork, m.hiddenModules = outer, others
+	}
 	file, err := modfile.Parse("go.mod", []byte(projects.Read(dir, "go.mod")), nil)
 	if err != nil {
 		return m
@@ -158,7 +167,8 @@ func (g Go) Lacking(file, text string) (imports []string) {
 	m := g.module(dir)
 	for _, spec := range source.Imports {
 		name := strings.Trim(spec.Path.Value, "\"`")
-		if owner := g.owner(m, name); owner.path != "" && g.lack(m, owner) != "" {
+		owner := g.owner(m, name)
+		if m.outerCure(name, owner) != "" || owner.path != "" && g.lack(m, owner) != "" {
 			imports = append(imports, name)
 		}
 	}
@@ -173,6 +183,9 @@ func (g Go) Cure(file, name string) string {
 	}
 	m := g.module(dir)
 	owner := g.owner(m, name)
+	if cure := m.outerCure(name, owner); cure != "" {
+		return cure
+	}
 	if cure := g.lack(m, owner); cure != "" && owner.path != "" {
 		return cure
 	}

@@ -71,3 +71,25 @@ replace example.com/fork => ../fork
 		}
 	}
 }
+
+func TestGoWorkAboveTheRoot(t *testing.T) {
+	d := langtest.NewDisk(t, `-- ../go.work --
+use (
+	./work
+	./sib
+)
+-- ../sib/go.mod --
+module example.com/shop
+-- ../sib/a.go --
+-- go.mod --
+module example.com/shop/app
+-- unlisted/go.mod --
+module unlisted
+`)
+	g := environment.Go{View: d.View, Cache: d.Abs("../cache")}
+	d.Cures(g, "a.go", map[string]string{"example.com/shop/x": "~ lies outside the workspace", "example.com/shop/app/typo": "", "typo": ""})
+	d.Cures(g, "unlisted/a.go", map[string]string{"example.com/shop": ""})
+	d.Says("what a text lacks", fmt.Sprint(g.Lacking(d.Abs("a.go"), `package m; import ("fmt"; "example.com/shop")`)), "[example.com/shop]")
+	d.ReadPaths = []string{d.Abs("..")}
+	d.Cures(g, "a.go", map[string]string{"example.com/shop/typo": ""})
+}

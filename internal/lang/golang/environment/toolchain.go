@@ -22,12 +22,19 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		// The error is not wrapped, since it is not the server that is missing.
 		return fmt.Errorf("it needs the Go toolchain: %s; install Go, or put it on PATH", err.Error())
 	}
-	given := []string{"GOTOOLCHAIN=local", "GOMODCACHE=" + k.Getenv("GOMODCACHE"), "GOFLAGS=" + k.Getenv("GOFLAGS")}
-	answer, err := k.Ask(ctx, given, program, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS")
+	given := []string{"GOTOOLCHAIN=local"}
+	settings := []string{"GOMODCACHE", "GOFLAGS", "GOEXPERIMENT", "GOOS", "GOARCH", "CGO_ENABLED"}
+	for _, name := range settings {
+		given = append(given, name+"="+k.Getenv(name))
+	}
+	answer, err := k.Ask(ctx, given, program, append([]string{"env", "-json", "GOROOT"}, settings...)...)
 	if err != nil {
 		return err
 	}
-	var env struct{ GOROOT, GOMODCACHE, GOFLAGS string }
+	var env struct {
+		GOROOT, GOMODCACHE, GOFLAGS, GOEXPERIMENT, GOOS, GOARCH string
+		CgoEnabled                                              string `json:"CGO_ENABLED"`
+	}
 	if err := json.Unmarshal(answer, &env); err != nil {
 		return fmt.Errorf("%s env printed no JSON (%w); repair that toolchain", program, err)
 	}
@@ -39,6 +46,14 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 	if !toolchain.Exists(env.GOMODCACHE) {
 		// The go command would fail to make it, and then load no package at all.
 		k.Setenv("GOMODCACHE", filepath.Join(k.TempDir(), "mod"))
+	}
+
+	// The server is to see the build that the checker judges. Cgo is on unless the sandbox has no C compiler.
+	k.Setenv("GOEXPERIMENT", env.GOEXPERIMENT)
+	k.Setenv("GOOS", env.GOOS)
+	k.Setenv("GOARCH", env.GOARCH)
+	if env.CgoEnabled == "0" {
+		k.Setenv("CGO_ENABLED", "0")
 	}
 
 	// Of the host's flags only the tags pass: others name programs and files.

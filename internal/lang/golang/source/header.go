@@ -89,6 +89,7 @@ func excludes(b imports.Build, f *imports.File) string {
 	c.GOARCH = cmp.Or(lookUp(b.Env, "GOARCH"), runtime.GOARCH)
 	c.CgoEnabled = lookUp(b.Env, "CGO_ENABLED") != "0"
 	c.BuildTags = b.Tags
+	c.ToolTags = ToolTags(lookUp(b.Env, "GOEXPERIMENT"))
 	if h.cgo != 0 && !c.CgoEnabled {
 		return "it needs cgo, which is off"
 	}

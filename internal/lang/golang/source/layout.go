@@ -35,19 +35,23 @@ func embedKey(pattern string) imports.Key {
 type layout struct {
 	// modules has the import paths of each module's folder: its own, and those that it replaces.
 	modules map[string][]string
+	// files has the go.mod of each folder that has one, or nil if it cannot be parsed.
+	files map[string]*modfile.File
 	// isWorkspace is set if a go.work file makes modules choose versions together.
 	isWorkspace bool
 }
 
-func newLayout(projects []string, read func(string) string) imports.Layout {
-	l := &layout{modules: map[string][]string{}}
+func newLayout(_ string, projects []string, read func(string) string) imports.Layout {
+	l := &layout{modules: map[string][]string{}, files: map[string]*modfile.File{}}
 	for _, file := range projects {
 		dir := path.Dir(file)
 		switch path.Base(file) {
 		case "go.mod":
 			text := []byte(read(file))
 			l.modules[dir] = append(l.modules[dir], modfile.ModulePath(text))
+			l.files[dir] = nil
 			if parsed, err := modfile.Parse(file, text, nil); err == nil {
+				l.files[dir] = parsed
 				l.addReplacements(dir, parsed.Replace)
 			}
 		case "go.work":

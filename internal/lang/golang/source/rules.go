@@ -22,6 +22,7 @@ var Rules = &imports.Rules{
 	Layout:    newLayout,
 	Waits:     waits,
 	IsLeaf:    isTest,
+	Omits:     omits,
 	Excludes:  excludes,
 	Review:    review,
 }

@@ -13,6 +13,34 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestReach(t *testing.T) { importstest.Reach(t, Rules) }
 
+func TestExperimentChoosesFiles(t *testing.T) {
+	w := importstest.New(t, Rules, `
+-- go.mod --
+module m
+-- a.go --
+package m
+
+func F() {}
+-- on.go --
+//go:build goexperiment.arenas
+
+package m
+
+func G() { F() }
+-- off.go --
+//go:build !goexperiment.arenas
+
+package m
+
+func G() { F() }
+`)
+	edit := w.Replace("a.go", "F()", "F(int)")
+	for value, want := range map[string]string{"": "off.go ?on.go", "arenas": "?off.go on.go", "arenas,noarenas": "off.go ?on.go"} {
+		w.Server.Build.Env = []string{"GOEXPERIMENT=" + value}
+		w.Expect(want, edit)
+	}
+}
+
 func TestContained(t *testing.T) { importstest.Contained(t, imports.LanguageOf(Rules), edits) }
 
 func TestEveryFragmentIsRead(t *testing.T) { importstest.Fragments(t, Rules, edits) }

@@ -29,7 +29,7 @@ type layout struct {
 
 var entangling = lazy.Regexp(`["']\.\.["'/]|\bextends\b`)
 
-func newLayout(projects []string, read func(string) string) imports.Layout {
+func newLayout(_ string, projects []string, read func(string) string) imports.Layout {
 	// A file that is read here counts as a project file, as one that pyright's settings extend must.
 	readOwn := func(file string) string {
 		if !filepath.IsLocal(file) {

@@ -74,7 +74,7 @@ type layout struct {
 	renamed map[string][]string
 }
 
-func newLayout(projects []string, read func(string) string) imports.Layout {
+func newLayout(_ string, projects []string, read func(string) string) imports.Layout {
 	l := &layout{packages: map[string]*cargoPackage{}, renamed: map[string][]string{}}
 	for _, file := range projects {
 		if imports.Extension(file) == ".toml" {

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/codes"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
@@ -169,16 +170,13 @@ func (t *task) answer(ctx context.Context, r verdict.Runner, found compilation) 
 // an option that it does not know or whose value is wrong, and no input.
 var harmless = []string{"5083", "5023", "5024", "5025", "6046", "18002", "18003"}
 
-// maybeSyntax matches the codes that the parser gives. The checker gives many of them too.
-var maybeSyntax = lazy.Regexp(`^(?:[18]\d{3}|1[78]\d{3}|2(?:427|457|657|754|809|819|880)|6(?:188|189))$`)
-
 // stoppedEarly reports whether tsc checked no types. It checks none after an error of syntax, of
 // the options, or of the program as a whole.
 func (t *task) stoppedEarly(ctx context.Context, r verdict.Runner, found compilation) (bool, error) {
 	isHarmless := func(d messages.Diagnostic) bool { return slices.Contains(harmless, d.Code) }
 	problems := slices.DeleteFunc(slices.Clone(found.problems), isHarmless)
 	inSource := func(d messages.Diagnostic) bool { return isSource(d.Path) }
-	ofTypes := func(d messages.Diagnostic) bool { return inSource(d) && !maybeSyntax.MatchString(d.Code) }
+	ofTypes := func(d messages.Diagnostic) bool { return inSource(d) && !codes.MayBeSyntax(d.Code) }
 	switch {
 	case found.stopped:
 		return true, nil

@@ -24,7 +24,7 @@ type Node struct {
 }
 
 type packageJSON struct {
-	Version                                                               string
+	Version, TSConfig                                                     string
 	PackageManager                                                        string
 	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]string
 	Exports                                                               json.RawMessage
@@ -267,7 +267,11 @@ func resolveBase(dir, base string) string {
 	case strings.HasPrefix(base, "."):
 		return filepath.Join(dir, base)
 	}
-	return cmp.Or(installed(dir, base+".json"), installed(dir, base))
+	place := cmp.Or(installed(dir, base+".json"), installed(dir, base))
+	if place == "" {
+		return ""
+	}
+	return filepath.Join(place, manifest(place).TSConfig)
 }
 
 // installRecords are the files that each package manager rewrites when it installs.

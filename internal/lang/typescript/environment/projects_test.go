@@ -48,6 +48,12 @@ func TestSkipLibCheck(t *testing.T) {
 {"extends": "../base"}
 -- package/tsconfig.json --
 {"extends": ["@tsconfig/strict"]}
+-- node_modules/settings/package.json --
+{"tsconfig": "lax.json"}
+-- node_modules/settings/lax.json --
+{"compilerOptions": {"skipLibCheck": true}}
+-- field/tsconfig.json --
+{"extends": "settings"}
 -- refers/tsconfig.json --
 {"references": [{"path": "../inherits"}]}
 -- overrides/tsconfig.json --
@@ -57,7 +63,7 @@ func TestSkipLibCheck(t *testing.T) {
 `)
 	for file, want := range map[string]string{
 		"inherits/a.d.ts": "skipLibCheck", "package/a.d.mts": "skipLibCheck", "refers/a.d.ts": "skipLibCheck",
-		"inherits/a.ts": "", "overrides/a.d.ts": "", "loop/a.d.ts": "", "a.d.ts": "",
+		"field/a.d.ts": "skipLibCheck", "inherits/a.ts": "", "overrides/a.d.ts": "", "loop/a.d.ts": "", "a.d.ts": "",
 	} {
 		d.Says(file, strings.Join(environment.Node{View: d.View}.Caveats(d.Abs(file)), ""), want)
 	}

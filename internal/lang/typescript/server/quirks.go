@@ -8,7 +8,6 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/source"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
-	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
 
 // Quirks are those of the language.
@@ -19,21 +18,21 @@ var Quirks = &quirks.Quirks{
 	},
 	FolderFiles:      []string{"index"},
 	NewReviewer:      newReviewer,
-	Pull:             &quirks.Pull{Name: "tsserver", Requests: pullRequests, Decode: decodeDiagnostics, Reload: reloadRequest},
+	Owners:           ownersOf,
+	Pull:             &quirks.Pull{Name: pullName, Requests: pullRequests, Decode: decodeDiagnostics, Reload: reloadRequest},
 	JudgeProjectFile: judgeConfig,
 }
 
-// newReviewer points out a file that is in several projects, since a server answers only
-// for the first. What it has read holds as long as the server, which a changed project file ends.
+// newReviewer points out a file that is in no project, or in several, since a server answers
+// only for the first. What it has read holds as long as the server, which a changed project file ends.
 func newReviewer() quirks.Reviewer {
-	overlaps := new(source.Overlaps)
+	configs := new(source.Configs)
 	return func(c quirks.Checked) quirks.Review {
-		read := func(file string) string {
-			text, _ := imports.TextOf(c.Workspace.Read(file)).Content()
-			return text
+		if c.IsInNoProject {
+			return reviewInNoProject(c)
 		}
 		r := quirks.Review{Diagnostics: c.Diagnostics}
-		for _, o := range overlaps.Of(c.File.Path, read) {
+		for _, o := range configs.Overlaps(c.Workspace, c.File.Path) {
 			first, other := plain.Path(o.First), plain.Path(o.Other)
 			note := fmt.Sprintf("files that are in both %s and %s are checked only with the first", first, other)
 			if o.Options == nil {

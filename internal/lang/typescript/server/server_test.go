@@ -45,6 +45,16 @@ func TestReplies(t *testing.T) {
 	}
 }
 
+func TestNoBadReplyPassesForGuessedSettings(t *testing.T) {
+	for _, reply := range badReplies {
+		_, errOfNative := decodeNativeProject([]byte(reply))
+		_, errOfTSServer := decodeTSServerProject([]byte(reply))
+		if errOfNative == nil || errOfTSServer == nil {
+			t.Errorf("%s gave the errors %v and %v", reply, errOfNative, errOfTSServer)
+		}
+	}
+}
+
 // FuzzReplies holds that nothing malformed passes for "no problems".
 func FuzzReplies(f *testing.F) {
 	f.Add([]byte(suggestion))

@@ -12,6 +12,8 @@ import (
 // This file is diagnostics = "tsserver". typescript-language-server offers no pulls,
 // but has a command that puts a question to the tsserver behind it.
 
+const pullName = "tsserver"
+
 func pullRequests(uri string) []quirks.Request {
 	return []quirks.Request{tsserverRequest("syntacticDiagnosticsSync", uri), tsserverRequest("semanticDiagnosticsSync", uri)}
 }

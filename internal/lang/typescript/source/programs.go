@@ -101,20 +101,58 @@ func omits(x *imports.Index, f *imports.File) bool {
 
 // isInProgram reports whether a project lists a file, or one that imports it, directly or not.
 func (l *layout) isInProgram(x *imports.Index, start *imports.File) bool {
-	visited := map[*imports.File]bool{start: true}
-	for queue := []*imports.File{start}; len(queue) > 0; queue = queue[1:] {
-		f := queue[0]
+	for f := range x.WithImporters(start) {
 		if slices.ContainsFunc(l.projectsOf(f.Path), func(p *project) bool { return p.lists(f.Path) }) {
 			return true
 		}
-		for _, key := range f.Provides {
-			for importer := range x.Needers(key) {
-				if !visited[importer] {
-					visited[importer] = true
-					queue = append(queue, importer)
-				}
-			}
-		}
 	}
 	return false
+}
+
+// enters finds a file of the first project that has this one, unless a server will find a project by itself: it
+// tries only those in the folders above.
+func enters(x *imports.Index, start *imports.File) imports.Entrance {
+	l := x.Layout().(*layout)
+	entrance := imports.Entrance{HasProjects: len(l.loadable) > 0}
+	if !entrance.HasProjects {
+		return entrance
+	}
+	// Each project that has the file, with the nearest of its listed files that leads there.
+	listed := map[*project]string{}
+	for f := range x.WithImporters(start) {
+		for _, p := range l.projectsOf(f.Path) {
+			if listed[p] != "" || !slices.Contains(l.loadable, p) || !p.lists(f.Path) {
+				continue
+			}
+			if imports.IsBelow(p.dir, start.Path) {
+				return entrance
+			}
+			listed[p] = f.Path
+		}
+	}
+	for _, p := range l.loadable {
+		switch {
+		case listed[p] == "":
+			continue
+		case imports.IsBelow(p.dir, listed[p]) && !isComponent(listed[p]):
+			entrance.Through = listed[p]
+		default:
+			entrance.Through = p.firstOwnFile(x)
+		}
+		if entrance.Through != "" {
+			break
+		}
+	}
+	return entrance
+}
+
+// firstOwnFile is a script that a project lists in its own folder, or "".
+func (p *project) firstOwnFile(x *imports.Index) (first string) {
+	for file := range x.Paths() {
+		isCandidate := (first == "" || file < first) && imports.IsBelow(p.dir, file)
+		if isCandidate && scriptExtensions.Has(imports.Extension(file)) && p.lists(file) {
+			first = file
+		}
+	}
+	return first
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,8 +18,12 @@ import (
 // This file reads a workspace's tsconfig.json and package.json files into a layout.
 
 type layout struct {
+	// root is absolute.
+	root string
 	// projects are by folder, with those that take in files from elsewhere under ".".
 	projects map[string][]*project
+	// loadable are those that a server or a checker finds: by their names, or by a reference. They are in order of path.
+	loadable []*project
 	// manifests are by folder, and folders by the names that import them.
 	manifests map[string]*manifest
 	folders   map[string][]string
@@ -34,33 +39,35 @@ type alias struct{ name, target string }
 
 // A project is a configuration together with all that it extends. Its paths are relative to the root.
 type project struct {
-	dir string
+	root, file, dir string
+	// references are the configuration files that it refers to.
+	references []string
+	options    compilerOptions
 	// configs are the files that it was read from.
-	configs                  map[string]bool
-	bases, outputs, rootDirs []string
+	configs                             map[string]bool
+	bases, outputs, rootDirs, typeRoots []string
 	// paths has each target twice: as it is written, and from the root after a slash.
 	paths                map[string][]string
 	jsxSources, suffixes []string
 	// files, include and exclude are nil unless they were given.
 	files, include, exclude []string
-	allowsJS                bool
 }
 
 type configFile struct {
 	Extends                 leaves
 	Files, Include, Exclude []string
+	References              []struct{ Path string }
 	CompilerOptions         struct {
-		BaseURL, OutDir, DeclarationDir *string
-		AllowJS, CheckJS                *bool
-		JSXImportSource                 string
-		Paths                           map[string][]string
-		RootDirs, ModuleSuffixes        []string
+		BaseURL, OutDir, DeclarationDir     *string
+		JSXImportSource                     string
+		Paths                               map[string][]string
+		RootDirs, TypeRoots, ModuleSuffixes []string
 	}
 }
 
 // A manifest is a package.json.
 type manifest struct {
-	Name                          string
+	Name, TSConfig                string
 	Main, Module, Types, Typings  leaves
 	Exports                       exports
 	Imports                       map[string]leaves
@@ -115,8 +122,9 @@ func (e *exports) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-func emptyLayout() *layout {
+func emptyLayout(root string) *layout {
 	return &layout{
+		root:      root,
 		projects:  map[string][]*project{},
 		manifests: map[string]*manifest{},
 		folders:   map[string][]string{},
@@ -125,8 +133,8 @@ func emptyLayout() *layout {
 	}
 }
 
-func newLayout(projectFiles []string, read func(string) string) imports.Layout {
-	l := emptyLayout()
+func newLayout(root string, projectFiles []string, read func(string) string) imports.Layout {
+	l := emptyLayout(root)
 	// A configuration may extend one in a package, so the packages come first.
 	var configs []string
 	for _, file := range projectFiles {
@@ -136,8 +144,11 @@ func newLayout(projectFiles []string, read func(string) string) imports.Layout {
 			configs = append(configs, file)
 		}
 	}
+	var references []string
 	for _, file := range configs {
 		p := l.readProject(file, read)
+		l.loadable = append(l.loadable, p)
+		references = append(references, p.references...)
 		scope := p.dir
 		if p.reachesOut() {
 			scope = "."
@@ -145,6 +156,10 @@ func newLayout(projectFiles []string, read func(string) string) imports.Layout {
 		}
 		l.projects[scope] = append(l.projects[scope], p)
 	}
+	l.loadable = slices.DeleteFunc(l.loadable, func(p *project) bool {
+		name := path.Base(p.file)
+		return name != tsconfigName && name != jsconfigName && !slices.Contains(references, p.file)
+	})
 	return l
 }
 
@@ -188,10 +203,12 @@ func (l *layout) addDependency(dir, name, version string) {
 
 func (l *layout) readProject(file string, read func(string) string) *project {
 	p := &project{
-		dir:      path.Dir(file),
-		configs:  map[string]bool{},
-		paths:    map[string][]string{},
-		allowsJS: strings.HasPrefix(path.Base(file), "js"),
+		root:    l.root,
+		file:    file,
+		dir:     path.Dir(file),
+		options: compilerOptions{},
+		configs: map[string]bool{},
+		paths:   map[string][]string{},
 	}
 	l.addConfig(p, file, read)
 	return p
@@ -203,26 +220,56 @@ func (l *layout) addConfig(p *project, file string, read func(string) string) {
 		return
 	}
 	p.configs[file] = true
+	text := read(file)
 	var c configFile
-	if isValid := projectfile.DecodeCommentedJSON(read(file), &c); !isValid {
+	if isValid := projectfile.DecodeCommentedJSON(text, &c); !isValid {
 		l.unparsed[p.dir] = true
 	}
 	for _, name := range c.Extends {
-		for _, base := range configsAt(l.locate(file, name, nil)...) {
+		for _, base := range l.basesOf(file, name, read) {
 			l.shared[base] = l.shared[base] || path.Dir(base) != p.dir
 			l.addConfig(p, base, read)
 		}
 	}
 	p.apply(&c, path.Dir(file))
+
+	if path.Base(file) == jsconfigName && text != "" {
+		p.options["allowJs"] = json.RawMessage("true")
+	}
+	var written struct{ CompilerOptions compilerOptions }
+	projectfile.DecodeCommentedJSON(text, &written)
+	maps.Copy(p.options, written.CompilerOptions)
+	if file != p.file {
+		return // references are not inherited
+	}
+	for _, reference := range c.References {
+		target := p.locate(p.dir, reference.Path)
+		if imports.Extension(target) != ".json" {
+			target = path.Join(target, tsconfigName)
+		}
+		p.references = append(p.references, target)
+	}
 }
 
-// configsAt lists the files that some paths in "extends" may stand for.
-func configsAt(paths ...string) (files []string) {
-	for _, base := range paths {
-		if imports.Extension(base) == ".json" {
-			files = append(files, base)
+// basesOf lists the files that a name in a configuration's "extends" may stand for.
+func (l *layout) basesOf(file, name string, read func(string) string) (files []string) {
+	places := []string{imports.Join(l.root, path.Dir(file), name)}
+	if !isRelative(name) && !filepath.IsAbs(name) {
+		places = l.locate(file, name, nil)
+		for dir := range imports.Ancestors(file) {
+			places = append(places, path.Join(dir, "node_modules", name))
 		}
-		files = append(files, base+".json", base+"/tsconfig.json")
+	}
+	for _, place := range places {
+		if imports.Extension(place) == ".json" {
+			files = append(files, place)
+		}
+		var m manifest
+		projectfile.DecodeCommentedJSON(read(path.Join(place, manifestName)), &m)
+		if m.TSConfig != "" {
+			l.shared[path.Join(place, manifestName)] = true
+		}
+		files = append(files, place+".json", path.Join(place, cmp.Or(m.TSConfig, tsconfigName)))
 	}
 	return files
 }
@@ -251,9 +298,7 @@ func (p *project) apply(c *configFile, dir string) {
 		p.jsxSources = append(p.jsxSources, options.JSXImportSource)
 	}
 	p.suffixes = append(p.suffixes, options.ModuleSuffixes...)
-	if allowsJS := cmp.Or(options.AllowJS, options.CheckJS); allowsJS != nil {
-		p.allowsJS = *allowsJS
-	}
+	p.typeRoots = p.override(p.typeRoots, dir, options.TypeRoots)
 	p.files = p.override(p.files, dir, c.Files)
 	p.include = p.override(p.include, dir, c.Include)
 	p.exclude = p.override(p.exclude, dir, c.Exclude)
@@ -264,7 +309,7 @@ func (p *project) locate(dir, name string) string {
 	if rest, ok := strings.CutPrefix(name, "${configDir}"); ok {
 		return path.Join(p.dir, rest)
 	}
-	return path.Join(dir, strings.ReplaceAll(name, `\`, "/"))
+	return imports.Join(p.root, dir, name)
 }
 
 // override returns the patterns that a configuration gives, in lower case, or the inherited ones if it gives none.
@@ -294,7 +339,7 @@ func (p *project) lists(file string) bool {
 	if slices.Contains(p.files, file) {
 		return true
 	}
-	if isJavaScript(file) && !p.allowsJS {
+	if isJavaScript(file) && !p.options.allowJS() {
 		return false
 	}
 	matches := func(pattern string) bool {

@@ -143,7 +143,7 @@ func (l *layout) locate(file, name string, projects []*project) (targets []strin
 	return targets
 }
 
-// mapped lists the paths to which "paths" and "baseUrl" lead a name.
+// mapped lists the paths to which "paths", "baseUrl" and "typeRoots" lead a name.
 func (p *project) mapped(name string) (targets []string) {
 	fromBase := []string{name}
 	for _, target := range substitute(p.paths, name) {
@@ -157,6 +157,9 @@ func (p *project) mapped(name string) (targets []string) {
 		for _, target := range fromBase {
 			targets = append(targets, path.Join(base, target))
 		}
+	}
+	for _, typeRoot := range p.typeRoots {
+		targets = append(targets, path.Join(typeRoot, name))
 	}
 	return targets
 }

@@ -23,10 +23,15 @@ var Rules = &imports.Rules{
 	Layout:     newLayout,
 	Waits:      waits,
 	Omits:      omits,
+	Enters:     enters,
 	Review:     review,
 }
 
-const manifestName = "package.json"
+const (
+	manifestName = "package.json"
+	tsconfigName = "tsconfig.json"
+	jsconfigName = "jsconfig.json"
+)
 
 var scriptExtensions = lexer.Set{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"}
 

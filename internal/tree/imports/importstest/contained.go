@@ -81,7 +81,7 @@ func read(t *testing.T, rules *imports.Rules, file, before, after string) {
 	if len(src.Declarations) == 0 {
 		t.Fatalf("%s: nothing would tell importers of a change to %q", file, after)
 	}
-	layout := rules.Layout(nil, func(string) string { return "" })
+	layout := rules.Layout("", nil, func(string) string { return "" })
 	layout.Provides(file, src)
 	layout.Needs(file, src)
 }
@@ -91,7 +91,7 @@ func readProjectFile(rules *imports.Rules, file, text string) {
 	if len(problems) == 0 && rules.Settings != nil {
 		rules.Settings(file, text)
 	}
-	rules.Layout([]string{file}, func(name string) string {
+	rules.Layout("", []string{file}, func(name string) string {
 		if name == file {
 			return text
 		}

@@ -42,13 +42,14 @@ func Open(tb testing.TB, rules *imports.Rules, root string, protected ...string)
 	build := imports.Build{Env: []string{"GOOS=linux", "GOARCH=amd64"}}
 	server := imports.Server{Language: imports.LanguageOf(rules), Handles: rules.IsSource, Build: build}
 	stores := tree.Stores{Names: []string{"node_modules", "site-packages"}, Markers: []string{"pyvenv.cfg"}}
+	stores.BuildMarkers = []string{"compile_commands.json"}
 	return &Workspace{Workspace: ws, Graph: imports.New(ws, 100_000, stores), Server: server, tb: tb}
 }
 
-// Fill writes the files of a txtar archive.
+// Fill writes the files of a txtar archive, in which $ROOT stands for the root.
 func (w *Workspace) Fill(archive string) {
 	for _, f := range txtar.Parse([]byte(archive)).Files {
-		w.Write(f.Name, string(f.Data))
+		w.Write(f.Name, strings.ReplaceAll(string(f.Data), "$ROOT", filepath.ToSlash(w.Root)))
 	}
 }
 
@@ -110,6 +111,14 @@ func (w *Workspace) Reach(edits ...imports.Edit) imports.Reach {
 	reach, err := w.Graph.Reach(w.tb.Context(), w.Server, edits)
 	w.Must(err)
 	return reach
+}
+
+// Entrance asks the graph.
+func (w *Workspace) Entrance(file string) imports.Entrance {
+	w.tb.Helper()
+	entrance, err := w.Graph.Entrance(w.tb.Context(), w.Server.Language, file)
+	w.Must(err)
+	return entrance
 }
 
 // Expect compares the files that some edits reach, in any order. A question mark comes before an unjudged file, and
