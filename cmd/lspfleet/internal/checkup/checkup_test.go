@@ -40,18 +40,19 @@ func TestEachThingIsSaidOnce(t *testing.T) {
 		library, example := fmt.Sprint("lib", i), fmt.Sprint("example", i)
 		missing := messages.Missing{Names: []string{library}, Cure: "not built: run `build` in " + library}
 		e.Projects = append(e.Projects,
-			messages.Project{Server: "code", Path: library, Environment: "packages from " + library + "/packages"},
+			messages.Project{Server: "code", Path: library, Environment: "Code 1, packages from " + library + "/packages"},
 			messages.Project{Server: "code", Path: example, Missing: []messages.Missing{missing}},
 			messages.Project{Server: "lint", Path: example, Missing: []messages.Missing{missing}})
 		e.Checkers = append(e.Checkers,
 			messages.PlannedVerdict{Checker: "check", Project: library, Program: "check"},
 			messages.PlannedVerdict{Checker: "check", Project: example, Gaps: []messages.Gap{{Text: "not set up", Cure: missing.Cure}}})
 	}
+	e.Projects = append(e.Projects, messages.Project{Server: "code", Path: ".", Environment: "Code 1, no packages"})
 	kit.Equal(t, "the screen", screen(e, false), `ok code: starts, and finds the standard library of Code
 ok data, style: starts
 failed one, two: too many files
 ok not needed here: other, another
-ok code in lib0, lib1 and 28 more: packages from its packages
+ok code in ., lib0 and 29 more: Code 1, packages from its packages; no packages
 missing code, lint in example0, example1 and 28 more: lacks lib0, lib1, lib10, lib11 and 26 more
 not built: run `+"`build`"+` in lib0, lib1 and 28 more
 ok checker check in lib0, lib1 and 28 more: the verdict is from check

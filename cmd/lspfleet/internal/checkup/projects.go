@@ -32,6 +32,8 @@ func textOf(r remark) string { return r.text }
 func (w *writer) subject(remarks []remark) string {
 	who := distinct(remarks, func(r remark) string { return r.who })
 	projects := distinct(remarks, func(r remark) string { return r.project })
+	// The shortest are the outermost, and keep the line short.
+	slices.SortStableFunc(projects, func(a, b string) int { return len(a) - len(b) })
 	return strings.Join(who, ", ") + " in " + w.some(projects, shownPlaces, ", ")
 }
 
@@ -44,14 +46,20 @@ func (w *writer) sound(remarks []remark, before string) {
 		return r.who
 	}
 	for _, same := range groups(remarks, key) {
-		w.add(OK, w.subject(same), before+w.some(distinct(same, textOf), shownTexts, "; "))
+		texts := distinct(same, textOf)
+		// What they all begin with, such as a version, is said once.
+		first, _, _ := strings.Cut(texts[0], ", ")
+		for i := 1; i < len(texts) && strings.HasPrefix(texts[i], first+", "); i++ {
+			texts[i] = texts[i][len(first+", "):]
+		}
+		w.add(OK, w.subject(same), before+w.some(texts, shownTexts, "; "))
 	}
 }
 
 func (w *writer) projects(projects []messages.Project) {
 	var sound, lacks, caveats []remark
 	for _, p := range projects {
-		if p.Missing == nil {
+		if p.Missing == nil && p.Environment != "" {
 			// Projects that each have their own packages are alike.
 			environment := strings.ReplaceAll(p.Environment, " "+p.Path+"/", " its ")
 			sound = append(sound, remark{who: p.Server, project: p.Path, text: environment})

@@ -30,7 +30,7 @@ func equipNode(ctx context.Context, k *toolchain.Kit, typescript string) error {
 	readPackagesAbove(k)
 	// A server for data or markup only runs on Node. The workspace's packages are nothing to it.
 	servesScripts := slices.ContainsFunc(k.Keys.Extensions, func(extension string) bool { return isScript("." + extension) })
-	if servesScripts || typescript != "" || k.Keys.RunWorkspaceCode {
+	if servesScripts || typescript != "" {
 		k.Found.Environment = Node{View: k.View, TypeScript: typescript}
 	}
 	return k.PreferRealNode(ctx)
