@@ -136,6 +136,8 @@ func working(servers []lspfleet.ServerConfig, trials []Trial) []lspfleet.ServerC
 
 // projects asks one session, so that each project has the server that an agent's session would give it.
 func (p *Probe) projects(ctx context.Context, servers []lspfleet.ServerConfig) (found []messages.Project, err error) {
+	// A linter would only repeat what the language's server says of them.
+	servers = keep(servers, func(s lspfleet.ServerConfig) bool { return !isCompanion(s) })
 	if servers == nil {
 		return nil, nil
 	}

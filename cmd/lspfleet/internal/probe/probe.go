@@ -145,9 +145,7 @@ func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfle
 	isPresent := func(extension string) bool { return present["."+extension] }
 	var served []string
 	for _, server := range servers {
-		preset, _ := lspfleet.PresetOf(server)
-		isCompanion := *cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly)
-		if !isCompanion {
+		if !isCompanion(server) {
 			served = append(served, extensionsOf(server)...)
 		}
 	}
@@ -158,6 +156,11 @@ func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfle
 		}
 	}
 	return presets
+}
+
+func isCompanion(server lspfleet.ServerConfig) bool {
+	preset, _ := lspfleet.PresetOf(server)
+	return *cmp.Or(server.DiagnosticsOnly, &preset.DiagnosticsOnly)
 }
 
 func extensionsOf(server lspfleet.ServerConfig) []string {
