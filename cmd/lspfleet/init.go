@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
@@ -90,7 +92,7 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if c.servers == 0 {
+	if c.servers == nil {
 		a.note("no server works, so nothing was written; install one, and run lspfleet init again")
 		return exitProblems
 	}
@@ -111,7 +113,7 @@ type chooser struct {
 	text  string
 	// runs says that servers can be started.
 	runs    bool
-	servers int
+	servers []lspfleet.ServerConfig
 }
 
 // chooseSandbox takes Landlock only where it has no gap that matters. To accept
@@ -159,6 +161,12 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) bool {
 			"if yours have one, add a table with preset = %q and run_workspace_code = true", preset.Name))
 		return false
 	}
+	// A configuration may have two servers for the same files only where their language can choose.
+	with := lspfleet.Config{Servers: append(slices.Clip(c.servers), lspfleet.ServerConfig{Preset: preset.Name})}
+	if _, err := catalog.Build(with); err != nil {
+		c.finding(terminal.Plain, "skipped", preset.Name, "a faster server above handles its files")
+		return false
+	}
 	if !c.runs {
 		return true
 	}
@@ -178,7 +186,7 @@ func (c *chooser) add(preset lspfleet.Preset) {
 	if preset.DiagnosticsOnly {
 		comment = "Further diagnostics for " + files
 	}
-	c.servers++
+	c.servers = append(c.servers, lspfleet.ServerConfig{Preset: preset.Name})
 	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)
 	if preset.Checkers != nil {
 		files += "\nturns are judged by the project's own " + strings.Join(preset.Checkers, ", ")

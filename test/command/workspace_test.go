@@ -28,6 +28,16 @@ func TestInitConfiguresEveryServerThatWorks(t *testing.T) {
 	kit.Contains(t, u.run("", "check", "a.py").stdout, `"missing" is not defined`)
 }
 
+func TestInitWritesOneOfTwoServersThatNothingChoosesBetween(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	kit.Check(t, os.Remove(filepath.Join(u.home, "bin/gopls")))
+	u.putOnPath("node", "web/node_modules/.bin/tombi", "languages/bin/taplo")
+	u.workspace = kit.Workspace(t, "-- .git/HEAD --\n-- a.toml --")
+	kit.Contains(t, u.run("", "init").stdout, "added   tombi: ", "skipped taplo: ")
+	kit.Contains(t, u.run("", "doctor").stdout, "ok      tombi: starts")
+}
+
 func TestInitLetsRustRunTheWorkspacesCode(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
