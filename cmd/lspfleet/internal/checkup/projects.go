@@ -126,6 +126,9 @@ func (w *writer) checkers(planned []messages.PlannedVerdict, workspace string) {
 		for _, gap := range p.Gaps {
 			r := about
 			r.text, r.cure = gap.Text, gap.Cure
+			if p.Program == "" && gap.Code == messages.GapUnresolved {
+				r.text = "not set up" // the gap's own words are about a change
+			}
 			switch {
 			case slices.Contains(w.cures, gap.Cure):
 			// To keep the workspace's code from running is the operator's choice.
