@@ -109,8 +109,8 @@ func (w *writer) unserved(e probe.Examination) {
 		return
 	}
 	for _, preset := range e.Unserved {
-		advice := fmt.Sprintf("no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q", preset.Install, preset.Name)
-		w.add(Note, "."+preset.Extensions[0]+" files", advice)
+		const advice = "no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q"
+		w.add(Note, "."+preset.Extensions[0]+" files", fmt.Sprintf(advice, preset.Install, preset.Name))
 	}
 }
 

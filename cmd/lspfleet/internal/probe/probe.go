@@ -150,7 +150,8 @@ func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfle
 		}
 	}
 	for _, preset := range lspfleet.Presets() {
-		if !preset.DiagnosticsOnly && !Rivals(preset, lspfleet.Preset{Extensions: served}) && slices.ContainsFunc(preset.Extensions, isPresent) {
+		isServed := Rivals(preset, lspfleet.Preset{Extensions: served})
+		if !preset.DiagnosticsOnly && !isServed && slices.ContainsFunc(preset.Extensions, isPresent) {
 			presets = append(presets, preset)
 			served = append(served, preset.Extensions...)
 		}
