@@ -49,7 +49,7 @@ func (s *Session) askOne(ctx context.Context, host *hostCall, c *call) (job.Done
 
 // askInLibrary asks about a file outside the workspace, which lies in no project. It came from an
 // answer, so a server that runs is likelier to know it than the root's.
-func (s *Session) askInLibrary(ctx context.Context, host *hostCall, rootServer *catalog.Server, q messages.Query) (messages.Result, error) {
+func (s *Session) askInLibrary(ctx context.Context, host *hostCall, atRoot *catalog.Server, q messages.Query) (messages.Result, error) {
 	status, err := s.askStatus()
 	if err != nil {
 		return messages.Result{}, err
@@ -58,7 +58,7 @@ func (s *Session) askInLibrary(ctx context.Context, host *hostCall, rootServer *
 		return server.Companion() || !server.Handles(q.Path) || status.Servers[server.Index].State != messages.StateReady
 	})
 	if len(running) == 0 {
-		running = []*catalog.Server{rootServer}
+		running = []*catalog.Server{atRoot}
 	}
 	var result messages.Result
 	for _, server := range running {

@@ -199,7 +199,7 @@ const free = label(0);
 -- main.ts --
 import { h } from "vue";
 export const old: string = 1;`, "vue")
-	kit.Equal(t, "the problems of an import", len(p.edit("main.ts", "export", "import Price from \"./Price.vue\";\nh(Price, { amount: 1 });\nexport").Diagnostics), 0)
+	p.wantNew(p.edit("main.ts", "export", "import Price from \"./Price.vue\";\nh(Price, { amount: 1 });\nexport"))
 	for _, report := range []messages.Report{
 		p.wantBreaks("Price.vue", "amount: number", "amount: string", "main.ts:3"),
 		p.wantBreaks("label.ts", "amount: number", "amount: string", "Price.vue:4 Price.vue:6"),

@@ -24,7 +24,8 @@ func TestWorkspacesTSServerRunsOnlyIfItsCodeMay(t *testing.T) {
 	want := func(what string, mayRun bool, dir string) {
 		t.Helper()
 		place := toolchain.Place{Root: m.Abs("work"), Untrusted: []string{m.Abs("work")}, Scratch: m.Abs("state/scratch")}
-		found, err := lang.NewFinder().Find(t.Context(), config.Server{Command: "server", Toolchain: "tsserver", RunWorkspaceCode: mayRun}, place)
+		server := config.Server{Command: "server", Toolchain: "tsserver", RunWorkspaceCode: mayRun}
+		found, err := lang.NewFinder().Find(t.Context(), server, place)
 		if err != nil {
 			t.Fatal(err)
 		}
