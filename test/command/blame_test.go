@@ -230,6 +230,19 @@ func TestAnErrorThatAPersonMakesAgainIsThePersons(t *testing.T) {
 	a.isDone()
 }
 
+func TestAnImportThatAPersonBrokeIsNoGapOnceTheAgentsChangeIsGone(t *testing.T) {
+	t.Parallel()
+	w := newWalk(t, 1)
+	a := w.agent("one")
+	a.begin()
+	a.edit("lib.py", strings.Replace(firstProject()["lib.py"], "f0(a: int)", "f0(a: int, b: int)", 1))
+	a.isSentBack("f0")
+	a.stop("Stop", true)
+	a.do("git checkout lib.py; mv m0.py moved.py")
+	a.begin()
+	a.isDone()
+}
+
 func TestTwoErrorsThatReadAlikeAreTwo(t *testing.T) {
 	a := inTurn(t, "")
 	const first = "package main\n\nfunc a() {\n\tnope()\n}\n"
