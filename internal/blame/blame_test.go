@@ -116,6 +116,8 @@ func (a agent) handed(want string) {
 	for _, h := range c.Handovers {
 		state := "[" + describe(h.State) + "]"
 		switch {
+		case h.IsUnsure && h.Before == nil:
+			state = "?" + state
 		case h.IsUnsure:
 			state = "[" + describe(h.Before) + "]?" + state
 		case h.IsSubagents:
@@ -418,6 +420,24 @@ func TestAVerdictKeepsTheStepInWhichOthersMovedTheSessionsWork(t *testing.T) {
 		a.FoldHistory(t.Context())
 		a.handed(want)
 	}
+}
+
+func TestACommitFromWhileACommandWasCutOffMayBeAPersons(t *testing.T) {
+	r := newRepo(t, start)
+	a := r.inTurn()
+	kit.Check(t, a.BeginCommand(t.Context()))
+	r.Run("git checkout -qb side; echo whose >a.go; git commit -qam three; git checkout -q main")
+	kit.Check(t, a.BeginTurn(t.Context()))
+	a.command("git checkout -q side", "")
+	a.handed("[a.go=a1] ?[]")
+}
+
+func TestACommitOfOneOfTwoSessionsMayBeTheOthers(t *testing.T) {
+	r := newRepo(t, start)
+	a, _ := r.inTurn(), r.inTurn()
+	r.Run("git checkout -qb side; echo whose >a.go; git commit -qam three; git checkout -q main")
+	a.command("git checkout -q side", "")
+	a.handed("[a.go=a1] ?[]")
 }
 
 func TestAWriteIsTheWritersThoughALookFoundItFirst(t *testing.T) {

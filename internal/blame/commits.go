@@ -22,6 +22,9 @@ import (
 type family struct {
 	mu   sync.Mutex
 	made []git.Commit
+	// doubtful are the commits that it may or may not have made. An error that only one of them
+	// explains is of unknown author.
+	doubtful []git.ID
 	// began is the start of the last turn or, where no turns are announced, of the last command.
 	began    time.Time
 	hasTurns bool
@@ -56,6 +59,23 @@ func (f *family) add(commits []git.Commit) {
 		}
 	}
 	f.made = f.made[max(0, len(f.made)-maxMade):]
+}
+
+// doubt takes commits whose maker cannot be known, even if they were taken for the family's.
+func (f *family) doubt(commits []git.Commit) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range commits {
+		f.made = slices.DeleteFunc(f.made, func(made git.Commit) bool { return made.ID == c.ID })
+		f.doubtful = append(f.doubtful, c.ID)
+	}
+	f.doubtful = f.doubtful[max(0, len(f.doubtful)-maxMade):]
+}
+
+func (f *family) isDoubtful(id git.ID) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Contains(f.doubtful, id)
 }
 
 func (f *family) indexOf(id git.ID) int {
@@ -100,6 +120,8 @@ type Handed struct {
 	IsStash bool   `json:"is_stash,omitempty"`
 	// IsMove says that the session came to it from another commit.
 	IsMove bool `json:"is_move,omitempty"`
+	// IsUnsure says that the session may have made it.
+	IsUnsure bool `json:"is_unsure,omitempty"`
 	// Number orders it among the steps.
 	Number int `json:"number"`
 }
@@ -179,9 +201,9 @@ func (s *Session) followCommits(author Author, earlier git.Refs, found *blobs) {
 	refs := s.root.refs
 	before := s.bases
 	s.bases = s.family.basesOf(refs)
-	if author == Others && !slices.Equal(before, s.bases) {
-		s.history = s.history.withCommit(s.root.tick())
-		s.boundHistory()
+	mayBeOthers := author == Others || author == Unsure && slices.ContainsFunc(s.bases, s.family.isDoubtful)
+	if mayBeOthers && !slices.Equal(before, s.bases) {
+		s.noteOthersCommit()
 	}
 	if author == Others || found.repo == nil {
 		return
@@ -210,8 +232,26 @@ func (s *Session) followCommits(author Author, earlier git.Refs, found *blobs) {
 	s.noteBrought(arrived, before, found)
 }
 
+func (s *Session) noteOthersCommit() {
+	s.history = s.history.withCommit(s.root.tick())
+	s.boundHistory()
+}
+
+// doubtUnconfirmedCommits is for a turn that never ended. A person may have made the commits since its last event.
+func (s *Session) doubtUnconfirmedCommits() {
+	if len(s.unconfirmedCommits) == 0 {
+		return
+	}
+	s.family.doubt(s.unconfirmedCommits)
+	s.unconfirmedCommits = nil
+	s.bases = s.family.basesOf(s.root.refs)
+	s.noteOthersCommit()
+	s.version++
+}
+
 func (s *Session) hand(commit Handed) {
 	commit.Number = s.root.tick()
+	commit.IsUnsure = s.family.isDoubtful(commit.ID)
 	if i := slices.IndexFunc(s.handed, func(h Handed) bool { return h.ID == commit.ID }); i >= 0 {
 		commit.Number = s.handed[i].Number
 		commit.IsMove = commit.IsMove || s.handed[i].IsMove

@@ -41,6 +41,7 @@ func (s *Session) BeginTurn(ctx context.Context) error {
 		default:
 			s.reassign(unconfirmed, Others, 0)
 		}
+		s.doubtUnconfirmedCommits()
 		// With no look, the next would take other people's work for this turn's.
 		s.work = work{inTurn: !failed, interruption: s.interruption}
 		s.family.begin(time.Now())

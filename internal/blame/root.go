@@ -272,11 +272,7 @@ func (r *root) readRefs(ctx context.Context, general claim) {
 }
 
 func (c claim) takeCommits(ctx context.Context, repo *git.Repository, earlier, now git.Refs) {
-	makers := c.rivals
-	if c.session != nil {
-		makers = []*Session{c.session}
-	}
-	if len(makers) == 0 {
+	if c.session == nil && len(c.rivals) == 0 {
 		return
 	}
 	made, err := repo.MadeBetween(ctx, earlier, now)
@@ -284,7 +280,11 @@ func (c claim) takeCommits(ctx context.Context, repo *git.Repository, earlier, n
 		// Taken for somebody else's, the commit would excuse the session's errors.
 		made = []git.Commit{{ID: now.Head}}
 	}
-	for _, s := range makers {
-		s.family.add(made)
+	if c.session != nil {
+		c.session.family.add(made)
+		c.session.unconfirmedCommits = append(c.session.unconfirmedCommits, made...)
+	}
+	for _, rival := range c.rivals {
+		rival.family.doubt(made)
 	}
 }

@@ -46,7 +46,9 @@ type Session struct {
 	// last of those that it moved to itself.
 	bases  []git.ID
 	handed []Handed
-	news   newsList
+	// unconfirmedCommits count as its own, unless its next event shows that it had been interrupted.
+	unconfirmedCommits []git.Commit
+	news               newsList
 	// hasLooked is set once the session knows the whole workspace.
 	hasLooked bool
 	// resumed is the state in which a record left the session, until the next look.
@@ -242,5 +244,6 @@ func (s *Session) reassign(from, to Author, since int) {
 // confirm is for each event that shows that the session has been at work.
 func (s *Session) confirm() {
 	s.mayBeInCommand = false
+	s.unconfirmedCommits = nil
 	s.reassign(unconfirmed, Own, 0)
 }

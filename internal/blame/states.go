@@ -105,7 +105,7 @@ func (s *Session) listStates(ctx context.Context, load loader) (States, error) {
 		if ctx.Err() != nil {
 			return c, fail.Context(ctx)
 		} else if err == nil { // one that has been pruned excuses nothing
-			c.Handovers = append(c.Handovers, Handover{State: layer, number: commit.Number})
+			c.Handovers = append(c.Handovers, Handover{State: layer, IsUnsure: commit.IsUnsure, number: commit.Number})
 		}
 	}
 	slices.SortStableFunc(c.Handovers, func(a, b Handover) int { return a.number - b.number })

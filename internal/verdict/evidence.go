@@ -25,7 +25,7 @@ const (
 	fromState
 	// fromOthers came with somebody else's change.
 	fromOthers
-	// fromEither came with a change whose author is not known.
+	// fromEither came with a change or a commit whose author is not known.
 	fromEither
 	// fromSubagent is the work of a subagent that has not ended.
 	fromSubagent
@@ -73,14 +73,18 @@ func (t *Trial) gather(ctx context.Context, job Job, present outcome, history Hi
 		switch {
 		case i == 0:
 			e.first = ask(h.State)
-			e.takeState(e.first, nil)
+			e.takeState(e.first, nil, fromState)
 		case !e.hasOpenErrors(history.Old):
 			return e
 		case h.Before == nil:
 			state := ask(h.State)
 			e.findOwn(state, t.Handovers[:i], ask)
+			from := fromState
+			if h.IsUnsure {
+				from = fromEither
+			}
 			// The user may have committed the session's work.
-			e.takeState(state, history.Caused)
+			e.takeState(state, history.Caused, from)
 		case h.Before.looksLike(h.State, job.Sees):
 			// The job cannot see this change.
 		case h.IsReworked || h.IsSubagents:
@@ -156,7 +160,7 @@ func (e *evidence) partnersIn(earlier outcome) []int {
 
 // takeState explains as many of each kind of error as a state has, less some that are the session's. Two
 // states that each have one explain one, and not two.
-func (e *evidence) takeState(state outcome, own Tally) {
+func (e *evidence) takeState(state outcome, own Tally, from source) {
 	partners := e.partnersIn(state)
 	room := Tally{}
 	for id, count := range own {
@@ -173,7 +177,7 @@ func (e *evidence) takeState(state outcome, own Tally) {
 	for i, f := range e.present.errors {
 		if partners[i] != delta.Unpaired && e.sources[i] == unexplained && room[f.ID] > 0 {
 			room[f.ID]--
-			e.sources[i] = fromState
+			e.sources[i] = from
 		}
 	}
 }
