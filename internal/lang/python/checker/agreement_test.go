@@ -66,10 +66,11 @@ func TestAServerKeepsToWhatMypyWouldSay(t *testing.T) {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
 			dir := kit.Workspace(t, "-- mypy.ini --\n[mypy]\nfiles = main.py, shop.py\n[mypy-absent]\nignore_missing_imports = True\n"+
-				"-- shop.py --\ndef f(x: int) -> None: ...\n-- main.py --\n")
+				"-- pyproject.toml --\n[project]\nname = 'shop'\nrequires-python = '>=3.9'\n-- shop.py --\ndef f(x: int) -> None: ...\n-- main.py --\n")
 			u := beginWithServer(t, dir, server, program, "mypy")
 			u.says("main.py", mixedErrors, "error 10, error 11, error 12, error 13, error 14, error 15, warning 21")
 			u.says("tests/test_shop.py", "import shop\nshop.f('1')\nshop.f()\n", "warning 3")
+			u.says("newer.py", "import tomllib\nmatch tomllib:\n    case _: pass\n", "")
 			u.expect("main.py:10", "main.py:11", "main.py:12", "main.py:13", "main.py:14", "main.py:15", "tests/test_shop.py:3")
 		})
 	}

@@ -76,6 +76,16 @@ var (
 			isOfValues: true, isOfTypes: true,
 			codes: []string{"assignment", "reportAssignmentType", "invalid-assignment", "bad-assignment"},
 		},
+		{
+			said:       lazy.Regexp(`^unsupported-operator: Operator \S+ is not supported between`),
+			isOfValues: true, isOfTypes: true,
+			codes: []string{"operator", "reportOperatorIssue", "unsupported-operator", "unsupported-operation"},
+		},
+		{
+			said:       lazy.Regexp("^unresolved-attribute: Attribute `\\w+` is not defined on `None` in union"),
+			isOfValues: true, isOfTypes: true,
+			codes: []string{"union-attr", "reportOptionalMemberAccess", "unresolved-attribute", "missing-attribute"},
+		},
 	}
 	attributeCodes = []string{
 		"attr-defined", "name-defined", "reportAttributeAccessIssue", "unresolved-attribute", "unresolved-import",
@@ -104,7 +114,8 @@ func mismatch(forms ...string) *lazy.Pattern {
 
 // guesswork matches the signs that a message rests on what the server has inferred: a type that
 // nobody writes, None that narrowing may rule out, or a callable that may be bound or not.
-var guesswork = lazy.Regexp("[`\"](?:Never|Unknown|MethodType|FunctionType)[`\"]|[`\"]None[`\"](?: has no|[\\s\\x{a0}]+Attribute)" +
+var guesswork = lazy.Regexp(`\b(?:Never|Unknown|Divergent|MethodType|FunctionType)\b|\bobject[^s ]|[&~]|<(?:Protocol|class|module)` +
+	"|[`\"]None[`\"](?: has no|[\\s\\x{a0}]+Attribute)|^Operator .*\\bNone\\b" +
 	"|required parameters? (?:\\d|`self`)|^Too many positional arguments:")
 
 // kindOf is nil for a problem on which the checkers may differ.

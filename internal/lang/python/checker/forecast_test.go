@@ -16,6 +16,8 @@ const (
 	tyArguments = "missing-argument: No argument provided for required parameter `y` of function `f`"
 	tyType      = "invalid-argument-type: Argument to function `f` is incorrect: Expected `int`, found `Literal[\"1\"]`"
 	tyInferred  = "invalid-argument-type: Argument to function `f` is incorrect: Expected `int`, found `Unknown | None`"
+	tyOperator  = "unsupported-operator: Operator `<` is not supported between objects of type "
+	tyOptional  = "unresolved-attribute: Attribute `b` is not defined on `None` in union "
 	pyrightOwn  = `reportOptionalCall: Object of type "None" cannot be called`
 	pyrightName = `reportUndefinedVariable: "x" is not defined`
 
@@ -37,6 +39,10 @@ func TestWhatTheProjectsCheckerWouldSay(t *testing.T) {
 		{"an inferred type", "ty", mypyTable, "f(a)", tyInferred, unshared},
 		{"two classes", "ty", mypyTable, "f(a)", "invalid-argument-type: Argument is incorrect: Expected `A`, found `B`", unshared},
 		{"a type that nobody wrote", "ty", mypyTable, "f(a)", strings.Replace(tyType, "int", "Never", 1), unshared},
+		{"an operator", "ty", mypyTable, "a < b", tyOperator + "`int | str` and `A`", agreed},
+		{"an operator on what is inferred", "ty", mypyTable, "a < b", tyOperator + "`object` and `A`", unshared},
+		{"a value that may be None", "ty", mypyTable, "a.b", tyOptional + "`A | None`", agreed},
+		{"one with no declared type", "ty", mypyTable, "a.b", tyOptional + "`Unknown | None`", unshared},
 		{"types under a plugin", "ty", mypyTable + "plugins = ['p']", "f('1')", tyType, unshared},
 		{"a comment", "ty", mypyTable, "f(  # type: ignore[misc, call-arg]\r\n)", tyArguments, excused},
 		{"a comment for another error", "ty", mypyTable, "f()  # type: ignore[misc]", tyArguments, agreed},

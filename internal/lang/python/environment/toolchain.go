@@ -61,6 +61,9 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		paths := found.SearchPath(folder)
 		environments := found.environments(folder)
 		settings := config.Merge(tySettings(k, environments, paths), pyrightSettings(k, own, environments, paths))
+		if version := found.versionForMypy(folder); version != "" {
+			settings = config.Merge(settings, toolchain.Object("ty.configuration.environment.python-version", version))
+		}
 		if i == 0 {
 			k.Found.Settings = settings
 		} else {
