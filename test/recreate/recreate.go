@@ -93,6 +93,9 @@ func recreateSome(ctx context.Context, o options, engine *lspfleet.Engine, check
 	var outcomes []outcome
 	for _, path := range paths[:min(len(paths), o.files)] {
 		report, err := recreate(ctx, session, path)
+		if refusal, ok := errors.AsType[*messages.Error](err); ok && refusal.Code == messages.CodeDenied {
+			continue // it lies among secrets, so no server ever sees it
+		}
 		if err != nil {
 			return outcomes, fmt.Errorf("%s in %s: %w", path, checkout, err)
 		}

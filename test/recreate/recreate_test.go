@@ -21,6 +21,7 @@ func TestEachFileIsCountedAndPutBack(t *testing.T) {
 	shop := kit.NewRepository(t, `
 git init -q
 echo '{"a": 1}' >sound.json; echo '{"a": }' >wrong.json; printf '1\n2\n' >lines.json; echo text >other.txt
+mkdir .docker; echo {} >.docker/config.json
 git add .; echo '{' >untracked.json`)
 
 	var out strings.Builder
