@@ -36,7 +36,7 @@ func newSite(p verdict.Planning, pr *project) *site {
 		abs := p.State.Abs(dir)
 		candidates = append(candidates, environment.NamedVirtualenv(abs), environment.OwnVirtualenv(abs))
 	}
-	candidates = append(candidates, environment.Active(p.Variables)...)
+	candidates = append(candidates, environment.Active(p.State.Abs("."), p.Variables)...)
 
 	s := &site{Planning: p, project: pr, env: environment.FirstVirtualenv(candidates), packages: map[string]string{}}
 	for _, dir := range s.env.Sites {

@@ -33,7 +33,9 @@ type fault struct {
 type stance struct {
 	// looksAt reports whether it reports any errors at that place.
 	looksAt func(fault) bool
-	// allows is asked only of a fault with a kind. It returns Agreed unless the project lets that pass.
+	// ignores reports whether a comment excuses a fault. Like allows, it is asked only of one with a kind.
+	ignores func(fault) bool
+	// allows returns Agreed unless the settings let a fault pass.
 	allows func(fault) reported.Agreement
 	// isServer says that the server is this very checker, and so knows what the project lets pass.
 	isServer bool
@@ -44,14 +46,21 @@ func (s stance) weigh(f fault) reported.Agreement {
 		return reported.Agreed
 	}
 	agreement := reported.Unshared
-	if s.isServer {
+	switch {
+	case s.isServer:
 		agreement = reported.Agreed
-	} else if f.kind != nil {
+	case f.kind == nil:
+	case s.ignores(f):
+		return reported.Excused
+	default:
 		agreement = s.allows(f)
 	}
 	switch {
 	case s.looksAt(f):
 		return agreement
+	case agreement == reported.Excused:
+		// The settings were not written for this place, and no verdict will speak for it.
+		return reported.Doubted
 	case f.kind != nil && !f.kind.isOfTypes:
 		return max(agreement, reported.Doubted)
 	}
@@ -205,18 +214,18 @@ func (s *setup) isFoundIn(dirs []string, f fault) bool {
 	})
 }
 
-// ruleStance is that of a checker whose settings give each rule a level.
-func ruleStance(files scope, settings string, excuses func(fault) bool) stance {
+// ruleStance is that of a checker whose settings give each rule a level, and may have it search further folders.
+func (s *setup) ruleStance(files scope, settings string, searched []string, ignores func(fault) bool) stance {
 	allows := func(f fault) reported.Agreement {
 		switch {
-		case excuses(f):
+		case s.isFoundIn(searched, f):
 			return reported.Excused
 		case f.isTurnedOffBy(settings):
 			return reported.Doubted
 		}
 		return reported.Agreed
 	}
-	return stance{looksAt: func(f fault) bool { return files.covers(f.Path) == verdict.Judged }, allows: allows}
+	return stance{looksAt: func(f fault) bool { return files.covers(f.Path) == verdict.Judged }, ignores: ignores, allows: allows}
 }
 
 // scopeOf takes patterns that start at the folder of the settings.

@@ -23,6 +23,7 @@ const (
 
 	mypyTable = "-- pyproject.toml --\n[tool.mypy]\n"
 	override  = mypyTable + "[[tool.mypy.overrides]]\n"
+	onlyLib   = "-- mypy.ini --\n[mypy]\nfiles = lib\n"
 	untyped   = "def g(a, b={1: 2}):\n    x"
 )
 
@@ -58,9 +59,19 @@ func TestWhatTheProjectsCheckerWouldSay(t *testing.T) {
 		{"a file left out", "ty", mypyTable + "files = ['lib']", "x", tyName, doubted},
 		{"syntax in a file left out", "ty", mypyTable + "files = ['lib']", ")", "invalid-syntax: Expected a statement", agreed},
 		{"an excluded file", "ty", "-- setup.cfg --\n[mypy]\nexclude = (?x)(\n  ^b  # why\n  | /shop/\n  )", "f('1')", tyType, unshared},
+		{"indented closing quotes", "ty", mypyTable + "exclude = '''\n  ^build/\n  '''", "x", tyName, agreed},
+		{"one pattern on two lines", "ty", "-- mypy.ini --\n[mypy]\nexclude = ^dist\n  | build", "x", tyName, agreed},
+		{"lines are no list", "ty", "-- mypy.ini --\n[mypy]\nexclude = dist\n  shop", "x", tyName, agreed},
+		{"a pattern for everything", "ty", mypyTable + "exclude = ['', '(?x)( | build)']", "x", tyName, agreed},
+		{"a list of patterns", "ty", mypyTable + "exclude = ['(?x) ^b', '(?x) [ #s]hop/ # why']", "x", tyName, doubted},
 		{"an ignored module", "ty", "-- mypy.ini --\n[mypy]\n[mypy-b,shop.*]\nignore_errors = True", "x", tyName, doubted},
 		{"the more exact pattern", "ty", "-- mypy.ini --\n[mypy]\n[mypy-shop.a]\nignore_errors = no\n[mypy-shop.*]\nignore_errors = 1", "x", tyName, agreed},
 		{"a module that may be missing", "ty", override + "module = ['far.*']\nignore_missing_imports = true", "x", tyModule, excused},
+		{"where mypy does not look", "ty", onlyLib + "[mypy-*]\nignore_missing_imports = true", "x", tyModule, doubted},
+		{"mypy's own path there", "ty", onlyLib + "mypy_path = stubs\n-- stubs/far/away.pyi --", "x", tyModule, doubted},
+		{"a comment there", "ty", onlyLib, "x  # type: ignore", tyModule, excused},
+		{"pyright's stubs", "ty", "-- pyrightconfig.json --\n{}\n-- typings/far/away.pyi --", "x", tyModule, excused},
+		{"where pyright does not look", "ty", "-- pyrightconfig.json --\n{\"include\": [\"lib\"]}\n-- typings/far/away.pyi --", "x", tyModule, doubted},
 		{"another module that may be", "ty", override + "module = 'far'\nignore_missing_imports = true", "x", tyModule, agreed},
 		{"any module may be missing", "ty", mypyTable + "ignore_missing_imports = true", "x", tyModule, doubted},
 		{"mypy's own path", "ty", mypyTable + "mypy_path = 'stubs'\n-- stubs/far/away.pyi --", "x", tyModule, excused},

@@ -197,8 +197,7 @@ func (s *setup) interpreter() (string, error) {
 	// Before 3.11 nothing keeps a Python from importing out of its working folder.
 	var minor int
 	_, _ = fmt.Sscanf(s.python.Version, "3.%d", &minor)
-	importsOwnCode := slices.ContainsFunc(s.python.Added, func(dir string) bool { return exists(dir) && s.kit.IsUntrusted(dir) })
-	if s.env.Dir != "" || minor < 11 || importsOwnCode {
+	if s.env.Dir != "" || minor < 11 || s.python.ImportsWorkspace(s.kit) {
 		if !s.Checker.RunWorkspaceCode {
 			return "", refusal{verdict.WorkspaceCodeGap("the project's Python")}
 		}

@@ -26,20 +26,23 @@ type mypyStance struct {
 
 func foreseeMypy(s *setup) stance {
 	settings, _ := readMypySettings(s.config, s.State.Text(s.config)) // the verdict says what is wrong with them
-	m := mypyStance{setup: s, settings: settings, excluded: compileExclusions(settings.values["exclude"])}
-	return stance{looksAt: m.looksAt, allows: m.allows}
+	m := mypyStance{setup: s, settings: settings, excluded: compileExclusions(settings.exclude)}
+	ignores := func(f fault) bool { return f.isIgnored("type") }
+	return stance{looksAt: m.looksAt, ignores: ignores, allows: m.allows}
 }
 
-// verboseSpace matches what Python leaves out of a pattern that starts with (?x).
-var verboseSpace = lazy.Regexp(`\(\?x\)|(?m:\s#.*$)|\s`)
+// verbosePart matches what Python leaves out of a pattern that starts with (?x): that flag, comments
+// and white space. Its group is an escape or a class, in which they are kept.
+var verbosePart = lazy.Regexp(`(\\.|\[\^?\]?(?:\\.|[^\]])*\])|\(\?x\)|#.*|\s`)
 
-// compileExclusions passes over a pattern that only Python can read.
-func compileExclusions(value string) (patterns []*regexp.Regexp) {
-	if strings.Contains(value, "(?x)") {
-		value = verboseSpace.ReplaceAllString(value, "")
-	}
-	for text := range strings.Lines(value) {
-		if pattern, err := regexp.Compile(strings.TrimSpace(text)); err == nil {
+// compileExclusions passes over a pattern that only Python can read, and one that would match every file.
+func compileExclusions(texts []string) (patterns []*regexp.Regexp) {
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		if strings.Contains(text, "(?x)") {
+			text = verbosePart.ReplaceAllString(text, "$1")
+		}
+		if pattern, err := regexp.Compile(text); err == nil && !pattern.MatchString("") {
 			patterns = append(patterns, pattern)
 		}
 	}
@@ -63,7 +66,7 @@ func (m mypyStance) looksAt(f fault) bool {
 func (m mypyStance) allows(f fault) reported.Agreement {
 	const missing = "ignore_missing_imports"
 	isListed := f.module() != "" && isTrue(m.override(missing, f.module()))
-	if f.isIgnored("type") || isListed || m.isFoundIn(m.searched(), f) {
+	if isListed || m.isFoundIn(m.searched(), f) {
 		return reported.Excused
 	}
 	if f.kind.isOfTypes && m.settings.has("plugins") {

@@ -26,6 +26,8 @@ var mypyConfigs = []configFile{
 type mypySettings struct {
 	// values has the global options. A list has a line or a comma between its items.
 	values map[string]string
+	// exclude has the patterns of that option. Only a list in TOML has several: line breaks part none.
+	exclude []string
 	// overrides have the options for some modules.
 	overrides []mypyOverride
 	// silencesImports says that some imported files are read, but not reported on.
@@ -59,6 +61,7 @@ func readMypySettings(file, text string) (mypySettings, error) {
 	settings := mypySettings{values: map[string]string{}, silencesImports: silentImports.MatchString(text)}
 	if path.Ext(file) != ".toml" {
 		settings.readINI(text)
+		settings.exclude = []string{settings.values["exclude"]}
 		return settings, nil
 	}
 	if err := settings.readTOML(text); err != nil {
@@ -108,17 +111,21 @@ func (m *mypySettings) startSection(name string) map[string]string {
 func flatten(table map[string]tomlValue) map[string]string {
 	values := map[string]string{}
 	for key, value := range table {
-		list, isList := value.([]tomlValue)
-		if !isList {
-			list = []tomlValue{value}
-		}
-		var items []string
-		for _, item := range list {
-			items = append(items, fmt.Sprint(item))
-		}
-		values[key] = strings.Join(items, "\n")
+		values[key] = strings.Join(textsOf(value), "\n")
 	}
 	return values
+}
+
+// textsOf words the items of a list, or a single value.
+func textsOf(value tomlValue) (texts []string) {
+	list, isList := value.([]tomlValue)
+	if !isList && value != nil {
+		list = []tomlValue{value}
+	}
+	for _, item := range list {
+		texts = append(texts, fmt.Sprint(item))
+	}
+	return texts
 }
 
 func (m *mypySettings) readTOML(text string) error {
@@ -131,6 +138,7 @@ func (m *mypySettings) readTOML(text string) error {
 		return err
 	}
 	m.values = flatten(manifest.Tool.Mypy)
+	m.exclude = textsOf(manifest.Tool.Mypy["exclude"])
 	var sections struct {
 		Tool struct {
 			Mypy struct{ Overrides []map[string]tomlValue }

@@ -88,8 +88,8 @@ func foreseePyrefly(s *setup) stance {
 	} else {
 		_, _ = toml.Decode(text, &own)
 	}
-	excuses := func(f fault) bool { return f.isIgnored("pyrefly") || f.isIgnored("type") }
-	return ruleStance(s.scopeOf(own.Include, own.Exclude), text, excuses)
+	ignores := func(f fault) bool { return f.isIgnored("pyrefly") || f.isIgnored("type") }
+	return s.ruleStance(s.scopeOf(own.Include, own.Exclude), text, nil, ignores)
 }
 
 var pyreflyCovered = lazy.Regexp(`(?m)^    (\S.*\.(?:pyi?|ipynb))$`)

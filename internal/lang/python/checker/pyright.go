@@ -87,12 +87,12 @@ func foreseePyright(s *setup) stance {
 		texts = append(texts, s.State.Text(file))
 	}
 	searched := append(own.ExtraPaths, cmp.Or(own.StubPath, path.Join(path.Dir(s.config), "typings")))
-	excuses := func(f fault) bool {
+	ignores := func(f fault) bool {
 		isOffInFile := f.isTurnedOffBy(strings.Join(pyrightComment.FindAllString(f.text, -1), "\n"))
 		// It does not read the codes of a comment that is meant for mypy.
-		return isOffInFile || f.isIgnored("pyright") || typeIgnore.MatchString(f.statement) || s.isFoundIn(searched, f)
+		return isOffInFile || f.isIgnored("pyright") || typeIgnore.MatchString(f.statement)
 	}
-	found := ruleStance(s.pyrightScope(own), strings.Join(texts, "\n"), excuses)
+	found := s.ruleStance(s.pyrightScope(own), strings.Join(texts, "\n"), searched, ignores)
 	if own.TypeCheckingMode == "off" {
 		found.allows = func(fault) reported.Agreement { return reported.Unshared }
 	}

@@ -83,8 +83,8 @@ func (s *setup) tySettings() (own tySettings) {
 
 func foreseeTy(s *setup) stance {
 	src := s.tySettings().Src
-	excuses := func(f fault) bool { return f.isIgnored("ty") || f.isIgnored("type") }
-	return ruleStance(s.scopeOf(src.Include, src.Exclude), s.State.Text(s.config), excuses)
+	ignores := func(f fault) bool { return f.isIgnored("ty") || f.isIgnored("type") }
+	return s.ruleStance(s.scopeOf(src.Include, src.Exclude), s.State.Text(s.config), nil, ignores)
 }
 
 var (

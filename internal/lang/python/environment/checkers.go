@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
@@ -54,6 +55,16 @@ func (r Runtime) ExportPath(k *toolchain.Kit) {
 	if dirs := readable(k, append(slices.Clone(r.Added), r.UserSite)); len(dirs) > 0 {
 		k.Setenv("PYTHONPATH", strings.Join(dirs, string(filepath.ListSeparator)))
 	}
+}
+
+// ImportsWorkspace reports whether a real Python would have the workspace's files on its search path, by
+// [Runtime.ExportPath] or by a .pth file. It would then run their sitecustomize.py as it starts.
+func (r Runtime) ImportsWorkspace(k *toolchain.Kit) bool {
+	dirs := readable(k, slices.Concat(r.Added, r.Editable, []string{r.UserSite}))
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		// From the folder above it, the workspace is a package.
+		return k.IsUntrusted(dir) || projects.Real(dir) == filepath.Dir(k.Place.Root)
+	})
 }
 
 // Program is where a virtualenv would have a program.

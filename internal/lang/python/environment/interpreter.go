@@ -83,14 +83,18 @@ func useVirtualenv(k *toolchain.Kit, v Virtualenv, own ownPython) Virtualenv {
 	isIt := func(dir string) bool { return filepath.Clean(dir) == v.Dir }
 	isOutside := !k.IsUntrusted(v.Dir)
 	isOperators := isOutside && (isIt(k.Keys.Env["VIRTUAL_ENV"]) || isIt(os.Getenv("VIRTUAL_ENV")))
+	// A project's settings can name any environment, such as that of the user's other work.
+	isActive := slices.ContainsFunc(Active(k.Place.Root, k.Place.Variables), isIt) || isIt(k.Getenv("CONDA_PREFIX"))
 	if isOperators {
 		k.Read(v.Dir)
-	} else if isOutside && isManagedEnvironment(k, v.Dir) {
+	} else if isOutside && isActive && isManagedEnvironment(k, v.Dir) {
 		for _, name := range environmentParts {
 			k.Read(filepath.Join(v.Dir, name))
 		}
 	}
-	if v.Home != "" && (isOperators || isManagedPython(k, v.Home) || isPythonOnPath(k, v.Home, own)) {
+	// A conda environment is its own Python's installation.
+	hasManagedPython := isManagedPython(k, v.Home) && (isActive || !v.isConda)
+	if v.Home != "" && (isOperators || hasManagedPython || isPythonOnPath(k, v.Home, own)) {
 		k.Read(v.Home)
 		k.Read(toolchain.Installation(filepath.Join(v.Home, "python3"))...)
 	}

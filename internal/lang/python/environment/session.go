@@ -17,15 +17,28 @@ import (
 // would run the sitecustomize.py that it found there.
 
 // Active lists the environments that may be the active one, in order, given the variables in
-// which a session differs from the host. The host's conda environment is not among them: that
-// is the one of the Python on PATH.
-func Active(variables map[string]string) []string {
+// which a session differs from the host.
+func Active(root string, variables map[string]string) []string {
+	conda := activeConda(root, variables)
 	virtualenv, isSessions := variables["VIRTUAL_ENV"]
 	if isSessions && virtualenv == "" {
-		return []string{variables["CONDA_PREFIX"]}
+		return []string{conda}
 	}
 	// A worker of a cluster may not have the client's folder.
-	return []string{virtualenv, os.Getenv("VIRTUAL_ENV"), variables["CONDA_PREFIX"]}
+	return []string{virtualenv, os.Getenv("VIRTUAL_ENV"), conda}
+}
+
+// activeConda is the session's conda environment, or "". The host's counts only in the workspace,
+// whose programs are kept off PATH. Anywhere else it is that of the Python on PATH.
+func activeConda(root string, variables map[string]string) string {
+	if dir, isSessions := variables["CONDA_PREFIX"]; isSessions {
+		return dir
+	}
+	dir := projects.Real(os.Getenv("CONDA_PREFIX"))
+	if !filepath.IsAbs(dir) || !workspace.Within(root, dir) {
+		return ""
+	}
+	return dir
 }
 
 // isOfAnotherSession reports whether a folder is in an environment that is active for the host,

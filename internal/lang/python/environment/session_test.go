@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lang/common/langtest"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
+	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
@@ -109,4 +112,52 @@ func TestPyrightsSettingsNameAVirtualenv(t *testing.T) {
 	install = m.Find("checker", "python")
 	m.Readable(install, false, "private/dev"+sitePackages)
 	kit.Contains(t, install.Environment.Cure(m.Abs("work/a.py"), "dep"), "read_paths")
+}
+
+func TestSettingsOpenNoEnvironmentThatIsNotActive(t *testing.T) {
+	m := machineWithPython(t)
+	addVirtualenv(m, ".virtualenvs/other")
+	m.Write("miniforge3/envs/other/conda-meta/history", "")
+	m.Write("miniforge3/envs/other/bin/python3", "")
+	m.Write("miniforge3/envs/other"+sitePackages+"/dep.py", "")
+	for store, variable := range map[string]string{".virtualenvs": "VIRTUAL_ENV", "miniforge3/envs": "CONDA_PREFIX"} {
+		dir := store + "/other"
+		m.Write("work/pyrightconfig.json", `{"venvPath": "~/`+store+`", "venv": "other"}`)
+		install := m.Find("checker", "python")
+		m.Readable(install, false, dir+sitePackages, dir+"/bin")
+		kit.Contains(t, install.Environment.Cure(m.Abs("work/a.py"), "dep"), "read_paths")
+		m.Readable(m.WithSession(variable+"=~/"+dir).Find("checker", "python"), true, dir+sitePackages)
+	}
+}
+
+func TestTheHostsCondaEnvironmentInTheWorkspace(t *testing.T) {
+	m := machineWithPython(t)
+	m.Write("work/env/conda-meta/history", "")
+	m.Write("work/env"+sitePackages+"/dep.py", "")
+	t.Setenv("CONDA_PREFIX", m.Abs("work/env"))
+	t.Setenv("PYTHONNOUSERSITE", "1")
+	m.Equal("the search path", searchPath(m, m.Find("checker", "python")), "~/work/env"+sitePackages)
+	install := m.WithSession("CONDA_PREFIX=").Find("checker", "python")
+	m.Equal("the Python of a session without it", toolchain.Option[string](install.Settings, "python.pythonPath"), "~/bin/python3")
+
+	t.Setenv("CONDA_PREFIX", m.Abs("miniforge3"))
+	kit.Equal(t, "what is active with one outside", strings.Join(environment.Active(m.Abs("work"), nil), ""), "")
+}
+
+func TestARealPythonThatWouldImportTheWorkspace(t *testing.T) {
+	m := machineWithPython(t)
+	m.Write("work/.x"+sitePackages+"/sitecustomize.py", "")
+	m.Write(".local"+sitePackages+"/mine.py", "")
+	importsWorkspace := func(variables map[string]string) bool {
+		place := toolchain.Place{Root: m.Abs("work"), Untrusted: []string{m.Abs("work")}, Variables: variables}
+		k := lang.NewFinder().NewKit(config.Checker{}, place)
+		python, err := environment.UseRuntime(t.Context(), k, environment.Virtualenv{})
+		kit.Check(t, err)
+		return python.ImportsWorkspace(k)
+	}
+	kit.Equal(t, "with the user's packages", importsWorkspace(nil), false)
+	kit.Equal(t, "with PYTHONUSERBASE", importsWorkspace(map[string]string{"PYTHONUSERBASE": ".x"}), true)
+	kit.Equal(t, "with PYTHONPATH", importsWorkspace(map[string]string{"PYTHONPATH": "."}), true)
+	m.Write(".local"+sitePackages+"/work.pth", "~/work\n")
+	kit.Equal(t, "with the project installed in place", importsWorkspace(nil), true)
 }

@@ -39,7 +39,7 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		return err
 	}
 
-	found := NewPython(k.View, k.Keys.Env["VIRTUAL_ENV"], Active(k.Place.Variables)...)
+	found := NewPython(k.View, k.Keys.Env["VIRTUAL_ENV"], Active(k.Place.Root, k.Place.Variables)...)
 	found.Added = slices.Concat(FoldersIn(k, "MYPYPATH"), FoldersIn(k, "PYTHONPATH"))
 	if slices.ContainsFunc(found.Folders, func(f *PythonFolder) bool { return f.Virtualenvs == nil }) {
 		found.Machine = own.packages(k)
