@@ -26,6 +26,16 @@ func (s *Session) Projects(ctx context.Context) ([]messages.Project, error) {
 	return reply.Projects, err
 }
 
+// FilesByServer lists the files under dir that are not ignored, by the name of each server
+// that a session would give them to. Those that no server navigates are under "". It starts none.
+func (e *Engine) FilesByServer(ctx context.Context, dir string) (map[string][]string, error) {
+	spec, err := local.Spec(driver.Choices{Root: dir}, e.local.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	return local.FilesByServer(ctx, spec)
+}
+
 // WarmWithProgress is [Engine.Warm]. It calls progress, on the caller's goroutine,
 // before each server starts and after each of its files.
 func (e *Engine) WarmWithProgress(ctx context.Context, dir string, progress func(messages.WarmProgress)) error {

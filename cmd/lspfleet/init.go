@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,6 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
-	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
@@ -92,7 +90,7 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if c.servers == nil {
+	if !c.hasServers {
 		a.note("no server works, so nothing was written; install one, and run lspfleet init again")
 		return exitProblems
 	}
@@ -112,8 +110,8 @@ type chooser struct {
 	probe *probe.Probe
 	text  string
 	// runs says that servers can be started.
-	runs    bool
-	servers []lspfleet.ServerConfig
+	runs       bool
+	hasServers bool
 }
 
 // chooseSandbox takes Landlock only where it has no gap that matters. To accept
@@ -162,8 +160,7 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) bool {
 		return false
 	}
 	// A configuration may have two servers for the same files only where their language can choose.
-	with := lspfleet.Config{Servers: append(slices.Clip(c.servers), lspfleet.ServerConfig{Preset: preset.Name})}
-	if _, err := catalog.Build(with); err != nil {
+	if _, err := lspfleet.ParseConfig([]byte(c.text + serverTable(preset))); err != nil {
 		c.finding(terminal.Plain, "skipped", preset.Name, "a faster server above handles its files")
 		return false
 	}
@@ -180,14 +177,18 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) bool {
 	return err == nil
 }
 
+func serverTable(preset lspfleet.Preset) string {
+	return fmt.Sprintf("[[lsp_servers]]\npreset = %q\n", preset.Name)
+}
+
 func (c *chooser) add(preset lspfleet.Preset) {
 	files := "." + strings.Join(preset.Extensions, " .")
 	comment := "For " + files
 	if preset.DiagnosticsOnly {
 		comment = "Further diagnostics for " + files
 	}
-	c.servers = append(c.servers, lspfleet.ServerConfig{Preset: preset.Name})
-	c.text += fmt.Sprintf("\n# %s\n[[lsp_servers]]\npreset = %q\n", comment, preset.Name)
+	c.hasServers = true
+	c.text += "\n# " + comment + "\n" + serverTable(preset)
 	if preset.Checkers != nil {
 		files += "\nturns are judged by the project's own " + strings.Join(preset.Checkers, ", ")
 	}

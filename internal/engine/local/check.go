@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/driver"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -30,6 +31,26 @@ func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 		isInside := dir == "." || strings.HasPrefix(path, dir+"/")
 		return !isInside || !s.spec.Catalog.Checks(path) || ws.Protects(ws.Abs(path))
 	}), nil
+}
+
+// FilesByServer lists a workspace's files by their servers' names, and under "" those with no navigator.
+func FilesByServer(ctx context.Context, spec job.Session) (map[string][]string, error) {
+	files, err := tree.Files(ctx, spec.Workspace.Root, spec.Catalog.Limits.MaxWorkspaceEntries)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(files)
+	byServer := map[string][]string{}
+	for _, file := range files {
+		servers := spec.Catalog.ServersFor(file)
+		if servers == nil || servers[0].Companion() {
+			byServer[""] = append(byServer[""], file)
+		}
+		for _, server := range servers {
+			byServer[server.Name] = append(byServer[server.Name], file)
+		}
+	}
+	return byServer, nil
 }
 
 // CheckSince reports what is new since a revision, as the writes of a child session.

@@ -10,8 +10,6 @@ import (
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
-	"github.com/lspfleet/lspfleet/internal/config/catalog"
-	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -44,10 +42,6 @@ type Trial struct {
 
 // Examine tries every server if all is set, or if the workspace has files for none.
 func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
-	c, err := catalog.Build(p.cfg)
-	if err != nil {
-		return Examination{}, err
-	}
 	e := Examination{Workspace: p.workspace}
 	servers := settings.Enabled(p.cfg)
 	if p.workspace == p.samples() {
@@ -60,9 +54,8 @@ func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 	planning.Go(func() { checkers, checkersErr = p.engine.Checkers(ctx, p.workspace) })
 
 	// If the files cannot be listed, each server says so when it is started there.
-	files, listErr := tree.Files(ctx, p.workspace, c.Limits.MaxWorkspaceEntries)
-	isChosen := chosenFor(c.In(p.workspace), files)
-	needed := keep(servers, func(s lspfleet.ServerConfig) bool { return listErr != nil || isChosen[Name(s)] })
+	files, listErr := p.engine.FilesByServer(ctx, p.workspace)
+	needed := keep(servers, func(s lspfleet.ServerConfig) bool { return listErr != nil || files[Name(s)] != nil })
 	e.Projects, e.ProjectsErr = p.projects(ctx, needed)
 	var tried []lspfleet.ServerConfig
 	for _, s := range servers {
@@ -77,7 +70,7 @@ func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 		// One server that fails must not hide the others' projects.
 		e.Projects, e.ProjectsErr = p.projects(ctx, working(needed, e.Trials))
 	}
-	e.Unserved = unserved(p.cfg.Servers, files)
+	e.Unserved = unserved(p.cfg.Servers, files[""])
 	planning.Wait()
 	e.Checkers, e.CheckersErr = checkers, checkersErr
 	return e, ctx.Err()
@@ -106,17 +99,6 @@ func isInstalled(server lspfleet.ServerConfig) bool {
 
 func hasProject(projects []messages.Project, server lspfleet.ServerConfig) bool {
 	return slices.ContainsFunc(projects, func(p messages.Project) bool { return p.Server == Name(server) })
-}
-
-// chosenFor has the names of the servers that a session would give some files to.
-func chosenFor(c *catalog.Catalog, files []string) map[string]bool {
-	isChosen := map[string]bool{}
-	for _, file := range files {
-		for _, server := range c.ServersFor(file) {
-			isChosen[server.Name] = true
-		}
-	}
-	return isChosen
 }
 
 // withProjects picks the servers to start in the workspace itself, which costs a walk of all that
