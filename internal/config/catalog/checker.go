@@ -56,7 +56,7 @@ func (c *Catalog) addCheckers(tables []config.Checker) error {
 }
 
 // bring adds a preset's checker, if some server brings it. It gets what the operator has
-// given the first of those.
+// given the server of the same preset, or else the first of those.
 func (c *Catalog) bring(p verdict.Preset) {
 	bringers := slices.DeleteFunc(slices.Clone(c.Servers), func(s *Server) bool {
 		return s.Checker != p.Name && (s.Checker == config.CheckerServer || !slices.Contains(p.Servers, s.PresetName))
@@ -74,12 +74,16 @@ func (c *Catalog) bring(p verdict.Preset) {
 		return slices.ContainsFunc(bringers, func(s *Server) bool { return s.IsProjectFile(file) })
 	}
 	s := bringers[0]
+	if i := slices.IndexFunc(bringers, func(s *Server) bool { return s.PresetName == p.Name }); i >= 0 {
+		s = bringers[i]
+	}
 	keys := config.Checker{
 		Name: p.Name, Preset: p.Name, Extensions: p.Extensions,
 		Env: s.Written.Env, ReadPaths: s.ReadPaths, RunWorkspaceCode: s.RunWorkspaceCode,
 	}
 	limits := c.Limits
 	limits.MemoryLimitMB = s.Limits.MemoryLimitMB
+	// Server stays the first, by which a language's checkers agree on who judges a project that names none.
 	c.Checkers = append(c.Checkers, &verdict.Checker{
 		Checker: keys, Rules: p, Limits: limits, Server: servers[0], Servers: servers,
 		Handles: routesOf(keys).Handles, IsProjectFile: isProjectFile,

@@ -33,12 +33,28 @@ func (c *Catalog) In(root string) *Catalog {
 }
 
 // choose picks the server for a file, of some that claim it equally. It returns nil if none suits.
-func (c *Catalog) choose(rivals []*Server, file string) (best *Server) {
+func (c *Catalog) choose(rivals []*Server, file string) *Server {
 	p := c.preferenceFor(file)
+	best := bestOf(rivals, p, file)
+	if best == nil || !best.onlyHosts(file) {
+		return best
+	}
+	// A host takes no file that the operator has kept from another server, or given to one with no preset.
+	owners := slices.DeleteFunc(slices.Clone(rivals), func(s *Server) bool { return s.onlyHosts(file) })
+	owner := bestOf(owners, p, file)
+	isExcepted := slices.ContainsFunc(c.Servers, func(s *Server) bool { return s.excepts(file) })
+	if isExcepted || owner != nil && owner.PresetName == "" {
+		return owner
+	}
+	return best
+}
+
+func bestOf(rivals []*Server, p projects.Preference, file string) (best *Server) {
 	bestRank := 0
 	for _, s := range rivals {
 		rank, isNamed := p.Rank(s.PresetName)
-		if p.RulesOut(s.PresetName) || !isNamed && s.onlyHosts(file) {
+		isRuledOut := p.RulesOut(s.PresetName) && !s.isWrittenFor(file)
+		if isRuledOut || !isNamed && s.onlyHosts(file) {
 			continue
 		}
 		// Alone it is still chosen, and its failure names the key.
@@ -83,8 +99,14 @@ func (c *Catalog) IsUsedIn(s *Server, dir string) bool {
 	if s.choice == nil || len(s.Files) > 0 {
 		return true
 	}
-	isChosen := func(extension string) bool { return c.Navigator(path.Join(dir, "a."+extension)) == s }
-	return !c.preference(s.choice, dir).RulesOut(s.PresetName) && slices.ContainsFunc(s.Extensions, isChosen)
+	isRuledOut := c.preference(s.choice, dir).RulesOut(s.PresetName)
+	return slices.ContainsFunc(s.Extensions, func(extension string) bool {
+		// A component goes to its server even in a project that has none, so that proves no use.
+		if isRuledOut && !slices.Contains(s.choice.Extensions, extension) {
+			return false
+		}
+		return c.Navigator(path.Join(dir, "a."+extension)) == s
+	})
 }
 
 // Reconsider looks at the disk for the projects of some files, and reports whether any file may now have
@@ -94,16 +116,24 @@ func (c *Catalog) Reconsider(files ...string) bool {
 		return false
 	}
 	isSeen := map[folder]bool{}
+	isAsked := map[*decision]bool{}
 	for _, file := range files {
 		server := c.Navigator(file)
 		for _, choice := range c.choices {
 			at := folder{choice, ownFolder(path.Dir(file))}
 			isOwn := server != nil && server.choice == choice
-			// Such as a project's first component.
-			if isOwn && c.chooser.decide(at).RulesOut(server.PresetName) {
-				return c.ReconsiderAll()
+			isShared := slices.Contains(choice.Extensions, filename.Extension(file))
+			// It may be a project's first component, which no watch sees.
+			if isOwn && !isShared {
+				d := c.chooser.decide(at)
+				if d.RulesOut(server.PresetName) && !isAsked[d] {
+					isAsked[d] = true
+					if !reflect.DeepEqual(choice.Prefer(c.chooser.view, d.project), d.Preference) {
+						return c.ReconsiderAll()
+					}
+				}
 			}
-			isRead := isOwn || slices.Contains(choice.Extensions, filename.Extension(file)) || slices.Contains(choice.Markers, path.Base(file))
+			isRead := isOwn || isShared || slices.Contains(choice.Markers, path.Base(file))
 			if !isRead || isSeen[at] {
 				continue
 			}

@@ -194,3 +194,47 @@ func TestServersThatNothingTellsApartAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestOperatorsRoutesHold(t *testing.T) {
+	d := langtest.NewDisk(t, components)
+	c := build(t, `lsp_servers = [{ preset = "vue", extensions = ["vue", "TS"] }]`).In(d.Root)
+	wantServers(t, c, map[string]string{"plain/a.ts": "vue", "vue/a.ts": "vue", "plain/a.js": ""})
+	if !c.IsUsedIn(c.Servers[0], "plain") {
+		t.Error("the server of a project's scripts is not used there")
+	}
+
+	c = build(t, `lsp_servers = [{ preset = "vue" }, { name = "own", command = "own", extensions = ["ts"] }]`).In(d.Root)
+	wantServers(t, c, map[string]string{"vue/a.ts": "own", "vue/App.vue": "vue"})
+
+	c = build(t, `lsp_servers = [{ preset = "vue" }, { preset = "typescript", except_files = ["**/made/**"] }]`).In(d.Root)
+	wantServers(t, c, map[string]string{"vue/made/a.ts": "", "vue/a.ts": "vue", "vue/made/App.vue": "vue"})
+}
+
+func TestComponentThatStaysRuledOutAsksOnlyItsProject(t *testing.T) {
+	d := langtest.NewDisk(t, components)
+	c := catalogIn(d, allOfNode)
+	wantServers(t, c, map[string]string{"plain/a.ts": native, "vue/a.ts": "vue"})
+	d.Add("-- vue/deno.json --")
+	if c.Reconsider("plain/fixtures/Odd.vue") {
+		t.Error("another project was asked again")
+	}
+	if !c.ReconsiderAll() {
+		t.Error("that project has not changed")
+	}
+}
+
+func TestCheckerTakesTheKeysOfItsOwnServer(t *testing.T) {
+	c := build(t, `lsp_servers = [
+		{ preset = "ty" },
+		{ preset = "pyright", read_paths = ["~/env"], env = { VIRTUAL_ENV = "env" }, run_workspace_code = true },
+	]`)
+	for name, want := range map[string]bool{"pyright": true, "ty": false, "mypy": false} {
+		k := c.checkerOfPreset(name)
+		if k.RunWorkspaceCode != want || (len(k.ReadPaths) == 1) != want || (k.Env["VIRTUAL_ENV"] == "env") != want {
+			t.Errorf("%s has %+v", name, k.Checker)
+		}
+		if k.Server.Preset != "ty" {
+			t.Errorf("the first server of %s is %s", name, k.Server.Preset)
+		}
+	}
+}

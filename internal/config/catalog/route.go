@@ -51,6 +51,17 @@ func (s *Server) onlyHosts(file string) bool {
 	return s.hosted != nil && fitOf(s.Extensions, strings.ToLower(file)) == 0
 }
 
+// isWrittenFor reports whether the operator gave s a file's extension.
+func (s *Server) isWrittenFor(file string) bool {
+	return fitOf(s.writtenExtensions, strings.ToLower(file)) > 0
+}
+
+// excepts reports whether s would navigate a file, but for its except_files.
+func (s *Server) excepts(file string) bool {
+	file = strings.ToLower(file)
+	return !s.Companion() && fitOf(s.Extensions, file) > 0 && matchAny(s.ExceptFiles, file)
+}
+
 // joinChoice has s take part in its language's choice of a server, if there is one.
 func (s *Server) joinChoice() {
 	if s.Companion() {

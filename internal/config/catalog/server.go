@@ -46,6 +46,8 @@ type Server struct {
 	// takes beside its own, in a project with its components.
 	choice *projects.Choice
 	hosted []string
+	// writtenExtensions are those that the operator gave. No project rules one out.
+	writtenExtensions []string
 	// namedLanguages are the keys of language_ids that are globs, in order.
 	namedLanguages []string
 	// leavesWrites says that a checker finds the problems of its writes.
@@ -81,6 +83,7 @@ func resolve(written config.Server, limits config.Limits) (*Server, error) {
 	if runtime.GOOS == "windows" {
 		s.Lifetime = cmp.Or(s.Lifetime, config.LifetimeQuery)
 	}
+	s.writtenExtensions = lowered(written.Extensions)
 	s.joinChoice()
 	s.GuessesFault = p.Name == "" && written.PlantedFault == nil
 	if s.GuessesFault {

@@ -26,7 +26,7 @@ type Preference struct {
 	// Ranks has the best presets first. Those of one rank are equal, and any other server comes last.
 	Ranks [][]string
 	// Unsuited presets are given none of the project's files that have the Extensions, and none of
-	// its project files. Reason is set if that leaves no preset.
+	// its project files, unless the operator wrote the extension. Reason is set if that leaves no preset.
 	Unsuited []string
 	Reason   string
 }
