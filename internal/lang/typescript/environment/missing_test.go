@@ -66,3 +66,14 @@ import '@s/lib'; import { a } from "typed";
 	d.Cures(n, "paths/a.ts", map[string]string{"@s/lib": "", "@s/lib/gone": ""})
 	d.Cures(n, "plain/a.ts", map[string]string{"@s/lib/gone": "not built", "typed": ""})
 }
+
+func TestSourceWithAPackagesNameDoesNotStandForItsParts(t *testing.T) {
+	for _, options := range []string{`"baseUrl": "src"`, `"paths": {"*": ["./src/*"]}`, `"paths": {"firebase": ["./src/firebase"]}`} {
+		d := langtest.NewDisk(t, `-- package.json --
+{"dependencies": {"firebase": "1"}}
+-- src/firebase.ts --
+-- tsconfig.json --
+{"compilerOptions": {`+options+`}}`)
+		d.Cures(environment.Node{View: d.View}, "src/a.ts", map[string]string{"firebase": "", "firebase/auth": "not installed"})
+	}
+}

@@ -118,7 +118,7 @@ func (n Node) Cure(file, name string) string {
 		return ""
 	}
 	resolutions := n.resolutionsAt(dir)
-	if slices.ContainsFunc(resolutions, func(r *resolution) bool { return r.maps(name) || r.maps(pkg) }) {
+	if slices.ContainsFunc(resolutions, func(r *resolution) bool { return r.maps(name) || r.aliases(name) && r.maps(pkg) }) {
 		return ""
 	}
 	types := "@types/" + strings.Replace(strings.TrimPrefix(pkg, "@"), "/", "__", 1)

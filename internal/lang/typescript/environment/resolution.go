@@ -121,6 +121,17 @@ func (r *resolution) maps(name string) bool {
 	})
 }
 
+// aliases reports whether an entry of paths is meant for a name. Neither baseUrl nor "*" is, since a
+// source there may only share its name with a package.
+func (r *resolution) aliases(name string) bool {
+	for pattern := range r.paths {
+		if _, matches := imports.MatchStar(pattern, name); matches && !strings.HasPrefix(pattern, "*") {
+			return true
+		}
+	}
+	return false
+}
+
 // builds reports whether tsc builds the package in a folder as a part of this project.
 func (r *resolution) builds(dir string) bool {
 	return slices.ContainsFunc(r.references, func(reference string) bool { return workspace.Within(dir, reference) })
