@@ -100,6 +100,9 @@ type secretSearch struct {
 	found []fs.FileInfo
 	// room is the number of entries that it may still look at.
 	room int
+	// err is why it failed, at failedAt.
+	err      error
+	failedAt time.Time
 }
 
 var errTooManyEntries = errors.New("there are more files and folders than max_workspace_entries")
@@ -159,20 +162,26 @@ type linkedSecrets struct {
 const searchLife = time.Minute
 
 // has reports whether a file is among a folder's secrets. To give a file another name changes its
-// stamp, so a search holds for every file that was last changed before it.
+// stamp, so a search holds for every file that was last changed before it. A failure lets no file
+// through, so it holds for all.
 func (l *linkedSecrets) has(folder string, info fs.FileInfo, search func(*secretSearch) error) (bool, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.byFolder[folder]
-	if s == nil || !StampOf(info).SettledAt(s.began) || time.Since(s.began) > searchLife {
+	if s != nil && s.err != nil && time.Since(s.failedAt) <= searchLife {
+		return false, s.err
+	}
+	if s == nil || s.err != nil || !StampOf(info).SettledAt(s.began) || time.Since(s.began) > searchLife {
 		s = &secretSearch{began: time.Now(), room: l.maxEntries}
-		if err := search(s); err != nil {
-			return false, err
-		}
 		if l.byFolder == nil {
 			l.byFolder = map[string]*secretSearch{}
 		}
 		l.byFolder[folder] = s
+		s.err = search(s)
+		if s.err != nil {
+			s.failedAt = time.Now()
+			return false, s.err
+		}
 	}
 	return slices.ContainsFunc(s.found, func(secret fs.FileInfo) bool { return os.SameFile(secret, info) }), nil
 }

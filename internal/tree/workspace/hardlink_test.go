@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,4 +83,25 @@ func TestAHardLinkIsRefusedIfTheSearchIsCutShort(t *testing.T) {
 	if _, err := sources.Load("packages/a"); err == nil || !strings.Contains(err.Error(), "max_workspace_entries") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAFailedSearchIsKeptForAWhile(t *testing.T) {
+	info, err := os.Stat(t.TempDir())
+	must(t, err)
+	var l linkedSecrets
+	searches := 0
+	ask := func(want int) {
+		t.Helper()
+		_, err := l.has("root", info, func(*secretSearch) error {
+			searches++
+			return errTooManyEntries
+		})
+		if !errors.Is(err, errTooManyEntries) || searches != want {
+			t.Errorf("got %v after %d searches, want %d", err, searches, want)
+		}
+	}
+	ask(1)
+	ask(1)
+	l.byFolder["root"].failedAt = time.Now().Add(-2 * searchLife)
+	ask(2)
 }
