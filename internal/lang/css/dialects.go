@@ -12,7 +12,7 @@ import (
 // This file knows what else is kept in style sheets: templates, what Tailwind, PostCSS and CSS modules
 // add, and syntax that is too old or too new for the server.
 
-var dialects = &dialect.Rules{Foreign: foreign, Scale: scale}
+var dialects = &dialect.Rules{Foreign: foreign, Scale: scale, IsData: true}
 
 const aQuote = `"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|/\*(?s:.*?)\*/|url\([^)"']*\)`
 

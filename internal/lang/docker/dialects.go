@@ -11,7 +11,7 @@ import (
 // This file knows what else is kept in Dockerfiles: templates, the languages of other frontends,
 // and what BuildKit takes and the server does not.
 
-var dialects = &dialect.Rules{Foreign: foreign, Scale: scale}
+var dialects = &dialect.Rules{Foreign: foreign, Scale: scale, IsData: true}
 
 var (
 	frontend    = lazy.Regexp(`(?i)\A(?:#.*\n)*?#\s*syntax\s*=\s*(\S+)`)

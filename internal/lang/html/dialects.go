@@ -11,7 +11,7 @@ import (
 // This file knows what else is kept in .html files: templates, and scripts that the server cannot read.
 // It joins a page's scripts into one, and parses that as JavaScript of 2022.
 
-var dialects = &dialect.Rules{Foreign: foreign, Scale: scale}
+var dialects = &dialect.Rules{Foreign: foreign, Scale: scale, IsData: true}
 
 var (
 	// statement matches the tags that only a template has. Vue and Angular put {{ }} in plain pages too.

@@ -14,7 +14,7 @@ import (
 
 // This file knows what else is kept in .json files: comments, final commas, a stream of values, and templates.
 
-var dialects = &dialect.Rules{Foreign: foreign, Scale: scale}
+var dialects = &dialect.Rules{Foreign: foreign, Scale: scale, IsData: true}
 
 // The server's codes.
 const trailingComma, comment = "519", "521"

@@ -18,6 +18,7 @@ var presets embed.FS
 var Language = language.Language{
 	Name:        "python",
 	Servers:     presets,
+	Dialects:    dialects,
 	Choice:      server.Choice,
 	Checkers:    checker.Presets,
 	Toolchains:  environment.Toolchains,

@@ -9,7 +9,7 @@ import (
 
 // This file knows what else is kept in .toml files: templates, TOML 1.1, and keys that a server's schemas lack.
 
-var dialects = &dialect.Rules{Foreign: foreign, Scale: scale}
+var dialects = &dialect.Rules{Foreign: foreign, Scale: scale, IsData: true}
 
 var (
 	quoted = lazy.Regexp(`"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*`)

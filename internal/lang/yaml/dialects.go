@@ -16,7 +16,7 @@ import (
 // This file knows what else is kept in .yaml files: templates, tags that a program gives a
 // meaning, and the looser syntax that most programs accept.
 
-var dialects = &dialect.Rules{Foreign: foreign, Scale: scale}
+var dialects = &dialect.Rules{Foreign: foreign, Scale: scale, IsData: true}
 
 var (
 	// lead matches what stands on a line before its value: dashes, and a key.

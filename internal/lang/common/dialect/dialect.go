@@ -26,8 +26,10 @@ type Rules struct {
 	// Foreign says what a file is, such as "a template", if the server cannot read it. It is
 	// "" for any other file.
 	Foreign func(*File) string
-	// Scale returns the function that weighs each problem of any other file.
+	// Scale returns the function that weighs each problem of any other file. If it is nil, all stand.
 	Scale func(*File) func(messages.Diagnostic) Weight
+	// IsData says that tests are not written in the format. Such a file among them is then their input.
+	IsData bool
 }
 
 // A Weight is how much of a server's problem is true.
@@ -61,7 +63,7 @@ func (r Rules) Apply(f *File) (foreign string, problems []messages.Diagnostic) {
 	if foreign := r.Foreign(f); foreign != "" {
 		return foreign, nil
 	}
-	if len(f.Problems) == 0 {
+	if len(f.Problems) == 0 || r.Scale == nil {
 		return "", f.Problems
 	}
 	weigh := r.Scale(f)
@@ -74,7 +76,7 @@ func (r Rules) Apply(f *File) (foreign string, problems []messages.Diagnostic) {
 			problems = append(problems, d)
 		}
 	}
-	if slices.ContainsFunc(problems, isError) && f.isBrokenOnPurpose() {
+	if r.IsData && slices.ContainsFunc(problems, isError) && f.isBrokenOnPurpose() {
 		return "a test's broken input", nil
 	}
 	return "", problems
