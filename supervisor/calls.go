@@ -72,6 +72,9 @@ func (a *sessionActor) submit(in *instance, c *call) {
 		// Other servers may be reading the same query.
 		query := *c.Query
 		query.Graph = a.importGraph()
+		if a.account != nil {
+			query.Changes = a.account.Changes()
+		}
 		c.Query = &query
 	}
 	in.actor.Submit(&c.Call)

@@ -25,7 +25,7 @@ func addDangling(c *client, d *diagnosis, changes []account.Change) error {
 	if d.File == nil || !c.Config.Handles(d.Path) {
 		return nil
 	}
-	names := doubtfulNames(c.Setting, d.File.Text, changes)
+	names := doubtfulNames(c.Setting, d.Path, d.File.Text, changes)
 	if len(names) == 0 {
 		return nil
 	}
@@ -54,7 +54,7 @@ func addDangling(c *client, d *diagnosis, changes []account.Change) error {
 }
 
 // doubtfulNames finds those that the session's changes may have left leading nowhere.
-func doubtfulNames(s *Setting, text string, changes []account.Change) []quirks.Span {
+func doubtfulNames(s *Setting, path, text string, changes []account.Change) []quirks.Span {
 	if *s.Config.MissesUnresolved && s.Quirks.Paths != nil {
 		return removedNames(s.Quirks, text, changes)
 	}
@@ -63,11 +63,16 @@ func doubtfulNames(s *Setting, text string, changes []account.Change) []quirks.S
 	}
 	var deleted []string
 	for _, change := range changes {
-		if change.Start.Exists() && change.Latest == imports.Absent() {
+		if !change.Start.Exists() || change.Latest != imports.Absent() {
+			continue
+		}
+		// A file that loaded its own name shared it with a module from elsewhere.
+		start, _ := change.Start.Content()
+		if len(s.language.LoadsOf(change.Path, start, []string{change.Path})) == 0 {
 			deleted = append(deleted, change.Path)
 		}
 	}
-	return s.language.LoadsOf(text, deleted)
+	return s.language.LoadsOf(path, text, deleted)
 }
 
 // removedNames finds the parts of a text's qualified names that some change has removed.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/lang/common/dialect"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/messages"
@@ -47,4 +48,14 @@ func applyDialect(s *Setting, d *diagnosis, before string) []string {
 		return []string{s.Config.Name + webCaveat}
 	}
 	return nil
+}
+
+// textBeforeChanges is a file's text in the baseline if the session has changed it, and else "".
+func textBeforeChanges(d diagnosis, changes []account.Change) string {
+	isItsChange := func(change account.Change) bool { return change.Path == d.Path }
+	if d.File == nil || !slices.ContainsFunc(changes, isItsChange) {
+		return ""
+	}
+	text, _ := baselineText(changes, d.Path, imports.Known(d.File.Text)).Content()
+	return text
 }

@@ -65,7 +65,7 @@ func answerDiagnostics(c *client, q *job.Query) (Reply, View, error) {
 	if d.Err != nil {
 		return Reply{}, view, d.Err
 	}
-	dialectCaveats := applyDialect(c.Setting, &d, "")
+	dialectCaveats := applyDialect(c.Setting, &d, textBeforeChanges(d, q.Changes))
 	if d.dialect != "" {
 		return Reply{}, view, skippedBy(c.Config.Name, d.Path, "it is "+d.dialect).Err
 	}

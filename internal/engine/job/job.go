@@ -57,6 +57,8 @@ type Query struct {
 	At lsp.Position
 	// Graph is the session's, if the query is for diagnostics.
 	Graph *imports.Graph
+	// Changes are the session's too, for the file's earlier text.
+	Changes []account.Change
 	// Trail is set if another server has passed the query on. File is then one that uses the name.
 	Trail *Trail
 }

@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -13,9 +14,8 @@ import (
 // token matches comments and strings too, so that a call within one is passed over.
 var token = lazy.Regexp(`(?:--)?\[=*\[(?s:.*?)\]=*\]|--.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\brequire[\s(]*["'][\w./-]+["']`)
 
-// requiresOf finds the names by which a text requires some files. The search path is not known,
-// so a name may start at any folder.
-func requiresOf(text string, files []string) []quirks.Span {
+// requiresOf finds the names by which the text of the file from requires some files.
+func requiresOf(from, text string, files []string) []quirks.Span {
 	if len(files) == 0 {
 		return nil
 	}
@@ -28,11 +28,26 @@ func requiresOf(text string, files []string) []quirks.Span {
 		name := quirks.Span{Start: at[0] + strings.IndexAny(call, `"'`) + 1, End: at[1] - 1}
 		module := "/" + strings.ReplaceAll(text[name.Start:name.End], ".", "/")
 		isModule := func(file string) bool {
-			return strings.HasSuffix("/"+file, module+".lua") || strings.HasSuffix("/"+file, module+"/init.lua")
+			folder, found := strings.CutSuffix("/"+file, module+".lua")
+			if !found {
+				folder, found = strings.CutSuffix("/"+file, module+"/init.lua")
+			}
+			return found && isSearched(folder+"/", "/"+from)
 		}
 		if slices.ContainsFunc(files, isModule) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// isSearched reports whether a name that is required in the file from may start at a folder. The search
+// path is not known, so this goes by custom. Both paths start with a slash, and the folder ends with one.
+func isSearched(folder, from string) bool {
+	if folder == "/" || path.Base(folder) == "lua" || path.Base(folder) == "src" {
+		return true
+	}
+	// Below a lua folder, as in Neovim, names start there and not beside the file.
+	beside, _ := path.Split(from)
+	return folder == beside && !strings.Contains(folder, "/lua/")
 }

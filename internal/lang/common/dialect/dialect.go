@@ -149,13 +149,20 @@ func (f *File) HasErrorAt(pattern *lazy.Pattern) bool {
 	return false
 }
 
-const inTests = `(?i)(?:^|/)_*(?:tests?|specs?|e2e|test[-_]?(?:data|suite|cases|files)|(?:test[-_])?fixtures?)_*[/-](?:.*[^a-z])?`
+const (
+	inputFolder = `test[-_]?(?:data|suite|cases|files)|(?:test[-_])?fixtures?`
+	// A word ends at anything but a small letter, so that invalidName has one and invalidation has none.
+	wordStart, wordEnd = `(?:.*[^a-z])?`, `(?-i:[^a-z])`
+
+	inTests  = `(?i)(?:^|/)_*(?:(?:tests?|specs?|e2e)_*/|(?:` + inputFolder + `)_*[/-])` + wordStart
+	inInputs = `(?i)(?:^|/)_*(?:` + inputFolder + `)_*[/-]` + wordStart
+)
 
 var (
 	// saysBroken matches the path of a test's input that is named for its syntax.
-	saysBroken = lazy.Regexp(inTests + `(?:malformed|corrupt|unparse?able|(?:syntax|parse)[-_]?err)`)
-	// mayBeBroken matches names that are as often given to a sound file with wrong values.
-	mayBeBroken = lazy.Regexp(inTests + `(?:invalid|broken|negative|(?:bad|errors?|fail(?:s|ing|ure)?)[^a-z])`)
+	saysBroken = lazy.Regexp(inTests + `(?:malformed|corrupt(?:ed)?|unparse?able|(?:syntax|parse)[-_]?err(?:ors?)?)` + wordEnd)
+	// mayBeBroken matches names that are as often given to a sound file, so they count only in a folder of inputs.
+	mayBeBroken = lazy.Regexp(inInputs + `(?:invalid|broken|negative|bad|errors?|fail(?:s|ing|ure)?)` + wordEnd)
 )
 
 func (f *File) isBrokenOnPurpose() bool {

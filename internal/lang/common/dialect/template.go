@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"path"
+
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
@@ -18,15 +20,20 @@ var (
 	Placeholder = lazy.Regexp(`\$\{.*?\}|\$\w+|@\w+@|%%?\w+%|__[A-Z_]+__`)
 
 	tagStart     = lazy.Regexp(`^(?:\{\{|\{%|<%)`)
+	tagOpening   = lazy.Regexp(`\{\{|\{%|<%`)
 	tagPart      = lazy.Regexp(`\{\{|\{%|<%|\}\}|%\}|%>`)
 	templatePath = lazy.Regexp(`(?i)template|\{\{|(?:^|[/._-])(?:tm?pl|j2|jinja2?)[/._-]|` +
 		`(?:^|/)_?(?:layouts?|includes|partials|shortcodes|views|skeletons?|scaffold(?:s|ing)?|blueprints?|generators|schematics)/`)
-	frontMatter = lazy.Regexp(`\A---[ \t]*\r?\n(?s:.*?\n)??---[ \t]*(?:\r?\n|\z)`)
+	templateExtension = lazy.Regexp(`(?i)\.(?:template|tm?pl|j2|jinja2?)(?:\.|$)`)
+	frontMatter       = lazy.Regexp(`\A---[ \t]*\r?\n(?s:.*?\n)??---[ \t]*(?:\r?\n|\z)`)
 )
 
-// IsAmongTemplates reports whether the file lies where templates are kept.
+// IsAmongTemplates reports whether the file lies where templates are kept. A word in its own name
+// counts only if it is new: email-templates.json may well be plain.
 func (f *File) IsAmongTemplates() bool {
-	return templatePath.MatchString(f.Path) || f.IsBelow("cookiecutter.json", "copier.yml", "copier.yaml")
+	folder, name := path.Split(f.Path)
+	isNamedSo := templateExtension.MatchString(name) || f.IsNew() && templatePath.MatchString(name)
+	return isNamedSo || templatePath.MatchString(folder) || f.IsBelow("cookiecutter.json", "copier.yml", "copier.yaml")
 }
 
 // IsTemplate takes the sign of a template in the file's format: a tag where the format has no room for one.
@@ -37,7 +44,11 @@ func (f *File) IsTemplate(sign func(text string) bool) bool {
 // FailsAsTemplate is for a format whose own text may look like a tag. Unless the file lies among
 // templates, it takes an error at one.
 func (f *File) FailsAsTemplate(sign func(text string) bool) bool {
-	return len(f.Problems) > 0 && sign(f.Text) && (f.IsAmongTemplates() || f.HasErrorAt(tagPart) && f.Shows(sign))
+	tag := tagOpening // two closing braces are common in a script that an edit has broken
+	if f.IsNew() {
+		tag = tagPart
+	}
+	return len(f.Problems) > 0 && sign(f.Text) && (f.IsAmongTemplates() || f.HasErrorAt(tag) && f.Shows(sign))
 }
 
 // HasFrontMatter reports whether a text opens with settings for a site's generator, which

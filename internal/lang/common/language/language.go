@@ -37,9 +37,9 @@ type Language struct {
 	Imports *imports.Rules
 	// Dialects are those that the servers of its presets do not know.
 	Dialects *dialect.Rules
-	// LoadsOf finds the places at which a text loads one of some files. It is for a language whose
-	// servers say nothing when such a file is missing.
-	LoadsOf func(text string, files []string) []quirks.Span
+	// LoadsOf finds the places at which the text of the file from loads one of some files. It is for a
+	// language whose servers say nothing when such a file is missing.
+	LoadsOf func(from, text string, files []string) []quirks.Span
 
 	// FileTypes need list only the extensions that are not their own language id, or that have a Syntax.
 	FileTypes []FileType
