@@ -160,4 +160,19 @@ func (a *sessionActor) onSurveyed(m surveyed) {
 	for _, checker := range v.checkers {
 		checker.ledger.Plan(nil)
 	}
+	a.releaseAllForReview()
+}
+
+// releaseAllForReview is for a session of whose changes none is left. No checker runs then, so a
+// server must not go by an earlier text that the account still has.
+func (a *sessionActor) releaseAllForReview() {
+	isReview := func(w *waiter) bool { return w.Kind == account.Review && w.Unseen == nil }
+	if a.account == nil || !slices.ContainsFunc(a.waiters, isReview) {
+		return
+	}
+	var paths []string
+	for _, change := range a.account.Changes() {
+		paths = append(paths, change.Path)
+	}
+	a.onReleased(released{paths})
 }

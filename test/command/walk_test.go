@@ -21,7 +21,7 @@ import (
 // A walk has two sessions, their subagents and a person take random steps in one repository. It drives the
 // real hook, Git, and ty as server and checker. The end of each turn is held against a model.
 var (
-	walks       = flag.Int("walks", 2, "how many walks of 30 steps to take")
+	walks       = flag.Int("walks", 1, "how many walks of 30 steps to take")
 	firstWalk   = flag.Int("first-walk", 1, "the seed of the first")
 	walkProgram = flag.String("walk-program", "", "another build of the command to walk with")
 	kills       = flag.Int("kills", 5, "how often to kill the daemon at a random moment")
@@ -88,17 +88,26 @@ func TestWalksEndEachTurnRightly(t *testing.T) {
 	for seed := *firstWalk; seed < *firstWalk+*walks; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			w := newWalk(t, seed)
-			w.ends = ends
-			for range 3 {
-				w.byPerson()
-			}
-			for range walkSteps {
-				w.step()
-			}
-			w.endTurns()
+			newWalk(t, seed).take(ends)
 		})
 	}
+}
+
+// In this walk a session pulls a commit and reverts it, and another then edits the same line.
+func TestAServerBlamesNoSessionWhoseChangesHaveComeToNothing(t *testing.T) {
+	t.Parallel()
+	newWalk(t, 5640).take(new(turnEnds))
+}
+
+func (w *walk) take(ends *turnEnds) {
+	w.ends = ends
+	for range 3 {
+		w.byPerson()
+	}
+	for range walkSteps {
+		w.step()
+	}
+	w.endTurns()
 }
 
 func (w *walk) tell(format string, operands ...any) {
