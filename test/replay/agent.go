@@ -24,6 +24,10 @@ type agent struct {
 	env  []string
 	// calls counts the tools that it has used.
 	calls int
+	// pause comes before each tool and stop.
+	pause time.Duration
+	// waited is the time spent in the hook since the last turn was judged.
+	waited time.Duration
 }
 
 type event struct {
@@ -111,7 +115,9 @@ func (a *agent) run(ctx context.Context, input []byte, args ...string) ([]byte, 
 func (a *agent) send(ctx context.Context, e event) (r reply, err error) {
 	e.Session, e.Dir = "replay", a.checkout.root
 	input, _ := json.Marshal(e) // strings always encode
+	start := time.Now()
 	out, err := a.run(ctx, input, "hook")
+	a.waited += time.Since(start)
 	if err != nil || len(out) == 0 {
 		return r, err
 	}
@@ -154,6 +160,7 @@ func (a *agent) play(ctx context.Context, t turn) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
+	sleep(ctx, a.pause)
 	got, err := a.stop(ctx)
 	got.reports = reports
 	return got, err
@@ -183,6 +190,7 @@ func (a *agent) makeEdits(ctx context.Context, t turn) ([]string, error) {
 }
 
 func (a *agent) useTool(ctx context.Context, tool string, input toolInput, edits ...edit) (string, error) {
+	sleep(ctx, a.pause)
 	a.calls++
 	e := event{Name: "PreToolUse", Tool: tool, ToolCall: fmt.Sprint("toolu_", a.calls), Input: input}
 	if _, err := a.send(ctx, e); err != nil {

@@ -145,3 +145,11 @@ func (c *checkout) restore() error {
 	_, err := c.git("checkout", "--quiet", "--", ".")
 	return err
 }
+
+// reset makes the state of HEAD with some edits on top.
+func (c *checkout) reset(edits []edit) error {
+	if err := c.restore(); err != nil {
+		return err
+	}
+	return c.apply(edits...)
+}

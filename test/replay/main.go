@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // options are the command's flags.
@@ -26,6 +27,9 @@ type options struct {
 	seed                   uint64
 	turns, only, handed    int
 	forward, list, verbose bool
+	plain                  bool
+	pause                  time.Duration
+	peers                  []peer
 }
 
 func main() {
@@ -42,6 +46,13 @@ func main() {
 	flag.BoolVar(&o.forward, "forward", false, "play the last merged commits, each as a turn")
 	flag.BoolVar(&o.list, "list", false, "print the turns, and play none")
 	flag.BoolVar(&o.verbose, "v", false, "print all that lspfleet and the check say")
+	flag.DurationVar(&o.pause, "pause", 0, "the time before each prompt, tool and stop")
+	flag.BoolVar(&o.plain, "plain", false, "compare the agent's waiting with that on a plain hook, which runs the check")
+	flag.Func("peer", "with -plain, also compare the MCP server that this `file` describes; may be repeated", func(path string) error {
+		p, err := readPeer(path)
+		o.peers = append(o.peers, p)
+		return err
+	})
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -49,7 +60,7 @@ func main() {
 	stop()
 	sum := summarize(outcomes)
 	if len(outcomes) > 0 {
-		fmt.Print(sum)
+		fmt.Print(sum, describeWaits(outcomes))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "replay:", err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 )
 
 // This file plays the turns. All belong to one session, so that its servers start once. Between turns
@@ -26,6 +27,8 @@ type outcome struct {
 	unnamed []string
 	// unshared has the errors of the write's report that the truth lacks.
 	unshared []problem
+	// waits has lspfleet's, and then those that it is compared with.
+	waits []wait
 }
 
 // A state is HEAD with the edits of a turn, and the errors that it then has.
@@ -38,6 +41,8 @@ type replay struct {
 	options  options
 	out      io.Writer
 	checkout *checkout
+	// plain is the plain hook's copy of the checkout, or nil.
+	plain    *checkout
 	agent    *agent
 	outcomes []outcome
 }
@@ -50,6 +55,8 @@ func (o options) validate() error {
 		return errors.New("-only and -handed must be among the -turns, of which there must be some")
 	case o.handed > 0 && (o.only == 0 || o.forward):
 		return errors.New("-handed goes with -only, and not with -forward")
+	case len(o.peers) > 0 && (!o.plain || o.forward || o.only > 0):
+		return errors.New("-peer goes with -plain, and not with -forward or -only")
 	}
 	return nil
 }
@@ -85,23 +92,37 @@ func run(ctx context.Context, o options, out io.Writer) (outcomes []outcome, err
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, r.agent.end(), c.restore()) }()
+	r.agent.pause = o.pause
+	defer func() { err = errors.Join(err, c.restore(), r.removeCopy()) }()
 	if o.handed > 0 {
 		rewind = turns[o.handed-1].edits
 	}
 	if o.only > 0 {
 		turns = turns[o.only-1 : o.only]
 	}
-	first, err := r.start(ctx, rewind)
+	if err := r.playSession(ctx, turns, rewind); err != nil {
+		return r.outcomes, err
+	}
+	for _, p := range o.peers {
+		if err := r.playPeer(ctx, p); err != nil {
+			return r.outcomes, fmt.Errorf("%s: %w", p.Name, err)
+		}
+	}
+	return r.outcomes, nil
+}
+
+// playSession plays the turns against lspfleet, from the state that some edits make.
+func (r *replay) playSession(ctx context.Context, turns []turn, edits []edit) (err error) {
+	defer func() { err = errors.Join(err, r.agent.end()) }()
+	first, err := r.start(ctx, edits)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if o.forward || o.only > 0 {
-		err = r.playOnward(ctx, turns, first)
-	} else {
-		err = r.playFromHead(ctx, turns, first)
+	sleep(ctx, r.options.pause)
+	if r.options.forward || r.options.only > 0 {
+		return r.playOnward(ctx, turns, first)
 	}
-	return r.outcomes, err
+	return r.playFromHead(ctx, turns, first)
 }
 
 func (r *replay) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.out, format, args...) }
@@ -120,6 +141,12 @@ func (r *replay) start(ctx context.Context, edits []edit) (state, error) {
 		return state{}, fmt.Errorf("the check fails before any turn, and names no line:\n%s", first.output)
 	}
 	r.printf("At the start the check finds %d errors, in %.1f s.\n", len(first.problems), first.took.Seconds())
+	if r.options.plain {
+		first, err = r.moveCheckToCopy(ctx, first)
+		if err != nil {
+			return state{}, err
+		}
+	}
 	said, err := r.agent.start(ctx, r.options.initFlags)
 	if r.options.verbose {
 		r.printf("%s%s", quote("check", first.output, allLines), quote("init", said, allLines))
@@ -157,10 +184,10 @@ func (r *replay) playFromHead(ctx context.Context, turns []turn, head state) err
 }
 
 func (r *replay) reset(edits []edit) error {
-	if err := r.checkout.restore(); err != nil {
-		return err
+	if r.plain == nil {
+		return r.checkout.reset(edits)
 	}
-	return r.checkout.apply(edits...)
+	return errors.Join(r.checkout.reset(edits), r.plain.reset(edits))
 }
 
 // brokenStateFor finds an earlier turn that caused errors, and touched other files.
@@ -184,12 +211,17 @@ func (r *replay) play(ctx context.Context, t turn, from state) (o outcome, err e
 	if err != nil {
 		return o, err
 	}
-	o.truth, err = r.checkout.runCheck(ctx, r.options.check)
+	var checking time.Duration
+	o.truth, checking, err = r.checkTurn(ctx, t)
 	if err != nil {
 		return o, err
 	}
 	o.fresh = newProblems(from.problems, o.truth.problems, t.edits)
 	o.unshared = unshared(o.answer.lastReport(), o.truth.problems)
+	if r.options.plain {
+		o.waits = o.hookWaits(r.agent.waited, checking)
+	}
+	r.agent.waited = 0
 	o.result, o.unnamed = judge(o.answer, o.fresh, r.lastSent())
 	switch {
 	case r.options.forward && len(o.fresh) > 0:
@@ -223,7 +255,7 @@ func (r *replay) judgeAlone(ctx context.Context, o outcome) (result, error) {
 	if err := r.reset(o.turn.edits); err != nil {
 		return "", err
 	}
-	alone, err := r.checkout.runCheck(ctx, r.options.check)
+	alone, err := r.checked().runCheck(ctx, r.options.check)
 	if err != nil {
 		return "", err
 	}

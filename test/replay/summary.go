@@ -34,6 +34,9 @@ func (o outcome) describe(flags options) string {
 	}
 	text := fmt.Sprintf("%3d %-8s %3d new  stop %5.1f s  check %5.1f s  %s",
 		o.turn.number, o.result, len(o.fresh), o.answer.took.Seconds(), o.truth.took.Seconds(), o.turn)
+	if len(o.waits) > 0 {
+		remarks = append(remarks, fmt.Sprintf("waited %.1f s", o.waits[0].took.Seconds()))
+	}
 	if len(remarks) > 0 {
 		text += " [" + strings.Join(remarks, "; ") + "]"
 	}
