@@ -27,7 +27,7 @@ type Limits struct {
 	// GracefulStopMillis is how long a server has to exit before it is killed.
 	GracefulStopMillis int `toml:"graceful_stop_ms"`
 
-	// MaxDiagnostics bounds the problems in one write report.
+	// MaxDiagnostics bounds the distinct problems in one write report.
 	MaxDiagnostics int `toml:"max_diagnostics"`
 	// MaxDependents bounds the other files that are checked for one change.
 	MaxDependents int `toml:"max_dependents"`

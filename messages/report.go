@@ -30,6 +30,9 @@ type Report struct {
 	Standing int `json:"standing,omitempty"`
 	// Mended is set once, when the last such error is gone.
 	Mended bool `json:"mended,omitempty"`
+	// Applied is set on a session's first report of a write with errors. Its text then says
+	// that the write has happened, so that a model does not try it again.
+	Applied bool `json:"applied,omitempty"`
 	// Overruled counts the errors of earlier reports that the project's own checker does
 	// not share. They no longer count. Note names them.
 	Overruled int `json:"overruled,omitempty"`

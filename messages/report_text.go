@@ -8,14 +8,16 @@ import (
 	"github.com/lspfleet/lspfleet/internal/text/plain"
 )
 
-// This file prints a report for a model: a headline, the problems, and then what was not checked.
+// This file prints a report for a model: what to do, the problems, and then what was not checked.
+// Counts and labels on which a model cannot act stay in the fields.
 
-// String is the compact text of the report, for a model. Its first line says what
-// is missing, if anything. It is empty when the session has no server, and when a
+// String is the compact text of the report, for a model. Its first line says what to
+// fix, and what is missing. It is empty when the session has no server, and when a
 // flush had nothing to wait for.
 func (r Report) String() string {
 	var out lines
-	if headline := r.headline(); headline != "" {
+	headline := r.headline()
+	if headline != "" {
 		out.add("%s", headline)
 	}
 	out.problems(r.Diagnostics)
@@ -24,13 +26,17 @@ func (r Report) String() string {
 	} else if r.Truncated {
 		out.add("(truncated)")
 	}
+	saysPending := headline != "" && slices.ContainsFunc(r.Gaps, func(gap Gap) bool { return gap.Code == GapPending })
+	if !saysPending {
+		out.pending(r.Files)
+	}
 	out.files(r.Files)
 	out.checkerGaps(r.Gaps)
 	out.caveats(r.Stale, r.Drifted[:min(len(r.Drifted), maxNames)], r.Note)
 	return out.String()
 }
 
-// headline is the first line: what was found, what still stands, and what was not checked.
+// headline is the first line: what to fix, and what was not checked.
 func (r Report) headline() string {
 	total := max(r.Total, len(r.Diagnostics))
 	says := r.findings(total)
@@ -54,31 +60,37 @@ func (r Report) headline() string {
 	if says == nil {
 		return ""
 	}
-	line := strings.Join(says, "; ") + r.tally()
+	line := strings.Join(says, "; ")
 	if total > 0 {
 		return line + ":"
 	}
 	return line
 }
 
-// findings counts the problems for the headline. A review lists the standing errors among the others.
-func (r Report) findings(total int) (says []string) {
-	if r.Review {
-		if total > 0 {
-			says = append(says, count(total, "problem")+" from this session's changes")
-		}
-		return says
-	}
-	if total > 0 {
-		says = append(says, count(total, "new problem"))
+// findings says what to fix, if anything. A review lists the standing errors among the others.
+func (r Report) findings(total int) []string {
+	var things []string
+	switch {
+	case total > 0 && r.Review:
+		things = append(things, count(total, "problem")+" from this session's changes")
+	case total > 0:
+		things = append(things, count(total, "new problem"))
 	}
 	switch {
+	case r.Review:
 	case r.Standing == 1:
-		says = append(says, "1 error from an earlier write still stands")
+		things = append(things, "1 error from an earlier write")
 	case r.Standing > 1:
-		says = append(says, fmt.Sprintf("%d errors from earlier writes still stand", r.Standing))
+		things = append(things, fmt.Sprintf("%d errors from earlier writes", r.Standing))
 	}
-	return says
+	if things == nil {
+		return nil
+	}
+	task := "fix " + strings.Join(things, " and ")
+	if r.Applied {
+		task += " (your edit was applied)"
+	}
+	return []string{task}
 }
 
 // filesSayItAll reports whether the lines about files that were not checked are all that
@@ -127,28 +139,10 @@ func (l *lines) checkerGaps(gaps []Gap) {
 	*l = append(*l, shown...)
 }
 
-// tally is the end of the headline, in parentheses, or else empty.
-func (r Report) tally() string {
-	var parts []string
-	if r.Resolved > 0 {
-		parts = append(parts, fmt.Sprintf("%d resolved", r.Resolved))
-	}
-	if older := r.Unchanged - r.Standing; older > 0 {
-		parts = append(parts, fmt.Sprintf("%d older still there", older))
-	}
-	if d := r.Dependents; d != nil {
-		parts = append(parts, count(d.Checked, "other file")+" checked")
-	}
-	if parts == nil {
-		return ""
-	}
-	return " (" + strings.Join(parts, "; ") + ")"
-}
-
 // problems adds each message once, with all the places that have it.
 func (l *lines) problems(list []Diagnostic) {
 	for _, same := range groups(list, withoutPlace) {
-		l.add("%s", same[0])
+		l.add("%s", same[0].brief())
 		var places []string
 		for _, d := range same[1:] {
 			places = append(places, strings.TrimSuffix(place(d.Path, d.Range), ": "))
@@ -167,6 +161,19 @@ func withoutPlace(d Diagnostic) Diagnostic {
 }
 
 func (f FileStatus) isUnchecked() bool { return f.Status == Pending || f.Status == Unavailable }
+
+// pending adds one line for all the checks that go on. A model knows which files it wrote.
+func (l *lines) pending(files []FileStatus) {
+	var servers []string
+	for _, f := range files {
+		if f.Status == Pending && !slices.Contains(servers, f.Server) {
+			servers = append(servers, f.Server)
+		}
+	}
+	if servers != nil {
+		l.add("pending: a later report has the answer of %s", names(servers))
+	}
+}
 
 // files adds what a reader must know of files beyond their problems.
 func (l *lines) files(files []FileStatus) {
@@ -192,23 +199,19 @@ func (l *lines) remarks(files []FileStatus, remark func(FileStatus) string) {
 
 func (f FileStatus) outcome() string {
 	switch {
-	case f.Status == Pending:
-		return "pending: " + f.Server + " has not finished; its answer comes with the next report"
 	case f.Status == Unavailable && f.Error != nil:
 		return "NOT checked by " + f.Server + ": " + indent(f.Error.Error())
 	case f.Status == Skipped && f.Server != "" && f.Error != nil:
 		return "not checked by " + f.Server + ": " + indent(f.Error.Message)
 	case f.Unproven:
-		return "unproven: " + f.Server + " may not check it"
-	case f.Freshness == FreshnessPushUnversioned:
-		return f.Server + ": " + string(f.Freshness)
+		return f.Server + " may not check it"
 	}
 	return ""
 }
 
 func (f FileStatus) baseline() string {
 	if f.NoBaseline {
-		return "no earlier state is known, so any problem in it is listed as new"
+		return "no earlier state is known, so its problems may be old"
 	}
 	return ""
 }

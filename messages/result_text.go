@@ -25,9 +25,6 @@ func (r Result) String() string {
 	var out lines
 	out.entries(r)
 	out.extent(r)
-	if len(r.Diagnostics) > 0 && r.Freshness == FreshnessPushUnversioned {
-		out.add("(%s)", r.Freshness)
-	}
 	if r.Omitted > 0 {
 		out.add("(%d omitted: outside the workspace or protected)", r.Omitted)
 	}
@@ -56,7 +53,7 @@ func (l *lines) entries(r Result) {
 		l.matches(r.Symbols)
 	}
 	for _, d := range r.Diagnostics {
-		l.add("%s", d)
+		l.add("%s", d.brief())
 	}
 	for _, s := range r.Servers {
 		l.add("%s", s)
@@ -87,7 +84,7 @@ func (l *lines) extent(r Result) {
 	case r.Truncated:
 		l.add("(truncated)")
 	case isEmpty && r.Action == Diagnostics:
-		l.add("no diagnostics (%s)", r.Freshness)
+		l.add("no diagnostics")
 	case isEmpty && r.Omitted == 0:
 		l.add("no results")
 	}

@@ -24,6 +24,41 @@ func (d Diagnostic) String() string {
 	return text
 }
 
+// brief is d with only the last step of each chain of reasons in its message. Such a chain has
+// each reason indented below the one that it explains, so the deepest is the cause.
+func (d Diagnostic) brief() Diagnostic {
+	var kept []string
+	for rest := strings.Split(d.Message, "\n"); len(rest) > 0; {
+		end := 1
+		for end < len(rest) && depth(rest[end]) > 0 {
+			end++
+		}
+		kept = append(kept, rest[0])
+		kept = append(kept, causeAmong(rest[1:end])...)
+		rest = rest[end:]
+	}
+	d.Message = strings.Join(kept, "\n")
+	return d
+}
+
+// causeAmong returns the last of the deepest reasons. If all are equally deep, they are a list, which stays whole.
+func causeAmong(reasons []string) []string {
+	cause, isChain := 0, false
+	for i, reason := range reasons {
+		isChain = isChain || depth(reason) != depth(reasons[0])
+		if depth(reason) >= depth(reasons[cause]) {
+			cause = i
+		}
+	}
+	if !isChain {
+		return reasons
+	}
+	return []string{strings.TrimSpace(reasons[cause])}
+}
+
+// depth measures the spaces that a line starts with, of which some servers send the kind that does not break.
+func depth(line string) int { return len(line) - len(strings.TrimLeft(line, " \u00a0")) }
+
 // lines is a text that is being built.
 type lines []string
 

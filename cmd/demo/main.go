@@ -110,7 +110,7 @@ func tour(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
 		})
 	}
 	write("A write that adds a parameter, and breaks callers in other files", "cart/cart.go", cartWithTax, "receipt/receipt.go:10")
-	write("One caller is fixed", "main.go", payingTax.Replace(program), "1 error from an earlier write still stands")
+	write("One caller is fixed", "main.go", payingTax.Replace(program), "fix 1 error from an earlier write")
 	write("And the other", "receipt/receipt.go", payingTax.Replace(receipt), "the errors from earlier writes are fixed")
 	s.step("The review at the end of the turn", "checked: no new problems", func() (fmt.Stringer, error) { return session.Review(ctx) })
 

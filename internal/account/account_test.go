@@ -89,16 +89,20 @@ func (s *script) wantAsked(want string) {
 func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
 	s := newScript(t, world{"lib": "def f\ndef g\n", "u0": "use f here\n", "u1": "use f there\n", "u2": "def f2\nuse g x\n"})
 	first := s.report(s.write("lib", "def g\n"))
-	s.want(first, "1 new problem (1 other file checked):\nu0:1:1: error: use f here")
+	s.want(first, "fix 1 new problem:\nu0:1:1: error: use f here")
 	if first.Dependents.Remaining != 1 {
 		t.Errorf("%d files remain", first.Dependents.Remaining)
 	}
 	s.wantAsked("was lib, lib, u0, was u0")
-	s.want(s.report(s.open(Flush, nil)), "1 new problem; 1 error from an earlier write still stands (1 other file checked):\nu1:1:1: error: use f there\nnote: still broken: u0:1")
+	s.want(s.report(s.open(Flush, nil)), "fix 1 new problem and 1 error from an earlier write:\nu1:1:1: error: use f there\nnote: still broken: u0:1")
 	s.wantAsked("u1, was u1")
 
 	// The baseline is known by now, and the session's own writes do not outdate it.
-	s.want(s.report(s.write("lib", "def f\n")), "1 new problem (2 resolved; 3 other files checked):\nu2:2:1: error: use g x")
+	third := s.report(s.write("lib", "def f\n"))
+	s.want(third, "fix 1 new problem:\nu2:2:1: error: use g x")
+	if third.Resolved != 2 || third.Dependents.Checked != 3 {
+		t.Errorf("%d are resolved, and %d other files checked", third.Resolved, third.Dependents.Checked)
+	}
 	s.wantAsked("lib, u0 u2 u1, was u2")
 	s.report(s.write("lib", "def g\n"))
 	s.wantAsked("lib, u0 u2")
@@ -107,8 +111,8 @@ func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
 func TestBurstOfWritesSharesOnePass(t *testing.T) {
 	s := newScript(t, world{"a": "def f\n", "b": "def g\n", "u0": "use f x\nuse g y\n"})
 	first, second := s.write("a", "bad a\n"), s.write("b", "bad b\n")
-	s.want(s.report(second), "3 new problems (1 other file checked):\nb:1:1: error: bad b\nu0:1:1: error: use f x\nu0:2:1: error: use g y")
-	s.want(s.report(first), "1 new problem; 3 errors from earlier writes still stand:\na:1:1: error: bad a\nnote: still broken: b:1, u0:1, u0:2")
+	s.want(s.report(second), "fix 3 new problems:\nb:1:1: error: bad b\nu0:1:1: error: use f x\nu0:2:1: error: use g y")
+	s.want(s.report(first), "fix 1 new problem and 3 errors from earlier writes:\na:1:1: error: bad a\nnote: still broken: b:1, u0:1, u0:2")
 	s.wantAsked("was a b, a b, u0, was u0")
 }
 
@@ -116,9 +120,9 @@ func TestWriteOnItsWayKeepsItsProblems(t *testing.T) {
 	s := newScript(t, world{"lib": "def f\n", "u0": "use f x\n"})
 	s.Expect("u0", s.text("u0"))
 	s.world["u0"] += "bad mine\n"
-	s.want(s.report(s.write("lib", "")), "checked: no new problems (0 other files checked)")
+	s.want(s.report(s.write("lib", "")), "checked: no new problems")
 	s.Wrote([]Write{{Path: "u0", Text: s.text("u0")}})
-	s.want(s.report(s.open(AfterWrite, []string{"u0"})), "2 new problems:\nu0:1:1: error: use f x\nu0:2:1: error: bad mine")
+	s.want(s.report(s.open(AfterWrite, []string{"u0"})), "fix 2 new problems:\nu0:1:1: error: use f x\nu0:2:1: error: bad mine")
 }
 
 func TestChangeThatCannotBeUndone(t *testing.T) {
@@ -126,8 +130,8 @@ func TestChangeThatCannotBeUndone(t *testing.T) {
 	s.report(s.write("a", "use f a\n\n"))
 	s.write("project", "")
 	r := s.report(s.open(Review, nil))
-	s.want(r, "3 problems from this session's changes (2 other files checked):\na:1:1: error: use f a\nb:1:1: error: use f b\nb:2:1: error: bad old\n"+
-		"b: no earlier state is known, so any problem in it is listed as new")
+	s.want(r, "fix 3 problems from this session's changes:\na:1:1: error: use f a\nb:1:1: error: use f b\nb:2:1: error: bad old\n"+
+		"b: no earlier state is known, so its problems may be old")
 	if r = s.report(s.open(Flush, nil)); r.Standing != 1 {
 		t.Fatalf("%d errors stand, want only the one that is surely new", r.Standing)
 	}
@@ -146,7 +150,7 @@ func largeProject(t *testing.T) *script {
 func TestLargeProjectIsLeftToTheChecker(t *testing.T) {
 	s := largeProject(t)
 	r := s.report(s.open(AfterWrite, []string{"lib"}))
-	s.want(r, "1 new problem (1 other file checked):\nu0:1:1: error: use f here\nnote: 3 more files are left to the project's checker")
+	s.want(r, "fix 1 new problem:\nu0:1:1: error: use f here\nnote: 3 more files are left to the project's checker")
 	s.wantAsked("was lib, lib, u0, was u0")
 	if !r.Dependents.Truncated {
 		t.Error("the report passes for complete")
@@ -156,7 +160,7 @@ func TestLargeProjectIsLeftToTheChecker(t *testing.T) {
 	review := s.Open(Review, nil)
 	review.Rule(Ruling{IsFinalFor: func(string) bool { return true }})
 	s.Involve(review, 0)
-	s.want(s.report(review), "1 problem from this session's changes:\nu0:1:1: error: use f here")
+	s.want(s.report(review), "fix 1 problem from this session's changes:\nu0:1:1: error: use f here")
 	s.wantAsked("")
 }
 
@@ -167,7 +171,7 @@ func TestServerChecksWhatTheCheckerDoesNot(t *testing.T) {
 	review := s.Open(Review, nil)
 	review.Rule(Ruling{IsFinalFor: func(path string) bool { return path == "x" }})
 	s.Involve(review, 0)
-	s.want(s.report(review), "2 problems from this session's changes (1 older still there; 2 other files checked):\n"+
+	s.want(s.report(review), "fix 2 problems from this session's changes:\n"+
 		"u0:1:1: error: use f here\nu1:1:1: error: use f there")
 	s.wantAsked("u1 y, was u1 y")
 }
@@ -232,7 +236,7 @@ func TestRenameInTwoStepsKeepsOldProblemsOld(t *testing.T) {
 	const text = "bad old\none\ntwo\n"
 	s := newScript(t, world{"a": text})
 	s.report(s.change(map[string]string{"a": ""}))
-	s.want(s.report(s.change(map[string]string{"b": text + "bad new\n"})), "1 new problem (1 older still there; 0 other files checked):\nb:4:1: error: bad new")
+	s.want(s.report(s.change(map[string]string{"b": text + "bad new\n"})), "fix 1 new problem:\nb:4:1: error: bad new")
 	r := s.report(s.change(map[string]string{"b": "", "a": text + "bad new\n"}))
 	if r.Total != 0 || r.Standing != 1 {
 		t.Errorf("after the way back, the report is\n%s", r)
@@ -255,7 +259,7 @@ func TestWriteDuringACheckOfTheBaselineIsNoPartOfIt(t *testing.T) {
 	check := s.NextCheck(0)
 	c := s.change(map[string]string{"lib": "one\ntwo\nthree\n"})
 	s.Checked(0, check, s.answer(check))
-	s.want(s.report(c), "1 new problem (0 other files checked):\nu0:1:1: error: use f x")
+	s.want(s.report(c), "fix 1 new problem:\nu0:1:1: error: use f x")
 }
 
 func TestProgressOutlivesInterruptions(t *testing.T) {
@@ -275,7 +279,11 @@ func TestProgressOutlivesInterruptions(t *testing.T) {
 		}
 		s.Abandon(c)
 	}
-	s.want(s.report(s.open(Flush, nil)), "1 new problem (1000 older still there):\n999:3:1: error: bad new")
+	last := s.report(s.open(Flush, nil))
+	s.want(last, "fix 1 new problem:\n999:3:1: error: bad new")
+	if last.Unchanged != 1000 {
+		t.Errorf("%d older problems are counted", last.Unchanged)
+	}
 	if batches := 1000/16 + 1; len(s.asked) != 2*batches {
 		t.Fatalf("%d checks were answered, want %d: each batch now and in the baseline", len(s.asked), 2*batches)
 	}

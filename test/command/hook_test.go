@@ -96,7 +96,7 @@ func TestHookReportsWhatAWriteBroke(t *testing.T) {
 	kit.Equal(t, "a shell command", a.shell("true"), "")
 	kit.Equal(t, "servers before any write", u.status().Stats.Starts, 0)
 
-	kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "lspfleet: 1 new problem", "main.go:5:", "not enough arguments")
+	kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "lspfleet: fix 1 new problem (your edit was applied)", "main.go:5:", "not enough arguments")
 	kit.Equal(t, "errors after the fix", strings.Contains(a.edit("cart/cart.go", cart), "error:"), false)
 	kit.Equal(t, "a file with no server", a.edit("README.md", "# Shop\n"), "")
 	kit.Contains(t, a.edit("new.go", "package main\n\nvar a = one\n"), "new.go:3:9: error: undefined: one")
@@ -138,11 +138,11 @@ func TestHookSpeaksWhenAWriteIsNotKnownToBeClean(t *testing.T) {
 	t.Parallel()
 	t.Run("pending, and its outcome", func(t *testing.T) {
 		a := shopper(t, "[limits]\ntimeout_seconds = 120\nwrite_wait_seconds = 0.001\n"+goplsTable+stuckTable).agent("one")
-		kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "cart/cart.go: pending")
+		kit.Contains(t, a.edit("cart/cart.go", cartWithTax), "lspfleet: pending: a later report has the answer of gopls")
 		var late string
 		kit.Eventually(t, "the check has finished", func() bool { late = a.shell("true"); return late != "" })
 		kit.Contains(t, late, "not enough arguments")
-		kit.Contains(t, a.edit("a.stuck", "text"), "a.stuck: pending")
+		kit.Contains(t, a.edit("a.stuck", "text"), "pending: a later report has the answer of stuck")
 		kit.Equal(t, "a check that is still pending", a.shell("true"), "")
 	})
 	t.Run("unavailable", func(t *testing.T) {

@@ -139,7 +139,7 @@ func TestErrorsStandUntilTheLastIsMended(t *testing.T) {
 		reports(t, report, messages.Checked)
 		kit.Equal(t, "standing", report.Standing, 9-i)
 	}
-	kit.Contains(t, report.String(), "1 error from an earlier write still stands", "use9.fk:1")
+	kit.Contains(t, report.String(), "fix 1 error from an earlier write", "use9.fk:1")
 	lacks(t, report.String(), "no new problems")
 	reports(t, review(t, r), messages.Checked, "use9.fk:1 no func f 1")
 

@@ -30,7 +30,7 @@ func TestFreshnessLabels(t *testing.T) {
 			reports(t, report, messages.Checked, "a.fk:1 one")
 			kit.Equal(t, "the file", report.Files[0], messages.FileStatus{Path: "a.fk", Server: "fake", Status: messages.Checked, Freshness: want})
 			kit.Equal(t, "the result's freshness", r.Ask(diagnostics("a.fk")).Freshness, want)
-			kit.Equal(t, "whether the text warns", strings.Contains(report.String(), "not-proven"), mode == script.Unversioned)
+			lacks(t, report.String(), string(want))
 		})
 	}
 }

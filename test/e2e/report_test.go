@@ -49,7 +49,7 @@ func TestBaselinesAreBounded(t *testing.T) {
 	r.Edit("a.fk", text)
 	kit.Equal(t, "no_baseline", r.Report("a.fk").Files[0].NoBaseline, false)
 	r.Edit("b.fk", text)
-	kit.Contains(t, r.Report("b.fk").String(), "2 errors from earlier writes still stand", "max_baseline_bytes")
+	kit.Contains(t, r.Report("b.fk").String(), "2 errors from earlier writes", "max_baseline_bytes")
 	kit.Equal(t, "no_baseline once another has taken its place", r.Report("a.fk").Files[0].NoBaseline, true)
 }
 
@@ -334,5 +334,5 @@ func TestReportJSON(t *testing.T) {
 	kit.Check(t, err)
 	kit.Equal(t, "the JSON", string(data), `{"status":"checked","files":[{"path":"a.fk","server":"fake","status":"checked","freshness":"pull"}],`+
 		`"diagnostics":[{"path":"a.fk","line":1,"column":7,"end_line":1,"end_column":10,"severity":"error","message":"one","source":"fake"}],`+
-		`"unchanged":0,"resolved":0,"dependents":{"checked":0,"truncated":false},"total":1}`)
+		`"unchanged":0,"resolved":0,"applied":true,"dependents":{"checked":0,"truncated":false},"total":1}`)
 }

@@ -25,7 +25,7 @@ func TestToolActions(t *testing.T) {
 		{`{"action":"definition","path":"./one.fk","line":"2","symbol":"f","column":null}`, `"locations":[{` + place + `,"text":"func f 1 {"}]`, "lib.fk:1:6: func f 1 {"},
 		{`{"action":"references","path":"lib.fk","symbol":"g"}`, `"total":2`, "lib.fk:4:6: func g 1 {\nunrelated.fk:1:6: call g 1"},
 		{`{"action":"hover","path":"one.fk","line":2,"column":6}`, `"hover":"f 1 at 5"`, "f 1 at 5"},
-		{`{"action":"diagnostics","path":"lib.fk"}`, `"diagnostics":[],"freshness":"pull"`, "no diagnostics (pull)"},
+		{`{"action":"diagnostics","path":"lib.fk"}`, `"diagnostics":[],"freshness":"pull"`, "no diagnostics"},
 		{`{"action":"search","symbol":"f"}`, place, "lib.fk:1-3: func f 1"},
 		{`{"action":"stop"}`, `"state":"not_started","starts":1`, "fake: not_started (1 start)"},
 	} {

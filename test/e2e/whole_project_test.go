@@ -25,7 +25,8 @@ func TestALargeProjectIsLeftToItsChecker(t *testing.T) {
 	report := r.Edit("lib.fk", "")
 	kit.Equal(t, "errors", len(report.Diagnostics), 1)
 	gaps(t, report, messages.GapReach)
-	kit.Contains(t, report.String(), "1 other file checked", "70 more files are left to the project's checker")
+	kit.Equal(t, "other files checked", report.Dependents.Checked, 1)
+	kit.Contains(t, report.String(), "70 more files are left to the project's checker")
 
 	report = review(t, r)
 	gaps(t, report)

@@ -77,11 +77,11 @@ func TestWriteCounts(t *testing.T) {
 		o.unshared = unshared(o.answer.lastReport(), fresh)
 		counts.add(o, isWarm)
 	}
-	add(false, broken, "lspfleet: a.go: pending: gopls has not finished")
+	add(false, broken, "lspfleet: pending: a later report has the answer of gopls")
 	add(true, broken, "", "lspfleet: 2 new problems:\na.go:1:1: error: x\nb.go:1:1: error: y")
-	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: error: x", "lspfleet: 1 error from an earlier write still stands")
+	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: error: x", "lspfleet: fix 1 error from an earlier write")
 	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: warning: x")
-	add(true, nil, "lspfleet: not fully checked: more may be affected", "lspfleet: a.go: pending: gopls has not finished")
+	add(true, nil, "lspfleet: not fully checked: more may be affected", "lspfleet: pending: a later report has the answer of gopls")
 	kit.Equal(t, "counts", counts, writeCounts{errors: 2, unshared: 1, breaking: 4, warned: 2, warm: 7, incomplete: 2})
 }
 

@@ -14,7 +14,7 @@ import (
 var (
 	isError     = regexp.MustCompile(`^(?:lspfleet: )?(\S+?):(\d+)(?::\d+)?: error\b:? ?(.*)`)
 	otherUse    = regexp.MustCompile(`([^\s,:]+):(\d+)(?::\d+)?`)
-	stillStands = regexp.MustCompile(`earlier writes? still stands?`)
+	stillStands = regexp.MustCompile(`\d errors? from (an earlier write|earlier writes)`)
 	saysPending = regexp.MustCompile(`(?m)(^|: )pending: `)
 )
 

@@ -83,7 +83,7 @@ func (s *Session) AfterCommand(ctx context.Context) (messages.Report, error) {
 	paths, hasNews, err := s.EndCommand(ctx, s.matters)
 	if errors.Is(err, blame.ErrNoStart) {
 		gap := messages.Gap{Code: messages.GapNoBaseline, Text: "a check failed", Cure: "call BeforeCommand before each command"}
-		const why = "no_baseline: the state before this command is not known, so any file that it changed was NOT checked"
+		const why = "the state before this command is not known, so any file that it changed was NOT checked"
 		return unchecked(messages.Unavailable, gap, why), nil
 	}
 	if err != nil {
@@ -121,7 +121,7 @@ func (s *Session) finished(ctx context.Context) (messages.Report, error) {
 	report, err := s.Session.Flush(brief)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		gap := reports.PendingGap("the check goes on")
-		return unchecked(messages.Pending, gap, "an earlier check has not finished; its answer comes with a later report"), nil
+		return unchecked(messages.Pending, gap, "a later report has its answer"), nil
 	}
 	return report, err
 }

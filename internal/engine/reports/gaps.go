@@ -117,6 +117,8 @@ type Explained struct {
 	gaps []messages.Gap
 	// imports are those that a write's report has called unresolved.
 	imports []string
+	// hasSaidApplied is set once a report has said that a write with errors has happened all the same.
+	hasSaidApplied bool
 }
 
 // nameImportsOnce has the servers' gap name only the imports that are news. Each report has its own

@@ -69,6 +69,7 @@ func (s State) Finish(r *messages.Report, explained *Explained) {
 	}
 	s.addVerdicts(r)
 	s.addSkipped(r)
+	s.sayApplied(r, explained)
 	s.cut(r)
 	finishGaps(r, explained)
 }
@@ -132,11 +133,37 @@ func (s State) skippedNotes(files []messages.FileStatus) []string {
 	return notes
 }
 
+// sayApplied is for the first write whose report has errors.
+func (s State) sayApplied(r *messages.Report, explained *Explained) {
+	hasErrors := len(r.Diagnostics) > 0 && r.Diagnostics[0].Severity == messages.SeverityError
+	if hasErrors && s.Kind == account.AfterWrite && !explained.hasSaidApplied {
+		r.Applied = true
+		explained.hasSaidApplied = true
+	}
+}
+
+// roomFor is the length of the start of a list that has at most limit distinct problems. One that
+// says the same as an earlier one costs a reader only its place.
+func roomFor(list []messages.Diagnostic, limit int) int {
+	if len(list) <= limit {
+		return len(list)
+	}
+	distinct := map[messages.Diagnostic]bool{}
+	for i, d := range list {
+		distinct[messages.Diagnostic{Severity: d.Severity, Message: d.Message, Source: d.Source, Code: d.Code}] = true
+		if len(distinct) > limit {
+			return i
+		}
+	}
+	return len(list)
+}
+
 func (s State) cut(r *messages.Report) {
 	limits := s.Catalog.Limits
-	r.Truncated = r.Total > limits.MaxDiagnostics
+	room := roomFor(r.Diagnostics, limits.MaxDiagnostics)
+	r.Truncated = room < len(r.Diagnostics)
 	if r.Truncated {
-		r.Diagnostics = slices.Clone(r.Diagnostics[:limits.MaxDiagnostics])
+		r.Diagnostics = slices.Clone(r.Diagnostics[:room])
 	}
 	render.FitReport(r, limits.MaxOutputBytes)
 	if s.MaxTextBytes > 0 {

@@ -133,14 +133,33 @@ func TestCheckerThatHasNotAnsweredLeavesAGap(t *testing.T) {
 	}
 }
 
-func TestListIsCutToTheLimit(t *testing.T) {
+func TestOnlyDistinctProblemsCountTowardsTheLimit(t *testing.T) {
 	s := review(t)
 	s.Checkers = nil
 	s.Catalog.Limits.MaxDiagnostics = 1
-	r := messages.Report{Status: messages.Checked, Total: 2, Diagnostics: make([]messages.Diagnostic, 2)}
+	r := messages.Report{Status: messages.Checked, Total: 3, Diagnostics: []messages.Diagnostic{{Path: "a"}, {Path: "b"}, {Message: "other"}}}
 	s.Finish(&r, new(Explained))
 	wantGaps(t, r.Gaps, messages.GapTruncated)
-	if len(r.Diagnostics) != 1 {
+	if len(r.Diagnostics) != 2 {
 		t.Errorf("%d problems are listed", len(r.Diagnostics))
+	}
+}
+
+func TestTheFirstWriteWithErrorsIsSaidToBeApplied(t *testing.T) {
+	s := review(t)
+	s.Checkers = nil
+	var explained Explained
+	isApplied := func(kind account.Kind, severity messages.Severity) bool {
+		s.Kind = kind
+		r := messages.Report{Status: messages.Checked, Total: 1, Diagnostics: []messages.Diagnostic{{Severity: severity}}}
+		s.Finish(&r, &explained)
+		return r.Applied
+	}
+	got := []bool{
+		isApplied(account.Review, messages.SeverityError), isApplied(account.AfterWrite, messages.SeverityWarning),
+		isApplied(account.AfterWrite, messages.SeverityError), isApplied(account.AfterWrite, messages.SeverityError),
+	}
+	if !slices.Equal(got, []bool{false, false, true, false}) {
+		t.Errorf("applied: %v", got)
 	}
 }

@@ -61,7 +61,7 @@ func forTurnStart(r *service.Request, e envelope) {
 	}
 	r.Op = service.BeforeTurn
 	// Some agents announce a send-back as a turn, and have forgotten by its end what it was.
-	r.WasJustSentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix+sendBackHeading)
+	r.WasJustSentBack = e.Prompt != nil && strings.Contains(*e.Prompt, prefix) && strings.Contains(*e.Prompt, sendBackEnding)
 }
 
 // opAtEnd is what the end of a turn, a subagent or a session calls for.

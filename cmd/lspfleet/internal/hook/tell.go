@@ -17,8 +17,8 @@ import (
 
 const (
 	prefix = "lspfleet: "
-	// sendBackHeading follows the prefix when an agent is sent back.
-	sendBackHeading = "your changes have caused errors that are still there."
+	// sendBackEnding is the last line when an agent is sent back.
+	sendBackEnding = "Fix them, or tell the user why they stay."
 	// maxTextBytes is within the 10,000 characters at which agents cut a hook's text.
 	maxTextBytes = 9000
 	// maxNamed bounds a list of paths.
@@ -53,7 +53,7 @@ func tell(r service.Request, reply service.Reply, wasPending bool, dir string) m
 	}
 	report := reply.Report
 	if reply.ShouldSendBack {
-		return message{sendBack: text(sendBackHeading+"\n", "\nFix them, or tell the user why they stay.")}
+		return message{sendBack: text("", "\n"+sendBackEnding)}
 	}
 	if r.Op == service.Review && len(report.Gaps) > 0 && !isOnlyCut(report) {
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}

@@ -47,6 +47,7 @@ func join(a, b messages.Report) messages.Report {
 	a.Total += b.Total
 	a.Standing += b.Standing
 	a.Unchanged += b.Unchanged
+	a.Applied = a.Applied || b.Applied
 	a.Lost = a.Lost || b.Lost
 	a.Truncated = a.Truncated || b.Truncated
 	a.Mended = (a.Mended || b.Mended) && a.Total+a.Standing == 0
