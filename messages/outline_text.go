@@ -1,9 +1,10 @@
 package messages
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 // This file prints a file's outline for a model, in few tokens. A long one is cut down to a table of
@@ -59,7 +60,7 @@ func (s Symbol) owner() string {
 
 // obvious is what the place of a method in an outline says already: its
 // keyword, and its receiver.
-var obvious = regexp.MustCompile(`^((?:[\w()]+ )*?)(?:func \([^)]*\)|func|def|fn|function) ([^(]+\()(?:(?:self|cls)(?:, |(\))))?`)
+var obvious = lazy.Regexp(`^((?:[\w()]+ )*?)(?:func \([^)]*\)|func|def|fn|function) ([^(]+\()(?:(?:self|cls)(?:, |(\))))?`)
 
 // brief is a symbol's entry in an outline, without its lines.
 func (s Symbol) brief(member bool) string {
@@ -74,9 +75,9 @@ func (s Symbol) brief(member bool) string {
 
 var (
 	// value is a variable's, unless that is a function.
-	value = regexp.MustCompile(`^([^(<\[]+?) = .*(?:[^>]|[^=]>)$`)
+	value = lazy.Regexp(`^([^(<\[]+?) = .*(?:[^>]|[^=]>)$`)
 	// annotation is a parameter's type and default, if they nest no more than twice.
-	annotation = regexp.MustCompile(`([(,] ?[*.]*\w+\??): (?:[^,()\[\]<>{}]|[\[<{](?:[^\[\]<>{}]|[\[<{][^\[\]<>{}]*[\]>}])*[\]>}])+([,)])`)
+	annotation = lazy.Regexp(`([(,] ?[*.]*\w+\??): (?:[^,()\[\]<>{}]|[\[<{](?:[^\[\]<>{}]|[\[<{][^\[\]<>{}]*[\]>}])*[\]>}])+([,)])`)
 )
 
 // contents shortens a list. It leaves out values, the annotations of parameters,

@@ -15,6 +15,7 @@ import (
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hookcommand"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
@@ -30,6 +31,7 @@ type app struct {
 	configFlag, joinFlag, workspaceFlag string
 	unconfined, runWorkspaceCode        bool
 	json                                bool
+	hook                                hookcommand.Call
 	// Answers go to out. All else goes to log, so that out can be piped.
 	out, log *terminal.Stream
 }
@@ -39,9 +41,7 @@ func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) complain(err error) {
-	a.log.Marked("", terminal.Red, "lspfleet:", " "+terminal.Indent(service.Coded(err).Message))
-}
+func (a *app) complain(err error) { a.log.Complain(service.Coded(err).Message) }
 
 func (a *app) note(text string) { a.log.Line("lspfleet: " + terminal.Indent(text)) }
 

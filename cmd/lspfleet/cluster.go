@@ -13,6 +13,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/cluster/hub"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/activity"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/messages"
@@ -156,7 +157,8 @@ func (a *app) clusterStatus(ctx context.Context, path string) error {
 		a.out.JSON(struct {
 			Hub     string                 `json:"hub"`
 			Workers []cluster.WorkerStatus `json:"workers"`
-		}{join.URLs[0], append([]cluster.WorkerStatus{}, workers...)})
+			Agents  []activity.Summary     `json:"agents"`
+		}{join.URLs[0], append([]cluster.WorkerStatus{}, workers...), a.recentSessions()})
 		return nil
 	}
 	a.out.Line("hub:     " + join.URLs[0])
@@ -164,6 +166,7 @@ func (a *app) clusterStatus(ctx context.Context, path string) error {
 	for _, w := range workers {
 		a.out.Line(fmt.Sprintf("  %-16q %s", w.Name, describeLoad(w)))
 	}
+	a.printSessions(a.recentSessions())
 	return nil
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
 	"github.com/lspfleet/lspfleet/messages"
@@ -42,14 +41,12 @@ func main() {
 }
 
 // finishHook gives 0 even for a bad flag, since agents take any other status as an order to block the tool.
-// The hook that wakes an agent runs for no tool.
 func (a *app) finishHook(err error) int {
-	if call, wakes := errors.AsType[hook.WakeCall](err); wakes {
-		fmt.Fprintln(os.Stderr, call)
-		return 2
+	code, hasRun := errors.AsType[exitCode](err)
+	if err != nil && !hasRun {
+		a.hook.Refuse(err)
 	}
-	_ = a.finish(err) // only its complaint is wanted
-	return 0
+	return int(code)
 }
 
 func (a *app) root() *cobra.Command {
@@ -80,7 +77,7 @@ func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	group("Setting up", append(a.withJoin(a.setupCommand()), a.initCommand(), a.doctorCommand(), a.warmCommand())...)
 	group("Asking", a.withJoin(append([]*cobra.Command{a.checkCommand()}, a.queryCommands()...)...)...)
-	group("Serving agents", a.withJoin(a.mcpCommand(), a.hookCommand(), a.serveCommand(), a.statusCommand())...)
+	group("Serving agents", a.withJoin(a.mcpCommand(), a.hookCommand(), a.serveCommand(), a.statusCommand(), a.logCommand())...)
 	group("Several machines", append([]*cobra.Command{a.hubCommand()}, a.withJoin(a.workerCommand())...)...)
 	return root
 }

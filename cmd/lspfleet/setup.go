@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hookcommand"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/setup"
@@ -40,7 +41,7 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "show the change, and do not make it")
 	cmd.Flags().BoolVar(&options.Remove, "remove", false, "take the tool and the hook out again")
-	cmd.Flags().BoolVar(&options.NoReview, "no-review", false, noReviewUsage)
+	cmd.Flags().BoolVar(&options.NoReview, "no-review", false, hookcommand.NoReviewUsage)
 	return a.withUnconfined(cmd)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/activity"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
@@ -25,13 +26,15 @@ type daemonStatus struct {
 	PID    int            `json:"pid"`
 	Socket string         `json:"socket"`
 	Stats  messages.Stats `json:"stats"`
+	// Agents are the sessions that have lately called the hook.
+	Agents []activity.Summary `json:"agents"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: "status", Short: "Show the daemon's sessions and servers",
-		Long: "Show the daemon's sessions and servers.\n" +
-			"With --workspace, only the servers in that folder are listed.\n" +
+		Long: "Show the daemon's sessions and servers, and a summary of each agent's session of the last day.\n" +
+			"With --workspace, only the servers and agents in that folder are listed.\n" +
 			"With --join, it shows the cluster's workers and their load.",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.status(ctx) }),
@@ -51,6 +54,10 @@ func (a *app) status(ctx context.Context) error {
 		return a.clusterStatus(ctx, path)
 	}
 	status, err := askStatus(ctx, path)
+	if err != nil && !a.json {
+		// A daemon that a hook started ends with its last session.
+		a.printSessions(a.recentSessions())
+	}
 	if errors.Is(err, daemon.ErrAbsent) {
 		return service.Errorf(messages.CodeUnavailable, "%w for %s; start one with: lspfleet serve", err, path)
 	}
@@ -68,6 +75,7 @@ func (a *app) status(ctx context.Context) error {
 		isElsewhere := func(s messages.LiveServer) bool { return !project.Contains(p.workspace, s.Root) }
 		status.Stats.Servers = slices.DeleteFunc(status.Stats.Servers, isElsewhere)
 	}
+	status.Agents = a.recentSessions()
 	if a.json {
 		a.out.JSON(status)
 	} else {
@@ -88,7 +96,7 @@ func askStatus(ctx context.Context, configPath string) (daemonStatus, error) {
 		return daemonStatus{}, err
 	}
 	reply, err := conn.Do(ctx, service.Request{Op: service.Status})
-	return daemonStatus{conn.PID, address.Socket(), reply.Stats}, err
+	return daemonStatus{PID: conn.PID, Socket: address.Socket(), Stats: reply.Stats}, err
 }
 
 func (a *app) printStatus(status daemonStatus) {
@@ -114,4 +122,5 @@ func (a *app) printStatus(status daemonStatus) {
 		}
 		a.out.Line(fmt.Sprintf("  %-16s %-8s %5d MiB  process %-7d %q", server.Name, state, server.MemoryBytes>>20, server.PID, server.Root))
 	}
+	a.printSessions(status.Agents)
 }

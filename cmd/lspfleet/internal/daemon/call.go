@@ -19,10 +19,12 @@ import (
 // protocol is the version of all that follows the greeting.
 const protocol = 4
 
-// A greeting keeps this form in every version.
+// A greeting keeps its first two fields in every version.
 type greeting struct {
 	Protocol int `json:"protocol"`
 	PID      int `json:"pid"`
+	// WriteWait is that of [service.Service.WriteWait].
+	WriteWait time.Duration `json:"write_wait,omitempty"`
 }
 
 type response struct {
@@ -41,9 +43,11 @@ const (
 // A Conn is good for one request to a daemon that has answered.
 type Conn struct {
 	// PID is the daemon's process.
-	PID     int
-	conn    net.Conn
-	decoder *json.Decoder
+	PID int
+	// WriteWait is how long the check of a write may take, or 0 if only the configuration can say.
+	WriteWait time.Duration
+	conn      net.Conn
+	decoder   *json.Decoder
 }
 
 // Connect reaches the daemon, or returns [ErrAbsent].
@@ -74,7 +78,7 @@ func (a Address) greet(ctx context.Context, conn net.Conn) (*Conn, error) {
 		return nil, service.Errorf(messages.CodeUnsupported,
 			"the daemon speaks protocol %d and this command %d; stop the daemon with: kill %d", hello.Protocol, protocol, hello.PID)
 	}
-	return &Conn{hello.PID, conn, decoder}, nil
+	return &Conn{hello.PID, hello.WriteWait, conn, decoder}, nil
 }
 
 func (a Address) silent(ctx context.Context) error {
@@ -88,9 +92,12 @@ func cancelled(ctx context.Context) error {
 	return service.Errorf(messages.CodeCancelled, "the call was cancelled (%w)", ctx.Err())
 }
 
+// Close gives up a connection, used or not.
+func (c *Conn) Close() { _ = c.conn.Close() }
+
 // Do sends a request, waits for its reply, and closes the connection.
 func (c *Conn) Do(ctx context.Context, r service.Request) (service.Reply, error) {
-	defer func() { _ = c.conn.Close() }()
+	defer c.Close()
 	line, err := json.Marshal(r)
 	if err != nil {
 		return service.Reply{}, err

@@ -105,7 +105,7 @@ func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service
 	if err := a.checkPeer(conn); err != nil {
 		return
 	}
-	if err := json.NewEncoder(conn).Encode(greeting{protocol, os.Getpid()}); err != nil {
+	if err := json.NewEncoder(conn).Encode(greeting{protocol, os.Getpid(), svc.WriteWait()}); err != nil {
 		return
 	}
 	var request service.Request

@@ -24,11 +24,13 @@ const InheritFlag = "inherit-listener"
 // attempts allows for a daemon that exits as idle, or dies, under a call.
 const attempts = 3
 
-// Demand has the daemon carry out a request, and starts one if there is none.
-func (a Address) Demand(ctx context.Context, source settings.Source, r service.Request) (reply service.Reply, err error) {
-	for range attempts {
-		var conn *Conn
-		conn, err = a.Connect(ctx)
+// Demand has the daemon carry out a request, and starts one if there is none. conn, which may be nil, is
+// for the first attempt.
+func (a Address) Demand(ctx context.Context, source settings.Source, r service.Request, conn *Conn) (reply service.Reply, err error) {
+	for attempt := range attempts {
+		if attempt > 0 || conn == nil {
+			conn, err = a.Connect(ctx)
+		}
 		if errors.Is(err, ErrAbsent) {
 			conn, err = a.start(ctx, source, r.Workspace)
 		}

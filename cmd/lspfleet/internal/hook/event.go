@@ -80,7 +80,11 @@ func (a Agent) opAtEnd(moment Moment, e envelope, o Options) service.Op {
 	return ""
 }
 
-func sessionName(id string) string { return "hook " + id }
+const sessionPrefix = "hook "
+
+func sessionName(id string) string { return sessionPrefix + id }
+
+func sessionID(name string) string { return strings.TrimPrefix(name, sessionPrefix) }
 
 // names reports whether a tool's input has a folder's path, as it is or from the working folder.
 func names(input json.RawMessage, dir, folder string) bool {

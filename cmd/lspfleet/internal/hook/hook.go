@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/lspfleet/lspfleet/cluster"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/activity"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/daemon"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/owner"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
@@ -43,16 +44,14 @@ const (
 	scanWait = 7 * time.Second
 	// endWait is within the 1.5 seconds that Claude Code gives SessionEnd.
 	endWait = time.Second
-	// defaultWriteWait is the engine's default for write_wait_seconds.
-	defaultWriteWait = 5 * time.Second
 	// workerWait takes its place in a cluster, whose workers have their own. It allows
 	// for a write that they see late, and for finding that one of them is lost.
 	workerWait = 20 * time.Second
 )
 
-// Run handles one event. What the agent should know goes to out. The error is for
-// a log, and is no reason to stop the agent, unless it is a [WakeCall].
-func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
+// Run handles one event. What the agent should know goes to out. The entry and the error are
+// for the log. The error is no reason to stop the agent, unless it is a [WakeCall].
+func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) (activity.Entry, error) {
 	// Of an event that is too large, the part that fits is still handled.
 	event, readErr := readEvent(in)
 	var e envelope
@@ -61,35 +60,37 @@ func (a Agent) Run(ctx context.Context, in io.Reader, out io.Writer, o Options) 
 		e, err = a.read(event)
 	}
 	if err != nil {
-		return fmt.Errorf("standard input is not a hook event (%w); send one JSON object, as %s does", cmp.Or(readErr, err), a.Name)
+		const complaint = "standard input is not a hook event (%w); send one JSON object, as %s does"
+		return activity.Entry{}, fmt.Errorf(complaint, cmp.Or(readErr, err), a.Name)
 	}
 	r, err := a.request(e, o)
 	// Such a subagent must be noted even at an event that calls for nothing.
 	e.InParentsSession = e.InParentsSession && r.Agent != ""
 	hasWork := r.Op != "" || e.InParentsSession
 	if err != nil || !hasWork {
-		return errors.Join(readErr, err)
+		return entryOf(e, r, o, outcome{}), errors.Join(readErr, err)
 	}
-	m, err := a.handle(ctx, o, r, e)
-	if o.Wake && m.sendBack != "" {
-		return WakeCall(m.sendBack)
+	result, err := a.handle(ctx, o, r, e)
+	entry := entryOf(e, r, o, result)
+	if o.Wake && result.sendBack != "" {
+		return entry, WakeCall(result.sendBack)
 	}
-	if reply := a.reply(e.Name, m); reply != (output{}) {
+	if reply := a.reply(e.Name, result.message); reply != (output{}) {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
 		err = errors.Join(err, encoder.Encode(reply))
 	}
-	return errors.Join(readErr, err)
+	return entry, errors.Join(readErr, err)
 }
 
-func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envelope) (message, error) {
+func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envelope) (outcome, error) {
 	source, err := settings.Choose(o.Config, o.Join)
 	if err != nil {
-		return trouble(r, err), err
+		return outcome{message: trouble(r, err)}, err
 	}
 	address, err := daemon.AddressOf(source.Path)
 	if err != nil {
-		return trouble(r, err), err
+		return outcome{message: trouble(r, err)}, err
 	}
 	if o.Wake {
 		return wake(ctx, address, r, e.Dir)
@@ -98,7 +99,7 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 		r.Session = mainSession(address, r)
 	}
 	if r.Op == "" {
-		return message{}, nil
+		return outcome{}, nil
 	}
 	noted := readNotes(address, r)
 	r = noted.inform(r)
@@ -112,10 +113,11 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 		defer turnEndOf(address, r).write(r, reply)
 	}
 	if err != nil {
-		return afterFailure(address, r, err)
+		m, err := afterFailure(address, r, err)
+		return outcome{message: m, session: r.Session}, err
 	}
 	m := tell(r, reply, noted.IsPending, e.Dir)
-	return m, writeNotes(address, r, noted, noted.after(r, reply))
+	return outcome{m, reply.Report, r.Session}, writeNotes(address, r, noted, noted.after(r, reply))
 }
 
 // afterFailure is what to say of a request that has failed, and the error to log.
@@ -154,7 +156,11 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 			return ifRunning(ctx, address, r, stepWait+service.ReviewWait)
 		}
 	}
-	checkWait, err := writeWait(source)
+	began := time.Now()
+	conn, checkWait, err := prepare(ctx, source, address)
+	if conn != nil {
+		defer conn.Close()
+	}
 	if err != nil {
 		return service.Reply{}, err
 	}
@@ -165,9 +171,22 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 	if r.OnlyWaited {
 		r.CheckWait = checkWait
 	}
-	ctx, cancel := context.WithTimeout(ctx, waitFor(r.Op, checkWait))
+	ctx, cancel := context.WithDeadline(ctx, began.Add(waitFor(r.Op, checkWait)))
 	defer cancel()
-	return address.Demand(ctx, source, r)
+	return address.Demand(ctx, source, r, conn)
+}
+
+// prepare connects to the daemon if one runs, and finds how long the check of a write may take. The daemon
+// mostly knows that, which spares the hook the reading of the configuration and its presets.
+func prepare(ctx context.Context, source settings.Source, address daemon.Address) (*daemon.Conn, time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, stepWait)
+	defer cancel()
+	conn, _ := address.Connect(ctx) // a fault of the configuration comes first, and Demand tries again
+	if conn != nil && conn.WriteWait > 0 {
+		return conn, conn.WriteWait, nil
+	}
+	checkWait, err := writeWait(source)
+	return conn, checkWait, err
 }
 
 // waitFor is the longest that an agent is held up for an operation.
@@ -201,7 +220,7 @@ func writeWait(source settings.Source) (time.Duration, error) {
 	case settings.IsOff(cfg):
 		return 0, errOff
 	}
-	return cmp.Or(time.Duration(cfg.Limits.WriteWaitSeconds*float64(time.Second)), defaultWriteWait), nil
+	return settings.WriteWait(cfg), nil
 }
 
 // ifRunning sends a request that means nothing where there is no daemon.

@@ -106,7 +106,8 @@ func TestHalfAnEventIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		open, agent := io.Pipe()
 		defer func() { _ = agent.Close() }()
-		err := Agents[0].Run(t.Context(), io.MultiReader(strings.NewReader(`{"session_id":"s","hook_event_name":"Stop",`), open), io.Discard, Options{})
+		half := strings.NewReader(`{"session_id":"s","hook_event_name":"Stop",`)
+		_, err := Agents[0].Run(t.Context(), io.MultiReader(half, open), io.Discard, Options{})
 		kit.Contains(t, fmt.Sprint(err), "not complete after 2s")
 	})
 }
@@ -125,7 +126,7 @@ func TestAHugeEventTakesBoundedMemoryAndIsNotPassedOver(t *testing.T) {
 			rest := &io.LimitedReader{R: letters{}, N: 260 << 20}
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			err = Agents[0].Run(t.Context(), io.MultiReader(strings.NewReader(start), rest), &out, Options{Config: "absent.toml"})
+			_, err = Agents[0].Run(t.Context(), io.MultiReader(strings.NewReader(start), rest), &out, Options{Config: "absent.toml"})
 			runtime.ReadMemStats(&after)
 			if read, used := 260<<20-rest.N, after.TotalAlloc-before.TotalAlloc; read > maxEventBytes || used > 8*maxEventBytes {
 				t.Errorf("read %d bytes, and allocated %d", read, used)

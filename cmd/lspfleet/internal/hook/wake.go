@@ -69,9 +69,9 @@ func isLate(r messages.Report) bool {
 }
 
 // wake is the second hook.
-func wake(ctx context.Context, address daemon.Address, r service.Request, dir string) (message, error) {
+func wake(ctx context.Context, address daemon.Address, r service.Request, dir string) (outcome, error) {
 	if r.Op != service.Review || r.Agent != "" || r.WasJustSentBack {
-		return message{}, nil
+		return outcome{}, nil
 	}
 	// It starts no daemon: that would resume a session which has ended.
 	review := func(ctx context.Context) (service.Reply, error) {
@@ -83,15 +83,15 @@ func wake(ctx context.Context, address daemon.Address, r service.Request, dir st
 	}
 	reply, hasCome := turnEndOf(address, r).await(ctx, r.Owner.HasEnded, review)
 	if !hasCome {
-		return message{}, nil
+		return outcome{}, nil
 	}
 	noted := readNotes(address, r)
-	m := tell(r, reply, noted.IsPending, dir)
+	result := outcome{message: tell(r, reply, noted.IsPending, dir), report: reply.Report}
 	if !reply.ShouldSendBack {
 		// The model is not woken, so it is still due the answer that it was promised.
-		return m, nil
+		return result, nil
 	}
-	return m, writeNotes(address, r, noted, noted.after(r, reply))
+	return result, writeNotes(address, r, noted, noted.after(r, reply))
 }
 
 // await returns a late verdict, or its first errors. There is none if the verdict was in time, or if the

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lspfleet/lspfleet"
@@ -26,6 +27,8 @@ type Service struct {
 
 	// background is the work that no request waits for. It ends with its session.
 	background sync.WaitGroup
+
+	known atomic.Pointer[knownRecipe]
 
 	mu sync.Mutex
 	// engine, made from recipe, is nil until a request needs it.
@@ -89,7 +92,7 @@ func (s *Service) Close() error {
 func (s *Service) current() (Engine, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now, err := read(s.source)
+	now, err := s.readRecipe()
 	if err != nil {
 		return nil, err
 	}

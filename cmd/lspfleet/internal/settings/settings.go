@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/messages"
@@ -69,6 +70,12 @@ func Enabled(cfg lspfleet.Config) (servers []lspfleet.ServerConfig) {
 // IsOff reports whether no server and no checker is enabled.
 func IsOff(cfg lspfleet.Config) bool {
 	return Enabled(cfg) == nil && !slices.ContainsFunc(cfg.Checkers, func(c lspfleet.CheckerConfig) bool { return !c.Disabled })
+}
+
+// WriteWait is how long the check of a write may take.
+func WriteWait(cfg lspfleet.Config) time.Duration {
+	const engineDefault = 5 * time.Second
+	return cmp.Or(time.Duration(cfg.Limits.WriteWaitSeconds*float64(time.Second)), engineDefault)
 }
 
 // NoServer is the error for a configuration under which nothing can be checked.

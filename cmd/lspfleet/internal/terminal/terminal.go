@@ -54,6 +54,9 @@ func (s *Stream) Marked(before string, colour Colour, mark, after string) {
 	s.write(clean(before) + mark + clean(after) + "\n")
 }
 
+// Complain writes an error of the command's.
+func (s *Stream) Complain(text string) { s.Marked("", Red, "lspfleet:", " "+Indent(text)) }
+
 // JSON writes a value on one line. What a terminal might obey is escaped.
 func (s *Stream) JSON(value any) {
 	data, err := json.Marshal(value)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/check/unresolved"
 	"github.com/lspfleet/lspfleet/internal/config"
@@ -20,13 +21,15 @@ import (
 )
 
 // importRules takes a pattern for "CODE: message" whose group is a missing module, and
-// those of the errors that follow from one.
-func importRules(sign string, effects ...string) unresolved.Rules {
-	rules, err := unresolved.NewRules(config.Server{UnresolvedImports: []string{sign}, UnresolvedEffects: effects})
-	if err != nil {
-		panic(err) // The patterns are constants.
-	}
-	return rules
+// those of the errors that follow from one. It compiles them on first use, since a hook needs none.
+func importRules(sign string, effects ...string) func() unresolved.Rules {
+	return sync.OnceValue(func() unresolved.Rules {
+		rules, err := unresolved.NewRules(config.Server{UnresolvedImports: []string{sign}, UnresolvedEffects: effects})
+		if err != nil {
+			panic(err) // The patterns are constants.
+		}
+		return rules
+	})
 }
 
 // blameEnvironment turns the errors that come of missing packages into gaps.
@@ -58,7 +61,7 @@ func (s *setup) blameEnvironment(answer *verdict.Answer, readPaths []string) {
 			}
 			return cures[key]
 		}
-		kept, modules, _ := s.checker.imports.Sift(unresolved.File{Diagnostics: byFile[file], Cure: cure})
+		kept, modules, _ := s.checker.imports().Sift(unresolved.File{Diagnostics: byFile[file], Cure: cure})
 		answer.Problems = append(answer.Problems, kept...)
 		for _, module := range modules {
 			top, _, _ := strings.Cut(module, ".")

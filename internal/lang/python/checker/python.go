@@ -25,7 +25,7 @@ type checker struct {
 	// configs are the files that may hold its settings, in the order in which it tries them.
 	configs []configFile
 	// imports tells which of its errors are about a package that may be missing.
-	imports unresolved.Rules
+	imports func() unresolved.Rules
 	// prepare says how to run it on one project.
 	prepare func(*setup) (invocation, error)
 	// foresee reads from one project's settings what it will say.
