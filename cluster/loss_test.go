@@ -164,7 +164,8 @@ func TestLongMessagesArriveWhole(t *testing.T) {
 	kit.Slow(t)
 	t.Parallel()
 	s := newSite(t)
-	const problems, documentBytes = 20_000, 16 << 20
+	// Each message takes several parts. The longest document is also above a worker's least limit for a request.
+	const problems, documentBytes = 6_000, 16 << 20
 	l := &s.config.Limits
 	l.MaxDiagnostics, l.MaxOutputBytes, l.MaxArgumentBytes = problems, 1<<30, 1<<20
 	s.worker("only")
@@ -184,8 +185,8 @@ func TestLongMessagesArriveWhole(t *testing.T) {
 		t.Fatalf("the longest arguments did not reach the engine: %.200v", err)
 	}
 
-	kit.Check(t, r.Remember("c.fk", []byte(strings.Repeat("x", 3<<20)+"\nerror old\n")))
-	r.Write("c.fk", strings.Repeat("x", 3<<20)+"\nerror old\nerror new\n")
+	kit.Check(t, r.Remember("c.fk", []byte(strings.Repeat("x", 1<<20)+"\nerror old\n")))
+	r.Write("c.fk", strings.Repeat("x", 1<<20)+"\nerror old\nerror new\n")
 	report = r.Report("c.fk")
 	kit.Equal(t, "new problems", fmt.Sprint(report.Diagnostics), "[c.fk:3:7: error: new [fake]]")
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -55,13 +54,8 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	program := filepath.Join(suiteDir, "bin", "lspfleet")
-	if out, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-buildvcs=false", "-o", program, source).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return program, nil
+	return program, kit.BuildCommand(program)
 })
 
 // goCache is the machine's build cache. With an empty one, each user's first verdict would

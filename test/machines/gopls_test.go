@@ -22,7 +22,8 @@ func TestGoplsServesTheCommandAndTheHook(t *testing.T) {
 	root := n.disk + "/shop"
 	kit.Write(t, root, "go.mod", "module shop\n\ngo 1.24\n")
 	kit.Write(t, root, "cart/cart.go", "package cart\n\nfunc Total() int { return 0 }\n")
-	kit.Write(t, root, "main.go", "package main\n\nimport \"shop/cart\"\n\nfunc main() { _ = cart.Total() }\n")
+	// A worker's build cache is empty, so for a package main it would compile Go's runtime.
+	kit.Write(t, root, "main.go", "package shop\n\nimport \"shop/cart\"\n\nfunc Main() { _ = cart.Total() }\n")
 	command := func(input string, args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), os.Getenv(commandVariable), args...)
 		cmd.Dir, cmd.Stdin, cmd.Env = root, strings.NewReader(input), append(os.Environ(), "LSPFLEET_JOIN="+n.clientFile)

@@ -11,8 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,12 +37,8 @@ func isolated(t *testing.T) bool {
 		return true
 	}
 	kit.Program(t, "ip")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	command := filepath.Join(t.TempDir(), "lspfleet")
-	if out, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-buildvcs=false", "-o", command, "../../cmd/lspfleet").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	kit.Check(t, kit.BuildCommand(command))
 	args := []string{"--net", os.Args[0], "-test.v", "-test.timeout=30m", "-test.run=^" + t.Name() + "$", fmt.Sprint("-faults=", *faults), fmt.Sprint("-seed=", *seed)}
 	if os.Getuid() != 0 {
 		args = append([]string{"--map-root-user"}, args...)

@@ -65,9 +65,8 @@ func results(t *testing.T, o options) (list []string, output string) {
 func TestReplayOfTheCommand(t *testing.T) {
 	o := shop(t)
 	o.program = filepath.Join(t.TempDir(), "lspfleet")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", o.program, "../../cmd/lspfleet").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	kit.Check(t, kit.BuildCommand(o.program))
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	// With no other server on PATH, init has only one to try.
 	bin := t.TempDir()
 	for _, name := range []string{"go", "gopls", "git", "sh"} {

@@ -47,12 +47,14 @@ func (p *project) callSite(name string) spot { return p.at(p.file(name), "F"+nam
 
 func (p *project) oldError(name string) spot { return p.at(p.file(name), "missing_old") }
 
-const everyPosition = "nothing at the position"
+// inEverySandbox are the scenarios in which a server reads its libraries, checks other files, and finds one file
+// gone and another new. The others ask nothing more of the sandbox, so the default one will do for them.
+var inEverySandbox = []string{"navigation", "signature change", "file renamed"}
 
 var scenarios = []scenario{
 	{"navigation", pair("nav"), navigation},
 	{"extra actions", append(pair("act"), mod("extras")), extraActions},
-	{everyPosition, []module{mod("nothing")}, nothingThere},
+	{"nothing at the position", []module{mod("nothing")}, nothingThere},
 	{"positions", []module{mod("wide")}, positions},
 	{"break and fix", []module{mod("solo", fn("Solo", 1, number(1)))}, breakAndFix},
 	{"old error moves", pair("moved"), oldErrorMoves},
@@ -77,11 +79,9 @@ func conform(t *testing.T, s server, backend string) {
 	}
 	p := s.create(t, backend, "", modules)
 	for _, sc := range scenarios {
-		// That one asks thousands of questions, and no answer depends on the sandbox.
-		if sc.name == everyPosition && backend != kit.Backends()[0] {
-			continue
+		if backend == backends[0] || slices.Contains(inEverySandbox, sc.name) {
+			t.Run(sc.name, func(t *testing.T) { sc.run(p.in(t)) })
 		}
-		t.Run(sc.name, func(t *testing.T) { sc.run(p.in(t)) })
 	}
 	p.wantStarts(1)
 }

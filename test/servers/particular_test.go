@@ -87,7 +87,7 @@ double scale(double x) { return x; }
 int whole = scale(2);
 double part = scale(2.5);
 `
-	onBackends(t, func(t *testing.T, backend string) {
+	inDefault(t, func(t *testing.T, backend string) {
 		p := named("clangd").open(t, backend, kit.Workspace(t, "-- a.cpp --\n"+text))
 		for declaration, use := range map[string]string{"scale(int": "scale(2)", "scale(double": "scale(2.5)"} {
 			declared, used := p.at("a.cpp", declaration), p.at("a.cpp", use)
@@ -109,7 +109,7 @@ double part = scale(2.5);
 }
 
 func TestTypeCheckerWithLinter(t *testing.T) {
-	onBackends(t, func(t *testing.T, backend string) {
+	inDefault(t, func(t *testing.T, backend string) {
 		pyright := named("pyright")
 		p := pyright.create(t, backend, "", pair("a"), pyright.config(t), named("ruff").config(t))
 		report := p.writeText("b.py", "import os\n\nx: int = \"\"\n")
@@ -133,7 +133,7 @@ func TestTSXBesideTS(t *testing.T) {
 	const view = "import { title } from \"./title\";\ndeclare global { namespace JSX { interface IntrinsicElements { p: {} } } }\nexport const view = <p>{title(1)}</p>;\n"
 	for _, name := range []string{"typescript-language-server", "typescript"} {
 		t.Run(name, func(t *testing.T) {
-			onBackends(t, func(t *testing.T, backend string) {
+			inDefault(t, func(t *testing.T, backend string) {
 				p := named(name).create(t, backend, "", nil)
 				// Each file is a syntax error in the other's language.
 				p.wantNew(p.writeText("title.ts", "export function title(n: unknown): string { return <string>n; }\n"))

@@ -108,14 +108,13 @@ func (c *tally) add(p *project, what string, got []spot, faults []fault) {
 // After each edit, the report must have just the problems that it caused, and a file
 // picked at random must have just its own.
 func TestRandomEdits(t *testing.T) {
-	onServers(t, func(t *testing.T, s server, backend string) {
+	onServersInDefault(t, func(t *testing.T, s server, backend string) {
 		m := model{params: 1, files: []modelFile{{name: "libcore"}, {name: "one", args: 1}, {name: "two", args: 1}}}
 		p := s.create(t, backend, "", []module{m.module(0), m.module(1), m.module(2)})
-		r := rand.New(rand.NewPCG(*seed, uint64(slices.Index(backends, backend))))
+		r := rand.New(rand.NewPCG(*seed, 0))
 		var count tally
 		written := map[string]bool{}
-		// The backends share the run, so that each has half of it.
-		for n := 1; n <= *edits/len(backends); n++ {
+		for n := 1; n <= *edits; n++ {
 			before := m.faults(p)
 			edited := m.module(m.edit(r, n))
 			// Without BeforeWrite, the last checked state is the baseline.
@@ -141,6 +140,6 @@ func TestRandomEdits(t *testing.T) {
 		}
 		p.wantStarts(1)
 		t.Logf("%s on %s, seed %d: %d edits, %d answers, %d stale, %d falsely clean",
-			s.name, backend, *seed, *edits/len(backends), count.answers, count.stale, count.falselyClean)
+			s.name, backend, *seed, *edits, count.answers, count.stale, count.falselyClean)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,7 +52,7 @@ func build(t *testing.T, dir, name string, verb ...string) string {
 	kit.Write(t, work, "added", strings.Replace(string(text), "PACKAGE", name, 1))
 	kit.Write(t, work, "overlay.json", fmt.Sprintf(`{"Replace":{%q:%q}}`, filepath.Join(dir, added), work+"/added"))
 	program := filepath.Join(work, filepath.Base(dir)+".exe")
-	cmd := exec.Command("go", append(verb, "-overlay", work+"/overlay.json", "-ldflags=-checklinkname=0", "-buildvcs=false", "-o", program, dir)...)
+	cmd := exec.Command("go", append(verb, "-overlay", work+"/overlay.json", "-ldflags=-w -checklinkname=0", "-buildvcs=false", "-o", program, dir)...)
 	cmd.Env = append(os.Environ(), "GOOS=windows", "GOFLAGS=")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -88,11 +89,19 @@ func run(t *testing.T, dir, input string, env []string, args ...string) (string,
 	return printed(), cmd.ProcessState.ExitCode()
 }
 
+// sameEverywhere matches tests that make many calls, each of which is slow under Wine, to prove logic that is
+// the same on every system. A push is read alike with a version and without.
+var sameEverywhere = []string{
+	"^TestQueryNeverSeesTheEarlierText$", "^TestErrorsStandUntilTheLastIsMended$", "^TestWritersSideBySideAreToldOnce$",
+	"^TestProvidersAreBounded$", "^TestLoadingThatNeverEnds$", "^TestTenThousandDiagnostics$", "^TestFloodOfNotifications$",
+	"^Test/^mode=unversioned$",
+}
+
 func TestEndToEnd(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/systems.md")
 	kit.Check(t, err)
-	var skipped []string
+	skipped := slices.Clone(sameEverywhere)
 	for _, name := range regexp.MustCompile(`Test[A-Z][\w/]+`).FindAllString(string(page), -1) {
 		skipped = append(skipped, "^"+strings.ReplaceAll(name, "/", "$/^")+"$")
 	}

@@ -3,6 +3,7 @@
 package checker_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -52,7 +53,7 @@ func newModule(t *testing.T, backend string) *module {
 }
 
 func openModule(t *testing.T, backend, root string, checker lspfleet.CheckerConfig) *module {
-	m := &module{T: t, root: root, cache: t.TempDir()}
+	m := &module{T: t, root: root, cache: cmp.Or(checker.Env["GOCACHE"], t.TempDir())}
 	checker.Preset = "go"
 	checker.Env["GOCACHE"] = m.cache
 	config := lspfleet.Config{
@@ -114,6 +115,10 @@ func TestOnlyNewErrorsCountAndNothingIsWritten(t *testing.T) {
 }
 
 func TestErrorsOfTheBuild(t *testing.T) {
+	kit.Slow(t)
+	// With an empty cache, a package main would have Go's runtime compiled.
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	kit.Check(t, err)
 	for name, c := range map[string]struct{ file, text, want string }{
 		"no main function":   {"cmd/main.go", "package main\n", "cmd/main.go:1:1: error: runtime.main_main"},
 		"an import cycle":    {"a/a.go", "package a\n\nimport _ \"shop/b\"\n\nfunc F() {}\n", "import cycle"},
@@ -122,7 +127,9 @@ func TestErrorsOfTheBuild(t *testing.T) {
 		"CRLF and a mark":    {"a/more.go", "\ufeffpackage a\r\n\r\nvar é = gone\r\n", "a/more.go:3:9: error: undefined: gone"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			kit.Contains(t, newModule(t, "namespaces").write(c.file, c.text).String(), c.want)
+			t.Parallel()
+			warm := lspfleet.CheckerConfig{Env: map[string]string{"GOCACHE": strings.TrimSpace(string(cache))}}
+			kit.Contains(t, openModule(t, "namespaces", kit.Workspace(t, shop), warm).write(c.file, c.text).String(), c.want)
 		})
 	}
 }
