@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,10 +100,12 @@ func TestEndToEnd(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/systems.md")
 	kit.Check(t, err)
-	skipped := slices.Clone(sameEverywhere)
+	var skipped []string
 	for _, name := range regexp.MustCompile(`Test[A-Z][\w/]+`).FindAllString(string(page), -1) {
 		skipped = append(skipped, "^"+strings.ReplaceAll(name, "/", "$/^")+"$")
 	}
+	// The first pattern that matches a name decides, so the one for every test's subtests comes last.
+	skipped = append(skipped, sameEverywhere...)
 	fake, suite := build(t, "../fake/server", "main", "build"), build(t, "../e2e", "e2e", "test", "-c", "-vet=off")
 	out, status := run(t, "../e2e", "", []string{"LSPFLEET_TEST_FAKE=" + windowsPath(fake)},
 		suite, "-test.v", "-test.timeout=11m", "-test.run="+*only, "-test.skip="+strings.Join(skipped, "|"))
