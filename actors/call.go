@@ -116,6 +116,7 @@ func (c *call) Sync(want check.Sync) (check.View, error) {
 		wanted:   wanted,
 		overlays: want.Overlays,
 		renew:    want.Renew,
+		together: want.Together,
 		reply:    reply,
 	})
 	result, err := reply.Wait(c.ctx)

@@ -34,10 +34,11 @@ type (
 		call *call
 		// changed are the open files that may have changed.
 		changed []check.Reading
-		// wanted, overlays and renew are as in [check.Sync].
+		// wanted, overlays, renew and together are as in [check.Sync].
 		wanted   []check.Reading
 		overlays []*workspace.File
 		renew    bool
+		together bool
 		reply    actorkit.Reply[applied]
 	}
 	// leave ends a call's turn and its hold on documents.
@@ -184,6 +185,9 @@ func (a *documentsActor) onApply(m apply) {
 		if a.open[f.Path] == nil {
 			a.show(f, false)
 		}
+	}
+	if m.together {
+		a.sendTogether(readable)
 	}
 	// Only now is the epoch final, which renewed versions must come after.
 	var wanted []check.Document

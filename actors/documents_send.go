@@ -90,6 +90,15 @@ func (a *documentsActor) sendEvents(events ...lsp.FileEvent) {
 	}
 }
 
+// sendTogether names some open documents in one event. Their texts stay as they were sent.
+func (a *documentsActor) sendTogether(files []*workspace.File) {
+	events := make([]lsp.FileEvent, len(files))
+	for i, f := range files {
+		events[i] = lsp.FileEvent{URI: lsp.URI(f.Abs), Type: lsp.Changed}
+	}
+	a.sendEvents(events...)
+}
+
 // show makes f the server's text for its path.
 func (a *documentsActor) show(f *workspace.File, isOverlay bool) {
 	d := a.open[f.Path]

@@ -59,8 +59,18 @@ func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
 		Batch: batch, OthersBatch: othersBatch, MaxDependents: server.Limits.MaxDependents,
 		HasChecker: hasChecker, MaxWholeProject: maxWholeProject, IsLinter: server.Companion(),
 		ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsCycle: isCycle,
-		BroadCodes: lang.Quirks(server.Server).BroadCodes,
+		BroadCodes: lang.Quirks(server.Server).BroadCodes, LeavesAnalysis: leavesAnalysis(c, server),
 	}
+}
+
+// leavesAnalysis reports whether a write is spared a server's slow analyzers, since the verdict
+// runs the project's own. They stay for an operator who has asked for anything that needs them.
+func leavesAnalysis(c *catalog.Catalog, server *catalog.Server) bool {
+	packages := lang.Quirks(server.Server).Packages
+	if packages == nil || server.Checker == config.CheckerServer || c.ReportHints || *server.PlantedFault != "" {
+		return false
+	}
+	return !packages.NeedsPulls(server.Written.InitializationOptions) && !packages.NeedsPulls(server.Written.Settings)
 }
 
 func (a *sessionActor) startWork(server *serverState) {

@@ -51,6 +51,8 @@ type Server struct {
 	// reaches a whole project of more than MaxWholeProject files, most are left to that checker.
 	HasChecker      func(path string) bool
 	MaxWholeProject int
+	// LeavesAnalysis says that the errors will do even of a written file, if that has a checker.
+	LeavesAnalysis bool
 	// IsLinter is set for a server that is its own judge, whatever a checker finds.
 	IsLinter bool
 	// ImportOf names the import that a problem says cannot be resolved, if it is

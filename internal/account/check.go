@@ -33,6 +33,8 @@ type Wanted struct {
 	// Whole asks for all of its problems, and for proof that the server checks it
 	// at all. Of other files, the errors will do.
 	Whole bool
+	// IsChanged says that the session has written it.
+	IsChanged bool
 }
 
 // An Answer is the outcome of a [Check].
@@ -167,7 +169,7 @@ func (s *serverAccount) newCheck(paths []string) *Check {
 func (s *serverAccount) askPresent(paths []string) *Check {
 	c := s.newCheck(paths)
 	for _, f := range c.files {
-		c.Files = append(c.Files, Wanted{Path: f.path, Whole: f.needsWholeCheck()})
+		c.Files = append(c.Files, Wanted{Path: f.path, Whole: s.needsWholeCheck(f), IsChanged: f.isChanged()})
 		f.progress.Ask()
 	}
 	return c
@@ -179,17 +181,20 @@ func (s *serverAccount) askBaseline(paths []string) *Check {
 	for _, f := range c.files {
 		// Ahead of the file's own check its errors will do, which spares a run of the
 		// analyzers. The rest is asked for if that check finds anything.
-		isWhole := f.answer != nil && (f.needsWholeCheck() || !f.answer.ErrorsOnly)
-		c.Files = append(c.Files, Wanted{Path: f.text.From.Path, Whole: isWhole})
+		isWhole := f.answer != nil && (s.needsWholeCheck(f) || !f.answer.ErrorsOnly)
+		c.Files = append(c.Files, Wanted{Path: f.text.From.Path, Whole: isWhole, IsChanged: f.isChanged()})
 	}
 	return c
 }
 
 // needsWholeCheck reports whether more than the file's errors matter.
-func (f *file) needsWholeCheck() bool {
+func (s *serverAccount) needsWholeCheck(f *file) bool {
 	isOwnWarning := func(p reported.Problem) bool { return p.Counts() && !p.IsError() }
-	return f.findings.HasOpenWrite || f.text.Differs() || f.findings.Has(isOwnWarning)
+	errorsWillDo := s.LeavesAnalysis && s.HasChecker(f.path)
+	return f.isChanged() && !errorsWillDo || f.findings.Has(isOwnWarning)
 }
+
+func (f *file) isChanged() bool { return f.findings.HasOpenWrite || f.text.Differs() }
 
 // Checked takes the answer to a check.
 func (a *Account) Checked(server int, c *Check, answer Answer) {

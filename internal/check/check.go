@@ -59,7 +59,7 @@ type run struct {
 // are wanted. Of the others, which only see a change, the errors will do.
 func (r *run) diagnoseAll() error {
 	c := r.client
-	var whole, others []*workspace.File
+	var whole, changed, others []*workspace.File
 	for _, wanted := range r.order.Files {
 		switch {
 		case !c.Config.Handles(wanted.Path):
@@ -70,6 +70,8 @@ func (r *run) diagnoseAll() error {
 			r.found[wanted.Path] = d
 		case wanted.Whole:
 			whole = append(whole, c.named(wanted.Path))
+		case wanted.IsChanged && c.asksByPackage():
+			changed = append(changed, c.named(wanted.Path))
 		default:
 			others = append(others, c.named(wanted.Path))
 		}
@@ -79,6 +81,9 @@ func (r *run) diagnoseAll() error {
 		diagnoseWhole = diagnoseOpen // an earlier text is never called clean
 	}
 	if err := r.diagnoseBy(diagnoseWhole, whole); err != nil {
+		return err
+	}
+	if err := r.diagnoseBy(diagnoseChanged, changed); err != nil {
 		return err
 	}
 	return r.diagnoseBy(diagnoseOthers, others)

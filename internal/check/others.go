@@ -16,7 +16,7 @@ func diagnoseOthers(c *client, files []*workspace.File) ([]diagnosis, View, erro
 	if c.Config.OtherFiles == config.OtherFilesClosed {
 		return diagnoseClosed(c, files)
 	}
-	if packages := c.Quirks.Packages; packages != nil && packages.Enabled(c.Install) {
+	if c.asksByPackage() {
 		return diagnosePackages(c, files)
 	}
 	return diagnoseOpen(c, files)

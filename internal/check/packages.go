@@ -15,18 +15,78 @@ import (
 // changed. So one file of each package is given a new version, and the others have what
 // was last pushed for them.
 
+// asksByPackage reports whether the server is such a one.
+func (c *client) asksByPackage() bool {
+	packages := c.Quirks.Packages
+	return packages != nil && c.Pulls(nil) && c.TakesTexts() && packages.Enabled(c.Install)
+}
+
 func diagnosePackages(c *client, files []*workspace.File) ([]diagnosis, View, error) {
-	groups, all := groupByPackage(readUnopened(c, files), c.Quirks.Packages.Of)
-	var last View
-	for _, g := range groups {
-		diagnoses, view, err := diagnoseGroup(c, g)
-		if err != nil {
-			return nil, view, err
+	groups, unread := groupByPackage(readUnopened(c, files), c.Quirks.Packages.Of)
+	return diagnoseGroups(c, groups, unread)
+}
+
+// diagnoseChanged takes no file's word for another's. The build may leave out a file that the session
+// has changed, and the pushes about its folder's package would then make it look clean.
+func diagnoseChanged(c *client, files []*workspace.File) ([]diagnosis, View, error) {
+	var groups []*group
+	var unread []diagnosis
+	for _, d := range readUnopened(c, files) {
+		if d.File == nil {
+			unread = append(unread, d)
+		} else {
+			groups = append(groups, &group{isPackage: c.Quirks.Packages.Of(d.File) != "", members: []diagnosis{d}})
 		}
-		all = append(all, diagnoses...)
-		last = view
+	}
+	return diagnoseGroups(c, groups, unread)
+}
+
+// diagnoseGroups adds the diagnoses of some groups to all.
+func diagnoseGroups(c *client, groups []*group, all []diagnosis) ([]diagnosis, View, error) {
+	var last View
+	for batch := range slices.Chunk(groups, c.Config.Limits.MaxOpenDocuments) {
+		if err := loadTogether(c, batch); err != nil {
+			return nil, last, err
+		}
+		for _, g := range batch {
+			diagnoses, view, err := diagnoseGroup(c, g)
+			if err != nil {
+				return nil, view, err
+			}
+			all = append(all, diagnoses...)
+			last = view
+		}
 	}
 	return all, last, nil
+}
+
+// loadTogether has the server check some packages in one pass, in which they share the types of what
+// they import. Checked in turn, each would have a copy of those, and keep it even when it is closed.
+//
+// A group is no package any more if the server cannot check it. A pull will then say why.
+func loadTogether(c *client, groups []*group) error {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.isPackage })
+	var files []*workspace.File
+	for _, g := range groups {
+		files = append(files, g.members[0].File)
+	}
+	if _, err := c.server.Sync(Sync{Wanted: files, Overlays: c.overlays, Together: len(files) > 1}); err != nil {
+		return err
+	}
+	hovers := make([]request, len(files))
+	for i, f := range files {
+		hovers[i] = c.hover(f)
+	}
+	for i, g := range groups {
+		refusal, err := c.peek(hovers[i])
+		if err != nil {
+			return err
+		}
+		c.server.Progress()
+		foundNothing := saysAny(refusal, c.Config.EmptyErrors) && !saysAny(refusal, c.Config.UncheckedErrors)
+		g.isPackage = refusal == nil || foundNothing
+	}
+	return nil
 }
 
 // A group is some files of one package, or one file that is in none.
@@ -63,6 +123,7 @@ func diagnoseGroup(c *client, g *group) ([]diagnosis, View, error) {
 		if err != nil {
 			return nil, view, err
 		}
+		g.members[0].Reading = view.Wanted[0].Reading
 		pushed, err := takePackagePushes(c, view.Wanted[0], g.members)
 		if err != nil || pushed {
 			return g.members, view, err
@@ -70,7 +131,7 @@ func diagnoseGroup(c *client, g *group) ([]diagnosis, View, error) {
 	}
 	files := make([]*workspace.File, len(g.members))
 	for i, d := range g.members {
-		files[i] = d.File
+		files[i] = c.named(d.Path)
 	}
 	return diagnoseOpen(c, files)
 }
@@ -82,7 +143,7 @@ func takePackagePushes(c *client, open Document, members []diagnosis) (bool, err
 		return false, nil
 	}
 	// A package's pushes come in any order. The second round shows that the first is over.
-	for range 2 {
+	for range min(2, len(members)) {
 		pushed, err := touchAndAwait(c, open.File)
 		if err != nil || !pushed {
 			return false, err

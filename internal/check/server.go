@@ -67,6 +67,8 @@ type Sync struct {
 	Overlays []*workspace.File
 	// Renew asks that the wanted files' versions be newer than any change to any file.
 	Renew bool
+	// Together names all the wanted files in one event, after which a server checks them in one pass.
+	Together bool
 }
 
 // A Reading is the outcome of reading a path. It has a file or an error.

@@ -110,6 +110,8 @@ type Pull struct {
 type Packages struct {
 	// Enabled reports whether the operator's settings leave that on.
 	Enabled func(toolchain.Install) bool
+	// NeedsPulls reports whether a table of the operator's asks for what those pushes do not give.
+	NeedsPulls func(json.RawMessage) bool
 	// Of names the smallest package that a file is checked in, or is "" if there is none.
 	Of func(*workspace.File) string
 }

@@ -3,6 +3,7 @@ package server
 
 import (
 	"bytes"
+	"encoding/json"
 	"path"
 	"strings"
 
@@ -24,7 +25,7 @@ var Quirks = &quirks.Quirks{
 	FeedsGenerator:  mayUseCgo,
 	IsCycle:         isCycle,
 	// The pulls of gopls wait for its analyzers. The pushes that follow an edit do not.
-	Packages: &quirks.Packages{Enabled: pushesOnEdit, Of: packageOf},
+	Packages: &quirks.Packages{Enabled: pushesOnEdit, NeedsPulls: setsAnalysis, Of: packageOf},
 }
 
 var packageClause = lazy.Regexp(`(?ms)\A.*?^package\s+\w+`)
@@ -44,10 +45,17 @@ func pushesOnEdit(install toolchain.Install) bool {
 	return !bytes.Contains(install.Options, save) && !bytes.Contains(install.Settings, save)
 }
 
+// analysisKey matches the settings that choose analyzers, and the delay after which gopls runs them
+// and pushes for every open file, even one that it has not checked.
+var analysisKey = lazy.Regexp(`[".](?:analyses|staticcheck|diagnosticsDelay)"`)
+
+func setsAnalysis(table json.RawMessage) bool { return analysisKey.Match(table) }
+
 // packageOf keeps a package's tests apart from it, since they are checked in a larger
-// one. A file that cgo rewrites is in no package under its own name.
+// one. A file that cgo rewrites is in no package under its own name, and gopls pushes nothing
+// about fixtures.
 func packageOf(f *workspace.File) string {
-	if mayUseCgo(f.Text) {
+	if mayUseCgo(f.Text) || strings.Contains("/"+f.Path, "/testdata/") {
 		return ""
 	}
 	name := ""
