@@ -49,7 +49,7 @@ func TestContainment(t *testing.T) {
 			}
 			environment := r.Do("env")
 			lacks(t, environment, secret)
-			kit.Contains(t, environment, "GIVEN=yes")
+			kit.Contains(t, environment, "GIVEN=yes", "GOMEMLIMIT=3276MiB")
 			kit.Equal(t, "the scratch", r.Do("write ~/tmp/f kept & read ~/tmp/f"), "ok kept")
 			kit.Equal(t, "the workspace", r.Do("read a.fk"), "ok text")
 			kit.Equal(t, "the read path", r.Do("read "+r.Config.Servers[0].ReadPaths[0]+"/lib"), "ok library")

@@ -5,11 +5,13 @@ import (
 	"fmt"
 
 	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// Bounded gives a spec the limits that the kernel is to enforce.
+// Bounded gives a spec the limits that the kernel is to enforce, and tells the program of the one on memory.
 func Bounded(l config.Limits, spec sandbox.Spec) sandbox.Spec {
+	spec.Env = lang.BoundHeap(spec.Env, l.MemoryLimitMB)
 	spec.MemoryLimitBytes = int64(l.MemoryLimitMB) << 20
 	spec.FileLimitBytes = int64(l.ScratchLimitMB) << 20
 	spec.ProcessLimit = l.MaxProcesses

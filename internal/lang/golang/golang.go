@@ -29,6 +29,7 @@ var Language = language.Language{
 	},
 	Variables:        []string{"GOPATH", "GOMODCACHE"},
 	SessionVariables: sessionVariables,
+	Heap:             &language.Heap{Variable: "GOMEMLIMIT", Format: "%dMiB", Percent: 80},
 	Sample: &language.Sample{
 		Title: "Go", Path: "sample.go", Symbol: "RuneLen",
 		Text:      "package sample\n\nimport \"unicode/utf8\"\n\nvar Size = utf8.RuneLen('a')\n",

@@ -18,4 +18,6 @@ var Language = language.Language{
 	Servers:    presets,
 	Toolchains: environment.Toolchains,
 	Imports:    source.Rules,
+	// Unlike -Xmx, this only caps the size that the JVM would choose, so it clashes with no -Xms of a launcher's.
+	Heap: &language.Heap{Variable: "JAVA_TOOL_OPTIONS", Format: "-XX:ErgoHeapSizeLimit=%dm", IsOption: true, Percent: 75},
 }

@@ -42,6 +42,7 @@ var Language = language.Language{
 		Caches:        []string{".vite"},
 		StorePart:     environment.StorePart,
 	},
+	Heap: &language.Heap{Variable: "NODE_OPTIONS", Format: "--max-old-space-size=%d", IsOption: true, Percent: 85},
 	Sample: &language.Sample{
 		Title: "TypeScript", Path: "sample.ts", Symbol: "parseInt",
 		Text:      "export const size = parseInt(\"1\");\n",

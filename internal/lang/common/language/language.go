@@ -52,6 +52,8 @@ type Language struct {
 	Variables []string
 	// SessionVariables are those in which each session has its own agent's value.
 	SessionVariables []Variable
+	// Heap says how its runtime is told to collect garbage before it passes the limit on memory.
+	Heap *Heap
 	// Sample lets doctor see whether a server finds the standard library.
 	Sample *Sample
 }
@@ -63,6 +65,17 @@ type Variable struct {
 	// Keep cuts a value down to the parts that are known to name no program and to hold no
 	// secret. With nil, all of it is kept.
 	Keep func(value string) string
+}
+
+// A Heap is the setting that bounds a runtime's heap, in a variable of the environment.
+type Heap struct {
+	Variable string
+	// Format has %d for the mebibytes.
+	Format string
+	// IsOption says that the variable holds a list of options, of which later ones win.
+	IsOption bool
+	// Percent is the heap's share of the limit. The rest is for code, stacks and other processes.
+	Percent int
 }
 
 // A FileType gives the protocol's language id to some extensions, which have no dot.
