@@ -60,6 +60,10 @@ func WithObserver(observer func(messages.Event)) Option {
 	return func(o *options) { o.observer = observer }
 }
 
+// WithOwnMemory counts this process's Go memory in fleet.max_memory_mb. It is for a program that does
+// little but run one engine. In any other, the host's own data would crowd out the servers.
+func WithOwnMemory() Option { return func(o *options) { o.CountsOwnMemory = true } }
+
 // WithMeterProvider reports OpenTelemetry metrics.
 func WithMeterProvider(provider metric.MeterProvider) Option {
 	return func(o *options) { o.meters = provider }

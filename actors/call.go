@@ -54,7 +54,9 @@ func (c *call) serve() {
 	watch := c.Scratch.Watch()
 	defer watch.Stop()
 
+	stopMeter := c.meterMemory()
 	done, err := c.work()
+	stopMeter()
 	c.root.Send(c.documents, leave{c})
 	if refusal, ok := errors.AsType[*messages.Error](err); ok {
 		// The call is refused, and the server is kept.

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 
@@ -12,11 +13,13 @@ import (
 )
 
 // This file holds a server to its limits on memory and on its scratch. Both are measured
-// when a call ends, so an idle server costs nothing.
+// when a call ends, and memory during a long one too, so an idle server costs nothing.
 
 const (
 	// memoryGap spares rapid calls from measuring a tree that cannot have grown by much.
 	memoryGap = 25 * time.Millisecond
+	// busyMemoryGap is the time between two measurements within a call.
+	busyMemoryGap = 250 * time.Millisecond
 	// After a walk of the scratch, the next waits this many times as long as
 	// that one took, and at least scratchGap.
 	scratchRest = 100
@@ -56,6 +59,26 @@ func (s *shared) measure() (int64, error) {
 		return 0, job.OverLimit(s.Server.Name, format, size>>20, limit)
 	}
 	return size, nil
+}
+
+// meterMemory reports the tree's size until it is stopped, so that the fleet makes room while a
+// server grows. A short call costs only a timer.
+func (s *shared) meterMemory() (stop func()) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	report := func() {
+		for ctx.Err() == nil {
+			size, _ := s.process.MemoryBytes() // an error means that the tree is ending
+			if size > 0 {
+				s.Notify(job.Measured{MemoryBytes: size})
+			}
+			_ = actorkit.SleepUntil(ctx, time.Now().Add(busyMemoryGap)) // it fails once ctx has ended
+		}
+	}
+	timer := time.AfterFunc(busyMemoryGap, func() { s.spawn(report) })
+	return func() {
+		timer.Stop()
+		cancel()
+	}
 }
 
 func (s *shared) measureScratch() {

@@ -20,7 +20,9 @@ type Stats struct {
 	// MemoryBytes sums each live server's last measured size, or an estimate
 	// until it has one.
 	MemoryBytes int64 `json:"memory_bytes"`
-	Starts      int64 `json:"starts"`
+	// OwnMemoryBytes is the size of the engine's own process, where that counts in the budget.
+	OwnMemoryBytes int64 `json:"own_memory_bytes,omitempty"`
+	Starts         int64 `json:"starts"`
 	// Discards counts the servers that have ended, evictions included.
 	Discards map[Cause]int64 `json:"discards"`
 	// DroppedEvents counts the events that the observer was too slow for.

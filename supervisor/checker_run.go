@@ -181,7 +181,7 @@ func (a *sessionActor) checkerEvent(kind messages.EventKind, run *checkerRun) me
 
 func (a *sessionActor) onMeasured(run *checkerRun, m job.Measured) {
 	if run.phase == ready {
-		a.fleet.send(slotNews{Kind: budget.Started, Ticket: run.ticket, Memory: m.MemoryBytes})
+		a.fleet.send(slotNews{Kind: budget.Measured, Ticket: run.ticket, Memory: m.MemoryBytes})
 	}
 }
 

@@ -22,6 +22,8 @@ type fleetActor struct {
 	// timer wakes the budget at timerDue, which is zero if it is not set.
 	timer    *time.Timer
 	timerDue time.Time
+	// ownMemoryDue is when the process is next measured.
+	ownMemoryDue time.Time
 }
 
 // A member is a session that has not yet wholly ended.
@@ -61,6 +63,7 @@ func (a *fleetActor) Receive(c actor.Context) {
 
 	// The slots.
 	case slotNews:
+		a.measureOwnMemory()
 		a.budget.Take(budget.News(m), time.Now())
 		a.setTimer()
 	case budgetDue:
@@ -70,6 +73,7 @@ func (a *fleetActor) Receive(c actor.Context) {
 
 	// The fleet itself.
 	case askStats:
+		a.measureOwnMemory()
 		stats := a.budget.Stats()
 		stats.Sessions = len(a.members)
 		m.reply <- stats

@@ -184,6 +184,8 @@ func (a *sessionActor) receiveFromServer(in *instance, news job.Notice) {
 		a.onStarted(in, m)
 	case job.Progress:
 		a.onProgress(in, m)
+	case job.Measured:
+		a.onServerMeasured(in, m)
 	case job.Drift:
 		a.onDrift(in, m)
 	case job.Done:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/cluster"
 	"github.com/lspfleet/lspfleet/cluster/hub"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/activity"
@@ -99,7 +100,7 @@ func (a *app) work(ctx context.Context, cfg cluster.WorkerConfig, drain time.Dur
 		default: // nobody reads them any more
 		}
 	}
-	worker, err := cluster.StartWorker(join, cfg)
+	worker, err := cluster.StartWorker(join, cfg, lspfleet.WithOwnMemory())
 	if err != nil {
 		return err
 	}

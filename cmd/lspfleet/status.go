@@ -108,6 +108,7 @@ func (a *app) printStatus(status daemonStatus) {
 	a.out.Line(fmt.Sprintf("sessions: %d", s.Sessions))
 	a.out.Line(fmt.Sprintf("servers:  %d of %d (%d starting, %d idle, %d queued), %d MiB",
 		s.Live, s.MaxServers, s.Starting, s.Idle, s.Queued, s.MemoryBytes>>20))
+	a.out.Line(fmt.Sprintf("memory:   %d MiB with the daemon's own", (s.MemoryBytes+s.OwnMemoryBytes)>>20))
 	history := fmt.Sprintf("history:  %d started", s.Starts)
 	for _, cause := range slices.Sorted(maps.Keys(s.Discards)) {
 		history += fmt.Sprintf(", %d %s", s.Discards[cause], cause)

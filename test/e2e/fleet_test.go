@@ -165,6 +165,19 @@ func TestAdmissionRespectsFleetMemory(t *testing.T) {
 	kit.Equal(t, "the most slots in use", r.Engine.Stats().PeakLive, 1)
 }
 
+func TestServerIsMeasuredInTheMiddleOfACall(t *testing.T) {
+	r := rig(t, fake.Setup{})
+	ctx, cancel := context.WithCancel(t.Context())
+	done := r.Go(ctx, r.Command("grow 60 & gate never"))
+	r.Reached("never")
+	kit.Eventually(t, "a measured size has replaced the estimate", func() bool {
+		size := r.Engine.Load().MemoryBytes >> 20
+		return size >= 60 && size != 512
+	})
+	cancel()
+	fails(t, <-done, messages.CodeCancelled)
+}
+
 func TestCancelledChildLeavesItsParentAlone(t *testing.T) {
 	r := rig(t, fake.Setup{})
 	id, child := r.Do("id"), r.With(r.Child())

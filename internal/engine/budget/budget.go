@@ -36,6 +36,8 @@ type Budget struct {
 	starting   int
 	// reserved sums the memory that is set aside for the live tickets.
 	reserved int64
+	// own is the size of the engine's process, if that counts.
+	own      int64
 	isClosed bool
 
 	models    map[modelKey]*model
@@ -101,6 +103,10 @@ func (b *Budget) Take(news News, now time.Time) {
 		t.isSpare = false
 	case Free:
 		b.release(t, news.Cause)
+	case Measured:
+		if t.live != nil && news.Memory > 0 {
+			b.measured(t, news.Memory, false)
+		}
 	case Started, Busy, Used, Idle, Ending:
 		b.update(t, news)
 	}
@@ -151,7 +157,7 @@ func (b *Budget) update(t *Ticket, news News) {
 	t.idleSince = time.Time{}
 	t.pid = cmp.Or(news.PID, t.pid)
 	if news.Memory > 0 {
-		b.measured(t, news.Memory)
+		b.measured(t, news.Memory, news.Kind == Used || news.Kind == Idle)
 	}
 	switch news.Kind {
 	case Ending:
@@ -211,6 +217,9 @@ func (b *Budget) release(t *Ticket, cause messages.Cause) {
 		return
 	}
 	b.update(t, News{Kind: Ending})
+	if cause == messages.CauseFinished && t.size.peak > 0 {
+		b.learnSize(t)
+	}
 	b.live.Remove(t.live)
 	t.live = nil
 	b.reserved -= t.size.reserved
@@ -222,7 +231,7 @@ func (b *Budget) release(t *Ticket, cause messages.Cause) {
 func (b *Budget) Stats() messages.Stats {
 	stats := messages.Stats{
 		Live: b.live.Len(), Starting: b.starting, Idle: b.idle.Len(), Queued: b.queue.size,
-		MaxServers: b.limits.MaxServers, PeakLive: b.peak,
+		MaxServers: b.limits.MaxServers, PeakLive: b.peak, OwnMemoryBytes: b.own,
 		Starts: b.starts, Discards: maps.Clone(b.discards), Servers: []messages.LiveServer{},
 	}
 	for _, t := range tickets(&b.live) {

@@ -158,7 +158,7 @@ func TestSimulatedBudgetGoesByMeasuredSizes(t *testing.T) {
 	for name, c := range map[string]struct {
 		sizesMB []int64
 		live    int
-	}{"large": {[]int64{813}, 10}, "growing": {[]int64{100, 400, 813}, 10}, "small": {[]int64{70}, 100}} {
+	}{"large": {[]int64{813}, 9}, "growing": {[]int64{100, 400, 813}, 9}, "small": {[]int64{70}, 100}} {
 		s := newSimulator(config.Fleet{MaxMemoryMB: budgetMB}, 300*ms)
 		for range 100 {
 			s.repeat(newPlayer(c.sizesMB...), 12, func(call int) time.Duration { return []time.Duration{5 * time.Second, 50 * ms, 50 * ms}[call%3] })

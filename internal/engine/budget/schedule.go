@@ -19,6 +19,7 @@ func (b *Budget) schedule() {
 		b.recallLeastWorth()
 		b.recallLongIdle()
 	}
+	b.recallOvergrown()
 }
 
 func (b *Budget) canGrantNext() bool {

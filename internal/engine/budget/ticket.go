@@ -86,6 +86,8 @@ const (
 	Started
 	// Busy is the start of a call, after it was idle.
 	Busy
+	// Measured has a size from the middle of a call or a run.
+	Measured
 	// Used is the end of a call, with others still running.
 	Used
 	// Idle is the end of its last call.

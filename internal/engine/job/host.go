@@ -22,6 +22,8 @@ type Host struct {
 	Approver func(context.Context, messages.Approval) error
 	Events   *observe.Events
 	Store    *scratch.Store
+	// CountsOwnMemory says that the process is the engine's alone, so that its size counts in the budget.
+	CountsOwnMemory bool
 }
 
 // Unconfined reports whether servers run with no sandbox of the engine's.

@@ -40,7 +40,7 @@ type Trial struct {
 // Judged is a job's result, which holds unless the supervisor has heard of a change.
 type Judged struct{ Result *verdict.Result }
 
-// Measured is the size of one of a checker's process trees.
+// Measured is the size of a process tree at work: a server's, or one of a checker's.
 type Measured struct{ MemoryBytes int64 }
 
 func (Judged) notice()   {}

@@ -43,7 +43,7 @@ func (r recipe) open() (Engine, error) {
 	if r.join != nil {
 		return cluster.Connect(*r.join)
 	}
-	return lspfleet.New(r.config)
+	return lspfleet.New(r.config, lspfleet.WithOwnMemory())
 }
 
 // Open makes an engine of the caller's own.
