@@ -46,6 +46,8 @@ func (s *shared) serveCalls() {
 }
 
 func (c *call) serve() {
+	c.watch.begin()
+	defer c.watch.end()
 	c.lastProgress = time.Now()
 	if path := c.guard.Breach(); path != "" {
 		c.Notify(job.Breach{Call: c.order, Path: path})
@@ -186,7 +188,9 @@ func (c *call) OverlayCount() (int, error) {
 func (c *call) State() (check.State, error) {
 	reply := actorkit.NewReply[check.State]()
 	c.root.Send(c.diagnostics, askState{reply})
-	return reply.Wait(c.ctx)
+	state, err := reply.Wait(c.ctx)
+	state.IsWorking = c.watch.isWorking.Load()
+	return state, err
 }
 
 func (c *call) PushFor(path string, version int32) (check.Push, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
-// This file is the checker actor, which knows which of a checker's processes are running,
-// and how urgent they are. Its one goroutine does all that waits: it runs the jobs in turn,
+// This file is the checker actor, which knows whether a checker has started, and how
+// urgent its processes are. Its one goroutine does all that waits: it runs the jobs in turn,
 // and ends with the last or with its context.
 
 // A Checker is the supervisor's handle on a checker actor. Its methods do not block.
@@ -31,9 +31,7 @@ type Checker struct {
 func SpawnChecker(ctx context.Context, parent actor.Context, trial job.Trial) *Checker {
 	c := &Checker{Trial: trial, root: parent.ActorSystem().Root}
 	c.ctx, c.kill = context.WithCancel(ctx)
-	c.pid = parent.Spawn(actorkit.Props(&checkerActor{
-		trial: trial, isUrgent: !trial.LowPriority, processes: map[sandbox.Process]bool{},
-	}))
+	c.pid = parent.Spawn(actorkit.Props(&checkerActor{trial: trial, isUrgent: !trial.LowPriority}))
 	if !trial.Routines.Go(c.run) {
 		trial.Notify(job.Gone{})
 	}
@@ -57,14 +55,12 @@ type (
 	hurry          struct{}
 	askUrgent      struct{ reply actorkit.Reply[bool] }
 	processStarted struct{ process sandbox.Process }
-	processEnded   struct{ process sandbox.Process }
 )
 
 // An owner passes what the goroutine does on to the actor.
 type owner struct{ *Checker }
 
 func (o owner) Started(process sandbox.Process) { o.root.Send(o.pid, processStarted{process}) }
-func (o owner) Ended(process sandbox.Process)   { o.root.Send(o.pid, processEnded{process}) }
 func (o owner) Measured(memoryBytes int64) {
 	o.root.Send(o.pid, job.Measured{MemoryBytes: memoryBytes})
 }
@@ -76,9 +72,8 @@ func (o owner) IsUrgent(ctx context.Context) (bool, error) {
 }
 
 type checkerActor struct {
-	trial     job.Trial
-	isUrgent  bool
-	processes map[sandbox.Process]bool
+	trial    job.Trial
+	isUrgent bool
 	// hasStarted is set once the supervisor has heard of the first process.
 	hasStarted bool
 }
@@ -92,37 +87,17 @@ func (a *checkerActor) Receive(c actor.Context) {
 		m.reply <- a.isUrgent
 	case processStarted:
 		a.onProcessStarted(m.process)
-	case processEnded:
-		delete(a.processes, m.process)
 	case hurry:
-		a.onHurry()
+		a.isUrgent = true
 	case job.Measured:
 		a.trial.Notify(m)
 	}
 }
 
 func (a *checkerActor) onProcessStarted(process sandbox.Process) {
-	a.processes[process] = true
-	// The call may have come while it was starting.
-	if a.isUrgent && a.trial.LowPriority {
-		hurryUp(process)
-	}
 	if !a.hasStarted {
 		a.hasStarted = true
 		a.trial.Notify(job.Started{PID: process.PID()})
-	}
-}
-
-func (a *checkerActor) onHurry() {
-	a.isUrgent = true
-	for process := range a.processes {
-		hurryUp(process)
-	}
-}
-
-func hurryUp(process sandbox.Process) {
-	if p, ok := process.(interface{ Hurry() }); ok {
-		p.Hurry()
 	}
 }
 

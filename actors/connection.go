@@ -92,6 +92,9 @@ func (s *shared) deliver(m *framing.Message, handled actorkit.Reply[struct{}]) e
 		return err
 	}
 	s.startup.hear(m, s.Server.ReadySign)
+	if m.Method == "$/progress" {
+		s.watch.hasReported.Store(true)
+	}
 	if news != nil {
 		s.root.Send(s.diagnostics, news)
 		s.root.Send(s.diagnostics, askHandled{handled})

@@ -35,6 +35,8 @@ func (s *shared) ownProcess() {
 		s.Notify(gone)
 	}()
 	defer s.containPanic()
+	s.watch.begin() // until the handshake is over
+	s.spawn(s.watchWork)
 	if err := s.runProcess(&gone); err != nil {
 		s.Notify(&job.Failure{Cause: messages.CauseFailed, Err: fail.From(err, messages.CodeUnavailable)})
 	}

@@ -45,6 +45,7 @@ type shared struct {
 	exited  chan struct{}
 	exit    error
 	meter   meter
+	watch   workWatch
 	startup startup
 }
 
@@ -56,6 +57,7 @@ func newShared(ctx context.Context, root *actor.RootContext, launch job.Launch) 
 		outbox:  make(chan batch, 1),
 		calls:   make(chan *call),
 		exited:  make(chan struct{}),
+		watch:   workWatch{wanted: make(chan struct{}, 1)},
 		startup: startup{ready: make(chan struct{})},
 	}
 	s.ctx, s.kill = context.WithCancel(ctx)

@@ -21,6 +21,8 @@ import (
 
 // handshake ends by sending the supervisor [job.Started], or a failure.
 func (s *shared) handshake() {
+	s.watch.hasProcess.Store(true)
+	defer s.watch.end()
 	watch := s.Scratch.Watch()
 	defer watch.Stop()
 	err := s.initialize()

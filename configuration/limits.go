@@ -22,6 +22,9 @@ type Limits struct {
 	// CheckerTimeoutSeconds bounds one run of a checker. Its default is TimeoutSeconds,
 	// if that is set.
 	CheckerTimeoutSeconds int `toml:"checker_timeout_seconds"`
+	// MaxTimeoutFactor is how many times its time-out a server or a checker gets while it is
+	// visibly at work, up to an hour. With 1, signs of work earn it nothing.
+	MaxTimeoutFactor int `toml:"max_timeout_factor"`
 	// WriteWaitSeconds is how long a write waits before its report says pending.
 	WriteWaitSeconds float64 `toml:"write_wait_seconds"`
 	// GracefulStopMillis is how long a server has to exit before it is killed.

@@ -58,6 +58,7 @@ func containmentSuite(t *testing.T, backend Backend) {
 		{"process limit", keepsToItsProcesses},
 		{"processor limit", keepsToItsProcessorTime},
 		{"priority", givesWayUntilHurried},
+		{"effort", showsItsEffort},
 		{"exit code", givesItsExitCode},
 		{"working folder", startsInItsDir},
 		{"file limit", keepsToItsFileSize},

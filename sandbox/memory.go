@@ -22,11 +22,17 @@ import (
 
 // MemoryBytes adds up the anonymous, shared and swapped memory of every process
 // but the helper. Pages of files are left out: the kernel can drop them.
-func (p *process) MemoryBytes() (int64, error) {
+func (p *process) MemoryBytes() (total int64, err error) {
+	err = p.visitMembers(func(c *census, pid string) { total += c.memoryBytes(pid) })
+	return total, err
+}
+
+// visitMembers visits every process but the helper.
+func (p *process) visitMembers(visit func(c *census, pid string)) error {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	if p.reaped {
-		return 0, nil
+		return nil
 	}
 	path := "/proc"
 	if p.role == confine.RoleInit {
@@ -35,10 +41,10 @@ func (p *process) MemoryBytes() (int64, error) {
 	proc, err := unix.Open(path, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	isGone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH)
 	if isGone || errors.Is(err, unix.EACCES) && p.exiting() {
-		return 0, nil
+		return nil
 	}
 	if err != nil {
-		return 0, fmt.Errorf("sandbox: cannot measure memory: %w", &os.PathError{Op: "open", Path: path, Err: err})
+		return fmt.Errorf("sandbox: cannot measure memory: %w", &os.PathError{Op: "open", Path: path, Err: err})
 	}
 	defer releaseFD(proc)
 
@@ -49,11 +55,10 @@ func (p *process) MemoryBytes() (int64, error) {
 	} else {
 		members = c.descendants(strconv.Itoa(p.pid))
 	}
-	var total int64
 	for _, pid := range members {
-		total += c.memoryBytes(pid)
+		visit(&c, pid)
 	}
-	return total, nil
+	return nil
 }
 
 // exiting reports whether the helper has given up its memory, after which only
@@ -119,7 +124,7 @@ func (c *census) descendants(reaper string) []string {
 }
 
 func (c *census) memoryBytes(pid string) int64 {
-	if justForked(c.read(pid + "/stat")) {
+	if justForked(c.stat(pid)) {
 		return 0
 	}
 	status := c.read(pid + "/status")
@@ -129,15 +134,12 @@ func (c *census) memoryBytes(pid string) int64 {
 
 // justForked reports whether a process is presumably on its way to exec. Until
 // then it shows all of its parent's memory as its own.
-func justForked(stat []byte) bool {
+func justForked(fields [][]byte) bool {
 	const (
-		// Positions after the name, which may itself hold anything.
 		flagsField, startField = 6, 19
 		forkedWithoutExec      = 0x40
 		tick                   = 10 * time.Millisecond
 	)
-	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-	fields := bytes.Fields(afterName)
 	if len(fields) <= startField {
 		return false
 	}

@@ -31,31 +31,35 @@ func (p *process) lowerPriority() {
 }
 
 // Hurry is described at [Process].
-func (p *process) Hurry() {
+func (p *process) Hurry() bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if p.reaped {
-		return
-	}
-	wasLow := p.low.Swap(false)
-	if !wasLow {
-		return
+	if p.reaped || !p.low.Load() {
+		return true
 	}
 	members := p.members()
-	if c := p.cgroups.with(cpuController); c != nil {
-		c.setWeight(false)
+	cgroup := p.cgroups.with(cpuController)
+	if cgroup != nil {
+		cgroup.setWeight(false)
 	} else {
 		for _, pid := range members {
 			setSessionNice(pid, 0)
 		}
 	}
+	isRefused := false
 	proc := newCensus(unix.AT_FDCWD)
 	for _, pid := range members {
 		for _, thread := range proc.numbered("/proc/" + pid + "/task") {
 			id, _ := strconv.Atoi(thread)
-			_ = unix.Setpriority(unix.PRIO_PROCESS, id, hostNice()) // An ordinary user is refused.
+			err := unix.Setpriority(unix.PRIO_PROCESS, id, hostNice())
+			isRefused = isRefused || errors.Is(err, os.ErrPermission) // as an ordinary user is
 		}
 	}
+	// In a cgroup of its own, nice values only rank the tree's threads among themselves. A session does
+	// that too, but not inside somebody else's cgroup, and a container cannot see whether it is in one.
+	isRestored := cgroup != nil || !isRefused
+	p.low.Store(!isRestored)
+	return isRestored
 }
 
 // members lists the host's ids for the processes below the helper.

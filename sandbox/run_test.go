@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lspfleet/lspfleet/test/rerun"
 )
@@ -15,6 +16,7 @@ import (
 func TestUnconfinedRuns(t *testing.T) {
 	rerun.AsEachUser(t, func(t *testing.T) {
 		t.Run("priority", func(t *testing.T) { givesWayUntilHurried(t, newFixture(t, Unconfined{})) })
+		t.Run("effort", func(t *testing.T) { showsItsEffort(t, newFixture(t, Unconfined{})) })
 		t.Run("exit code", func(t *testing.T) { givesItsExitCode(t, newFixture(t, Unconfined{})) })
 		t.Run("working folder", func(t *testing.T) { startsInItsDir(t, newFixture(t, Unconfined{})) })
 	})
@@ -51,10 +53,45 @@ func givesWayUntilHurried(t *testing.T, f *fixture) {
 	p.gets(low, "run", "/usr/bin/nice")
 	wantShare(t, p, true)
 
-	p.Process.(interface{ Hurry() }).Hurry()
+	isRestored := p.Process.(interface{ Hurry() bool }).Hurry()
 	wantShare(t, p, false)
-	if os.Getuid() == 0 {
+	confined, isConfined := p.Process.(*process)
+	hasCgroup := isConfined && confined.cgroups.with(cpuController) != nil
+	switch {
+	case os.Getuid() == 0 && !isRestored, hasCgroup && !isRestored:
+		t.Error("the priority is not restored")
+	case os.Getuid() == 0, isRestored && !hasCgroup:
 		p.gets(fmt.Sprintln(hostNice()), "run", "/usr/bin/nice")
+	}
+}
+
+func showsItsEffort(t *testing.T, f *fixture) {
+	p := f.start()
+	effort := p.Process.(interface{ Effort() (time.Duration, bool) }).Effort
+	await := func(what string, holds func(used time.Duration, isRunnable bool) bool) {
+		t.Helper()
+		for deadline := time.Now().Add(time.Minute); !holds(effort()); time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("it is never %s", what)
+			}
+		}
+	}
+	p.can("spin", "0")
+	await("at rest", func(_ time.Duration, isRunnable bool) bool { return !isRunnable })
+	before, _ := effort()
+	p.send("spin", "60000")
+	await("at work", func(used time.Duration, isRunnable bool) bool {
+		return isRunnable && used >= before+30*time.Millisecond
+	})
+}
+
+func TestProcessorTimesOfEachSystemAreRead(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"0:01.50": 1500 * time.Millisecond, "125:00.00": 125 * time.Minute, "00:02:03": 123 * time.Second, "1-02:00:00": 26 * time.Hour, "-": 0,
+	} {
+		if got := parseProcessorTime(text); got != want {
+			t.Errorf("%s is %v, want %v", text, got, want)
+		}
 	}
 }
 

@@ -30,8 +30,12 @@ type Backend interface {
 // It may also have a method OutOfProcesses() bool, which reports that the tree has
 // been refused a process or thread. The engine then trusts none of its answers.
 //
-// It may also have a method Hurry(), which undoes [Spec.LowPriority] as far as the
-// system allows.
+// It may also have a method Hurry() bool, which undoes [Spec.LowPriority] as far as the
+// system allows, and reports whether that was all the way.
+//
+// It may also have a method Effort() (time.Duration, bool). That gives the processor time
+// that the tree has used, and says whether any thread wants a processor now. The engine
+// then waits longer for a tree that is at work.
 type Process interface {
 	// PID is the host's id for the process at the top of the tree.
 	PID() int

@@ -13,6 +13,6 @@ type tree struct{}
 func startTree(*exec.Cmd) (*tree, error) { return nil, errors.ErrUnsupported }
 
 func (*tree) kill()                   {}
-func (*tree) setPriority(bool)        {}
+func (*tree) setPriority(bool) bool   { return false }
 func (*tree) end()                    {}
 func (*tree) measure() (usage, error) { return usage{}, errors.ErrUnsupported }

@@ -72,13 +72,15 @@ func (t *tree) kill() { _ = syscall.Kill(-t.group(), syscall.SIGKILL) }
 // since an ordinary user can never take it back.
 const lowNice = 10
 
-// setPriority lowers the group's priority, or raises it to the host's if the system allows.
-func (t *tree) setPriority(low bool) {
+// setPriority lowers the group's priority, or raises it to the host's if the system allows. It reports
+// whether that was so.
+func (t *tree) setPriority(low bool) bool {
 	nice := hostNice()
 	if low {
 		nice = max(nice, lowNice)
 	}
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, t.group(), nice)
+	err := syscall.Setpriority(syscall.PRIO_PGRP, t.group(), nice)
+	return err == nil
 }
 
 func hostNice() int {
@@ -133,7 +135,10 @@ func (t *tree) usageIn(table *processTable) (u usage) {
 		}
 		counted[member.pid] = true
 		u.processes++
+		u.pids = append(u.pids, member.pid)
 		u.memoryBytes += member.residentBytes
+		u.processorTime += member.processorTime
+		u.isRunnable = u.isRunnable || member.isRunnable
 		queue = append(queue, table.byParent[member.pid]...)
 	}
 	return u
@@ -151,6 +156,7 @@ type processTable struct {
 type tableRow struct {
 	pid           int
 	residentBytes int64
+	effort
 }
 
 // psProgram does not look on PATH, which may lead into a workspace.
@@ -176,7 +182,7 @@ func processes(since time.Time) (*processTable, error) {
 		return latest.table, nil
 	}
 	table := &processTable{taken: time.Now(), byGroup: map[int][]tableRow{}, byParent: map[int][]tableRow{}}
-	ps := exec.Command(psProgram(), "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "rss=", "-o", "stat=")
+	ps := exec.Command(psProgram(), "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "rss=", "-o", "stat=", "-o", "time=")
 	ps.Env = []string{}
 	out, err := ps.Output()
 	if err != nil {
@@ -191,7 +197,7 @@ func processes(since time.Time) (*processTable, error) {
 
 // add takes the fields of a line of ps. It leaves out a zombie.
 func (t *processTable) add(fields []string) {
-	if len(fields) != 5 || strings.HasPrefix(fields[4], "Z") {
+	if len(fields) != 6 || strings.HasPrefix(fields[4], "Z") {
 		return
 	}
 	pid, _ := strconv.Atoi(fields[0])
@@ -199,6 +205,20 @@ func (t *processTable) add(fields []string) {
 	group, _ := strconv.Atoi(fields[2])
 	kibibytes, _ := strconv.Atoi(fields[3])
 	row := tableRow{pid: pid, residentBytes: int64(kibibytes) << 10}
+	row.processorTime = parseProcessorTime(fields[5])
+	row.isRunnable = strings.ContainsAny(fields[4][:1], "RDU") // the last two wait for the disk
 	t.byParent[parent] = append(t.byParent[parent], row)
 	t.byGroup[group] = append(t.byGroup[group], row)
+}
+
+// parseProcessorTime reads [[DD-]HH:]MM:SS, whose seconds may have a fraction.
+func parseProcessorTime(text string) (total time.Duration) {
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r == '-' || r == ':' })
+	slices.Reverse(parts)
+	units := []time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}
+	for i := range min(len(parts), len(units)) {
+		count, _ := strconv.ParseFloat(parts[i], 64)
+		total += time.Duration(count * float64(units[i]))
+	}
+	return total
 }

@@ -117,7 +117,8 @@ func closeHandle(h windows.Handle) { _ = windows.CloseHandle(h) }
 func (t *tree) kill() { _ = windows.TerminateJobObject(t.job, 1) }
 
 // setPriority sets the class of each process. Those that start later inherit a low one.
-func (t *tree) setPriority(low bool) {
+// Any user may set it back.
+func (t *tree) setPriority(low bool) bool {
 	class := uint32(windows.NORMAL_PRIORITY_CLASS)
 	if low {
 		class = windows.BELOW_NORMAL_PRIORITY_CLASS
@@ -129,6 +130,7 @@ func (t *tree) setPriority(low bool) {
 			closeHandle(process)
 		}
 	}
+	return true
 }
 
 // end kills what is left, and returns when that is gone.
@@ -175,9 +177,19 @@ func (t *tree) measure() (u usage, err error) {
 		}
 		counters := memoryCounters{size: uint32(unsafe.Sizeof(memoryCounters{}))}
 		_, _, _ = getProcessMemoryInfo.Call(uintptr(process), uintptr(unsafe.Pointer(&counters)), uintptr(counters.size))
+		u.processorTime += processorTime(process)
 		closeHandle(process)
 		u.processes++
 		u.memoryBytes += int64(counters.workingSet)
 	}
 	return u, err
+}
+
+func processorTime(process windows.Handle) time.Duration {
+	var created, exited, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(process, &created, &exited, &kernel, &user) // they stay zero
+	length := func(t windows.Filetime) time.Duration {
+		return time.Duration(int64(t.HighDateTime)<<32|int64(t.LowDateTime)) * 100 * time.Nanosecond
+	}
+	return length(kernel) + length(user)
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 )
 
 // This file is the backend with no sandbox. How a tree is kept together differs by system: see
@@ -119,6 +120,15 @@ type loose struct {
 type usage struct {
 	processes   int
 	memoryBytes int64
+	// pids are listed only on Unix.
+	pids []int
+	effort
+}
+
+// An effort is how hard a tree works.
+type effort struct {
+	processorTime time.Duration
+	isRunnable    bool
 }
 
 func (p *loose) PID() int { return p.pid }
@@ -135,12 +145,20 @@ func (p *loose) Kill() {
 }
 
 // Hurry is described at [Process].
-func (p *loose) Hurry() {
+func (p *loose) Hurry() bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if p.low && !p.ended {
-		p.tree.setPriority(false)
+	if !p.low || p.ended {
+		return true
 	}
+	return p.tree.setPriority(false)
+}
+
+// Effort is described at [Process].
+func (p *loose) Effort() (time.Duration, bool) {
+	u, _ := p.measure() // a tree that cannot be measured shows none
+	e := u.exactEffort()
+	return e.processorTime, e.isRunnable
 }
 
 func (p *loose) Wait() error {

@@ -13,7 +13,7 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-// This file keeps the calls to servers, and their deadlines.
+// This file keeps the calls to servers, and their timers. deadlines.go says what follows when one rings.
 
 // A call is one piece of work for one server. It waits for an instance, is held while
 // that starts, and then runs, with a separate allowance of time for each.
@@ -27,11 +27,23 @@ type call struct {
 	instance *instance
 	timer    *alarm
 	due      time.Time // zero while the timer is not set
+	// since is when its wait for an instance began, or for its next answer.
+	since time.Time
 	// breaches counts the servers that it found unfit to be asked.
 	breaches int
 	// changes is the session's count of them when the server was given the call.
 	changes    int
 	isAnswered bool
+	// isOverdue says that its caller has had a time-out, and that it goes on with nobody waiting.
+	isOverdue bool
+}
+
+// dismissCaller answers a call's caller, and leaves the call running.
+func (c *call) dismissCaller(err *messages.Error) {
+	if !c.isOverdue {
+		c.isOverdue = true
+		c.reply <- job.Done{Err: err}
+	}
 }
 
 func (a *sessionActor) onCall(c *call) {
@@ -60,12 +72,14 @@ func (a *sessionActor) refusal() *messages.Error {
 func (a *sessionActor) enqueue(c *call) {
 	server := &a.servers[c.server.Index]
 	c.instance = nil
+	c.since = time.Now()
 	server.waiting = append(server.waiting, c)
 	a.setTimer(c, seconds(c.server.Limits.SlotWaitSeconds))
 }
 
 func (a *sessionActor) submit(in *instance, c *call) {
 	c.changes = a.changes
+	c.since = time.Now()
 	a.setTimer(c, seconds(c.server.Limits.QueryTimeoutSeconds))
 	c.Deadline = c.due
 	if c.Query != nil && c.Query.Action == messages.Diagnostics {
@@ -107,6 +121,9 @@ func (a *sessionActor) answer(c *call, done job.Done) {
 		return
 	}
 	a.calls--
+	if c.isOverdue {
+		return
+	}
 	isCurrent := done.Err == nil && !done.Result.Stale && c.changes == a.changes
 	if done.Observed != nil && isCurrent {
 		a.openAccount().Observe(c.server.Index, *done.Observed)
@@ -119,25 +136,6 @@ func (a *sessionActor) refuse(c *call, err *messages.Error) { a.answer(c, job.Do
 func (a *sessionActor) refuseWaiting(server *serverState, err *messages.Error) {
 	for _, c := range slices.Clone(server.waiting) {
 		a.refuse(c, err)
-	}
-}
-
-func (a *sessionActor) onExpired(c *call) {
-	// The timer may have been stopped or reset since it rang.
-	if c.isAnswered || c.due.IsZero() || time.Now().Before(c.due) {
-		return
-	}
-	in := c.instance
-	switch {
-	case in == nil:
-		a.refuse(c, a.stillWaiting(c, nil))
-	case in.phase == ending:
-		a.refuse(c, in.err)
-	default:
-		err := fail.New(messages.CodeTimeout,
-			"%s gave no answer within %d s, and was discarded; nothing was checked. Fall back to search, or raise timeout_seconds",
-			c.server.Name, c.server.Limits.QueryTimeoutSeconds)
-		a.discard(in, discarding{cause: messages.CauseTimeout, culprit: c, err: err})
 	}
 }
 
@@ -155,7 +153,7 @@ func (a *sessionActor) stillWaiting(c *call, cause error) *messages.Error {
 
 // abandon ends a call whose caller has given up. A server that has it is discarded.
 func (a *sessionActor) abandon(c *call, err *messages.Error) {
-	if c.isAnswered {
+	if c.isAnswered || c.isOverdue {
 		return
 	}
 	in := c.instance

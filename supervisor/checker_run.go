@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/lspfleet/lspfleet/actors"
 	"github.com/lspfleet/lspfleet/internal/engine/budget"
@@ -30,7 +31,10 @@ type checkerRun struct {
 	cancelPlan context.CancelFunc
 	// timer bounds the time until it has a slot.
 	timer  *alarm
+	began  time.Time
 	ticket *budget.Ticket
+	// rank is what the fleet last heard while it was queued.
+	rank budget.Rank
 	// isAhead says that its slot is a spare one.
 	isAhead bool
 	actor   *actors.Checker
@@ -49,7 +53,7 @@ func (a *sessionActor) startRun(checker *checkerState) {
 	place := toolchain.Place{Root: a.root(), Untrusted: s.roots(), Workspace: a.spec.Workspace, Scratch: checker.views.Home()}
 	trial := a.fleet.newTrial(a.spec, checker.config, place, current)
 	ctx, cancel := context.WithCancel(s.ctx)
-	run := &checkerRun{checker: checker, survey: current, trial: trial, cancelPlan: cancel}
+	run := &checkerRun{checker: checker, survey: current, trial: trial, cancelPlan: cancel, began: time.Now()}
 	run.timer = s.after(seconds(checker.config.Limits.SlotWaitSeconds), runExpired{run})
 	checker.run = run
 	judged := checker.ledger.Results()
@@ -116,12 +120,16 @@ func (a *sessionActor) onPlanned(m planned) {
 	if run.isAhead {
 		a.tellFleet(budget.SpareWanted, run.ticket)
 	} else {
-		a.tellFleet(budget.Wanted, run.ticket)
+		run.rank = a.rankOfChecker(checker)
+		a.fleet.send(slotNews{Kind: budget.Wanted, Ticket: run.ticket, Rank: run.rank})
 	}
 }
 
 // hurry is for a run that somebody waits for. One that was ahead gets its full priority, and keeps its slot.
 func (a *sessionActor) hurry(run *checkerRun) {
+	if run.phase == queued && !run.isAhead {
+		a.raiseRank(run.ticket, &run.rank, a.rankOfChecker(run.checker))
+	}
 	if run.phase == ready && run.isAhead {
 		run.isAhead = false
 		run.actor.Hurry()
@@ -149,18 +157,6 @@ func (a *sessionActor) spawnChecker(run *checkerRun) {
 	// Unlike a server, it has no start that others should wait for.
 	a.tellFleet(budget.Started, run.ticket)
 	run.actor = actors.SpawnChecker(s.ctx, a.context, trial)
-}
-
-func (a *sessionActor) onRunExpired(run *checkerRun) {
-	limit := run.checker.config.Limits.SlotWaitSeconds
-	switch run.phase {
-	case preparing:
-		err := fail.New(messages.CodeTimeout, "it was not planned and approved within %d s (slot_wait_seconds)", limit)
-		a.failRun(run, messages.CauseTimeout, err)
-	case queued:
-		err := fail.New(messages.CodeOverloaded, "no slot came free within %d s (fleet.max_servers)", limit)
-		a.failRun(run, messages.CauseTimeout, err)
-	}
 }
 
 func (a *sessionActor) onCheckerStarted(run *checkerRun, m job.Started) {

@@ -42,6 +42,10 @@ type instance struct {
 	startTimer    *alarm
 	actor         *actors.Server
 	guard         *workspace.Guard
+	// rank is what the fleet last heard while it was queued.
+	rank budget.Rank
+	// workedAt is when it was last seen at work.
+	spawnedAt, workedAt time.Time
 
 	calls []*call
 	// isChecking says that the last call that it was given is a check.
@@ -76,6 +80,8 @@ func (a *sessionActor) advanceServer(server *serverState) {
 	case preparing, queued:
 		if !isWanted {
 			a.cancelStart(in)
+		} else if in.phase == queued {
+			a.raiseRank(in.ticket, &in.rank, a.rankOfServer(server))
 		}
 	case starting, ready:
 		a.serve(in)
@@ -121,6 +127,8 @@ func (a *sessionActor) handOver(in *instance) {
 	}
 	if in.phase == ready {
 		a.submit(in, c)
+	} else if c.Query != nil {
+		a.setTimer(c, seconds(server.config.Limits.StartTimeoutSeconds))
 	}
 }
 
@@ -156,7 +164,7 @@ func (in *instance) running(work *job.Call) *call {
 func (a *sessionActor) onProgress(in *instance, m job.Progress) {
 	c := in.running(m.Call)
 	if c != nil {
-		a.setTimer(c, seconds(c.server.Limits.QueryTimeoutSeconds))
+		c.since = time.Now()
 	}
 }
 

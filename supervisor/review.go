@@ -91,6 +91,10 @@ func (s *Session) verifySeen(ctx context.Context, w *waiter) error {
 		return nil
 	}
 	err = s.rescanTwice(ctx)
+	if err != nil && ctx.Err() != nil && w.Kind == account.Flush {
+		// It reports nothing, so a look that it had no time for is no reason to end a checker's run.
+		return fail.Context(ctx)
+	}
 	w.hasRescanned = err == nil
 	if err != nil {
 		s.send(unwatched{})

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"slices"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -186,6 +187,8 @@ func (a *sessionActor) receiveFromServer(in *instance, news job.Notice) {
 		a.onProgress(in, m)
 	case job.Measured:
 		a.onServerMeasured(in, m)
+	case job.Working:
+		in.workedAt = time.Now()
 	case job.Drift:
 		a.onDrift(in, m)
 	case job.Done:

@@ -1,6 +1,9 @@
 package supervisor
 
 import (
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/engine/budget"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
@@ -37,6 +40,36 @@ func (s *Session) newTicket(program budget.Program) *budget.Ticket {
 // tellFleet sends news of a ticket that has no details.
 func (s *Session) tellFleet(kind budget.Kind, t *budget.Ticket) {
 	s.fleet.send(slotNews{Kind: kind, Ticket: t})
+}
+
+// rankOfServer says what waits for a server.
+func (a *sessionActor) rankOfServer(server *serverState) budget.Rank {
+	endsTurn := func(w *waiter) bool { return w.Kind == account.Review && w.call.Awaits(server.config.Index) }
+	isWork := func(c *call) bool { return c.Query != nil || c.Check != nil }
+	switch {
+	case slices.ContainsFunc(a.waiters, endsTurn):
+		return budget.ForEndOfTurn
+	case slices.ContainsFunc(server.waiting, isWork):
+		return budget.ForCall
+	}
+	return budget.Ahead
+}
+
+// rankOfChecker is for a checker that is wanted now. One that checks no writes can only be so for a review.
+func (a *sessionActor) rankOfChecker(checker *checkerState) budget.Rank {
+	isReview := func(w *waiter) bool { return w.Kind == account.Review }
+	if !checker.config.AtWrites || slices.ContainsFunc(a.waiters, isReview) {
+		return budget.ForEndOfTurn
+	}
+	return budget.ForCall
+}
+
+// raiseRank moves a ticket up the queue, if it has a higher rank now than the fleet has heard.
+func (a *sessionActor) raiseRank(t *budget.Ticket, heard *budget.Rank, now budget.Rank) {
+	if now > *heard {
+		*heard = now
+		a.fleet.send(slotNews{Kind: budget.Needed, Ticket: t, Rank: now})
+	}
 }
 
 // userOf finds the instance or the run that has a ticket. It finds neither if that has been given up.

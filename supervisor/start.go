@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/lspfleet/lspfleet/actors"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
@@ -96,7 +97,8 @@ func (a *sessionActor) onPrepared(m prepared) {
 	in.phase = queued
 	in.install = m.install
 	in.ticket = a.newTicket(programOf(server.config))
-	a.tellFleet(budget.Wanted, in.ticket)
+	in.rank = a.rankOfServer(server)
+	a.fleet.send(slotNews{Kind: budget.Wanted, Ticket: in.ticket, Rank: in.rank})
 }
 
 func programOf(server *catalog.Server) budget.Program {
@@ -123,6 +125,7 @@ func (a *sessionActor) spawnServer(in *instance) {
 	}
 	server.starts++
 	in.phase = starting
+	in.spawnedAt = time.Now()
 	in.startTimer = s.after(seconds(server.config.Limits.StartTimeoutSeconds), startExpired{in})
 	in.actor = actors.Spawn(s.ctx, a.context, job.Launch{
 		SessionID: s.id, Catalog: s.spec.Catalog, Server: server.config, Install: in.install, Workspace: s.spec.Workspace,
@@ -130,15 +133,6 @@ func (a *sessionActor) spawnServer(in *instance) {
 		Scratch: s.scratches[server.config.Index], Wipe: needsWipe, Flat: s.isWarming,
 		Routines: &s.routines, Notify: func(n job.Notice) { s.send(serverNotice{in, n}) },
 	})
-}
-
-func (a *sessionActor) onStartExpired(in *instance) {
-	if in.phase != starting {
-		return
-	}
-	server := in.server.config
-	err := fail.New(messages.CodeTimeout, "%s did not start within %d s (timeout_seconds)", server.Name, server.Limits.StartTimeoutSeconds)
-	a.discard(in, discarding{cause: messages.CauseTimeout, err: err, explain: true})
 }
 
 func (a *sessionActor) onStarted(in *instance, m job.Started) {

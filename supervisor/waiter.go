@@ -124,11 +124,11 @@ func (a *sessionActor) onWaitOver(m waitOver) {
 	if w.call == nil {
 		return
 	}
-	// A flush only stops waiting: the checks were never its own.
-	if m.err != nil && w.Kind == account.AfterWrite {
+	// A caller whose deadline passes only stops waiting. So does a flush: the checks were never its own.
+	isCancelled := m.err != nil && !errors.Is(m.err, context.DeadlineExceeded) && w.Kind != account.Flush
+	if isCancelled && w.Kind == account.AfterWrite {
 		a.abandonChecks(w, m.err)
 	}
-	isCancelled := m.err != nil && !errors.Is(m.err, context.DeadlineExceeded) && w.Kind != account.Flush
 	for _, checker := range w.checkers {
 		if isCancelled {
 			a.cancelVerdict(w, checker)
@@ -139,7 +139,7 @@ func (a *sessionActor) onWaitOver(m waitOver) {
 	a.release(w, m.err)
 }
 
-// abandonChecks is for a write whose caller has given up. It takes the running checks
+// abandonChecks is for a write whose caller has cancelled it. It takes the running checks
 // with it, though those stay pending.
 func (a *sessionActor) abandonChecks(w *waiter, err *messages.Error) {
 	for i := range a.servers {

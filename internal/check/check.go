@@ -30,6 +30,7 @@ type Outcome struct {
 // The answer has no files if the server cannot be shown the baseline.
 func Run(ctx context.Context, server Server, s *Setting, order *job.Check, deadline time.Time) (Outcome, error) {
 	r := run{client: newClient(ctx, server, s, order.Graph, deadline), order: order, found: map[string]diagnosis{}}
+	r.client.isPatient = true
 	if order.InBaseline {
 		past, canShow := chooseBaseline(ctx, s, order)
 		if err := ctx.Err(); err != nil || !canShow {

@@ -42,9 +42,11 @@ type client struct {
 	graph *imports.Graph
 
 	began, deadline time.Time
+	// isPatient is set for a check, whose deadline goes by progress.
+	isPatient bool
 	// overlays are shown with each sync.
 	overlays []*workspace.File
-	// giveUp, if set, is when a wait for a push ends with errSilent.
+	// giveUp, if set, is when a wait for a push ends with errSilent, unless the server is at work.
 	giveUp time.Time
 }
 
@@ -101,6 +103,23 @@ func (c *client) awaitIdle(until time.Time) (State, error) {
 		}
 		if _, err := actorkit.Pause(c.ctx, sooner(until, state.BusyUntil), state.Changed, nil); err != nil {
 			return state, err
+		}
+	}
+}
+
+// outlastWork waits while the server is visibly at work, until a time or until a channel closes. It
+// reports whether the server was left idle, or the time came. Only a check has the time for that.
+func (c *client) outlastWork(until time.Time, a, b <-chan struct{}) (isOver bool, err error) {
+	const lookGap = 250 * time.Millisecond
+	for {
+		state, err := c.state()
+		isLate := !until.IsZero() && !time.Now().Before(until)
+		if err != nil || !c.isPatient || !state.IsWorking || isLate {
+			return err == nil, err
+		}
+		isSilent, err := actorkit.Pause(c.ctx, time.Now().Add(lookGap), a, b)
+		if !isSilent {
+			return false, err
 		}
 	}
 }
@@ -165,6 +184,11 @@ func (c *client) finalReply(r request, final []string) (*framing.Message, error)
 		}
 		if _, err := c.awaitIdle(c.after(patience)); err != nil {
 			return nil, err
+		}
+		if isLastTry := reasks+1 == *c.Config.Limits.MaxReasks; isLastTry {
+			if _, err := c.outlastWork(never, nil, nil); err != nil {
+				return nil, err
+			}
 		}
 		r = c.send(r.method, r.params)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/engine/progress"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -121,7 +122,14 @@ func awaitNews(c *client, path string, push Push, state State) error {
 
 func awaitOrGiveUp(c *client, a, b <-chan struct{}) error {
 	expired, err := actorkit.Pause(c.ctx, c.giveUp, a, b)
-	if expired {
+	if !expired {
+		return err
+	}
+	// Silence is no reason to discard, so this wait ends well before the ceiling.
+	limits := c.Config.Limits
+	latest := c.giveUp.Add(progress.LimitOf(limits, limits.QueryTimeoutSeconds).Ceiling / 4)
+	isSilent, err := c.outlastWork(latest, a, b)
+	if isSilent {
 		return errSilent
 	}
 	return err

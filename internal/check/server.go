@@ -26,8 +26,8 @@ import (
 
 // A Server is a running language server, for the length of one call.
 //
-// No wait has a deadline of its own. When the call's passes, the supervisor kills the
-// server, and every wait ends with an error.
+// No wait has a deadline of its own. When the call's passes, and the server is not visibly at
+// work, the supervisor kills it, and every wait ends with an error.
 type Server interface {
 	// Send starts a request. Several can be under way at once.
 	Send(method string, params lsp.Params) actorkit.Reply[*framing.Message]
@@ -123,6 +123,9 @@ type State struct {
 	Changed <-chan struct{}
 	// SpokeAt is when it last pushed or reported on its work.
 	SpokeAt time.Time
+	// IsWorking says that it was visibly at work within the last second, whatever it reports. That is
+	// known only once a call has taken a while.
+	IsWorking bool
 	// HasWorked is set once it has reported any work.
 	HasWorked bool
 	// Trouble is why it says that it cannot work, and Warning what it could not load.

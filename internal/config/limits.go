@@ -44,6 +44,7 @@ func limitCounts(l *Limits) []bound[int] {
 		timeoutBound("start_timeout_seconds", &l.StartTimeoutSeconds, timeout),
 		timeoutBound("query_timeout_seconds", &l.QueryTimeoutSeconds, timeout),
 		checkerTimeoutBound("checker_timeout_seconds", &l.CheckerTimeoutSeconds, checkerTimeout),
+		{"max_timeout_factor", &l.MaxTimeoutFactor, 20, 1, maxCheckerSeconds},
 		{"graceful_stop_ms", &l.GracefulStopMillis, 500, 1, 10_000},
 		{"max_diagnostics", &l.MaxDiagnostics, 20, 1, 1_000_000},
 		{"max_dependents", &l.MaxDependents, 20_000, 1, 1_000_000},

@@ -30,7 +30,7 @@ type Budget struct {
 	now    time.Time
 	due    time.Time // zero if nothing is
 
-	queue fairQueue
+	queue rankedQueue
 	// live is in order of age, and idle in order of last use.
 	live, idle list.List
 	starting   int
@@ -95,12 +95,14 @@ func (b *Budget) Take(news News, now time.Time) {
 	case Wanted:
 		t.history = b.historyOf(t)
 		t.pauses().Resume(&t.history.calls, now)
+		t.rank = news.Rank
 		b.queue.push(t)
 	case SpareWanted:
 		t.history = b.historyOf(t)
 		b.grantSpare(t)
 	case Needed:
 		t.isSpare = false
+		b.queue.setRank(t, news.Rank)
 	case Free:
 		b.release(t, news.Cause)
 	case Measured:

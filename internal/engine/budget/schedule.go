@@ -23,8 +23,13 @@ func (b *Budget) schedule() {
 }
 
 func (b *Budget) canGrantNext() bool {
-	hasSlot := b.live.Len() < b.limits.MaxServers && b.starting < b.limits.MaxStarting
-	return !b.isClosed && b.queue.size > 0 && hasSlot && b.memoryFits()
+	next := b.queue.peek()
+	if b.isClosed || next == nil {
+		return false
+	}
+	// A checker has no start, so the slow starts of servers do not hold it up.
+	mayStart := next.IsChecker || b.starting < b.limits.MaxStarting
+	return mayStart && b.live.Len() < b.limits.MaxServers && b.memoryFits()
 }
 
 func (b *Budget) grant(t *Ticket) {

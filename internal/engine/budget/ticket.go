@@ -49,6 +49,8 @@ type Ticket struct {
 	isStarting, isRecalled, isEnding bool
 	// isSpare says that any other ticket may take its slot.
 	isSpare bool
+	// rank is its place in the queue.
+	rank Rank
 
 	pid  int
 	size size
@@ -68,6 +70,8 @@ type News struct {
 	// PID and Memory are those of its process, or zero if there is nothing new.
 	PID    int
 	Memory int64
+	// Rank is for one that is [Wanted] or [Needed].
+	Rank Rank
 	// Cause says why it is [Free].
 	Cause messages.Cause
 }
@@ -81,6 +85,7 @@ const (
 	Wanted Kind = iota
 	// SpareWanted asks for a slot that anybody may take, until it is Needed.
 	SpareWanted
+	// Needed says that something more urgent has come to wait for it.
 	Needed
 	// Started says that others need not wait for its start any more.
 	Started

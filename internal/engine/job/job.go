@@ -117,6 +117,9 @@ type Drift struct {
 // Progress says that a check has had an answer, and goes on.
 type Progress struct{ Call *Call }
 
+// Working says that the server has been seen at work just now.
+type Working struct{}
+
 // Done says that a call has ended, and that the server is fit for more.
 type Done struct {
 	Call *Call
@@ -158,6 +161,7 @@ type Gone struct {
 func (Started) notice()  {}
 func (Drift) notice()    {}
 func (Progress) notice() {}
+func (Working) notice()  {}
 func (Done) notice()     {}
 func (Breach) notice()   {}
 func (*Failure) notice() {}

@@ -24,10 +24,9 @@ import (
 
 // An Owner hears of the processes that run for it.
 type Owner interface {
-	// IsUrgent says whether somebody waits for the next process.
+	// IsUrgent says whether somebody waits for the verdict by now.
 	IsUrgent(ctx context.Context) (bool, error)
 	Started(sandbox.Process)
-	Ended(sandbox.Process)
 	Measured(memoryBytes int64)
 }
 
@@ -57,16 +56,16 @@ func (c Runner) Run(ctx context.Context, j verdict.Job, state *verdict.State) (v
 }
 
 func (c Runner) runInView(ctx context.Context, j verdict.Job, state *verdict.State) (answer verdict.Answer, err error) {
-	seconds := c.Checker.Limits.CheckerTimeoutSeconds
-	tooSlow := fmt.Errorf("it did not end within %d s (checker_timeout_seconds)", seconds)
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second, tooSlow)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := newDeadline(c.Checker.Limits, cancel)
+	defer deadline.stop()
 
 	v, err := c.Views.Open(ctx, c.viewOf(j, state))
 	if err != nil {
 		return answer, err
 	}
-	r := &commands{Runner: c, job: j, view: v, limits: c.Checker.Limits}
+	r := &commands{Runner: c, job: j, view: v, limits: c.Checker.Limits, deadline: deadline}
 	err = j.Install.StandIns.Write()
 	if err == nil {
 		answer, err = j.Run(ctx, r)
@@ -105,9 +104,10 @@ func (c Runner) viewOf(j verdict.Job, state *verdict.State) view.Spec {
 // commands is a [verdict.Runner] for one job in one view.
 type commands struct {
 	Runner
-	job    verdict.Job
-	view   *view.View
-	limits config.Limits
+	job      verdict.Job
+	view     *view.View
+	limits   config.Limits
+	deadline *deadline
 
 	mu sync.Mutex
 	// failure is the first of any command.
@@ -117,6 +117,10 @@ type commands struct {
 
 func (r *commands) Exec(ctx context.Context, command verdict.Command) (verdict.Output, error) {
 	output, err := r.exec(ctx, command)
+	if errors.Is(err, errHeldBack) {
+		output, err = r.exec(ctx, command)
+	}
+	r.deadline.putOff()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.failure = cmp.Or(r.failure, err)
@@ -130,13 +134,16 @@ func (r *commands) exec(ctx context.Context, command verdict.Command) (output ve
 	if err := errors.Join(badStdout, badStderr); err != nil {
 		return output, fmt.Errorf("it has no pipes (%w); raise the host's limit on open files", err)
 	}
-	process, err := r.start(ctx, command, stdoutEnd, stderrEnd)
+	isUrgent, err := r.Owner.IsUrgent(ctx)
+	if err != nil {
+		return output, context.Cause(ctx)
+	}
+	process, err := r.start(ctx, command, !isUrgent, stdoutEnd, stderrEnd)
 	if err != nil {
 		return output, fmt.Errorf("it cannot be started: %w", err)
 	}
 	closeAll(stdoutEnd, stderrEnd)
 	r.Owner.Started(process)
-	defer r.Owner.Ended(process)
 
 	// Whatever ends ctx kills the process, and is the reason why it gave no answer.
 	ctx, stop := context.WithCancelCause(ctx)
@@ -147,6 +154,7 @@ func (r *commands) exec(ctx context.Context, command verdict.Command) (output ve
 	readers.Go(func() { output.Stderr = r.read(stderr, stop) })
 	exited := make(chan struct{})
 	meter.Go(func() { r.watch(process, exited, stop) })
+	meter.Go(func() { r.watchPace(ctx, process, !isUrgent, exited, stop) })
 
 	exit := process.Wait()
 	close(exited)
@@ -164,20 +172,16 @@ func (r *commands) exec(ctx context.Context, command verdict.Command) (output ve
 // outputGrace allows a busy machine the time to drain a pipe.
 const outputGrace = 10 * time.Second
 
-func (r *commands) start(ctx context.Context, command verdict.Command, stdout, stderr *os.File) (sandbox.Process, error) {
+func (r *commands) start(ctx context.Context, command verdict.Command, isLow bool, stdout, stderr *os.File) (sandbox.Process, error) {
 	stdin, err := os.Open(os.DevNull)
 	if err != nil {
 		return nil, err
 	}
 	defer closeAll(stdin)
-	isUrgent, err := r.Owner.IsUrgent(ctx)
-	if err != nil {
-		return nil, context.Cause(ctx)
-	}
 	return r.view.Start(ctx, job.Bounded(r.limits, sandbox.Spec{
 		Program: command.Program, Args: command.Args, Env: r.job.Install.Env, Dir: r.Present.Abs(command.Dir),
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
-		ReadPaths: r.job.Install.ReadPaths, RunsWorkspaceCode: r.job.RunsWorkspaceCode, LowPriority: !isUrgent,
+		ReadPaths: r.job.Install.ReadPaths, RunsWorkspaceCode: r.job.RunsWorkspaceCode, LowPriority: isLow,
 	}))
 }
 

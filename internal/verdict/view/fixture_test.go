@@ -120,7 +120,7 @@ func (f *fixture) runIn(v *view.View, program string, args ...string) (string, e
 		return "", errors.Join(err, read.Close())
 	}
 	if _, ok := process.(interface {
-		Hurry()
+		Hurry() bool
 		OutOfProcesses() bool
 	}); !ok {
 		f.t.Error("the process has lost its optional methods")

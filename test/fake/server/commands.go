@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -92,6 +93,15 @@ func (s *server) misbehave(verb, arg string) {
 		toiling.Lock()
 		time.Sleep(time.Duration(number(arg)) * time.Millisecond)
 		toiling.Unlock()
+	case "spin": // MILLISECONDS
+		for end := time.Now().Add(time.Duration(number(arg)) * time.Millisecond); time.Now().Before(end); {
+			runtime.Gosched()
+		}
+	case "narrate": // MILLISECONDS, asleep but for its reports of progress
+		for end := time.Now().Add(time.Duration(number(arg)) * time.Millisecond); time.Now().Before(end); {
+			s.write(framing.Message{Method: "$/progress", Params: []byte(`{"token":"story","value":{"kind":"report"}}`)})
+			time.Sleep(50 * time.Millisecond)
+		}
 	case "crash": // TEXT for stderr
 		fmt.Fprintln(os.Stderr, arg)
 		os.Exit(3)

@@ -45,6 +45,9 @@ func New(source settings.Source, expiry time.Duration) *Service {
 
 // Do carries out a request.
 func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
+	if r.IsAgent {
+		ctx = untilHangUp(ctx)
+	}
 	switch r.Op {
 	case End:
 		err := s.end(r.Session, r.Agent)

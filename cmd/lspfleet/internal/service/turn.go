@@ -108,8 +108,11 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 	reply.Report.Status = messages.Skipped
 	for _, m := range members {
 		report, err := reviewForNews(limited, m, r)
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		isLate := errors.Is(err, context.DeadlineExceeded)
+		if isLate {
 			m.verdictPending.Store(true)
+		}
+		if isLate && ctx.Err() == nil {
 			report = outOfTime(report)
 		} else if err != nil {
 			return reply, err
