@@ -49,6 +49,7 @@ func (a *sessionActor) startRun(checker *checkerState) {
 	if a.scratches[checker.index] == nil {
 		a.scratches[checker.index] = a.fleet.host.Store.NewDir()
 		checker.views = view.NewStore(a.scratches[checker.index].Parent())
+		checker.shared = a.fleet.sharedRuns.Join()
 	}
 	place := toolchain.Place{Root: a.root(), Untrusted: s.roots(), Workspace: a.spec.Workspace, Scratch: checker.views.Home()}
 	trial := a.fleet.newTrial(a.spec, checker.config, place, current)
@@ -144,7 +145,7 @@ func (a *sessionActor) spawnChecker(run *checkerRun) {
 	trial := job.Trial{
 		Trial: run.trial, SessionID: s.id, Jobs: slices.Clone(run.jobs),
 		Backend: s.fleet.host.Backend, Hidden: run.survey.hidden, Scratch: s.scratches[checker.index], Views: checker.views,
-		UserCaches: s.fleet.host.UserCaches(), LowPriority: run.isAhead,
+		UserCaches: s.fleet.host.UserCaches(), Shared: checker.shared, LowPriority: run.isAhead,
 		Routines: &s.routines, Notify: func(n job.Notice) { s.send(checkerNotice{run, n}) },
 		LookAgain: func() error {
 			_, err := s.rescanOnce(s.ctx)

@@ -34,6 +34,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/tree"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
+	"github.com/lspfleet/lspfleet/internal/verdict/share"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -56,6 +57,7 @@ type Fleet struct {
 	graphs      imports.Registry
 	blames      blame.Registry
 	subscribers subscribers
+	sharedRuns  share.Pool
 	// prefix keeps session ids apart between runs, in a host's own log.
 	prefix                string
 	lastSession, lastCall atomic.Uint64

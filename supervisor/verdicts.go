@@ -7,6 +7,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/internal/verdict/share"
 	"github.com/lspfleet/lspfleet/internal/verdict/view"
 )
 
@@ -48,6 +49,7 @@ type checkerState struct {
 	index  int
 	ledger verdict.Ledger
 	views  *view.Store
+	shared *share.Member
 	run    *checkerRun
 
 	writes writeState

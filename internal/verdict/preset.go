@@ -98,6 +98,12 @@ type Job struct {
 	Install           toolchain.Install
 	RunsWorkspaceCode bool
 	Caches            []Cache
+	// IsPortable says that its commands print the same for the same files in any checkout, but for the
+	// root's path. They read nothing of Git's, run no file, and go by no file's time.
+	IsPortable bool
+	// Pinned are read paths whose contents follow from the workspace's files and the program, as a checksum
+	// pins a package. What is missing from them must make a gap.
+	Pinned []string
 	// Run runs the checker on one state. An error, which may come from [Unreadable] or
 	// [Runner.Exec], makes a gap.
 	Run func(ctx context.Context, r Runner) (Answer, error)

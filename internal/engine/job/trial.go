@@ -4,6 +4,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/internal/verdict/share"
 	"github.com/lspfleet/lspfleet/internal/verdict/view"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
@@ -26,6 +27,8 @@ type Trial struct {
 	Scratch    *scratch.Dir
 	Views      *view.Store
 	UserCaches bool
+	// Shared is its part in the runs that the fleet's sessions share.
+	Shared *share.Member
 	// LowPriority is for a run that nobody waits for.
 	LowPriority bool
 

@@ -18,6 +18,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict"
+	"github.com/lspfleet/lspfleet/internal/verdict/share"
 	"github.com/lspfleet/lspfleet/internal/verdict/view"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
@@ -38,6 +39,11 @@ type Runner struct {
 
 // Run is a [verdict.RunFunc].
 func (c Runner) Run(ctx context.Context, j verdict.Job, state *verdict.State) (verdict.Answer, error) {
+	q := share.Question{Job: j, State: state, Checker: c.Checker, Backend: c.Backend, Hidden: c.Hidden, Scratch: c.Scratch.Parent()}
+	return c.Shared.Answer(ctx, q, func(j verdict.Job) (verdict.Answer, error) { return c.runInScratch(ctx, j, state) })
+}
+
+func (c Runner) runInScratch(ctx context.Context, j verdict.Job, state *verdict.State) (verdict.Answer, error) {
 	if err := c.Scratch.Reserve(); err != nil {
 		return verdict.Answer{}, err
 	}

@@ -135,6 +135,8 @@ func prepare(ctx context.Context, p verdict.Planning, m module, job *verdict.Job
 		suspects: m.suspectFolders(p), buildWillDo: p.FirstStepOnly, outer: outer,
 	}
 	job.Run = check.run
+	job.IsPortable = true
+	job.Pinned = []string{root, env["GOMODCACHE"]}
 	return nil
 }
 
