@@ -24,6 +24,8 @@ type agent struct {
 	env  []string
 	// calls counts the tools that it has used.
 	calls int
+	// turnsWithNoVerdict counts those whose verdict never came.
+	turnsWithNoVerdict int
 	// pause comes before each tool and stop.
 	pause time.Duration
 	// waited is the time spent in the hook since the last turn was judged.

@@ -7,11 +7,12 @@
 //
 //	go run ./test/replay -checkout ~/src/cobra -check 'go build ./... && go vet ./...'
 //
-// It exits with 1 if a turn was missed or false, and with 2 if it could not run.
+// It exits with 1 if a turn was missed or false, or if -busy cost a verdict or a server, and with 2 if it could not run.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -28,6 +29,7 @@ type options struct {
 	turns, only, handed    int
 	forward, list, verbose bool
 	plain                  bool
+	busy                   int
 	pause                  time.Duration
 	peers                  []peer
 }
@@ -53,6 +55,7 @@ func main() {
 		o.peers = append(o.peers, p)
 		return err
 	})
+	flag.IntVar(&o.busy, "busy", 0, "keep this many other `processes` busy during each turn, and count the discards")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -64,9 +67,11 @@ func main() {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "replay:", err)
+	}
+	if err != nil && !errors.Is(err, errGaveWay) {
 		os.Exit(2)
 	}
-	if sum.missed+sum.falselySent > 0 {
+	if err != nil || sum.missed+sum.falselySent > 0 {
 		os.Exit(1)
 	}
 }

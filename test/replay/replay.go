@@ -53,6 +53,8 @@ func (o options) validate() error {
 		return errors.New("give the project's own check with -check")
 	case o.turns < 1 || min(o.only, o.handed) < 0 || max(o.only, o.handed) > o.turns:
 		return errors.New("-only and -handed must be among the -turns, of which there must be some")
+	case o.busy < 0 || o.busy > 0 && o.plain:
+		return errors.New("-busy takes a number of processes, and does not go with -plain")
 	case o.handed > 0 && (o.only == 0 || o.forward):
 		return errors.New("-handed goes with -only, and not with -forward")
 	case len(o.peers) > 0 && (!o.plain || o.forward || o.only > 0):
@@ -120,9 +122,14 @@ func (r *replay) playSession(ctx context.Context, turns []turn, edits []edit) (e
 	}
 	sleep(ctx, r.options.pause)
 	if r.options.forward || r.options.only > 0 {
-		return r.playOnward(ctx, turns, first)
+		err = r.playOnward(ctx, turns, first)
+	} else {
+		err = r.playFromHead(ctx, turns, first)
 	}
-	return r.playFromHead(ctx, turns, first)
+	if err != nil || r.options.busy == 0 {
+		return err
+	}
+	return r.judgeLoad(ctx)
 }
 
 func (r *replay) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.out, format, args...) }
@@ -207,7 +214,7 @@ func (r *replay) brokenStateFor(t turn) (state, bool) {
 // play plays one turn from the state that the checkout is in.
 func (r *replay) play(ctx context.Context, t turn, from state) (o outcome, err error) {
 	o = outcome{turn: t, handed: from.turn.number}
-	o.answer, err = r.agent.play(ctx, t)
+	o.answer, err = r.agent.playUnderLoad(ctx, t, r.options.busy)
 	if err != nil {
 		return o, err
 	}

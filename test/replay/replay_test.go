@@ -84,8 +84,9 @@ func TestReplayOfTheCommand(t *testing.T) {
 	kit.Equal(t, "half-done turns", fmt.Sprint(got), "[caught caught sound caught]")
 	kit.Contains(t, output, "1 were handed some", "Missed 0, false 0, gaps 0")
 
-	o.forward = true
-	got, _ = results(t, o)
+	o.forward, o.busy = true, 1
+	got, output = results(t, o)
+	kit.Contains(t, output, "Beside 1 busy processes: 4 of 4 turns got their verdict, and 0 programs were discarded")
 	kit.Equal(t, "merged commits", fmt.Sprint(got), "[sound sound sound sound]")
 }
 
