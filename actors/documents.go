@@ -177,6 +177,7 @@ func (a *documentsActor) onApply(m apply) {
 	a.sendTakenEvents()
 	drifted := a.sendChangedTexts(m.changed)
 	a.taken = nil
+	a.makeRoom()
 	for _, f := range m.overlays {
 		a.show(f, true)
 		a.overlayCount++
@@ -194,7 +195,6 @@ func (a *documentsActor) onApply(m apply) {
 	for _, reading := range m.wanted {
 		wanted = append(wanted, a.use(reading, m.renew))
 	}
-	a.makeRoom(0)
 
 	view := check.View{Wanted: wanted, Unchecked: a.unchecked(), Open: a.openFiles(), OverlayCount: a.overlayCount}
 	m.reply <- applied{view: view, drifted: drifted}
@@ -279,34 +279,39 @@ func (a *documentsActor) openFiles() []*workspace.File {
 	return files
 }
 
-// makeRoom closes the least recently used documents until more will fit. Those
-// that a running call holds stay: a pull on a closed one can be falsely empty.
-func (a *documentsActor) makeRoom(more int) {
-	limit := a.Server.Limits.MaxOpenDocuments - more
-	if len(a.open) <= limit {
+// makeRoom closes the least recently used documents, until all that the running calls hold
+// will fit. Those stay: a pull on a closed one can be falsely empty.
+func (a *documentsActor) makeRoom() {
+	most := len(a.open)
+	for _, files := range a.held {
+		for _, f := range files {
+			if a.open[f.Path] == nil {
+				most++
+			}
+		}
+	}
+	if most <= a.Server.Limits.MaxOpenDocuments {
 		return
 	}
+
 	held := map[string]bool{}
 	for _, files := range a.held {
 		for _, f := range files {
 			held[f.Path] = true
 		}
 	}
-	for len(a.open) > limit {
-		oldest := leastRecentlyUsed(a.open, held)
-		if oldest == nil {
-			return
-		}
-		a.close(oldest, lsp.Changed)
-	}
-}
-
-func leastRecentlyUsed(open map[string]*document, except map[string]bool) *document {
-	var oldest *document
-	for path, d := range open {
-		if !except[path] && (oldest == nil || d.lastUse < oldest.lastUse) {
-			oldest = d
+	var others []*document
+	for path, d := range a.open {
+		if !held[path] {
+			others = append(others, d)
 		}
 	}
-	return oldest
+	excess := min(len(others), len(held)+len(others)-a.Server.Limits.MaxOpenDocuments)
+	if excess <= 0 {
+		return
+	}
+	slices.SortFunc(others, func(x, y *document) int { return x.lastUse - y.lastUse })
+	for _, d := range others[:excess] {
+		a.close(d, lsp.Changed)
+	}
 }

@@ -125,7 +125,6 @@ func (a *documentsActor) show(f *workspace.File, isOverlay bool) {
 }
 
 func (a *documentsActor) openNew(f *workspace.File, isOverlay bool) {
-	a.makeRoom(1)
 	if isOverlay {
 		a.epoch++
 	}

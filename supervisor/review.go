@@ -31,6 +31,9 @@ func (s *Session) Review(ctx context.Context) (messages.Report, error) {
 	return report, err
 }
 
+// RescansForReview reports whether [Session.Review] itself finds the changes that nobody has reported.
+func (s *Session) RescansForReview() bool { return s.follower.isFollowing() }
+
 // lookAndWait first has blame find the changes that no call has reported.
 func (s *Session) lookAndWait(ctx context.Context, operation string, kind account.Kind) (report messages.Report, err error) {
 	host := s.beginCall(operation)
@@ -77,9 +80,11 @@ func (s *Session) verifySeen(ctx context.Context, w *waiter) error {
 	if err != nil {
 		return err
 	}
+	written := slices.Sorted(slices.Values(w.Paths))
 	var found []tree.Change
 	for _, f := range seen.files {
-		if !slices.Contains(w.Paths, f.Path) && s.spec.Workspace.Changed(f) {
+		_, isWritten := slices.BinarySearch(written, f.Path)
+		if !isWritten && s.spec.Workspace.Changed(f) {
 			found = append(found, s.fleet.trees.Note(f.Abs))
 		}
 	}
@@ -96,7 +101,9 @@ func (s *Session) verifySeen(ctx context.Context, w *waiter) error {
 		return fail.Context(ctx)
 	}
 	w.hasRescanned = err == nil
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
+		s.Invalidate() // the servers may have missed a change too
+	} else if err != nil {
 		s.send(unwatched{})
 	}
 	return nil

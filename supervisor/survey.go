@@ -124,13 +124,14 @@ func caseOf(ws *workspace.Workspace, states blame.States, seen []account.Change)
 		texts := map[string]*string{}
 		for path, content := range layer {
 			start, hasStart := starts[path].Content()
+			_, isChanged := slices.BinarySearch(states.Changed, path)
 			switch {
 			case content.IsKnown():
 				texts[path] = content.Text
 			case isBaseline && hasStart:
 				texts[path] = &start
-			case isBaseline && slices.Contains(states.Changed, path):
-				c.Unknown = union(c.Unknown, []string{path})
+			case isBaseline && isChanged:
+				c.Unknown = append(c.Unknown, path)
 			}
 		}
 		return present.With(texts)
@@ -144,6 +145,7 @@ func caseOf(ws *workspace.Workspace, states blame.States, seen []account.Change)
 		}
 		c.Handovers = append(c.Handovers, next)
 	}
+	c.Unknown = union(c.Unknown, nil)
 	return c
 }
 

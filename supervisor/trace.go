@@ -82,6 +82,7 @@ func (s *Session) runTrace(
 	isSource := func(file string) bool { return server.Handles(file) && role(c, server, file) == account.Source }
 	asker := imports.Server{Language: language, Handles: isSource, Build: *cmp.Or(found, new(imports.Build))}
 	reach.Reach, reach.Err = graph.Reach(s.ctx, asker, t.Edits)
+	s.weighBodyEdits(server, t.Edits, &reach)
 	return reach, found
 }
 

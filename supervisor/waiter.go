@@ -87,16 +87,17 @@ func (a *sessionActor) involve(w *waiter, server *serverState) {
 // involveServers has reviews wait for the servers whose word has turned out to be needed.
 func (a *sessionActor) involveServers() {
 	for _, w := range a.waiters {
-		if len(w.spared) == 0 {
+		if w.Kind != account.Review {
 			continue
 		}
 		state := a.stateFor(w)
+		ruling := state.Ruling()
+		w.call.Rule(ruling) // which says what the servers may leave out
 		for _, server := range slices.Clone(w.spared) {
 			need := state.NeedOf(server.config)
-			hasFilesLeft := need == reports.NotNeeded && a.account.LeavesUnchecked(server.config.Index, state.Ruling())
+			hasFilesLeft := need == reports.NotNeeded && a.account.LeavesUnchecked(server.config.Index, ruling)
 			if need == reports.Needed || need == reports.Helpful || hasFilesLeft {
 				w.spared = without(w.spared, server)
-				w.call.Rule(state.Ruling()) // which says what the server may leave out
 				a.involve(w, server)
 			}
 		}

@@ -44,8 +44,8 @@ import (
 type Server struct {
 	Name string
 	Role func(path string) Role
-	// Batch bounds the written files of one check, OthersBatch the files of any
-	// other, and MaxDependents those of one trace.
+	// Batch bounds the written files that it is asked about at once, OthersBatch any
+	// others, and MaxDependents the files of one trace.
 	Batch, OthersBatch, MaxDependents int
 	// HasChecker reports whether a checker judges one of the server's files. Where a change
 	// reaches a whole project of more than MaxWholeProject files, most are left to that checker.

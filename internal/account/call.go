@@ -101,7 +101,7 @@ func (s *serverAccount) isAwaited() bool {
 func (a *Account) Ready(c *Call) bool {
 	isEarly := false
 	for i, s := range a.servers {
-		if !c.awaits[i] || !s.pending.IsAwake() || !s.pending.IsWorking() {
+		if !c.awaits[i] || !s.pending.IsAwake() || !s.isWorkingFor(c) {
 			continue
 		}
 		if c.kind != AfterWrite || !s.pending.HasOnlyRest() {

@@ -16,6 +16,8 @@ import (
 // writes and queries get their turn, and a failure loses little.
 type Check struct {
 	Files []Wanted
+	// AtOnce bounds those that the server is asked about together.
+	AtOnce int
 	// InBaseline asks for their problems in the baseline.
 	InBaseline bool
 	// Changes are what the session has done to the server's files.
@@ -86,6 +88,7 @@ func (f *Finding) content() string {
 // noteWrite is for the notice or the report of a write. Unless the check that is
 // under way was made to expect it, the server may take it for part of the baseline.
 func (s *serverAccount) noteWrite(path string) {
+	s.undisturbed = 0
 	c := s.check
 	if c == nil || !c.InBaseline {
 		return
@@ -110,14 +113,16 @@ func (a *Account) NextCheck(server int) *Check {
 }
 
 func (s *serverAccount) nextCheck() *Check {
+	isWanted := s.wanted()
 	// Seeing a written file's baseline first spares the server a way back from it,
 	// and lets the report count what the write has resolved.
-	paths := s.pending.Next(pending.Written, s.Batch, s.lacksBaseline)
+	isFirstWrite := func(path string) bool { return s.lacksBaseline(path) && isWanted(path) }
+	paths := s.pending.Next(pending.Written, s.batch(pending.Written), isFirstWrite)
 	if paths != nil {
 		return s.askBaseline(paths)
 	}
 	for rank := pending.Written; rank <= pending.Rest; rank++ {
-		paths = s.pending.Next(rank, s.batch(rank), func(string) bool { return true })
+		paths = s.pending.Next(rank, s.batch(rank), isWanted)
 		if paths != nil {
 			return s.askPresent(paths)
 		}
@@ -125,19 +130,12 @@ func (s *serverAccount) nextCheck() *Check {
 		if s.pending.IsTracing() {
 			return nil
 		}
-		paths = s.needingBaseline(rank)
+		paths = s.needingBaseline(rank, isWanted)
 		if len(paths) > 0 {
 			return s.askBaseline(paths)
 		}
 	}
 	return nil
-}
-
-func (s *serverAccount) batch(rank pending.Rank) int {
-	if rank == pending.Written {
-		return s.Batch
-	}
-	return max(s.Batch, s.OthersBatch)
 }
 
 // lacksBaseline reports whether a file is changed for the first time, and can be shown as it was.
@@ -149,15 +147,16 @@ func (s *serverAccount) lacksBaseline(path string) bool {
 }
 
 // needingBaseline lists a batch of the files of a rank whose answers wait for their baseline.
-func (s *serverAccount) needingBaseline(rank pending.Rank) []string {
+func (s *serverAccount) needingBaseline(rank pending.Rank, isWanted func(path string) bool) []string {
 	paths := slices.DeleteFunc(s.pending.In(pending.NeedsBaseline), func(path string) bool {
-		return s.files[path].progress.Rank() != rank
+		return s.files[path].progress.Rank() != rank || !isWanted(path)
 	})
 	return paths[:min(len(paths), s.batch(rank))]
 }
 
 func (s *serverAccount) newCheck(paths []string) *Check {
 	c := &Check{Changes: s.changes(), files: s.filesAt(paths), epoch: s.epoch}
+	c.AtOnce = s.usualBatch(c.files[0].progress.Rank())
 	for _, f := range c.files {
 		if f.role == Project {
 			c.Changes = append(c.Changes, f.text.Change)
@@ -203,6 +202,7 @@ func (a *Account) Checked(server int, c *Check, answer Answer) {
 		return
 	}
 	s.check = nil
+	s.undisturbed += len(c.files)
 	s.notes.Drifted = union(s.notes.Drifted, answer.Drifted)
 	if !c.InBaseline {
 		s.takePresent(c, answer)
@@ -245,6 +245,7 @@ func (a *Account) Failed(server int, c *Check, err *messages.Error) {
 		return
 	}
 	s.check = nil
+	s.undisturbed = 0
 	s.pending.Stop(err)
 	s.notes.IsFailureReported = false
 	for _, f := range c.files {

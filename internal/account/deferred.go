@@ -51,7 +51,7 @@ func deferredNote(files int) string {
 
 // unsettled lists the deferred files that a ruling has no last word on.
 func (s *serverAccount) unsettled(ruling Ruling) []string {
-	return slices.DeleteFunc(s.pending.Deferred(), ruling.isFinalFor)
+	return slices.DeleteFunc(s.pending.Deferred(), ruling.settles)
 }
 
 // LeavesUnchecked reports whether a ruling has no last word on some file that a server left to a checker.

@@ -53,7 +53,7 @@ func (d *draft) statusOf(s *serverAccount) messages.CheckStatus {
 	if s.pending.Failure() != nil {
 		return messages.Unavailable
 	}
-	if !s.pending.IsWorking() {
+	if !s.isWorkingFor(d.call) {
 		return messages.Checked
 	}
 	if d.call.kind == AfterWrite && s.pending.HasOnlyRest() && d.account.hasErrorsToReport() {
@@ -67,7 +67,7 @@ func (d *draft) addServer(s *serverAccount) {
 	if d.Review {
 		s.updateDeferredGap(d.call.ruling)
 	}
-	files := s.sortedActive()
+	files := s.filesFor(d.call)
 	for _, f := range files {
 		if s.isCurrent(f) {
 			d.addProblems(s, f)

@@ -87,13 +87,14 @@ func (a *Account) markEntries(c *Call, entries []entry, room int) {
 
 // markReported follows a report that spoke for the server, and gave its work a status.
 func (s *serverAccount) markReported(c *Call, status messages.CheckStatus) {
+	if c.kind == Review {
+		s.deferBacklog(c.ruling)
+		s.dropSoundDeferred(c.ruling)
+	}
 	isDone := !s.pending.IsWorking()
 	s.notes.MarkReported(isDone)
 	if isDone && !s.isAwaited() {
 		s.pending.Sleep()
-	}
-	if c.kind == Review {
-		s.dropSoundDeferred(c.ruling)
 	}
 	for _, f := range s.active {
 		hasFailed := f.isIn(pending.Failed)

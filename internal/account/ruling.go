@@ -26,6 +26,9 @@ type Ruling struct {
 	RuleOn func(messages.Diagnostic) (reported.Ruled, bool)
 	// IsFinalFor reports whether a server could add nothing to the checkers' word on a file.
 	IsFinalFor func(path string) bool
+	// Spares reports whether a review is complete with no server's word on a file: a checker has judged
+	// it, or will once the session has fixed its errors. It is nil if some checker needs a server's help.
+	Spares func(path string) bool
 }
 
 // A Confirmed is a problem that a checker has found, and that no state which the session was handed has.
@@ -42,6 +45,10 @@ func (c *Call) Rule(r Ruling) { c.ruling = r }
 func (r Ruling) rejects(d messages.Diagnostic) bool { return r.Rejects != nil && r.Rejects(d) }
 
 func (r Ruling) isFinalFor(path string) bool { return r.IsFinalFor != nil && r.IsFinalFor(path) }
+
+func (r Ruling) settles(path string) bool {
+	return r.isFinalFor(path) || r.Spares != nil && r.Spares(path)
+}
 
 type line struct {
 	path   string

@@ -22,6 +22,8 @@ type serverAccount struct {
 	notes   reported.Notes
 	// check is the one that has been handed out.
 	check *Check
+	// undisturbed counts the files that were checked since the last write or failure.
+	undisturbed int
 
 	files map[string]*file
 	// active are the files that wait for a check or a report, or that hold a

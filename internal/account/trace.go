@@ -21,6 +21,10 @@ type Reach struct {
 	// Spreads is set unless the edits provably concern no other file, or none of
 	// the watched ones.
 	Spreads bool
+	// IsInBodies says that other files see the edits only by what is inferred from the bodies of
+	// functions. Unnoticed are then the files whose checkers infer none of that.
+	IsInBodies bool
+	Unnoticed  map[string]bool
 	// Err says why the files could not be found.
 	Err error
 }
@@ -148,7 +152,9 @@ func (s *serverAccount) takeReach(edit imports.Edit, reach Reach) {
 		rest = s.checkedBefore(rest, edit)
 	}
 	doubt := doubtAfter(f, edit)
-	if reach.IsWholeProject && len(likely)+len(rest) > s.MaxWholeProject {
+	if reach.IsInBodies {
+		likely, rest = s.narrowBodyEdit(reach, edit, doubt)
+	} else if reach.IsWholeProject && len(likely)+len(rest) > s.MaxWholeProject {
 		rest = s.leaveToChecker(rest, edit, doubt)
 	}
 	s.scheduleDependents(likely, rest, doubt)

@@ -332,10 +332,8 @@ func (s *Session) FoldHistory(ctx context.Context) (released []string) {
 	return released
 }
 
-// Files lists the files of the workspace, in no order, as of the last look.
+// Files lists the files of the workspace, in order, as of the last look. The list must not be changed.
 func (s *Session) Files() (files []string) {
-	s.locked(func() {
-		s.root.view.Each(func(path string, _ tree.Content) { files = append(files, path) })
-	})
+	s.locked(func() { files = s.root.view.Paths() })
 	return files
 }

@@ -226,7 +226,8 @@ func (s *Session) record(author Author, edits []tree.Edit) {
 	s.history = s.history.with(author, s.root.tick(), edits).fromFirstChange()
 	s.boundHistory()
 	if s.textBytes > s.MaxTextBytes {
-		s.textBytes = s.history.trim(s.MaxTextBytes)
+		// With no room to spare, each further write would go through the whole history.
+		s.textBytes = s.history.trim(s.MaxTextBytes - s.MaxTextBytes/8)
 	}
 }
 

@@ -20,7 +20,7 @@ type Layer map[string]tree.Content
 
 // States are what a session has done, and what it was handed.
 type States struct {
-	// Files are those of the workspace, in no order.
+	// Files are those of the workspace, in order. Other sessions have the same list, so it must not be changed.
 	Files []string
 	// Baseline undoes the session's changes, and leaves everybody else's in.
 	Baseline Layer
@@ -78,8 +78,7 @@ func (s *Session) States(ctx context.Context) (c States, err error) {
 }
 
 func (s *Session) listStates(ctx context.Context, load loader) (States, error) {
-	var c States
-	s.root.view.Each(func(path string, _ tree.Content) { c.Files = append(c.Files, path) })
+	c := States{Files: s.root.view.Paths()}
 	c.Baseline = s.layerOf(steps{s.history.folded(load)})
 	c.Handovers = []Handover{{State: s.layerOf(s.history)}}
 	changed := map[string]bool{}

@@ -61,20 +61,22 @@ func chooseBaseline(ctx context.Context, s *Setting, order *job.Check) (baseline
 func editsToUndo(ctx context.Context, s *Setting, order *job.Check) []imports.Edit {
 	language := lang.Imports(s.Config.Imports)
 	var checked []string
+	isCertain := map[string]bool{}
 	for _, wanted := range order.Files {
 		checked = append(checked, wanted.Path)
+		isCertain[wanted.Path] = true
 	}
 	var certain, possible []imports.Edit
-	for _, change := range order.Changes {
-		now := imports.TextOf(s.Workspace.Read(change.Path))
-		edit := imports.Edit{Path: change.Path, Before: change.Baseline(now), After: now}
-		if !s.Config.Handles(edit.Path) || !edit.Before.IsKnown() {
+	for _, u := range s.undoings(order.Changes) {
+		edit := u.edit
+		if !edit.Before.IsKnown() {
 			continue
 		}
 		// A file whose write is expected may change on disk at any moment.
-		if change.Expected || slices.Contains(checked, edit.Path) {
+		if u.change.Expected || isCertain[edit.Path] {
+			isCertain[edit.Path] = true
 			certain = append(certain, edit)
-		} else if edit.Before != edit.After && (change.Spreads || !imports.Contained(language, edit)) {
+		} else if u.spreads {
 			possible = append(possible, edit)
 		}
 	}
@@ -86,8 +88,7 @@ func editsToUndo(ctx context.Context, s *Setting, order *job.Check) []imports.Ed
 	if err != nil {
 		return all
 	}
-	isCertain := func(edit imports.Edit) bool { return slices.Contains(certain, edit) }
-	return slices.Concat(certain, slices.DeleteFunc(seen, isCertain))
+	return slices.Concat(certain, slices.DeleteFunc(seen, func(edit imports.Edit) bool { return isCertain[edit.Path] }))
 }
 
 // changesGeneratedCode reports whether some edits change what the build generates. The

@@ -29,7 +29,7 @@ type Outcome struct {
 // Run finds the problems of a few files, as they are or as they were in the baseline.
 // The answer has no files if the server cannot be shown the baseline.
 func Run(ctx context.Context, server Server, s *Setting, order *job.Check, deadline time.Time) (Outcome, error) {
-	r := run{client: newClient(ctx, server, s, order.Graph, deadline), order: order, found: map[string]diagnosis{}}
+	r := run{client: newClient(ctx, server, s, order.Graph, deadline), order: order}
 	r.client.isPatient = true
 	if order.InBaseline {
 		past, canShow := chooseBaseline(ctx, s, order)
@@ -39,11 +39,7 @@ func Run(ctx context.Context, server Server, s *Setting, order *job.Check, deadl
 		r.baseline = past
 		r.client = r.client.showing(past.overlays)
 	}
-	if err := r.diagnoseAll(); err != nil {
-		return Outcome{}, err
-	}
-	answer, err := r.answer()
-	return Outcome{Answer: answer, Changed: r.changed}, err
+	return r.inSteps()
 }
 
 // A run is one check in progress.

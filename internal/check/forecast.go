@@ -14,16 +14,7 @@ import (
 // newForecast is for one check, since settings may change before the next. It is nil where
 // the server is its own judge, or nothing is known.
 func newForecast(s *Setting) verdict.Forecast {
-	state := verdict.NewState(s.Workspace, nil)
-	var checkers []verdict.Planning
-	for _, checker := range s.Catalog.Checkers {
-		if s.Config.IsJudgedBy(checker) {
-			checkers = append(checkers, verdict.Planning{
-				Checker: checker.Checker, Server: checker.Server, Servers: checker.Servers,
-				State: state, Variables: s.variables, Enabled: s.Catalog.EnabledChecker,
-			})
-		}
-	}
+	checkers := s.Catalog.Plannings(s.Config, s.Workspace, s.variables)
 	if checkers == nil {
 		return nil
 	}

@@ -44,6 +44,8 @@ type Setting struct {
 	// quietAfter is the [State.BusyCount] after whose work the server was last seen to fall silent.
 	quietAfter atomic.Int64
 	proofs     proofs
+	// lastUndoings are those of the last check of the baseline, by path.
+	lastUndoings atomic.Pointer[map[string]*undoing]
 }
 
 // NewSetting makes the setting of a server that is about to start.

@@ -1,6 +1,9 @@
 package lang
 
-import "github.com/lspfleet/lspfleet/internal/tree/imports"
+import (
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+	"github.com/lspfleet/lspfleet/internal/verdict"
+)
 
 // noImports is the imports key of a linter, whose files do not see each other.
 const noImports = "none"
@@ -16,6 +19,16 @@ func Imports(name string) imports.Language {
 		}
 	}
 	return imports.All
+}
+
+// NoticesBodyEdits is that of the language that a server's imports key names. It may return nil.
+func NoticesBodyEdits(name string, checkers []verdict.Planning, edits []imports.Edit) func(file string) bool {
+	for i := range languages {
+		if l := &languages[i]; l.Name == name && l.NoticesBodyEdits != nil {
+			return l.NoticesBodyEdits(checkers, edits)
+		}
+	}
+	return nil
 }
 
 // ProjectProblems finds the syntax errors of a project file. It reports false for any other file.

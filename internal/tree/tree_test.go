@@ -238,3 +238,17 @@ func TestListingsLeaveOutWhatIsNotTheProjects(t *testing.T) {
 	}
 	kit.Equal(t, "the folders", strings.Join(folders, " "), "[.gitignore a.go link] /d[] /gen[b.go] /out[CACHEDIR.TAG] /d/e[c.go]")
 }
+
+func TestPathsAreOneListUntilAFileComesOrGoes(t *testing.T) {
+	r := newRepo(t, start)
+	r.look()
+	first := r.view.Paths()
+	r.Run("echo edited >a.go")
+	r.look()
+	kit.Equal(t, "it is the same list", &r.view.Paths()[0] == &first[0], true)
+
+	r.Run("rm a.go; echo new >d/a.go")
+	r.look()
+	kit.Equal(t, "the paths", strings.Join(r.view.Paths(), " "), ".gitignore d/a.go d/b.go")
+	kit.Equal(t, "the earlier list", strings.Join(first, " "), ".gitignore a.go d/b.go")
+}

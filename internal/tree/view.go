@@ -60,8 +60,9 @@ type View struct {
 	// next look, and for as long as those do not list the file.
 	notes      map[string]*note
 	notedBytes int
-	// state is nil until it has been asked for.
+	// state and paths are nil until they have been asked for.
 	state *State
+	paths []string
 
 	// These are for scans alone. trackedChanges counts the times that Git has come to track other files.
 	tracked        git.Listing

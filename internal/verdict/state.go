@@ -3,12 +3,14 @@ package verdict
 import (
 	"errors"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
@@ -19,27 +21,40 @@ import (
 // place of some files. Its paths are relative to the root, and have forward slashes.
 type State struct {
 	Workspace *workspace.Workspace
-	files     []string
+	// files are those of the present state. Other sessions may have the same list.
+	files []string
+	// layered lists those of an earlier state, which most verdicts never ask for. It is nil for the present.
+	layered func() []string
 	// layer has the bytes of the files that differ from the disk's. Nil hides a file.
 	layer map[string]*string
 }
 
-// NewState makes the present state, of which files are those that are not ignored.
+// NewState makes the present state, of which files are those that are not ignored. It may keep
+// the list, which names no file twice.
 func NewState(w *workspace.Workspace, files []string) *State {
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return w.Protects(w.Abs(file)) })
-	slices.Sort(files)
-	return &State{Workspace: w, files: slices.Compact(files)}
+	isProtected := func(file string) bool { return w.Protects(w.Abs(file)) }
+	if !slices.IsSorted(files) || slices.ContainsFunc(files, isProtected) {
+		files = slices.DeleteFunc(slices.Sorted(slices.Values(files)), isProtected)
+	}
+	return &State{Workspace: w, files: files}
 }
 
 // With lays texts over the present state. A nil one is a file that does not exist.
 func (s *State) With(layer map[string]*string) *State {
-	files := slices.AppendSeq(slices.Clone(s.files), maps.Keys(layer))
-	files = slices.DeleteFunc(files, func(file string) bool {
-		text, layered := layer[file]
-		return layered && text == nil
-	})
-	slices.Sort(files)
-	return &State{Workspace: s.Workspace, files: slices.Compact(files), layer: layer}
+	list := func() []string {
+		files := slices.AppendSeq(slices.Clone(s.Files()), maps.Keys(layer))
+		files = slices.DeleteFunc(files, func(file string) bool {
+			text, layered := layer[file]
+			return layered && text == nil
+		})
+		slices.Sort(files)
+		files = slices.Compact(files)
+		if slices.Equal(files, s.files) {
+			return s.files
+		}
+		return files
+	}
+	return &State{Workspace: s.Workspace, files: s.files, layered: sync.OnceValue(list), layer: layer}
 }
 
 // looksLike reports whether two states are the same in the files that a job sees.
@@ -61,17 +76,39 @@ func (s *State) looksLike(other *State, sees func(path string) bool) bool {
 
 // Files lists, in order, the files that are neither ignored nor protected. The list must
 // not be changed.
-func (s *State) Files() []string { return s.files }
+func (s *State) Files() []string {
+	if s.layered != nil {
+		return s.layered()
+	}
+	return s.files
+}
 
 // Lists reports whether a path is among the files.
 func (s *State) Lists(file string) bool {
-	_, found := slices.BinarySearch(s.files, file)
+	_, found := slices.BinarySearch(s.Files(), file)
 	return found
+}
+
+// SetOf returns the test for some paths. A result keeps it, so it takes only a byte for each of the files.
+func (s *State) SetOf(paths iter.Seq[string]) func(file string) bool {
+	files := s.files
+	listed, unlisted := make([]bool, len(files)), map[string]bool{}
+	for file := range paths {
+		if i, found := slices.BinarySearch(files, file); found {
+			listed[i] = true
+		} else {
+			unlisted[strings.Clone(file)] = true // it may be a part of a checker's output
+		}
+	}
+	return func(file string) bool {
+		i, found := slices.BinarySearch(files, file)
+		return found && listed[i] || unlisted[file]
+	}
 }
 
 // Named lists those of the files that have some name, in any folder.
 func (s *State) Named(name string) (files []string) {
-	for _, file := range s.files {
+	for _, file := range s.Files() {
 		if path.Base(file) == name {
 			files = append(files, file)
 		}

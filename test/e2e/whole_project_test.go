@@ -65,3 +65,32 @@ func TestANewSessionSeesFilesThatCameWhileOthersWereIdle(t *testing.T) {
 	report := second.Edit("lib.fk", "")
 	kit.Contains(t, report.String(), "use.fk:1")
 }
+
+func TestAReviewWaitsForNoCheckThatTheVerdictMakesNeedless(t *testing.T) {
+	const files = "-- app/mark --\n-- app/a.fk --\n-- scripts/far.fk --\n"
+	r := judged(t, files, func(c *lspfleet.Config) { c.Checkers[0].Markers = []string{"mark"} })
+	_, err := r.BeforeTurn(t.Context())
+	kit.Check(t, err)
+	r.Write("app/a.fk", "check gate never\n")
+	r.Write("scripts/far.fk", "warning only the server knows\n")
+
+	report := review(t, r)
+	gaps(t, report)
+	kit.Contains(t, report.String(), "scripts/far.fk:1")
+}
+
+func TestEveryErrorOfACodemodIsFound(t *testing.T) {
+	const files = 400
+	archive := ""
+	for i := range files {
+		archive += fmt.Sprintf("-- m%d.fk --\nerror old\n", i)
+	}
+	r := rig(t, fake.Setup{Files: archive})
+	report := command(r, func() {
+		for i := range files {
+			r.Write(fmt.Sprintf("m%d.fk", i), fmt.Sprintf("error old\nerror new %d\n", i))
+		}
+	})
+	kit.Equal(t, "new errors", report.Total, files)
+	kit.Equal(t, "old errors", report.Unchanged, files)
+}

@@ -65,6 +65,9 @@ func (s *Store) Changed() iter.Seq[*Record] { return maps.Values(s.changed) }
 // HasChanges reports whether any file is changed or expected.
 func (s *Store) HasChanges() bool { return len(s.changed) > 0 }
 
+// CountChanged counts the files that are changed or expected.
+func (s *Store) CountChanged() int { return len(s.changed) }
+
 // IsChanged reports whether a file is changed or expected.
 func (s *Store) IsChanged(path string) bool { return s.changed[path] != nil }
 

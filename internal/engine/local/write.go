@@ -76,11 +76,13 @@ func (s *Session) Flush(ctx context.Context) (messages.Report, error) {
 
 // Review does so too.
 func (s *Session) Review(ctx context.Context) (messages.Report, error) {
-	// Somebody else may have fixed an error since the last write.
-	if s.commands.hasTurns.Load() {
-		s.commands.rescanPending.Store(true)
+	if !s.RescansForReview() {
+		// Somebody else may have fixed an error since the last write.
+		if s.commands.hasTurns.Load() {
+			s.commands.rescanPending.Store(true)
+		}
+		s.catchUp(ctx)
 	}
-	s.catchUp(ctx)
 	return s.finish(ctx, s.Session.Review)
 }
 

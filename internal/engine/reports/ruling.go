@@ -99,6 +99,9 @@ func (s State) Ruling() account.Ruling {
 		}
 	}
 	ruling.IsFinalFor = func(path string) bool { return !wasHidden[path] && all.judging(path) != nil }
+	if !slices.ContainsFunc(all, (*verdict.Result).NeedsServer) {
+		ruling.Spares = func(path string) bool { return !all.leaveOut(path) }
+	}
 	for _, server := range s.Catalog.Servers {
 		need := s.NeedOf(server)
 		if need == NotNeeded || need == Helpful {

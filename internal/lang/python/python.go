@@ -25,6 +25,8 @@ var Language = language.Language{
 	Quirks:      server.Quirks,
 	Imports:     source.Rules,
 	NewForecast: checker.NewForecast,
+
+	NoticesBodyEdits: checker.NoticesBodyEdits,
 	FileTypes: []language.FileType{
 		{ID: "python", Extensions: []string{"py", "pyi"}},
 	},

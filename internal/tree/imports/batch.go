@@ -62,17 +62,17 @@ type Batch struct {
 	edited    map[string]bool
 	// versions has the versions of the edited files, by the keys that they offer.
 	versions map[Key][]*File
+
+	// views and outsiders keep answers by key, since the edits of a codemod all ask about the same few.
+	views     map[Key]View
+	outsiders map[Key][]string
 }
 
 // newBatch parses and reviews some edits. edited has their paths, and those of the edits that were contained.
 func newBatch(x *Index, edits []Edit, edited map[string]bool) *Batch {
-	b := &Batch{Index: x, edited: edited, versions: map[Key][]*File{}}
-	for _, e := range edits {
-		r := &Revision{Edit: e, Old: x.version(e.Path, e.Before), New: x.version(e.Path, e.After)}
-		r.before = b.addVersion(e.Path, r.Old)
-		r.after = b.addVersion(e.Path, r.New)
-		b.revisions = append(b.revisions, r)
-	}
+	b := &Batch{Index: x, edited: edited, views: map[Key]View{}, outsiders: map[Key][]string{}}
+	b.revisions = x.revise(edits)
+	b.versions = x.lastVersions.byKey
 	if x.rules.Review != nil {
 		for _, r := range b.revisions {
 			r.effect = x.rules.Review(b, r)
@@ -81,31 +81,23 @@ func newBatch(x *Index, edits []Edit, edited map[string]bool) *Batch {
 	return b
 }
 
-func (b *Batch) addVersion(file string, src *Source) *File {
-	f := b.resolve(&File{Path: file, Source: src}, b.layout)
-	for _, key := range f.offers() {
-		b.versions[key] = append(b.versions[key], f)
-	}
-	return f
-}
-
-// version parses one side of an edit.
-func (x *Index) version(file string, text Text) *Source {
-	f := x.files[file]
-	isRead := f != nil && f.Source != nil
-	switch {
-	case text == Absent(), !x.rules.IsSource(file) && !isRead:
-		return nil
-	case text.known:
-		return x.sourceOf(file, text.content)
-	case isRead:
-		return f.Source
-	}
-	return unreadable()
-}
-
 // IsEdited reports whether the question has an edit of a file.
 func (b *Batch) IsEdited(file string) bool { return b.edited[file] }
+
+// UneditedNeeders lists the files that need a key, and that the question has no edit of. The list must not be changed.
+func (b *Batch) UneditedNeeders(key Key) []string {
+	paths, isKnown := b.outsiders[key]
+	if isKnown {
+		return paths
+	}
+	for f := range b.needers[key] {
+		if !b.edited[f.Path] {
+			paths = append(paths, f.Path)
+		}
+	}
+	b.outsiders[key] = paths
+	return paths
+}
 
 // A View is the keys that some files see, directly or not.
 type View map[Key]bool
@@ -115,9 +107,26 @@ func (v View) HasAny(keys []Key) bool {
 	return slices.ContainsFunc(keys, func(key Key) bool { return v[key] })
 }
 
-// Look adds to a view all that is seen through some needs, now or with any of the edits undone. It does not look
+// maxViews bounds those that a batch keeps, since each may have every key.
+const maxViews = 32
+
+// ViewThrough is all that is seen through a key, but for what lies behind [GlobalKey]. It must not be changed.
+func (b *Batch) ViewThrough(key Key) View {
+	if v := b.views[key]; v != nil {
+		return v
+	}
+	if len(b.views) == maxViews {
+		clear(b.views)
+	}
+	v := View{GlobalKey: true}
+	b.look(v, []Need{{Key: key}})
+	b.views[key] = v
+	return v
+}
+
+// look adds to a view all that is seen through some needs, now or with any of the edits undone. It does not look
 // behind a key that the view has already.
-func (b *Batch) Look(v View, needs []Need) {
+func (b *Batch) look(v View, needs []Need) {
 	pending := slices.Clone(needs)
 	visited := map[*File]bool{}
 	visit := func(f *File) {

@@ -30,5 +30,6 @@
 // # Where things are
 //
 // graph.go and listing.go follow the disk, and index.go holds one language's keys. A question starts in reach.go or
-// sees.go. batch.go parses its edits, spread.go carries changed names along the keys, and projects.go widens.
+// sees.go. batch.go and versions.go parse its edits, spread.go carries changed names along the keys, and projects.go
+// widens.
 package imports

@@ -20,7 +20,7 @@ const maxFileBytes = 32 << 20
 // A Graph knows which files of a root see which. It is safe for concurrent use, and has no goroutine or descriptor
 // between calls.
 //
-// It holds only what the disk has, and nothing of a question or of who asked it. So sessions can share it: a change
+// Its answers rest only on the disk and the question, whoever has asked before. So sessions can share it: a change
 // that one notes serves all, and a question that is cancelled leaves its unread changes to the next.
 type Graph struct {
 	source    tree.Source

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // This file links the files of one language by their keys. refresh.go keeps them up to date.
@@ -18,6 +20,8 @@ type File struct {
 	Needs    []Need
 	// previous spares the parsing of an edit's earlier text.
 	previous *Source
+	// stamp is that of the text that Source is of, or zero. It spares the reading of a file that may have changed, and has not.
+	stamp workspace.Stamp
 }
 
 // offers are the keys under which a file is found.
@@ -37,13 +41,17 @@ type Index struct {
 	// borrowers counts the files that borrow or alias each word.
 	borrowers map[Word]int
 
-	// layout is nil when it must be made again. It comes from projectFiles, and the other files that it consulted.
-	layout                  Layout
-	projectFiles, consulted map[string]bool
+	// layout is nil when it must be made again. It comes from the names of projectFiles, and the texts that it consulted.
+	layout       Layout
+	projectFiles map[string]bool
+	consulted    map[string]Digest
 
 	// stale are the paths that have changed, and unread the files to be read.
 	stale  map[string]bool
 	unread map[*File]bool
+
+	// lastVersions are those of the last batch.
+	lastVersions versions
 }
 
 type filesByKey map[Key]map[*File]struct{}
@@ -103,7 +111,10 @@ func (x *Index) Exists(file string) bool {
 func (x *Index) IsIgnored(file string) bool { return x.listing.files[file] }
 
 // configures reports whether a file is a project file, by name or by use.
-func (x *Index) configures(file string) bool { return x.rules.isProject(file) || x.consulted[file] }
+func (x *Index) configures(file string) bool {
+	_, isConsulted := x.consulted[file]
+	return isConsulted || x.rules.isProject(file)
+}
 
 // resolve gives a file its keys under a layout.
 func (x *Index) resolve(f *File, layout Layout) *File {

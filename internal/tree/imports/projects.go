@@ -86,14 +86,7 @@ func (b *Batch) isWide(r *Revision) bool {
 
 // isSeenByOthers reports whether a file that was not edited needs a key of an edited one.
 func (b *Batch) isSeenByOthers(r *Revision) bool {
-	for _, key := range r.offers() {
-		for f := range b.needers[key] {
-			if !b.edited[f.Path] {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.offers(), func(key Key) bool { return b.UneditedNeeders(key) != nil })
 }
 
 // earlierLayout returns the layout before the edits, or nil if none of them is of a project file.

@@ -97,7 +97,8 @@ func (q question) answer(x *Index) Reach {
 	}
 
 	affected := q.checkedAmong(x, slices.Collect(maps.Keys(s.affected)))
-	changedWords := slices.Concat(s.titles, tellingWords(q.edits, affected))
+	titles := inBothForms(s.titles)
+	changedWords := inBothForms(slices.Concat(s.titles, tellingWords(q.edits, affected)))
 	for _, f := range affected {
 		reason := q.exclusion(x, f)
 		switch {
@@ -105,7 +106,7 @@ func (q question) answer(x *Index) Reach {
 			reach.Likely = append(reach.Likely, f.Path)
 		case reason == "":
 			reach.Rest = append(reach.Rest, f.Path)
-		case mentionsAny(f, s.titles):
+		case mentionsAny(f, titles):
 			reach.Unjudged = append(reach.Unjudged, Unjudged{Path: f.Path, Reason: reason})
 		}
 	}
@@ -190,7 +191,7 @@ func (g *Graph) reachAll(ctx context.Context, q question) (Reach, error) {
 		files[i] = &File{Path: file, Source: &Source{Words: WordsIn(text.content)}}
 	}
 	reach := Reach{IsWholeProject: true}
-	changedWords := tellingWords(q.edits, files)
+	changedWords := inBothForms(tellingWords(q.edits, files))
 	for _, f := range files {
 		if mentionsAny(f, changedWords) {
 			reach.Likely = append(reach.Likely, f.Path)
@@ -207,8 +208,20 @@ func byFolder(a, b string) int {
 	return cmp.Or(strings.Compare(dirA, dirB), strings.Compare(a, b))
 }
 
-func mentionsAny(f *File, words []Word) bool {
-	return slices.ContainsFunc(words, func(w Word) bool { return f.Source.mentions(w) || f.Source.mentions(w.Variant()) })
+// inBothForms is the set of some words and their variants.
+func inBothForms(words []Word) []Word {
+	set := slices.Clone(words)
+	for _, w := range words {
+		set = append(set, w.Variant())
+	}
+	return SortedSet(set)
+}
+
+func mentionsAny(f *File, set []Word) bool {
+	for range common(f.Source.Words, set) {
+		return true
+	}
+	return false
 }
 
 // tellingWords are the words of the changed lines, less those that most of some files mention. They decide only the
@@ -223,15 +236,14 @@ func tellingWords(edits []Edit, files []*File) []Word {
 			words = append(words, WordsIn(line)...)
 		}
 	}
-	return slices.DeleteFunc(SortedSet(words), func(w Word) bool {
-		count := 0
-		for _, f := range files {
-			if f.Source.mentions(w) {
-				count++
-			}
+	words = SortedSet(words)
+	mentions := map[Word]int{}
+	for _, f := range files {
+		for w := range common(f.Source.Words, words) {
+			mentions[w]++
 		}
-		return count > (len(files)+1)/2
-	})
+	}
+	return slices.DeleteFunc(words, func(w Word) bool { return mentions[w] > (len(files)+1)/2 })
 }
 
 // changedLines lists the lines that one text has more often than the other.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lspfleet/lspfleet/internal/fail"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 )
 
 // This file reads into an index the files that have changed, and those that they newly import.
@@ -49,7 +50,7 @@ func (x *Index) refresh(ctx context.Context, wanted []string) error {
 // takeStale takes in the changed paths, and returns the files that are new to the index.
 func (x *Index) takeStale() (added []*File) {
 	for file := range x.stale {
-		if x.configures(file) {
+		if x.outdatesLayout(file) {
 			x.layout = nil
 		}
 		switch {
@@ -68,6 +69,12 @@ func (x *Index) takeStale() (added []*File) {
 	// A cleared map would keep its size, and each later loop would pay for it.
 	x.stale = map[string]bool{}
 	return added
+}
+
+func (x *Index) outdatesLayout(file string) bool {
+	comesOrGoes := x.rules.isProject(file) && x.projectFiles[file] != x.Exists(file)
+	earlier, isConsulted := x.consulted[file]
+	return comesOrGoes || isConsulted && earlier != DigestOf(x.readText(file))
 }
 
 func (x *Index) markUnread(f *File) {
@@ -90,11 +97,16 @@ func (x *Index) forget(file string) {
 
 // makeLayout reads the project files, and drops all links, since any key may now differ.
 func (x *Index) makeLayout() {
-	x.consulted = map[string]bool{}
+	x.consulted = map[string]Digest{}
 	x.layout = x.rules.Layout(x.listing.ws.Root, slices.Sorted(maps.Keys(x.projectFiles)), func(file string) string {
-		x.consulted[file] = true
-		return x.readText(file)
+		text := x.readText(file)
+		// If it changes between two reads, the layout still rests on the first.
+		if _, isConsulted := x.consulted[file]; !isConsulted {
+			x.consulted[file] = DigestOf(text)
+		}
+		return text
 	})
+	x.lastVersions = versions{}
 	x.needers = filesByKey{}
 	x.providers = filesByKey{}
 }
@@ -141,7 +153,7 @@ func (x *Index) readAll(ctx context.Context, files []*File) []*Source {
 			if i >= len(files) || ctx.Err() != nil {
 				return
 			}
-			sources[i] = x.read(files[i].Path)
+			sources[i] = x.read(files[i])
 		}
 	}
 	var helpers sync.WaitGroup
@@ -153,12 +165,19 @@ func (x *Index) readAll(ctx context.Context, files []*File) []*Source {
 	return sources
 }
 
-func (x *Index) read(file string) *Source {
-	f, err := x.listing.ws.Read(file)
+// read returns what must become a file's source, and gives it the stamp that goes with that.
+func (x *Index) read(f *File) *Source {
+	ws := x.listing.ws
+	if f.stamp.IsOf(ws.Abs(f.Path)) {
+		return f.Source
+	}
+	now, err := ws.Read(f.Path)
 	if err != nil {
+		f.stamp = workspace.Stamp{}
 		return unreadable()
 	}
-	return x.sourceOf(file, f.Text)
+	f.stamp = now.Stamp()
+	return x.sourceOf(f.Path, now.Text)
 }
 
 // sourceOf parses a text, unless the index has it already.

@@ -31,7 +31,7 @@ func (b *Batch) markSeen(seen map[string]bool) {
 	for file := range seen {
 		f := b.files[file]
 		if f != nil {
-			b.Look(v, f.Needs)
+			b.look(v, f.Needs)
 		} else if !b.edited[file] {
 			// Nothing is known of its imports.
 			v[AnyKey] = true
@@ -40,7 +40,7 @@ func (b *Batch) markSeen(seen map[string]bool) {
 	for _, r := range b.revisions {
 		if seen[r.Path] || r.effect.IsWide || r.hasPanicked() {
 			seen[r.Path] = true
-			b.Look(v, slices.Concat(r.before.Needs, r.after.Needs))
+			b.look(v, slices.Concat(r.before.Needs, r.after.Needs))
 		}
 	}
 	for _, r := range b.revisions {

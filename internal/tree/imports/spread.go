@@ -12,6 +12,9 @@ import (
 // and everything has changed.
 const maxNames = 4096
 
+// maxDelivered does the same for all the names that all files receive. In a codemod both grow together.
+const maxDelivered = 1 << 20
+
 type spread struct {
 	*Index
 	// sent are the names that have changed under each key. Those in waiting have yet to reach its needers, which
@@ -19,6 +22,8 @@ type spread struct {
 	sent    map[Key]map[Word]bool
 	waiting map[Key][]Word
 	queue   []Key
+	// delivered counts the names that files have received.
+	delivered int
 
 	// affected has the files that a change has come to.
 	affected map[*File]*progress
@@ -174,6 +179,11 @@ func (s *spread) publish(f *File, names ...Word) {
 func (s *spread) deliver(key Key) {
 	names := s.waiting[key]
 	s.waiting[key] = nil
+	s.delivered += len(names) * len(s.needers[key])
+	if s.delivered > maxDelivered {
+		names = []Word{Everything}
+		s.sent[key][Everything] = true
+	}
 	for f := range s.needers[key] {
 		for _, need := range f.Needs {
 			if need.Key == key {

@@ -83,6 +83,20 @@ func hasWord(set []Word, w Word) bool {
 	return found
 }
 
+// common yields the words that two sets share, at a cost that goes by the smaller.
+func common(a, b []Word) iter.Seq[Word] {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return func(yield func(Word) bool) {
+		for _, w := range a {
+			if hasWord(b, w) && !yield(w) {
+				return
+			}
+		}
+	}
+}
+
 // A Digest is the hash of a sequence of strings and numbers.
 type Digest uint64
 

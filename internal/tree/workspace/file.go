@@ -65,13 +65,10 @@ func (w *Workspace) Changed(f *File) bool {
 	return err != nil || now.Text != f.Text
 }
 
-func (f *File) current() bool {
-	if f.stamp == (Stamp{}) {
-		return false
-	}
-	stamp, err := Lstamp(f.Abs)
-	return err == nil && stamp == f.stamp
-}
+func (f *File) current() bool { return f.stamp.IsOf(f.Abs) }
+
+// Stamp proves the text current for as long as it is that of the file. It is zero if none can.
+func (f *File) Stamp() Stamp { return f.stamp }
 
 // Read reads a resolved path as text. For a file that does not exist, the
 // error wraps [fs.ErrNotExist].

@@ -31,5 +31,14 @@ func (s Stamp) SettledAt(t time.Time) bool {
 	return s.changed != 0 && s.changed < t.Add(-tick).UnixNano()
 }
 
+// IsOf reports whether a file has the stamp now. None has the zero stamp.
+func (s Stamp) IsOf(abs string) bool {
+	if s == (Stamp{}) {
+		return false
+	}
+	now, err := Lstamp(abs)
+	return err == nil && now == s
+}
+
 // ChangedSince reports whether the file was changed at t or later.
 func (s Stamp) ChangedSince(t time.Time) bool { return !s.SettledAt(t.Add(fineTick)) }

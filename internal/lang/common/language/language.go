@@ -29,6 +29,9 @@ type Language struct {
 	// NewForecast is for a language whose servers need not be a project's checker. It is given a server's
 	// preset, and each checker that may judge that server's files. It returns nil if it does not know the server.
 	NewForecast func(server string, checkers []verdict.Planning) verdict.Forecast
+	// NoticesBodyEdits is for a language in which the body of a function can decide its type. It returns nil unless
+	// other files see the edits in that way alone. Else it returns the test for the files whose checkers infer so much.
+	NoticesBodyEdits func(checkers []verdict.Planning, edits []imports.Edit) func(file string) bool
 	// Toolchains find what its servers must read, and the projects of a workspace.
 	Toolchains []toolchain.Rule
 	// Quirks are what a check must allow for in its servers.

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
@@ -37,15 +38,12 @@ func changesCycle(b *imports.Batch, r *imports.Revision) bool {
 	if len(changed) == 0 || isExternalTest {
 		return false
 	}
-	var needs []imports.Need
-	for _, name := range changed {
-		needs = append(needs, imports.Need{Key: importKey(name)})
-	}
-	seen := imports.View{imports.GlobalKey: true}
-	b.Look(seen, needs)
 	dir := path.Dir(r.Path)
 	own, _ := b.Layout().(*layout).importKeys(dir)
-	return seen[folderKey(dir)] || seen.HasAny(own)
+	return slices.ContainsFunc(changed, func(name string) bool {
+		seen := b.ViewThrough(importKey(name))
+		return seen[folderKey(dir)] || seen.HasAny(own)
+	})
 }
 
 // changesEmbedding reports whether a file that comes or goes is all that some pattern matches. A pattern is an error

@@ -37,6 +37,8 @@ type stance struct {
 	ignores func(fault) bool
 	// allows returns Agreed unless the settings let a fault pass.
 	allows func(fault) reported.Agreement
+	// inference is what it takes from the bodies in a file. It is nil if that may be all.
+	inference func(file, text string) source.Inference
 	// isServer says that the server is this very checker, and so knows what the project lets pass.
 	isServer bool
 }

@@ -47,7 +47,8 @@ func (r refusal) Error() string { return r.gap.Text }
 
 func (c *checker) plan(ctx context.Context, p verdict.Planning) ([]verdict.Job, error) {
 	var first, rest []verdict.Job
-	for _, pr := range findProjects(p.State) {
+	all := findProjects(p.State)
+	for _, pr := range all {
 		s := &setup{site: newSite(p, pr), checker: c}
 		if !s.runs(c.name) {
 			continue
@@ -75,6 +76,10 @@ func (c *checker) plan(ctx context.Context, p verdict.Planning) ([]verdict.Job, 
 		} else {
 			rest = append(rest, job)
 		}
+	}
+	// A job keeps its project for as long as its result, and only a plan needs these.
+	for _, pr := range all {
+		pr.sources = nil
 	}
 	return append(first, rest...), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lspfleet/lspfleet/internal/account/reported"
+	"github.com/lspfleet/lspfleet/internal/lang/python/source"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -28,7 +29,7 @@ func foreseeMypy(s *setup) stance {
 	settings, _ := readMypySettings(s.config, s.State.Text(s.config)) // the verdict says what is wrong with them
 	m := mypyStance{setup: s, settings: settings, excluded: compileExclusions(settings.exclude)}
 	ignores := func(f fault) bool { return f.isIgnored("type") }
-	return stance{looksAt: m.looksAt, ignores: ignores, allows: m.allows}
+	return stance{looksAt: m.looksAt, ignores: ignores, allows: m.allows, inference: m.inference}
 }
 
 // verbosePart matches what Python leaves out of a pattern that starts with (?x): that flag, comments
@@ -59,8 +60,22 @@ func (m mypyStance) looksAt(f fault) bool {
 		return false
 	}
 	// It follows the imports of every function.
-	checksUntyped := isTrue(cmp.Or(m.option("check_untyped_defs", names...), m.settings.values["strict"]))
-	return !f.isUntyped || f.kind == unknownModule || checksUntyped || strings.Contains(inline, "check-untyped-defs")
+	return !f.isUntyped || f.kind == unknownModule || m.checksUntyped(names, inline)
+}
+
+// checksUntyped takes the names of a module, and the comments that configure it.
+func (m mypyStance) checksUntyped(names []string, inline string) bool {
+	isSet := isTrue(cmp.Or(m.option("check_untyped_defs", names...), m.settings.values["strict"]))
+	return isSet || strings.Contains(strings.ReplaceAll(inline, "_", "-"), "check-untyped-defs")
+}
+
+func (m mypyStance) inference(file, text string) source.Inference {
+	inline := strings.Join(inlineOptions.FindAllString(text, -1), "\n")
+	// The operator's arguments may turn that on too.
+	if len(m.Checker.Args) > 0 || m.checksUntyped(m.moduleNames(file), inline) {
+		return source.Attributes
+	}
+	return source.AttributesIfAnnotated
 }
 
 func (m mypyStance) allows(f fault) reported.Agreement {

@@ -41,12 +41,13 @@ func (s *setup) readCells(printed string) []cell { return readCells(s.State.Text
 
 // judges makes the coverage of a checker that has printed the list of its files.
 func (s *setup) judges(printed []string) func(string) verdict.Coverage {
-	files := map[string]bool{}
-	for _, file := range printed {
-		files[s.locate(file)] = true
+	files := make([]string, len(printed))
+	for i, file := range printed {
+		files[i] = s.locate(file)
 	}
+	isJudged := s.State.SetOf(slices.Values(files))
 	return func(file string) verdict.Coverage {
-		if files[file] {
+		if isJudged(file) {
 			return verdict.Judged
 		}
 		return verdict.LeftOut

@@ -12,9 +12,9 @@ import (
 // This file decides whether an edit stays inside comments, docstrings, and the bodies of functions that declare their
 // type. A little shows even of such a body: whether it is a generator or a stub, and which attributes it assigns.
 
-func contained(file, before, after string) bool {
+func (inference Inference) contained(file, before, after string) bool {
 	before, after = lexer.EditedPart(before, after, []string{"def ", "async def ", "class "}, endsCleanly)
-	return imports.SameSurface(file, before, after, surface)
+	return imports.SameSurface(file, before, after, inference.surface)
 }
 
 func endsCleanly(text string) bool {
@@ -23,8 +23,8 @@ func endsCleanly(text string) bool {
 	return !m.IsBroken
 }
 
-func surface(_, text string) (imports.Digest, bool) {
-	m := lex(text)
+func (inference Inference) surface(_, text string) (imports.Digest, bool) {
+	m := inference.lex(text)
 	defer m.Release()
 	if m.IsBroken {
 		return 0, false
@@ -73,7 +73,7 @@ func (m *module) hideBodies(from, to int, owner *class) {
 			m.hideBodies(i+1, s.end, &class{name: name, annotated: m.annotatedAttributes(i)})
 			i = s.end - 1
 		case "def":
-			if m.Find(at, s.to, "->") >= 0 || name == "__init__" {
+			if m.inference != Results || m.Find(at, s.to, "->") >= 0 || name == "__init__" {
 				s.summary, s.isHidden = m.summarize(i, owner)
 			}
 			i = s.end - 1
@@ -121,11 +121,14 @@ func (m *module) leavesTypeOpen(from, to int) bool {
 func (m *module) summarize(index int, owner *class) (summary string, isHidden bool) {
 	header := m.statements[index]
 	receiver := m.At(m.Find(header.from, header.to, "(") + 1)
+	infersAttributes := m.inference != AttributesIfAnnotated || m.isAnnotated(header)
 	var facts []string
 	for _, s := range m.statements[index+1 : header.end] {
-		if m.At(s.from) == "global" {
+		keyword, _ := m.keyword(s)
+		if keyword == "global" {
 			return "", false
 		}
+		infersAttributes = infersAttributes || keyword == "def" && m.isAnnotated(s)
 		facts = append(facts, m.roleInBody(s, header.depth+1))
 		for i := s.from; i < s.to; i++ {
 			name := m.At(i)
@@ -134,7 +137,7 @@ func (m *module) summarize(index int, owner *class) (summary string, isHidden bo
 			case name == "yield":
 				facts = append(facts, "#yield")
 			case !isOwner || !m.assignsAttribute(s, i):
-			case !owner.annotated[m.At(i+2)] || m.Kind(s.to-1) == lexer.Directive:
+			case infersAttributes && !owner.annotated[m.At(i+2)] || m.Kind(s.to-1) == lexer.Directive:
 				return "", false
 			default:
 				facts = append(facts, m.annotatedTarget(s, i))

@@ -16,6 +16,8 @@ type module struct {
 	statements []statement
 	// pragmas covers the comments that configure a checker.
 	pragmas imports.Digest
+	// inference decides which bodies are hidden.
+	inference Inference
 }
 
 // A statement is a simple one, or the header of a block up to its colon.
@@ -32,8 +34,11 @@ type statement struct {
 }
 
 // lex finds the statements of a text, and hides the bodies that other files cannot see.
-func lex(text string) *module {
+func lex(text string) *module { return Results.lex(text) }
+
+func (inference Inference) lex(text string) *module {
 	m := tokenize(text)
+	m.inference = inference
 	if !m.IsBroken {
 		m.cutStatements()
 	}

@@ -11,7 +11,7 @@ var Rules = &imports.Rules{
 	Sources:       []string{".py", ".pyi"},
 	Projects:      []string{"pyproject.toml", "pyrightconfig.json", "ty.toml", "py.typed"},
 	SearchesAbove: true,
-	Contained:     contained,
+	Contained:     Results.contained,
 	Problems:      problems,
 	Settings:      settings,
 	Parse:         parse,

@@ -67,7 +67,7 @@ func (l *layout) reachOf(p *project) *reach {
 		for _, file := range slices.Concat(p.chain, p.references) {
 			t.stems[file] = true
 		}
-		return &t.reach
+		return new(t.reach)
 	}
 	for _, build := range t.builds {
 		for _, pattern := range build.patterns() {
@@ -87,7 +87,7 @@ func (l *layout) reachOf(p *project) *reach {
 			t.addName(name)
 		}
 	}
-	return &t.reach
+	return new(t.reach) // a pointer into the tracer would keep all that was read, for as long as the job
 }
 
 // stemOfPattern is the longest stem that stands for all that a pattern matches.

@@ -11,6 +11,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -154,11 +155,12 @@ func (t *task) answer(ctx context.Context, r verdict.Runner, found compilation) 
 	if err != nil {
 		return verdict.Answer{}, err
 	}
+	wasRead, hasReadNone := t.state.SetOf(maps.Keys(found.files)), len(found.files) == 0
 	covers := func(file string) verdict.Coverage {
 		switch {
-		case stopped && (found.files[file] || len(found.files) == 0 && t.project.lists(file)):
+		case stopped && (wasRead(file) || hasReadNone && t.project.lists(file)):
 			return verdict.Hidden
-		case found.files[file]:
+		case wasRead(file):
 			return verdict.Judged
 		}
 		return verdict.LeftOut

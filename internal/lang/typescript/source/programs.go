@@ -25,19 +25,18 @@ func review(b *imports.Batch, r *imports.Revision) imports.Effect {
 
 // mayBringGlobals reports whether a program may have some global declarations only because of one import.
 func (l *layout) mayBringGlobals(b *imports.Batch, file, name string) bool {
-	var needs []imports.Need
+	keys := l.keysOf(file, name, l.projectsOf(file))
 	// A program has the imported file in any case if it lists one of the holders: that file, or another importer.
 	var holders []string
 	isInWorkspace := false
-	for _, key := range l.keysOf(file, name, l.projectsOf(file)) {
-		needs = append(needs, imports.Need{Key: key})
+	for _, key := range keys {
 		isProvided := false
 		for f := range b.Providers(key) {
 			isProvided = true
 			holders = append(holders, f.Path)
 		}
 		if isProvided || key == libraryKey(name) {
-			holders = append(holders, uneditedNeeders(b, key)...)
+			holders = append(holders, b.UneditedNeeders(key)...)
 		}
 		isInWorkspace = isInWorkspace || isProvided
 	}
@@ -45,19 +44,10 @@ func (l *layout) mayBringGlobals(b *imports.Batch, file, name string) bool {
 	case l.allProgramsList(file, holders):
 		return false
 	case isInWorkspace:
-		return leadsToGlobals(b, needs)
+		return slices.ContainsFunc(keys, func(key imports.Key) bool { return leadsToGlobals(b, key) })
 	}
 	// What a library declares is not known.
 	return !isRelative(name) && !strings.HasPrefix(name, "node:")
-}
-
-func uneditedNeeders(b *imports.Batch, key imports.Key) (paths []string) {
-	for f := range b.Needers(key) {
-		if !b.IsEdited(f.Path) {
-			paths = append(paths, f.Path)
-		}
-	}
-	return paths
 }
 
 // allProgramsList reports whether some project lists a file, and each that does also lists one of some others.
@@ -75,9 +65,8 @@ func (l *layout) allProgramsList(file string, others []string) bool {
 	return isListed
 }
 
-func leadsToGlobals(b *imports.Batch, needs []imports.Need) bool {
-	seen := imports.View{imports.GlobalKey: true}
-	b.Look(seen, needs)
+func leadsToGlobals(b *imports.Batch, key imports.Key) bool {
+	seen := b.ViewThrough(key)
 	for f := range b.Providers(imports.GlobalKey) {
 		if seen.HasAny(f.Provides) {
 			return true
