@@ -140,6 +140,12 @@ func TestPlanSees(t *testing.T) {
 
 func TestProjectsThatAreNotSetUpMakeOneGap(t *testing.T) {
 	root := kit.Workspace(t, `
+-- package.json --
+{"workspaces": {"packages": ["*", "!example"]}}
+-- example/tsconfig.json --
+{}
+-- example/package.json --
+{"dependencies": {"lib": "^1.0.0"}}
 -- lib/tsconfig.json --
 {}
 -- lib/package.json --

@@ -5,11 +5,13 @@ package checker
 // lead: it does not choose among them, as the compiler does.
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -187,10 +189,23 @@ func (t *tracer) addName(name string) {
 // mayLink reports whether a name may lead to one of the workspace's packages. A project with a
 // lock file of its own gets a package of that name from the registry, unless it has linked this one.
 func (t *tracer) mayLink(pkg, dir string) bool {
-	if verdict.Within(t.installRoot, dir) {
+	if verdict.Within(t.installRoot, dir) && !t.asksRegistryFor(pkg) {
 		return true
 	}
 	return t.Exists(path.Join(t.installRoot, "node_modules")) && t.installed(t.builds[0].dir, pkg) == dir
+}
+
+// asksRegistryFor reports whether the project is installed apart from the packages around it, as
+// an example may be, and asks for one by a plain version.
+func (t *tracer) asksRegistryFor(pkg string) bool {
+	home := t.packageOf(t.builds[0].dir)
+	m := t.manifest(home)
+	version := cmp.Or(m.Dependencies[pkg], m.DevDependencies[pkg])
+	if version == "" || strings.ContainsAny(version, ":/") || isRelative(version) {
+		return false
+	}
+	read := func(name string) string { return t.text(path.Join(t.installRoot, name)) }
+	return !environment.IsMember(read, relative(t.Abs(t.installRoot), t.Abs(home)))
 }
 
 // quoted matches a string of JSON.

@@ -101,6 +101,11 @@ func (n Node) lack(dir, name string) string {
 			"run `yarn config set nodeLinker node-modules && yarn install` in " + n.Show(home)
 	}
 	manager, home := n.manager(declarer)
+	read := func(file string) string { return projects.Read(home, file) }
+	below, _ := filepath.Rel(home, declarer) // one is within the other
+	if !IsMember(read, filepath.ToSlash(below)) {
+		manager, home = "npm", declarer
+	}
 	return fmt.Sprintf("packages are not installed: run `%s install` in %s", manager, n.Show(home))
 }
 

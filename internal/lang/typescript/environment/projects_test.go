@@ -12,6 +12,9 @@ import (
 
 func TestNode(t *testing.T) {
 	d := langtest.NewDisk(t, `-- pnpm-workspace.yaml --
+packages: [app, "./l*/"]
+-- example/package.json --
+{"dependencies": {"absent": "1"}}
 -- package.json --
 `+"\ufeff"+`{"devDependencies": {"@types/node": "1", "@types/typed": "1", "typescript": "^5.4.0"}}
 -- app/package.json --
@@ -31,6 +34,7 @@ func TestNode(t *testing.T) {
 		"linked": "~/linked lies outside", "@s/lib": build, "@s/lib/extra": build,
 		"absnet": "", "there/typo": "", "@s/lib/typo": "", "@s/lib/source": "", "./absent": "", "@/alias": "",
 	})
+	d.Cures(n, "example/a.ts", map[string]string{"absent": "run `npm install` in example"})
 	d.Says("the caveats", strings.Join(n.Caveats(d.Abs("app/a.ts")), ""), "has TypeScript 5.4, but is checked with 7.1")
 	d.Says("the caveats", strings.Join(environment.Node{View: d.View, TypeScript: "5.9.3"}.Caveats(d.Abs("app/a.ts")), ""), "")
 	d.Says("the caveats", strings.Join(n.Caveats(d.Abs("lib/a.ts")), ""), install)
