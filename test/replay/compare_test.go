@@ -81,8 +81,10 @@ func TestWriteCounts(t *testing.T) {
 	add(true, broken, "", "lspfleet: 2 new problems:\na.go:1:1: error: x\nb.go:1:1: error: y")
 	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: error: x", "lspfleet: fix 1 error from an earlier write")
 	add(true, broken, "lspfleet: 1 new problem:\na.go:1:1: warning: x")
-	add(true, nil, "lspfleet: not fully checked: more may be affected", "lspfleet: pending: a later report has the answer of gopls")
-	kit.Equal(t, "counts", counts, writeCounts{errors: 2, unshared: 1, breaking: 4, warned: 2, warm: 7, incomplete: 2})
+	add(true, broken, "lspfleet: 1 new problem:\na.go:2:1: warning: x")
+	const left = "lspfleet: not fully checked: more may be affected\nnote: 70 more files are left to the project's checker"
+	add(true, nil, left, "lspfleet: pending: a later report has the answer of gopls")
+	kit.Equal(t, "counts", counts, writeCounts{errors: 2, unshared: 1, breaking: 5, warned: 3, warm: 8, incomplete: 2, pending: 1, left: 1})
 }
 
 func TestReadProblems(t *testing.T) {

@@ -59,7 +59,7 @@ func (o outcome) describe(flags options) string {
 	return text
 }
 
-func (o outcome) isUnwarned() bool { return len(o.fresh) > 0 && !warns(o.answer.lastReport()) }
+func (o outcome) isUnwarned() bool { return len(o.fresh) > 0 && !warns(o.answer.lastReport(), o.fresh) }
 
 // describeWrites quotes what was wrong with the turn's write reports.
 func (o outcome) describeWrites() string {

@@ -15,7 +15,8 @@ var (
 	isError     = regexp.MustCompile(`^(?:lspfleet: )?(\S+?):(\d+)(?::\d+)?: error\b:? ?(.*)`)
 	otherUse    = regexp.MustCompile(`([^\s,:]+):(\d+)(?::\d+)?`)
 	stillStands = regexp.MustCompile(`\d errors? from (an earlier write|earlier writes)`)
-	saysPending = regexp.MustCompile(`(?m)(^|: )pending: `)
+	saysPending = regexp.MustCompile(`(?m)(^|: )pending: |still to check|the check goes on`)
+	saysLeft    = regexp.MustCompile(`left to the project's checker`)
 )
 
 // writeCounts say how right the reports of some turns were.
@@ -26,6 +27,8 @@ type writeCounts struct {
 	breaking, warned int
 	// warm counts the reports after the first turn, and incomplete those that were pending or had a gap.
 	warm, incomplete int
+	// Among those, pending counts the ones whose check went on, and left the others that left files to the checker.
+	pending, left int
 }
 
 func (c *writeCounts) add(o outcome, isWarm bool) {
@@ -34,18 +37,27 @@ func (c *writeCounts) add(o outcome, isWarm bool) {
 	if len(o.fresh) > 0 {
 		c.breaking++
 	}
-	if len(o.fresh) > 0 && warns(o.answer.lastReport()) {
+	if len(o.fresh) > 0 && !o.isUnwarned() {
 		c.warned++
 	}
-	if isWarm {
-		c.warm += len(o.answer.reports)
-		c.incomplete += len(o.answer.incompleteReports())
+	if !isWarm {
+		return
+	}
+	c.warm += len(o.answer.reports)
+	for _, report := range o.answer.incompleteReports() {
+		c.incomplete++
+		if saysPending.MatchString(report) {
+			c.pending++
+		} else if saysLeft.MatchString(report) {
+			c.left++
+		}
 	}
 }
 
 func (c writeCounts) String() string {
-	return fmt.Sprintf("Writes: the check shares %d of %d errors; %d of %d breaking turns were warned; %d of %d warm reports were incomplete.",
-		c.errors-c.unshared, c.errors, c.warned, c.breaking, c.incomplete, c.warm)
+	const format = "Writes: the check shares %d of %d errors; %d of %d breaking turns were warned; " +
+		"%d of %d warm reports were incomplete (%d pending, %d left files to the checker)."
+	return fmt.Sprintf(format, c.errors-c.unshared, c.errors, c.warned, c.breaking, c.incomplete, c.warm, c.pending, c.left)
 }
 
 func (a answer) lastReport() string {
@@ -65,9 +77,11 @@ func (a answer) incompleteReports() []string {
 	return incomplete
 }
 
-// warns reports whether a model that reads a report learns that something is broken.
-func warns(report string) bool {
-	return len(reportedErrors(report)) > 0 || stillStands.MatchString(report)
+// warns reports whether a model that reads a report learns that something is broken. A mere warning
+// will do if it is on the line of a new error.
+func warns(report string, fresh []problem) bool {
+	isNamed := func(p problem) bool { return strings.Contains(report, p.place.String()+":") }
+	return len(reportedErrors(report)) > 0 || stillStands.MatchString(report) || slices.ContainsFunc(fresh, isNamed)
 }
 
 // reportedErrors lists the errors of a report, with one for each place.
