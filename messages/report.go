@@ -119,6 +119,7 @@ const (
 	Pending CheckStatus = "pending"
 	// Unavailable means that the check failed.
 	Unavailable CheckStatus = "unavailable"
-	// Skipped means that no server handles the file, or that its server does not know its dialect.
+	// Skipped means that no server handles the file, that its server does not know its dialect,
+	// or that the project keeps a linter away from it.
 	Skipped CheckStatus = "skipped"
 )

@@ -113,6 +113,8 @@ func (a *sessionActor) receive(message sessionMessage) {
 		a.onWaiter(m)
 	case traced:
 		a.onTraced(m)
+	case patienceOver:
+		m.waiter.endPatience()
 	case waitOver:
 		a.onWaitOver(m)
 

@@ -46,6 +46,8 @@ type (
 		waiter *waiter
 		err    *messages.Error
 	}
+	// patienceOver says that a write is to be answered as soon as it has errors to report.
+	patienceOver struct{ waiter *waiter }
 	// abandoned says that the context of a call has ended.
 	abandoned struct {
 		call *call
@@ -167,6 +169,7 @@ func (expect) forSession()          {}
 func (wrote) forSession()           {}
 func (askSeen) forSession()         {}
 func (waitOver) forSession()        {}
+func (patienceOver) forSession()    {}
 func (abandoned) forSession()       {}
 func (askStatus) forSession()       {}
 func (stop) forSession()            {}

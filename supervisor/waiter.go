@@ -31,6 +31,8 @@ type waiter struct {
 	// call is set while it waits.
 	call  *account.Call
 	timer *alarm
+	// patience is set while a write that has errors to report still waits for the remaining files.
+	patience *alarm
 	// checkers are those that it waits for. spared are the servers that it does not wait
 	// for, as long as a checker may do their work.
 	checkers []*checkerState
@@ -74,6 +76,18 @@ func (a *sessionActor) onWaiter(w *waiter) {
 	}
 	if w.Kind == account.AfterWrite {
 		w.timer = a.after(time.Until(w.until), waitOver{w, nil})
+		w.patience = a.after(writePatience, patienceOver{w})
+	}
+}
+
+// writePatience is how long a write waits for a complete report, once it has errors that
+// the agent could be working on. Most projects need less.
+const writePatience = time.Second
+
+func (w *waiter) endPatience() {
+	if w.patience != nil {
+		w.patience.Stop()
+		w.patience = nil
 	}
 }
 
@@ -180,6 +194,9 @@ func (a *sessionActor) isReady(w *waiter) bool {
 			return false
 		}
 	}
+	if w.patience != nil {
+		return a.account.IsDone(w.call)
+	}
 	return a.account.Ready(w.call)
 }
 
@@ -208,6 +225,7 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 	if w.timer != nil {
 		w.timer.Stop()
 	}
+	w.endPatience()
 	a.calls--
 	a.waiters = without(a.waiters, w)
 	w.reply <- delivery{report, err}

@@ -108,6 +108,22 @@ func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
 	s.wantAsked("lib, u0 u2")
 }
 
+func TestWriteWithErrorsIsReadyBeforeItIsDone(t *testing.T) {
+	s := newScript(t, world{"lib": "def f\ndef g\n", "u0": "use f here\n", "u1": "use f there\n"})
+	c := s.write("lib", "def g\n")
+	for !s.Ready(c) && s.step() {
+	}
+	if s.IsDone(c) {
+		t.Fatal("it is done, with a file still to check")
+	}
+	for !s.IsDone(c) && s.step() {
+	}
+	r := s.Deliver(c, cutTo(20))
+	if len(r.Diagnostics) != 2 || r.Dependents.Remaining != 0 {
+		t.Errorf("the report of a call that is done is\n%s", r)
+	}
+}
+
 func TestBurstOfWritesSharesOnePass(t *testing.T) {
 	s := newScript(t, world{"a": "def f\n", "b": "def g\n", "u0": "use f x\nuse g y\n"})
 	first, second := s.write("a", "bad a\n"), s.write("b", "bad b\n")

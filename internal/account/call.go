@@ -65,7 +65,7 @@ func (a *Account) Involve(c *Call, server int) {
 		s.retryFailed(c.kind)
 	}
 	s.pending.Reset()
-	hasStalled := !s.pending.IsAwake() && s.pending.IsWorking()
+	hasStalled := !s.pending.IsAwake() && s.isWorkingFor(c)
 	if isConcerned || c.kind == Flush || hasStalled || s.pending.IsTracing() {
 		c.awaits[server] = true
 		s.pending.Wake()
@@ -96,20 +96,23 @@ func (s *serverAccount) isAwaited() bool {
 	return slices.ContainsFunc(s.account.calls, func(c *Call) bool { return c.awaits[s.index] })
 }
 
-// Ready reports whether a call has nothing more to wait for. A write does not wait for
-// the files that are unlikely to be broken, if there are errors to report already.
+// IsDone reports whether a call has nothing more to wait for.
+func (a *Account) IsDone(c *Call) bool {
+	return !slices.ContainsFunc(a.servers, c.waitsOn)
+}
+
+// Ready reports whether a call can do without the rest of its work. A write need not wait
+// for the files that are unlikely to be broken, if there are errors to report already.
 func (a *Account) Ready(c *Call) bool {
-	isEarly := false
-	for i, s := range a.servers {
-		if !c.awaits[i] || !s.pending.IsAwake() || !s.isWorkingFor(c) {
-			continue
-		}
-		if c.kind != AfterWrite || !s.pending.HasOnlyRest() {
-			return false
-		}
-		isEarly = true
+	if a.IsDone(c) {
+		return true
 	}
-	return !isEarly || a.hasErrorsToReport()
+	hasLikelyWork := func(s *serverAccount) bool { return c.waitsOn(s) && !s.pending.HasOnlyRest() }
+	return c.kind == AfterWrite && !slices.ContainsFunc(a.servers, hasLikelyWork) && a.hasErrorsToReport()
+}
+
+func (c *Call) waitsOn(s *serverAccount) bool {
+	return c.awaits[s.index] && s.pending.IsAwake() && s.isWorkingFor(c)
 }
 
 // hasErrorsToReport reports whether the files just checked give the agent work to do,

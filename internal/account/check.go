@@ -37,6 +37,8 @@ type Wanted struct {
 	Whole bool
 	// IsChanged says that the session has written it.
 	IsChanged bool
+	// IsBystander says that the file is unchanged, and mentions nothing that has changed.
+	IsBystander bool
 }
 
 // An Answer is the outcome of a [Check].
@@ -168,7 +170,7 @@ func (s *serverAccount) newCheck(paths []string) *Check {
 func (s *serverAccount) askPresent(paths []string) *Check {
 	c := s.newCheck(paths)
 	for _, f := range c.files {
-		c.Files = append(c.Files, Wanted{Path: f.path, Whole: s.needsWholeCheck(f), IsChanged: f.isChanged()})
+		c.Files = append(c.Files, Wanted{Path: f.path, Whole: s.needsWholeCheck(f), IsChanged: f.isChanged(), IsBystander: f.isBystander()})
 		f.progress.Ask()
 	}
 	return c
@@ -181,7 +183,7 @@ func (s *serverAccount) askBaseline(paths []string) *Check {
 		// Ahead of the file's own check its errors will do, which spares a run of the
 		// analyzers. The rest is asked for if that check finds anything.
 		isWhole := f.answer != nil && (s.needsWholeCheck(f) || !f.answer.ErrorsOnly)
-		c.Files = append(c.Files, Wanted{Path: f.text.From.Path, Whole: isWhole, IsChanged: f.isChanged()})
+		c.Files = append(c.Files, Wanted{Path: f.text.From.Path, Whole: isWhole, IsChanged: f.isChanged(), IsBystander: f.isBystander()})
 	}
 	return c
 }
@@ -194,6 +196,12 @@ func (s *serverAccount) needsWholeCheck(f *file) bool {
 }
 
 func (f *file) isChanged() bool { return f.findings.HasOpenWrite || f.text.Differs() }
+
+// isBystander reports whether a file is checked only in case a change reaches it in some indirect way.
+// A change of the project's settings or packages has no bystanders.
+func (f *file) isBystander() bool {
+	return f.progress.Rank() == pending.Rest && f.progress.Doubt() < pending.DoubtInput && !f.isChanged()
+}
 
 // Checked takes the answer to a check.
 func (a *Account) Checked(server int, c *Check, answer Answer) {

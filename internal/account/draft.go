@@ -217,6 +217,9 @@ func (d *draft) addStatus(s *serverAccount, f *file) {
 	findings := &f.findings
 	status := messages.FileStatus{Path: f.path, Server: s.Name, Status: d.statuses[s], Error: s.pending.Failure()}
 	switch {
+	case s.isExcludedFromLint(f):
+		status.Status = messages.Skipped
+		status.Error = findings.Err
 	case f.isIn(pending.Failed), f.isIn(pending.Settled) && findings.Err != nil:
 		status.Status = messages.Unavailable
 		status.Error = findings.Err
@@ -235,6 +238,14 @@ func (d *draft) addStatus(s *serverAccount, f *file) {
 	}
 	d.Files = append(d.Files, status)
 	d.Status = LeastCertain(d.Status, status.Status)
+}
+
+// isExcludedFromLint reports whether a linter leaves out a file that another server checks. The
+// project wants that, so it is no gap.
+func (s *serverAccount) isExcludedFromLint(f *file) bool {
+	checksIt := func(other *serverAccount) bool { return !other.IsLinter && other.Role(f.path) == Source }
+	isSkipped := f.isIn(pending.Settled) && f.findings.Err != nil && f.findings.IsSkipped
+	return s.IsLinter && isSkipped && slices.ContainsFunc(s.account.servers, checksIt)
 }
 
 // countReported counts the entries that an earlier report has listed, and returns the errors among them.

@@ -152,7 +152,7 @@ func (s *serverAccount) ownerOf(f *file, base *baseline, p *reported.Problem, is
 // noteUnresolved is for an old problem. If it is a missing import, the uses of that were not checked.
 func (s *serverAccount) noteUnresolved(f *file, d messages.Diagnostic) {
 	name := s.ImportOf(d)
-	if name != "" {
+	if name != "" && !f.isBystander() {
 		f.findings.Unresolved = union(f.findings.Unresolved, []string{name})
 	}
 }
@@ -195,6 +195,7 @@ func (s *serverAccount) resolveHidden() {
 // skips too, so it is a gap only if the change is likely to matter to it.
 func (s *serverAccount) judgeUnchecked(f *file) {
 	f.findings.Err = f.answer.Err
+	f.findings.IsSkipped = f.answer.Skipped
 	f.findings.HideAll()
 	wasCheckedUntilNow := f.isJudged && f.progress.Doubt() != pending.NoDoubt
 	matters := !f.answer.Skipped || f.progress.Rank() < pending.Rest || wasCheckedUntilNow

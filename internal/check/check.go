@@ -134,6 +134,10 @@ func (r *run) answer() (account.Answer, error) {
 		}
 		d.list = withoutFailedImports(d, r.baseline.deleted)
 		caveats := applyEnvironment(c, &d)
+		if wanted.IsBystander {
+			// A package that only such a file lacks, like that of an example, hides nothing of this change.
+			d.unresolved, caveats = nil, nil
+		}
 		applyForecast(c.Setting, forecast, &d)
 		answer.Files = append(answer.Files, findingOf(d, c.Catalog.ReportHints))
 		answer.Caveats = slices.Concat(answer.Caveats, review.Doubts, caveats)

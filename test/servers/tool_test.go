@@ -306,4 +306,7 @@ print(1)
 	excluded := p.ask(messages.Query{Action: messages.Diagnostics, Path: "made.py"})
 	kit.Contains(t, excluded.String(), "no diagnostics", "ruff does not check made.py")
 	kit.Equal(t, "incomplete", excluded.Incomplete, false)
+	written := p.writeText("made.py", "print(2)\n")
+	kit.Equal(t, "a write to it is complete", written.Complete(), true)
+	kit.Contains(t, written.Files[0].Error.Message, "ruff does not check made.py")
 }

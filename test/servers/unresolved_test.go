@@ -65,6 +65,13 @@ func TestImportThatWasUnresolvedAllAlong(t *testing.T) {
 	kit.Equal(t, "whether the second report is quiet", again.Quiet(), true)
 }
 
+func TestBystandersImportIsNoGap(t *testing.T) {
+	p := checkout(t, "ty", "-- unused.py --\n-- example.py --\nimport undeclared")
+	report := p.change(func() { p.remove("unused.py") }, "unused.py")
+	kit.Equal(t, "whether deleting a module is wholly checked", report.Complete(), true)
+	kit.Equal(t, "the other files checked", report.Dependents.Checked, 1)
+}
+
 func TestPlugAndPlay(t *testing.T) {
 	p := checkout(t, "typescript", "-- .pnp.cjs --\n-- yarn.lock --\n-- package.json --\n"+`{"dependencies": {"dep": "1"}}`+"\n-- tsconfig.json --\n{}\n-- a.ts --\nimport { f } from 'dep';")
 	p.wantUnresolvedIn(p.edit("a.ts", ";", ";\nf('wrong');"), "nodeLinker node-modules", "dep")

@@ -20,6 +20,8 @@ type Findings struct {
 	Freshness  messages.Freshness
 	Unresolved []string
 	Unproven   bool
+	// IsSkipped says that Err is the server's choice.
+	IsSkipped bool
 	// Dialect says what the file is, if the server cannot read it.
 	Dialect string
 
