@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,9 +79,21 @@ func (r *replay) playPeer(ctx context.Context, p peer) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(user.home)) }()
+	defer func() { err = errors.Join(err, removeWhenStill(user.home)) }()
 	cmd := exec.CommandContext(ctx, user.program, p.Command[1:]...)
-	cmd.Dir, cmd.Env = r.checkout.root, user.env
+	// With a pipe, the wait for the peer's exit would be for its language servers too.
+	complaints, err := os.Create(filepath.Join(user.home, "stderr"))
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			said, _ := os.ReadFile(complaints.Name()) // it only adds to the error
+			err = fmt.Errorf("%w\n%s", err, quote("stderr", string(said), fewLines))
+		}
+		err = errors.Join(err, complaints.Close())
+	}()
+	cmd.Dir, cmd.Env, cmd.Stderr = r.checkout.root, user.env, complaints
 	client := mcp.NewClient(&mcp.Implementation{Name: "replay", Version: "1"}, nil)
 	//nolint:staticcheck // Roots are deprecated, but servers still go by them.
 	client.AddRoots(&mcp.Root{URI: (&url.URL{Scheme: "file", Path: r.checkout.root}).String()})
@@ -100,6 +113,18 @@ func (r *replay) playPeer(ctx context.Context, p peer) (err error) {
 		}
 	}
 	return s.playTurns(ctx, time.Since(start))
+}
+
+// removeWhenStill removes a folder in which a peer's language servers may write for a moment after it has exited.
+func removeWhenStill(dir string) (err error) {
+	for range 100 {
+		err = os.RemoveAll(dir)
+		if err == nil {
+			break
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return err
 }
 
 func (s peerSession) playTurns(ctx context.Context, starting time.Duration) error {

@@ -78,6 +78,15 @@ func TestAPeerPlaysTheSameTurns(t *testing.T) {
 	kit.Contains(t, got, "lspfleet missed 1 of 1 breaking turns", "gopls mcp missed 0 of 1 breaking turns")
 }
 
+func TestAPeerThatDoesNotStartIsQuoted(t *testing.T) {
+	o := shop(t)
+	broken, err := manualsPeer(t, `["gopls", "mcp"]`, `["sh", "-c", "echo no such server >&2"]`)
+	kit.Check(t, err)
+	o.program, o.check, o.plain, o.turns, o.peers = silent(t), "true", true, 1, []peer{broken}
+	_, err = run(t.Context(), o, io.Discard)
+	kit.Contains(t, fmt.Sprint(err), "gopls mcp: ", "no such server")
+}
+
 func TestABadPeerIsRefused(t *testing.T) {
 	for old, c := range map[string]struct{ replacement, want string }{
 		"name =":    {"title =", "no key title"},
