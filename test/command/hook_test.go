@@ -142,7 +142,7 @@ func TestHookSpeaksWhenAWriteIsNotKnownToBeClean(t *testing.T) {
 		var late string
 		kit.Eventually(t, "the check has finished", func() bool { late = a.shell("true"); return late != "" })
 		kit.Contains(t, late, "not enough arguments")
-		kit.Contains(t, a.edit("a.stuck", "text"), "pending: a later report has the answer of stuck")
+		kit.Contains(t, a.edit("a.stuck", "text"), "not fully checked: the check goes on")
 		kit.Equal(t, "a check that is still pending", a.shell("true"), "")
 	})
 	t.Run("unavailable", func(t *testing.T) {
