@@ -97,7 +97,7 @@ func (s server) open(t testing.TB, backend, root string, configs ...lspfleet.Ser
 	p.engine = kit.Engine(t, lspfleet.Config{
 		Servers:      configs,
 		ExtraActions: []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read},
-		Limits:       lspfleet.Limits{TimeoutSeconds: 240, WriteWaitSeconds: 240, MaxDiagnostics: 100},
+		Limits:       lspfleet.Limits{TimeoutSeconds: 240, WriteWaitSeconds: 240, MaxDiagnostics: 100, MaxTimeoutFactor: 120},
 		Fleet:        lspfleet.FleetConfig{ScratchDir: p.scratch, MaxServers: 4},
 		Sandbox:      sandboxTable(t, backend),
 	})
