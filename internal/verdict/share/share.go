@@ -55,6 +55,15 @@ type Member struct {
 	hasRunWorkspaceCode bool
 	// isTooLarge spares it further lists of its inputs.
 	isTooLarge bool
+	// entries counts its inputs as they were last listed, and took is the time of its last run.
+	entries int
+	took    time.Duration
+}
+
+// isWorthOffering reports whether its runs take much longer than it does to list their inputs.
+func (m *Member) isWorthOffering() bool {
+	const freeEntries, timePerEntry = 1000, 200 * time.Microsecond
+	return m.took >= time.Duration(m.entries-freeEntries)*timePerEntry
 }
 
 // Join makes a member.
@@ -80,12 +89,19 @@ func (m *Member) Answer(ctx context.Context, q Question, reallyRun func(verdict.
 	}
 	recipe := q.recipe()
 	offered := m.pool.offeredTo(m, recipe)
-	mayOffer := !m.hasRunWorkspaceCode
+	timedRun := func(job verdict.Job) (verdict.Answer, error) {
+		began := time.Now()
+		defer func() { m.took = time.Since(began) }()
+		m.hasRunWorkspaceCode = m.hasRunWorkspaceCode || job.RunsWorkspaceCode
+		return reallyRun(job)
+	}
+	mayOffer := !m.hasRunWorkspaceCode && m.isWorthOffering()
 	if len(offered) == 0 && !mayOffer {
-		return reallyRun(q.Job)
+		return timedRun(q.Job)
 	}
 	before, err := q.listInputs(ctx)
 	m.isTooLarge = errors.Is(err, tree.ErrTooMany)
+	m.entries = len(before.inside) + len(before.outside)
 	isListed := err == nil
 	if isListed && len(offered) > 0 {
 		if answer, isEqual := m.replay(ctx, q, before, offered); isEqual {
@@ -93,12 +109,11 @@ func (m *Member) Answer(ctx context.Context, q Question, reallyRun func(verdict.
 		}
 	}
 
-	m.hasRunWorkspaceCode = m.hasRunWorkspaceCode || q.Job.RunsWorkspaceCode
 	recording := newRecording(q.places())
-	answer, err := reallyRun(recording.of(q.Job))
+	answer, err := timedRun(recording.of(q.Job))
 	// A gap is about the machine, which the user is about to put right.
 	isWhole := err == nil && len(answer.Gaps) == 0 && recording.canBeShared()
-	if isListed && mayOffer && isWhole {
+	if isListed && mayOffer && isWhole && m.isWorthOffering() {
 		m.offer(ctx, q, before, &run{by: m, ended: time.Now(), recipe: recipe, transcript: recording.transcript, bytes: recording.bytes})
 	}
 	return answer, err

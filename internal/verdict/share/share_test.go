@@ -172,6 +172,14 @@ func TestOnlyEqualRunsAreShared(t *testing.T) {
 	}
 }
 
+func TestQuickRunsOnManyFilesAreNotOffered(t *testing.T) {
+	for m, want := range map[Member]bool{{}: true, {entries: 8000, took: time.Second}: false, {entries: 8000, took: 2 * time.Second}: true} {
+		if m.isWorthOffering() != want {
+			t.Errorf("%+v: want %v", m, want)
+		}
+	}
+}
+
 func TestARootInsideAnotherPathIsNotReplaced(t *testing.T) {
 	p := places{root: "/src", scratch: "/scratch"}
 	for text, want := range map[string]bool{`{"Dir": "/src"}`: true, "/src/a.go:1": true, "/usr/go/src/a.go": false, "/src2/a.go": false} {
