@@ -13,9 +13,8 @@ import (
 // changed on disk as other people's work. From then until [Session.Review], all that
 // changes is the session's, unless another session claims it.
 //
-// It returns the servers that check at least a tenth of the source files. If the
-// host calls [Session.Start] for those while the model thinks, a first write seldom
-// has to wait.
+// It returns the servers that check at least a tenth of the source files.
+// [Session.Preload] starts those while the model thinks.
 func (s *Session) BeforeTurn(ctx context.Context) (servers []string, err error) {
 	reply, err := s.driver.Do(ctx, wire.BeforeTurn{})
 	return reply.Names, err

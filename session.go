@@ -113,6 +113,17 @@ func (s *Session) Start(ctx context.Context, server string) error {
 	return err
 }
 
+// Preload makes a first write as quick as later ones. Call it on a goroutine of its own
+// after [Session.BeforeTurn], with the folder that the agent works in, or "" for the root.
+// It starts the main servers, and has them load the projects with uncommitted changes and
+// recent commits. Given a file, it does so for that alone. It returns once they are loaded.
+//
+// With fleet.cache_dir set, the repository's template may then be made in the background.
+func (s *Session) Preload(ctx context.Context, path string) error {
+	_, err := s.driver.Do(ctx, wire.Preload{Path: wire.Text(path)})
+	return err
+}
+
 // BeforeWrite remembers the texts of files that are about to be written, so that
 // [Session.AfterWrite] can tell what the write caused even in a file that was
 // never checked. It starts nothing. An error is no reason to hold the write back.

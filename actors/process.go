@@ -108,6 +108,7 @@ func (s *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 			return nil, err
 		}
 	}
+	s.Scratch.SetRepository(s.repository())
 	template, err := s.Scratch.Prepare(scratch.KeyFor(s.Server, s.Install.Program), s.Flat)
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func (s *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 	if err := s.Install.StandIns.Write(); err != nil {
 		return nil, err
 	}
-	return s.startConfined(sandbox.Spec{
+	return s.startOnCaches(s.confined(sandbox.Spec{
 		Program:           s.Install.Program,
 		Args:              s.Install.Args,
 		Stdin:             stdin,
@@ -124,16 +125,17 @@ func (s *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 		Scratch:           s.Scratch.Path(),
 		Template:          template,
 		RunsWorkspaceCode: s.Server.RunWorkspaceCode,
-	})
+		LowPriority:       s.TemplateFor != nil,
+	}))
 }
 
-// startConfined starts a program with the server's environment, view and limits.
-func (s *shared) startConfined(spec sandbox.Spec) (sandbox.Process, error) {
+// confined gives a program the server's environment, view and limits.
+func (s *shared) confined(spec sandbox.Spec) sandbox.Spec {
 	spec.Env = s.Install.Env
 	spec.Workspace = s.Workspace.Root
 	spec.ReadPaths = s.Install.ReadPaths
 	spec.Secrets = s.guard.Secrets
-	return s.Backend.Start(s.ctx, job.Bounded(s.Server.Limits, spec))
+	return job.Bounded(s.Server.Limits, spec)
 }
 
 func (s *shared) awaitExit() {
@@ -164,14 +166,14 @@ func (s *shared) runHelper(command quirks.Command) (string, error) {
 	if err := openPipes(&stdin, &stdout); err != nil {
 		return "", err
 	}
-	process, err := s.startConfined(sandbox.Spec{
+	process, err := s.Backend.Start(s.ctx, s.confined(sandbox.Spec{
 		Program: command.Program,
 		Args:    command.Args,
 		Stdin:   stdin.r,
 		Stdout:  stdout.w,
 		Stderr:  stdout.w,
 		Scratch: command.Scratch,
-	})
+	}))
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -35,6 +36,8 @@ type shared struct {
 	outbox chan batch
 	// calls feeds the one goroutine that stays between calls, if it is free.
 	calls chan *call
+
+	cachesAwaited sync.Once
 
 	// These are set before the supervisor hears that the server has started.
 	process sandbox.Process

@@ -57,7 +57,7 @@ type Fleet struct {
 	ScratchDir string `toml:"scratch_dir"`
 	// CacheDir, if set, keeps warm templates between runs.
 	CacheDir string `toml:"cache_dir"`
-	// UserCaches lets checkers start from the user's build caches outside the
+	// UserCaches lets servers and checkers start from the user's caches outside the
 	// workspace, which hold other projects' work. The command's default is true.
 	UserCaches *bool `toml:"user_caches"`
 }

@@ -22,6 +22,8 @@ type call struct {
 	job.Call
 	// A call has a reply if the host is waiting for it. A check has none.
 	reply actorkit.Reply[job.Done]
+	// isGuess marks a preload of a file that no write has been announced for.
+	isGuess bool
 
 	// instance is nil while the call waits for one.
 	instance *instance
@@ -50,6 +52,12 @@ func (a *sessionActor) onCall(c *call) {
 	if err := a.refusal(); err != nil {
 		c.isAnswered = true
 		c.reply <- job.Done{Err: err}
+		return
+	}
+	isAdmitted := c.Preload == nil || a.admitPreload(c)
+	if !isAdmitted {
+		c.isAnswered = true
+		c.reply <- job.Done{}
 		return
 	}
 	a.calls++

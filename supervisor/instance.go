@@ -51,6 +51,9 @@ type instance struct {
 	// isChecking says that the last call that it was given is a check.
 	isChecking       bool
 	hasHeardOfChange bool
+	// hasChecked says that any was. preloaded are the files that it was shown ahead of need.
+	hasChecked bool
+	preloaded  []string
 	// isIdle is what the fleet last heard. hasEndedCall says that a call has ended since,
 	// and memory is the size that this call measured.
 	isIdle, hasEndedCall bool
@@ -122,6 +125,7 @@ func (a *sessionActor) handOver(in *instance) {
 	c.due = time.Time{}
 	in.calls = append(in.calls, c)
 	in.isChecking = c.Check != nil
+	in.hasChecked = in.hasChecked || in.isChecking
 	if server.config.Lifetime == config.LifetimeQuery {
 		in.drain = messages.CauseLifetime
 	}

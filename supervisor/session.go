@@ -30,6 +30,8 @@ type Session struct {
 	isWorktree bool
 	// isWarming is set for a session whose scratches are to be frozen.
 	isWarming bool
+	// templateFor is set too if that is for one repository. Its server then has a spare slot.
+	templateFor *scratch.Repository
 
 	pid   *actor.PID
 	inbox inbox

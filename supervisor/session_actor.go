@@ -59,6 +59,8 @@ type serverState struct {
 	check  *call
 	trace  *account.Trace
 	callID uint64
+	// preload is the latest. A check waits for its end.
+	preload *call
 	// build is the configuration in which the server checks files, once known.
 	build *imports.Build
 

@@ -117,6 +117,9 @@ func (a *sessionActor) onSlotRecalled(m slotRecalled) {
 	if in != nil && (in.drain == "" || in.isChecking) {
 		in.drain = m.cause
 	}
+	if a.templateFor != nil {
+		a.discard(in, discarding{cause: m.cause})
+	}
 	if run != nil {
 		a.giveUpSlot(run, m.cause)
 	}

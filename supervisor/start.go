@@ -97,6 +97,10 @@ func (a *sessionActor) onPrepared(m prepared) {
 	in.phase = queued
 	in.install = m.install
 	in.ticket = a.newTicket(programOf(server.config))
+	if a.templateFor != nil {
+		a.tellFleet(budget.SpareWanted, in.ticket)
+		return
+	}
 	in.rank = a.rankOfServer(server)
 	a.fleet.send(slotNews{Kind: budget.Wanted, Ticket: in.ticket, Rank: in.rank})
 }
@@ -131,6 +135,7 @@ func (a *sessionActor) spawnServer(in *instance) {
 		SessionID: s.id, Catalog: s.spec.Catalog, Server: server.config, Install: in.install, Workspace: s.spec.Workspace,
 		Backend: s.fleet.host.Backend, Trees: &s.fleet.trees, Variables: s.spec.Variables,
 		Scratch: s.scratches[server.config.Index], Wipe: needsWipe, Flat: s.isWarming,
+		TemplateFor: s.templateFor, UserCaches: s.fleet.host.UserCaches(),
 		Routines: &s.routines, Notify: func(n job.Notice) { s.send(serverNotice{in, n}) },
 	})
 }

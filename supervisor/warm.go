@@ -123,6 +123,9 @@ func (s *Session) freeze(server *catalog.Server) error {
 // show has a server check a file. It returns a refusal if the file cannot be read
 // or the server skips it, which is no reason to stop.
 func (s *Session) show(ctx context.Context, host *hostCall, server *catalog.Server, file string) (refusal, err error) {
+	if s.templateFor != nil {
+		return nil, s.preload(ctx, host, server, file, true)
+	}
 	f, err := s.spec.Workspace.Read(file)
 	if err != nil {
 		return err, nil

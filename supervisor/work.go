@@ -114,7 +114,7 @@ func (a *sessionActor) onTraced(m traced) {
 }
 
 func (a *sessionActor) startCheck(server *serverState) {
-	if server.check != nil {
+	if server.check != nil || server.isPreloading() {
 		return
 	}
 	check := a.account.NextCheck(server.config.Index)

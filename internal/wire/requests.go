@@ -53,6 +53,7 @@ type Reply struct {
 type Local interface {
 	Query(ctx context.Context, q messages.Query) (messages.Result, error)
 	Start(ctx context.Context, server string) error
+	Preload(ctx context.Context, path string) error
 	Files(ctx context.Context, dir string) ([]string, error)
 	Projects(ctx context.Context) ([]messages.Project, error)
 	Rescan(ctx context.Context) error
@@ -73,6 +74,7 @@ func kinds() []kind {
 	return []kind{
 		kindOf[Query](),
 		kindOf[Start](),
+		kindOf[Preload](),
 		kindOf[Files](),
 		kindOf[Projects](),
 		kindOf[Rescan](),
@@ -124,6 +126,17 @@ func (Start) Traits() Traits { return Traits{Op: "start"} }
 
 func (r Start) Run(ctx context.Context, s Local) (Reply, error) {
 	return Reply{}, s.Start(ctx, string(r.Server))
+}
+
+// Preload has servers load projects ahead of need.
+type Preload struct {
+	Path Text `json:"path,omitempty"`
+}
+
+func (Preload) Traits() Traits { return Traits{Op: "preload", KeepsRecord: true} }
+
+func (r Preload) Run(ctx context.Context, s Local) (Reply, error) {
+	return Reply{}, s.Preload(ctx, string(r.Path))
 }
 
 // Files lists the files to check in a folder, as Names.

@@ -35,7 +35,7 @@ func (h Host) Unconfined() bool {
 	return false
 }
 
-// UserCaches reports whether checkers may start from the user's caches outside a workspace.
+// UserCaches reports whether servers and checkers may start from the user's caches outside a workspace.
 func (h Host) UserCaches() bool { return h.Budget.UserCaches != nil && *h.Budget.UserCaches }
 
 // A Session is what is fixed for the life of one session.

@@ -33,6 +33,10 @@ type Launch struct {
 	Scratch *scratch.Dir
 	// Wipe empties the scratch first. Flat is for one that is to be frozen.
 	Wipe, Flat bool
+	// TemplateFor is set if that is to be a repository's template. The server then has low priority.
+	TemplateFor *scratch.Repository
+	// UserCaches is the host's choice.
+	UserCaches bool
 
 	// Routines is where the goroutine that owns the process runs.
 	Routines *actorkit.Group
@@ -40,13 +44,15 @@ type Launch struct {
 	Notify func(Notice)
 }
 
-// A Call is one piece of work. With neither a query nor a check, it only proves
+// A Call is one piece of work. With no query, check or preload, it only proves
 // that the server has started.
 type Call struct {
 	ID       uint64
 	Deadline time.Time
 	Query    *Query
 	Check    *Check
+	// Preload is a check whose answer nobody reads.
+	Preload *Check
 }
 
 // A Query is a caller's query, with its file read and its arguments checked.

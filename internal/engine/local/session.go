@@ -40,6 +40,8 @@ type Session struct {
 	environment []string
 	commands    commands
 	awaited     awaited
+	// guessing admits one guess at a time of where it will write.
+	guessing sync.Mutex
 
 	describe sync.Once
 	tool     *driver.Tool

@@ -113,7 +113,7 @@ func TestScratchOutlivesAStartButItsTmpDoesNot(t *testing.T) {
 	if got := contents(t, d.Path()); !maps.Equal(got, map[string]string{"cache": "", "tmp": "d"}) {
 		t.Errorf("got %v", got)
 	}
-	if d.Exceeds(1<<20) || !d.Exceeds(2*entryBytes) {
+	if d.Exceeds(1<<20) || !d.Exceeds(2*EntryBytes) {
 		t.Error("empty files must count towards the size")
 	}
 	if must(t, d.Remove()); exists(d.Path()) {

@@ -21,20 +21,25 @@ type Store struct {
 	path     string
 	cacheDir string
 	next     atomic.Int64
+	// isMakingTemplate is set while a repository's template is made.
+	isMakingTemplate atomic.Bool
 
 	mu sync.Mutex
 	// claim is held open, and locked, for as long as the engine lives.
 	claim     *os.File
 	templates map[Key]template
+	// unpacked are the repositories' templates that are in use.
+	unpacked map[string]*unpacked
 }
 
 // Open makes an engine's folder in base, after removing any that a killed host
 // left there. cacheDir may be empty.
 func Open(base, cacheDir string) (*Store, error) {
-	s := &Store{cacheDir: cacheDir, templates: map[Key]template{}}
+	s := &Store{cacheDir: cacheDir, templates: map[Key]template{}, unpacked: map[string]*unpacked{}}
 	if err := s.makeFolder(cmp.Or(base, os.TempDir())); err != nil {
 		return nil, fmt.Errorf("no scratch folder can be made (%w); set fleet.scratch_dir to a writable folder", err)
 	}
+	s.tidyShelf(maxShelfBytes)
 	return s, nil
 }
 
@@ -118,6 +123,14 @@ type Dir struct {
 	// template is fixed when the folder is made: an overlay's lower layer must
 	// not change under its upper one.
 	template string
+	// hasGeneralTemplate says that there was one for all repositories then.
+	hasGeneralTemplate bool
+
+	// repository may be nil. release, if set, lets go of its template.
+	repository *Repository
+	release    func()
+	// series is that of the repository's templates, until the scratch has claimed the making of one.
+	series atomic.Pointer[series]
 }
 
 // NewDir names a scratch, but does not make it.
@@ -149,8 +162,7 @@ func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 		return "", err
 	}
 	if !d.made || d.Missing() != "" {
-		d.key = key
-		d.template = d.store.template(key)
+		d.chooseTemplate(key, flat)
 		// A copy that failed half-way would be in the way of the next.
 		err = cmp.Or(removeAll(d.parent), os.MkdirAll(d.Path(), 0o700))
 		if flat && err == nil && d.template != "" {
@@ -166,20 +178,21 @@ func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 	return d.template, nil
 }
 
-// entryBytes is what a file or folder costs a disk, however small it is.
-const entryBytes = 4096
+// EntryBytes is what a file or folder costs a disk, however small it is.
+const EntryBytes = 4096
 
-// Exceeds reports whether the scratch holds more than limit bytes.
-func (d *Dir) Exceeds(limit int64) bool { return Exceeds(d.Path(), limit) }
+// Exceeds reports whether the scratch, with what is kept beside it, holds more than limit bytes.
+func (d *Dir) Exceeds(limit int64) bool { return Exceeds(d.parent, limit) }
 
 // Exceeds reports whether a folder holds more than limit bytes.
 func Exceeds(dir string, limit int64) bool {
 	count := func(_ string, e fs.DirEntry, err error) error {
-		if err != nil {
+		// A device is an overlay's note that a file below it was removed.
+		if err != nil || e.Type()&fs.ModeCharDevice != 0 {
 			return nil
 		}
 		if info, err := e.Info(); err == nil {
-			limit -= max(info.Size(), entryBytes)
+			limit -= max(info.Size(), EntryBytes)
 		}
 		if limit < 0 {
 			return fs.SkipAll
@@ -193,6 +206,7 @@ func Exceeds(dir string, limit int64) bool {
 // Remove wipes the scratch. It can be prepared again.
 func (d *Dir) Remove() error {
 	d.made = false
+	d.releaseTemplate()
 	return removeAll(d.parent)
 }
 

@@ -76,12 +76,15 @@ func (d *Dir) Freeze() error {
 	for _, name := range append(lang.CheckoutBound(), "tmp") {
 		err = cmp.Or(err, removeAll(filepath.Join(d.Path(), name)))
 	}
-	err = cmp.Or(err, os.Rename(d.Path(), frozen))
+	err = cmp.Or(err, os.Rename(d.cachedFolder(), frozen))
 	if err == nil {
 		err = prune(frozen)
 	}
 	if err != nil {
 		return fmt.Errorf("the template cannot be frozen (%w); free space in fleet.scratch_dir", err)
+	}
+	if d.repository != nil {
+		return s.shelve(key, frozen)
 	}
 	err = s.pack(key, frozen)
 	s.mu.Lock()
@@ -113,7 +116,9 @@ func prune(dir string) error {
 	})
 }
 
-func (s *Store) archive(key Key) string { return filepath.Join(s.cacheDir, key.name+".template.zip") }
+const archiveSuffix = ".template.zip"
+
+func (s *Store) archive(key Key) string { return filepath.Join(s.cacheDir, key.name+archiveSuffix) }
 
 // unpack copies a template out of the cache, where another engine may replace
 // it. One that is for another program, or fails its checksums, is ignored.

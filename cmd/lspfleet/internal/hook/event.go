@@ -37,6 +37,7 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	if err != nil {
 		return r, err
 	}
+	r.AgentDir = dir
 	for i, path := range r.Paths {
 		if !filepath.IsAbs(path) {
 			r.Paths[i] = filepath.Join(dir, path)

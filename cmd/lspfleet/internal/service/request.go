@@ -75,8 +75,8 @@ type Request struct {
 	// Arguments are the tool's. Rescan has the disk looked at before the call.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Rescan    bool            `json:"rescan,omitempty"`
-	// AgentDir, if set, lets a call follow the agent to another worktree of the
-	// workspace. It is the folder of the agent's process.
+	// AgentDir is the folder that the agent works in. If set, it lets a Call follow the
+	// agent to another worktree of the workspace.
 	AgentDir string `json:"agent_dir,omitempty"`
 	// WasJustSentBack says that the agent has been sent back once in this turn.
 	WasJustSentBack bool `json:"sent_back,omitempty"`

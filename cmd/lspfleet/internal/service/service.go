@@ -172,7 +172,9 @@ func (s *Service) inWorkspace(ctx context.Context, f *family, engine Engine, r R
 		reply.Reply, err = s.ask(ctx, m, r.Message)
 	case BeforeWrite:
 		err = m.BeforeWrite(ctx, r.Paths...)
+		m.preloadIfHeld(r.Paths)
 	case AfterWrite:
+		m.setHeldTimer(nil)
 		reply.Report, err = m.AfterWriteOf(ctx, s.written(r)...)
 	case BeforeCall:
 		// Finding the member has noted the announcement.
@@ -216,6 +218,7 @@ func (s *Service) commandIn(ctx context.Context, f *family, engine Engine, r Req
 	case err != nil:
 		return messages.Report{}, err
 	case r.Op == BeforeCommand:
+		defer s.preloadNewWorktree(ctx, f, m, r)
 		return messages.Report{}, m.BeforeCommand(ctx)
 	case r.OnlyWaited:
 		return awaitChecks(ctx, m, r.CheckWait)

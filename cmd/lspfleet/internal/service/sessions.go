@@ -56,6 +56,9 @@ type member struct {
 	rescans shared
 	// verdictPending is set when a turn has ended before its verdict.
 	verdictPending atomic.Bool
+	// isPreloaded is set once its servers were started early. heldTimer runs from the notice of a write to the write.
+	isPreloaded atomic.Bool
+	heldTimer   atomic.Pointer[time.Timer]
 	// lastUsed is the time of its last request. The service's lock guards it.
 	lastUsed time.Time
 }

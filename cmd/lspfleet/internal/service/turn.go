@@ -26,7 +26,11 @@ func (s *Service) beginTurn(ctx context.Context, f *family, engine Engine, r Req
 	f.turnBegan = time.Now()
 	s.mu.Unlock()
 	for _, m := range s.membersOf(f, "") {
-		if err := s.look(ctx, f, m, m == here); err != nil && m == here {
+		var then func()
+		if m == here {
+			then = func() { s.preloadFolder(ctx, m, r) }
+		}
+		if err := s.look(ctx, f, m, then); err != nil && m == here {
 			return late, err
 		}
 		if wasPending := m.verdictPending.Swap(false); wasPending {
@@ -36,22 +40,18 @@ func (s *Service) beginTurn(ctx context.Context, f *family, engine Engine, r Req
 	return late, nil
 }
 
-// look begins a member's turn, and may start its servers. Both go on when the hook stops waiting,
+// look begins a member's turn, and then takes a further step, which may be nil. Both go on when the hook stops waiting,
 // since a first look at a large workspace may take longer.
-func (s *Service) look(ctx context.Context, f *family, m *member, startsServers bool) error {
+func (s *Service) look(ctx context.Context, f *family, m *member, then func()) error {
 	lasting := context.WithoutCancel(ctx)
 	looked := make(chan error, 1)
 	s.background.Go(func() {
-		servers, err := m.BeforeTurn(lasting)
+		_, err := m.BeforeTurn(lasting)
 		m.watched.Store(err == nil)
 		s.save(f)
 		looked <- err
-		if !startsServers {
-			return
-		}
-		for _, server := range servers {
-			// The first write says why a server does not start.
-			s.background.Go(func() { _ = m.Start(lasting, server) })
+		if err == nil && then != nil {
+			then()
 		}
 	})
 	select {
@@ -126,7 +126,7 @@ func (s *Service) review(ctx context.Context, f *family, engine Engine, r Reques
 	}
 	if r.Agent == "" && reply.ShouldSendBack {
 		for _, m := range members {
-			_ = s.look(ctx, f, m, false) // the turn goes on, and without this look its tools are still heard
+			_ = s.look(ctx, f, m, nil) // the turn goes on, and without this look its tools are still heard
 		}
 	}
 	return reply, nil

@@ -52,6 +52,21 @@ type Install struct {
 	Environment projects.Environment
 	// Inputs notices a change to the environment since it was looked at.
 	Inputs *workspace.Watch
+	// Caches are those of a server's that serve another checkout too. Only a server that has
+	// some starts from the user's, or gets a template for its repository.
+	Caches []Cache
+}
+
+// A Cache is a folder whose entries are keyed by what they were made from.
+type Cache struct {
+	// Name is its place in a scratch, and Path is the user's own.
+	Name, Path string
+	// A Variable with this Value has the server use Path.
+	Variable, Value string
+	// TidyRecord, if set, is a file in it that says when unused entries were last removed, in seconds since 1970.
+	TidyRecord string
+	// LastFile, if set, matches the file that ends the work which a server does on it in the background.
+	LastFile string
 }
 
 // A Rule adds what one kind of toolchain needs. The operator's own keys are laid over

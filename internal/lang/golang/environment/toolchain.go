@@ -27,13 +27,13 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 	for _, name := range settings {
 		given = append(given, name+"="+k.Getenv(name))
 	}
-	answer, err := k.Ask(ctx, given, program, append([]string{"env", "-json", "GOROOT"}, settings...)...)
+	answer, err := k.Ask(ctx, given, program, append([]string{"env", "-json", "GOROOT", "GOCACHE"}, settings...)...)
 	if err != nil {
 		return err
 	}
 	var env struct {
-		GOROOT, GOMODCACHE, GOFLAGS, GOEXPERIMENT, GOOS, GOARCH string
-		CgoEnabled                                              string `json:"CGO_ENABLED"`
+		GOROOT, GOCACHE, GOMODCACHE, GOFLAGS, GOEXPERIMENT, GOOS, GOARCH string
+		CgoEnabled                                                       string `json:"CGO_ENABLED"`
 	}
 	if err := json.Unmarshal(answer, &env); err != nil {
 		return fmt.Errorf("%s env printed no JSON (%w); repair that toolchain", program, err)
@@ -64,6 +64,7 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		k.Setenv("GOFLAGS", "-tags="+strings.Join(tags, ","))
 	}
 	k.Found.Conditions = tags
+	k.Found.Caches = cachesOf(k, env.GOCACHE, env.GOMODCACHE)
 	k.Found.Environment = Go{View: k.View, Cache: env.GOMODCACHE, Library: filepath.Join(env.GOROOT, "src"), Tags: tags}
 	return nil
 }

@@ -1,0 +1,118 @@
+package supervisor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lspfleet/lspfleet/internal/account"
+	"github.com/lspfleet/lspfleet/internal/config"
+	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/tree/git"
+)
+
+// This file has a server load projects before the first write. Most servers load one only when they are
+// asked about a file of it. So a few files are checked as if they had been written, and the answers are thrown away.
+
+// Clues say where a session is likely to write.
+type Clues struct {
+	Files []string
+	// Uncommitted files differ from the last commit. Recent has a file once for each late commit that changed it.
+	Uncommitted, Recent []string
+}
+
+// recentCommits is how far back the clues go.
+const recentCommits = 50
+
+// Clues knows of uncommitted changes only once the session has looked at the workspace.
+func (s *Session) Clues(ctx context.Context) (clues Clues, err error) {
+	if err := s.usable(ctx); err != nil {
+		return clues, err
+	}
+	seen, _ := s.blame.Save(ctx) // without it there are fewer clues
+	if seen.HasLooked {
+		clues.Files = s.blame.Files()
+	}
+	if clues.Files == nil {
+		clues.Files, err = tree.Files(ctx, s.root(), s.spec.Catalog.Limits.MaxWorkspaceEntries)
+	}
+	for path, content := range seen.Differing {
+		if seen.Commit != "" && content.Exists {
+			clues.Uncommitted = append(clues.Uncommitted, path)
+		}
+	}
+	slices.Sort(clues.Uncommitted)
+	if repo, err := git.Open(ctx, s.root()); err == nil {
+		clues.Recent, _ = repo.RecentFiles(ctx, recentCommits) // there may be no commit yet
+	}
+	return clues, err
+}
+
+// A Load is some files for one server.
+type Load struct {
+	Server *catalog.Server
+	Files  []string
+	// IsGuess says that no write of them has been announced.
+	IsGuess bool
+}
+
+// Load starts a server, and shows it files, one at a time.
+func (s *Session) Load(ctx context.Context, load Load) (err error) {
+	server := load.Server
+	if server.Lifetime == config.LifetimeQuery {
+		return nil // the write would get another process
+	}
+	if err := s.Start(ctx, server.Name); err != nil {
+		return err
+	}
+	host := s.beginCall("preload")
+	defer func() { host.end(err) }()
+	isChecked := func(file string) bool { return role(s.spec.Catalog, server, file) == account.Source }
+	if !slices.ContainsFunc(load.Files, isChecked) {
+		return nil
+	}
+	for _, file := range load.Files {
+		if err := s.preload(ctx, host, server, file, load.IsGuess); err != nil {
+			return err
+		}
+	}
+	if load.IsGuess {
+		s.considerTemplate(load)
+	}
+	// The supervisor holds the graph for as long as it has the server.
+	graph, release := s.holdGraph()
+	defer release()
+	return graph.Preload(ctx, lang.Imports(server.Imports))
+}
+
+// preload has a server do for a file what a write of it would call for.
+func (s *Session) preload(ctx context.Context, host *hostCall, server *catalog.Server, file string, isGuess bool) error {
+	wanted := account.Wanted{Path: file, Whole: !leavesAnalysis(s.spec.Catalog, server), IsChanged: true}
+	c := &call{server: server, isGuess: isGuess}
+	c.Preload = &job.Check{Check: &account.Check{Files: []account.Wanted{wanted}}}
+	_, err := s.gather(ctx, host, []*call{c})
+	return err
+}
+
+// admitPreload reports whether a preload is still worth its time, and if so gives it the server's turn for a check.
+// None starts a server again that has lost its slot, and no guess is made once the real work has begun.
+func (a *sessionActor) admitPreload(c *call) bool {
+	server := &a.servers[c.server.Index]
+	in, file := server.instance, c.Preload.Files[0].Path
+	if in == nil || in.phase != ready || in.drain != "" || server.check != nil || server.isPreloading() {
+		return false
+	}
+	if c.isGuess && in.hasChecked || slices.Contains(in.preloaded, file) {
+		return false
+	}
+	in.preloaded = append(in.preloaded, file)
+	server.preload = c
+	c.Preload.Graph = a.importGraph()
+	return true
+}
+
+func (server *serverState) isPreloading() bool {
+	return server.preload != nil && !server.preload.isAnswered
+}
