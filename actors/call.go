@@ -87,11 +87,11 @@ func (c *call) work() (job.Done, error) {
 		outcome.Answer.Drifted = c.drifted
 		return job.Done{Call: c.order, Answer: outcome.Answer, Changed: outcome.Changed}, err
 	case c.order.Preload != nil:
-		_, err := check.Run(c.ctx, c, c.setting, c.order.Preload, c.order.Deadline)
+		outcome, err := check.Run(c.ctx, c, c.setting, c.order.Preload, c.order.Deadline)
 		if err == nil {
 			c.awaitCaches()
 		}
-		return job.Done{Call: c.order}, err
+		return job.Done{Call: c.order, Answer: outcome.Answer}, err
 	}
 	return job.Done{Call: c.order}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
@@ -24,6 +25,8 @@ type call struct {
 	reply actorkit.Reply[job.Done]
 	// isGuess marks a preload of a file that no write has been announced for.
 	isGuess bool
+	// found is what a preload has found.
+	found []account.Finding
 
 	// instance is nil while the call waits for one.
 	instance *instance

@@ -51,9 +51,9 @@ type instance struct {
 	// isChecking says that the last call that it was given is a check.
 	isChecking       bool
 	hasHeardOfChange bool
-	// hasChecked says that any was. preloaded are the files that it was shown ahead of need.
+	// hasChecked says that any was. preloads are those that it was given, by path.
 	hasChecked bool
-	preloaded  []string
+	preloads   map[string]*call
 	// isIdle is what the fleet last heard. hasEndedCall says that a call has ended since,
 	// and memory is the size that this call measured.
 	isIdle, hasEndedCall bool
@@ -179,6 +179,7 @@ func (a *sessionActor) onDone(in *instance, m job.Done) {
 	}
 	in.hasEndedCall = true
 	in.memory = m.MemoryBytes
+	c.found = m.Answer.Files
 	a.answer(c, m)
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // This file has a server load projects before the first write. Most servers load one only when they are
-// asked about a file of it. So a few files are checked as if they had been written, and the answers are thrown away.
+// asked about a file of it. So a few files are checked as if they had been written, and nothing is reported.
 
 // Clues say where a session is likely to write.
 type Clues struct {
@@ -104,13 +104,35 @@ func (a *sessionActor) admitPreload(c *call) bool {
 	if in == nil || in.phase != ready || in.drain != "" || server.check != nil || server.isPreloading() {
 		return false
 	}
-	if c.isGuess && in.hasChecked || slices.Contains(in.preloaded, file) {
+	if c.isGuess && in.hasChecked || in.preloads[file] != nil {
 		return false
 	}
-	in.preloaded = append(in.preloaded, file)
+	if in.preloads == nil {
+		in.preloads = map[string]*call{}
+	}
+	in.preloads[file] = c
 	server.preload = c
 	c.Preload.Graph = a.importGraph()
 	return true
+}
+
+// usePreloads spares a session's first write the check of its baseline. It comes at the notice of that write,
+// when every earlier change has been reported: a preload that has seen one would make its errors look old.
+func (a *sessionActor) usePreloads(m expect) {
+	text, _ := m.text.Content()
+	for i := range a.servers {
+		in := a.servers[i].instance
+		if in == nil || in.preloads[m.path] == nil {
+			continue
+		}
+		c := in.preloads[m.path]
+		isQuiet := c.changes == a.changes && a.runningCommands.Load() == 0 && len(a.openAccount().Changes()) == 0
+		for _, found := range c.found {
+			if isQuiet && found.File != nil && found.File.Text == text {
+				a.openAccount().Observe(i, found)
+			}
+		}
+	}
 }
 
 func (server *serverState) isPreloading() bool {

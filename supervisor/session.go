@@ -52,6 +52,8 @@ type Session struct {
 	isLossReported atomic.Bool
 	// hasRunCommand is what the supervisor last heard of the commands of this turn.
 	hasRunCommand atomic.Bool
+	// runningCommands have begun, and their changes are not yet known.
+	runningCommands atomic.Int32
 }
 
 // ID is unique to the session.

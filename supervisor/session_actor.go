@@ -106,6 +106,7 @@ func (a *sessionActor) receive(message sessionMessage) {
 
 	// A write, from its notice to its report.
 	case expect:
+		a.usePreloads(m)
 		a.openAccount().Expect(m.path, m.text)
 	case askSeen:
 		m.reply <- a.seen(m.kind)

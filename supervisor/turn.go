@@ -24,6 +24,7 @@ func (s *Session) BeforeTurn(ctx context.Context) (files []string, err error) {
 
 // BeforeCommand marks the start of a command.
 func (s *Session) BeforeCommand(ctx context.Context) error {
+	s.runningCommands.Add(1)
 	blameErr := s.blame.BeginCommand(ctx)
 	rescanErr := s.beginCommands(ctx)
 	return cmp.Or(blameErr, rescanErr)
@@ -36,6 +37,7 @@ func (s *Session) EndCommand(ctx context.Context, matters func(path string) bool
 		return nil, false, err
 	}
 	paths, hasNews = s.passNews()
+	s.runningCommands.Add(-1)
 	return paths, hasNews, nil
 }
 

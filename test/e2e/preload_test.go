@@ -32,6 +32,7 @@ echo "error old" >dirty/a.fk`)
 	kit.Equal(t, "a folder that only a sweep has changed is loaded", strings.Contains(history, "old/a.fk"), false)
 
 	kit.Equal(t, "new problems beside an old one", r.Edit("dirty/a.fk", "error old\nerror new\n").Total, 1)
+	kit.Equal(t, "checks of it, with none for the baseline", strings.Count(r.Do("history"), "diagnostic dirty/a.fk"), 2)
 	checks := func() int { return strings.Count(r.Do("history"), "diagnostic old/a.fk") }
 	before := checks()
 	kit.Check(t, r.Preload(t.Context(), "old"))
@@ -59,4 +60,15 @@ func TestAWriteDuringAPreloadIsCheckedAfterIt(t *testing.T) {
 	kit.Check(t, <-loaded)
 	kit.Equal(t, "problems", (<-reported).Total, 1)
 	kit.Equal(t, "starts", r.Status().Starts, 1)
+}
+
+func TestAPreloadDuringACommandMakesNoErrorOld(t *testing.T) {
+	r := rig(t, fake.Setup{Files: "-- lib.fk --\nfunc f 1 {\n}\n-- use.fk --\ncall f 1\n"})
+	kit.Check(t, r.BeforeCommand(t.Context()))
+	r.Write("lib.fk", "func f 2 {\n}\n")
+	kit.Check(t, r.Preload(t.Context(), "use.fk"))
+	kit.Check(t, r.BeforeWrite(t.Context(), "use.fk"))
+	report, err := r.AfterCommand(t.Context())
+	kit.Check(t, err)
+	kit.Equal(t, "problems", report.Total, 1)
 }

@@ -51,7 +51,7 @@ type Call struct {
 	Deadline time.Time
 	Query    *Query
 	Check    *Check
-	// Preload is a check whose answer nobody reads.
+	// Preload is a check ahead of any write, whose answer is not reported.
 	Preload *Check
 }
 
