@@ -91,7 +91,7 @@ func (s *Session) Load(ctx context.Context, load Load) (err error) {
 func (s *Session) preload(ctx context.Context, host *hostCall, server *catalog.Server, file string, isGuess bool) error {
 	wanted := account.Wanted{Path: file, Whole: !leavesAnalysis(s.spec.Catalog, server), IsChanged: true}
 	c := &call{server: server, isGuess: isGuess}
-	c.Preload = &job.Check{Check: &account.Check{Files: []account.Wanted{wanted}}}
+	c.Preload = &job.Check{Check: &account.Check{Files: []account.Wanted{wanted}, AtOnce: 1}}
 	_, err := s.gather(ctx, host, []*call{c})
 	return err
 }
