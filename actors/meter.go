@@ -74,10 +74,17 @@ func (s *shared) meterMemory() (stop func()) {
 			_ = actorkit.SleepUntil(ctx, time.Now().Add(busyMemoryGap)) // it fails once ctx has ended
 		}
 	}
-	timer := time.AfterFunc(busyMemoryGap, func() { s.spawn(report) })
+	spawned := make(chan struct{})
+	timer := time.AfterFunc(busyMemoryGap, func() {
+		s.spawn(report)
+		close(spawned)
+	})
 	return func() {
-		timer.Stop()
 		cancel()
+		// Once the call has ended, the session may be done waiting for its goroutines.
+		if hasFired := !timer.Stop(); hasFired {
+			<-spawned
+		}
 	}
 }
 
