@@ -22,6 +22,27 @@ func BoundHeap(env []string, limitMB int) []string {
 	return env
 }
 
+// WithoutHeapNotices takes out of a program's standard error what those settings make it print. Such a
+// line could pass for a finding, or for a complaint that the baseline has too, and so hide a crash.
+func WithoutHeapNotices(stderr string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(stderr) {
+		if !isHeapNotice(line) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+func isHeapNotice(line string) bool {
+	for i := range languages {
+		if heap := languages[i].Heap; heap != nil && heap.Notice != "" && strings.HasPrefix(line, heap.Notice) {
+			return true
+		}
+	}
+	return false
+}
+
 func withSetting(env []string, heap *language.Heap, setting string) []string {
 	prefix := heap.Variable + "="
 	at := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, prefix) })

@@ -21,3 +21,16 @@ func TestBoundHeapLeavesTheOperatorTheLastWord(t *testing.T) {
 		t.Errorf("got %q", env)
 	}
 }
+
+func TestTheJVMsNoticeIsNoOutputOfAChecker(t *testing.T) {
+	const notice = "Picked up JAVA_TOOL_OPTIONS: -XX:ErgoHeapSizeLimit=3072m"
+	for stderr, want := range map[string]string{
+		notice + "\n":   "",
+		notice + "\r\n": "",
+		notice + "\nA.java:1: error\n\n" + notice + "\ncrash": "A.java:1: error\n\ncrash",
+	} {
+		if got := WithoutHeapNotices(stderr); got != want {
+			t.Errorf("%q became %q", stderr, got)
+		}
+	}
+}

@@ -19,5 +19,8 @@ var Language = language.Language{
 	Toolchains: environment.Toolchains,
 	Imports:    source.Rules,
 	// Unlike -Xmx, this only caps the size that the JVM would choose, so it clashes with no -Xms of a launcher's.
-	Heap: &language.Heap{Variable: "JAVA_TOOL_OPTIONS", Format: "-XX:ErgoHeapSizeLimit=%dm", IsOption: true, Percent: 75},
+	Heap: &language.Heap{
+		Variable: "JAVA_TOOL_OPTIONS", Format: "-XX:ErgoHeapSizeLimit=%dm", IsOption: true, Percent: 75,
+		Notice: "Picked up JAVA_TOOL_OPTIONS: ",
+	},
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/config"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/internal/verdict/share"
@@ -157,7 +158,7 @@ func (r *commands) exec(ctx context.Context, command verdict.Command) (output ve
 	defer context.AfterFunc(ctx, process.Kill)()
 	var readers, meter sync.WaitGroup
 	readers.Go(func() { output.Stdout = r.read(stdout, stop) })
-	readers.Go(func() { output.Stderr = r.read(stderr, stop) })
+	readers.Go(func() { output.Stderr = lang.WithoutHeapNotices(r.read(stderr, stop)) })
 	exited := make(chan struct{})
 	meter.Go(func() { r.watch(process, exited, stop) })
 	meter.Go(func() { r.watchPace(ctx, process, !isUrgent, exited, stop) })

@@ -79,6 +79,8 @@ type Heap struct {
 	IsOption bool
 	// Percent is the heap's share of the limit. The rest is for code, stacks and other processes.
 	Percent int
+	// Notice begins the line with which the runtime announces the variable on its standard error, if it does.
+	Notice string
 }
 
 // A FileType gives the protocol's language id to some extensions, which have no dot.
