@@ -49,3 +49,13 @@ func (s *Session) CheckSince(ctx context.Context, revision string) (messages.Rep
 	reply, err := s.driver.Do(ctx, wire.CheckSince{Revision: wire.Text(revision)})
 	return reply.Report, err
 }
+
+// AffectedTests lists the tests that can see a change, nearest first, and gives a command
+// that runs them. It runs none, and starts no server. Where it is not sure, it names more.
+//
+// The change is all that differs from a Git revision. With "", it is all that is not
+// committed, and all that the session has changed.
+func (s *Session) AffectedTests(ctx context.Context, revision string) (messages.AffectedTests, error) {
+	reply, err := s.driver.Do(ctx, wire.AffectedTests{Revision: wire.Text(revision)})
+	return reply.Tests, err
+}

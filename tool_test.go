@@ -68,7 +68,7 @@ func TestBadCallsStartNoServer(t *testing.T) {
 func TestManualNamesEveryActionAndCode(t *testing.T) {
 	page, err := os.ReadFile("docs/tool.md")
 	kit.Check(t, err)
-	_, session := open(t, "extra_actions = ['search', 'implementation', 'callers', 'callees', 'read']\n"+first)
+	_, session := open(t, "extra_actions = ['search', 'implementation', 'callers', 'callees', 'read', 'tests']\n"+first)
 	_, actions, _ := strings.Cut(string(session.Tool().Schema()), `"enum":[`)
 	actions, _, _ = strings.Cut(actions, "]")
 	names := strings.Split(strings.ReplaceAll(actions, `"`, ""), ",")

@@ -15,7 +15,7 @@ import (
 type Config struct {
 	// Safety is "standard", or "strict" to have the host approve each start.
 	Safety string `toml:"safety"`
-	// ExtraActions opts in to search, implementation, callers, callees and read.
+	// ExtraActions opts in to search, implementation, callers, callees, read and tests.
 	ExtraActions []messages.Action `toml:"extra_actions"`
 	// ReportHints includes hints in write reports.
 	ReportHints bool `toml:"report_hints"`

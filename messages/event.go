@@ -27,7 +27,7 @@ type Event struct {
 	// Path is the file that drifted, or that a query was about.
 	Path string `json:"path,omitempty"`
 	// Operation is set for [EventCall]: an [Action], or "after_write",
-	// "flush", "review", "rescan", "start", "preload", "warm", "template", or "invalid"
+	// "flush", "review", "rescan", "start", "preload", "warm", "affected_tests", "template", or "invalid"
 	// for a malformed query.
 	Operation string `json:"operation,omitempty"`
 	// Status is that of the report which the call returned.

@@ -23,6 +23,7 @@ const (
 	Callers        Action = "callers"
 	Callees        Action = "callees"
 	Read           Action = "read"
+	Tests          Action = "tests"
 )
 
 // A Query is one call of the lsp tool.

@@ -13,6 +13,7 @@ type Result struct {
 	Diagnostics []Diagnostic   `json:"diagnostics,omitzero"`
 	Freshness   Freshness      `json:"freshness,omitempty"`
 	Servers     []ServerStatus `json:"servers,omitzero"`
+	Tests       *AffectedTests `json:"tests,omitempty"`
 
 	// IndexCompleteness is always "unknown": no server proves that it has
 	// seen the whole workspace.

@@ -64,6 +64,9 @@ func (l *lines) entries(r Result) {
 	if r.Hover != "" {
 		l.add("%s", r.Hover)
 	}
+	if r.Tests != nil {
+		l.tests(*r.Tests, r.Total)
+	}
 }
 
 // extent follows the entries. It says so if they are not all, or if there are none.
@@ -71,6 +74,9 @@ func (l *lines) extent(r Result) {
 	shown := len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
 	if r.Source != nil {
 		shown = r.Source.LastLine - r.Source.FirstLine + 1
+	}
+	if r.Tests != nil {
+		shown = len(r.Tests.Files)
 	}
 	isEmpty := len(*l) == 0
 	switch {

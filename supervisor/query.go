@@ -37,6 +37,8 @@ func (s *Session) Query(ctx context.Context, q messages.Query) (result messages.
 		result, err = s.askStatus()
 	case messages.Stop:
 		result.Servers, err = s.stop(ctx, host, q.Path)
+	case messages.Tests:
+		result, err = s.askTests(ctx, q)
 	default:
 		result, err = s.route(ctx, host, q)
 		result = s.page(q, result)

@@ -26,7 +26,7 @@ import (
 const configHeader = `# Written by lspfleet init. After a change, run lspfleet doctor.
 
 # The tool's further actions. Each one lengthens its description a little.
-extra_actions = ["search", "implementation", "callers", "callees", "read"]
+extra_actions = ["search", "implementation", "callers", "callees", "read", "tests"]
 # Results may point into the standard library and downloaded packages.
 library_locations = true
 

@@ -43,10 +43,11 @@ type Traits struct {
 
 // A Reply answers a request. Each request says which field it sets, if any.
 type Reply struct {
-	Result   messages.Result    `json:"result,omitzero"`
-	Report   messages.Report    `json:"report,omitzero"`
-	Names    Names              `json:"names,omitempty"`
-	Projects []messages.Project `json:"projects,omitzero"`
+	Result   messages.Result        `json:"result,omitzero"`
+	Report   messages.Report        `json:"report,omitzero"`
+	Names    Names                  `json:"names,omitempty"`
+	Projects []messages.Project     `json:"projects,omitzero"`
+	Tests    messages.AffectedTests `json:"tests,omitzero"`
 }
 
 // Local is the work that requests call for. Package local does it.
@@ -67,6 +68,7 @@ type Local interface {
 	Flush(ctx context.Context) (messages.Report, error)
 	Review(ctx context.Context) (messages.Report, error)
 	CheckSince(ctx context.Context, revision string) (messages.Report, error)
+	AffectedTests(ctx context.Context, revision string) (messages.AffectedTests, error)
 }
 
 // kinds lists the requests that can arrive in a [Message].
@@ -88,6 +90,7 @@ func kinds() []kind {
 		kindOf[Flush](),
 		kindOf[Review](),
 		kindOf[CheckSince](),
+		kindOf[AffectedTests](),
 	}
 }
 
@@ -275,4 +278,16 @@ func (CheckSince) Traits() Traits { return Traits{Op: "check_since"} }
 func (r CheckSince) Run(ctx context.Context, s Local) (Reply, error) {
 	report, err := s.CheckSince(ctx, string(r.Revision))
 	return Reply{Report: report}, err
+}
+
+// AffectedTests finds the tests that can see a change, as Tests.
+type AffectedTests struct {
+	Revision Text `json:"revision"`
+}
+
+func (AffectedTests) Traits() Traits { return Traits{Op: "affected_tests"} }
+
+func (r AffectedTests) Run(ctx context.Context, s Local) (Reply, error) {
+	tests, err := s.AffectedTests(ctx, string(r.Revision))
+	return Reply{Tests: tests}, err
 }

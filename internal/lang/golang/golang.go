@@ -9,6 +9,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/golang/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/server"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/source"
+	"github.com/lspfleet/lspfleet/internal/lang/golang/suite"
 )
 
 //go:embed presets
@@ -22,6 +23,7 @@ var Language = language.Language{
 	Toolchains: environment.Toolchains,
 	Quirks:     server.Quirks,
 	Imports:    source.Rules,
+	Tests:      suite.Rules,
 	Folders: language.Folders{
 		NoProjects: []string{"vendor", "testdata"},
 		CopyMarker: "vendor/modules.txt",

@@ -9,6 +9,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/python/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/python/server"
 	"github.com/lspfleet/lspfleet/internal/lang/python/source"
+	"github.com/lspfleet/lspfleet/internal/lang/python/suite"
 )
 
 //go:embed presets
@@ -24,6 +25,7 @@ var Language = language.Language{
 	Toolchains:  environment.Toolchains,
 	Quirks:      server.Quirks,
 	Imports:     source.Rules,
+	Tests:       suite.Rules,
 	NewForecast: checker.NewForecast,
 
 	NoticesBodyEdits: checker.NoticesBodyEdits,

@@ -9,6 +9,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/rust/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/server"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/source"
+	"github.com/lspfleet/lspfleet/internal/lang/rust/suite"
 )
 
 //go:embed presets
@@ -22,6 +23,7 @@ var Language = language.Language{
 	Toolchains: environment.Toolchains,
 	Quirks:     server.Quirks,
 	Imports:    source.Rules,
+	Tests:      suite.Rules,
 	FileTypes: []language.FileType{
 		{ID: "rust", Extensions: []string{"rs"}},
 	},

@@ -10,6 +10,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/server"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/source"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/suite"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
@@ -27,6 +28,7 @@ var Language = language.Language{
 	Toolchains: environment.Toolchains,
 	Quirks:     server.Quirks,
 	Imports:    source.Rules,
+	Tests:      suite.Rules,
 	FileTypes: []language.FileType{
 		{ID: "typescript", Extensions: []string{"ts", "mts", "cts"}},
 		{ID: "typescriptreact", Extensions: []string{"tsx"}, DialectOf: "typescript"},

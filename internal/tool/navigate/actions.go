@@ -42,6 +42,7 @@ func init() {
 	actions = map[messages.Action]action{
 		messages.Status:      {},
 		messages.Stop:        {},
+		messages.Tests:       {},
 		messages.Diagnostics: {needsFile: true},
 		messages.Symbols:     {needsFile: true, offered: offersSymbols, answer: (*attempt).symbols},
 		messages.Search:      {byName: true, spansFiles: true, offered: offersNames, answer: (*attempt).search},

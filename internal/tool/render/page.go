@@ -49,6 +49,10 @@ func FitResult(r *messages.Result, limit int) {
 		r.Source = new(*r.Source)
 		f.cutSource(r.Source)
 	}
+	if r.Tests != nil {
+		r.Tests = new(*r.Tests)
+		shorten(f, &r.Tests.Files)
+	}
 	shorten(f, &r.Locations)
 	shorten(f, &r.Symbols)
 	shorten(f, &r.Diagnostics)
@@ -74,6 +78,9 @@ func isSurelyShort(r *messages.Result, limit int) bool {
 func entries(r *messages.Result) int {
 	if r.Source != nil {
 		return r.Source.LastLine - r.Source.FirstLine + 1
+	}
+	if r.Tests != nil {
+		return len(r.Tests.Files)
 	}
 	return len(r.Locations) + len(r.Symbols) + len(r.Diagnostics)
 }

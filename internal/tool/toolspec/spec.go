@@ -30,6 +30,9 @@ func Schema(c *catalog.Catalog) json.RawMessage {
 	if slices.Contains(c.Actions, messages.Read) {
 		extra += " read gives one declaration's source."
 	}
+	if slices.Contains(c.Actions, messages.Tests) {
+		extra += " tests lists those that see your edits, or path."
+	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{`+
 		`"action":{"type":"string","enum":%s,"description":"symbols outlines a file, with signatures and lines.%s"},`+
 		`"symbol":{"type":"string","description":"A name, such as Type.Method. `+

@@ -22,7 +22,7 @@ func build(t *testing.T, cfg config.Config) *catalog.Catalog {
 
 func TestSchemaIsSmallAndTrue(t *testing.T) {
 	const most = 1000
-	for _, extra := range [][]messages.Action{nil, {"search", "implementation", "callers", "callees", "read"}} {
+	for _, extra := range [][]messages.Action{nil, {"search", "implementation", "callers", "callees", "read", "tests"}} {
 		data := Schema(build(t, config.Config{ExtraActions: extra}))
 		var schema struct {
 			Properties map[string]struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 	"github.com/lspfleet/lspfleet/internal/text/lazy"
+	"github.com/lspfleet/lspfleet/internal/tree/affected"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 )
@@ -38,6 +39,8 @@ type Language struct {
 	Quirks *quirks.Quirks
 	// Imports says which files can see an edit.
 	Imports *imports.Rules
+	// Tests says which files are tests, what they see beyond their imports, and how to run them.
+	Tests *affected.Rules
 	// Dialects are those that the servers of its presets do not know.
 	Dialects *dialect.Rules
 	// LoadsOf finds the places at which the text of the file from loads one of some files. It is for a
