@@ -188,8 +188,8 @@ func byNearness(a, b route) int {
 	return cmp.Or(
 		cmp.Compare(min(len(a.unsure), 1), min(len(b.unsure), 1)),
 		cmp.Compare(a.steps, b.steps),
-		strings.Compare(a.unsure, b.unsure),
 		cmp.Compare(b.likeness(), a.likeness()),
+		strings.Compare(a.unsure, b.unsure),
 		strings.Compare(a.path, b.path),
 	)
 }
