@@ -34,7 +34,7 @@ var (
 	}
 	// seesAnyFile are those of code that runs a program, or reads sources that it does not name.
 	seesAnyFile = []string{
-		"subprocess", "os.system(", "os.popen(", "os.exec", "os.spawn", "pexpect", "pytester", "script_runner", "os.walk(", "glob(",
+		"create_subprocess", "os.system(", "os.popen(", "os.exec", "os.spawn", "pexpect", "pytester", "script_runner", "os.walk(", "glob(",
 	}
 
 	testName     = lazy.Regexp(`^(?:test_.*|.*_test)\.py$`)
@@ -86,7 +86,9 @@ func (d *describer) describe(f affected.File) affected.Traits {
 	case strings.HasPrefix(name, "test"):
 		t.IsTest = testFunction.MatchString(f.Text)
 	}
-	t.SeesAnyFile = (t.IsTest || affected.IsForTests(f.Path)) && affected.ContainsAny(f.Text, seesAnyFile...)
+	if t.IsTest || affected.IsForTests(f.Path) {
+		t.SeesAnyFile = slices.Contains(f.Imports, "subprocess") || affected.ContainsAny(f.Text, seesAnyFile...)
+	}
 	if t.IsTest {
 		t.Runner, t.Target = d.runner(f, dir, p)
 	}
