@@ -72,7 +72,8 @@ func TestTheTestsActionPagesItsFilesAndNeverCutsItsCommand(t *testing.T) {
 	data, _ := json.Marshal(result)
 	kit.Equal(t, "it fits", len(data) <= 2048, true)
 	shown := len(result.Tests.Files)
-	kit.Contains(t, result.String(), "run: python3 -m pytest\n test_010.py\n", fmt.Sprintf("%d of 100; next page: offset=%d)", shown, 10+shown))
+	extent := fmt.Sprintf("%d of 100; next page: offset=%d)", shown, 10+shown)
+	kit.Contains(t, result.String(), "run: python3 -m pytest\n test_010.py\n", extent)
 
 	for arguments, want := range map[string]string{
 		`{"action":"tests"}`:                  "unavailable: what has changed is not known",

@@ -23,7 +23,9 @@ var (
 		messages.Status, messages.Symbols, messages.Definition, messages.References,
 		messages.Hover, messages.Diagnostics, messages.Stop,
 	}
-	extraActions = []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read, messages.Tests}
+	extraActions = []messages.Action{
+		messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read, messages.Tests,
+	}
 )
 
 // A Catalog is the fixed part of a session.
