@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,7 +22,7 @@ func WatchMemory(roots func() []int) (peakMB func() float64) {
 		for {
 			var total int64
 			for _, pid := range roots() {
-				total += treeKB(strconv.Itoa(pid))
+				total += treeKB(pid)
 			}
 			peak = max(peak, total)
 			select {
@@ -42,29 +43,38 @@ func WatchMemory(roots func() []int) (peakMB func() float64) {
 var heldMemory = regexp.MustCompile(`(?m)^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)`)
 
 // treeKB counts a process that ends meanwhile for nothing.
-func treeKB(pid string) (total int64) {
+func treeKB(pid int) (total int64) {
 	if isOnlyForked(pid) {
 		return 0
 	}
-	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	for _, match := range heldMemory.FindAllSubmatch(status, -1) {
 		size, _ := strconv.ParseInt(string(match[1]), 10, 64)
 		total += size
 	}
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			total += treeKB(child)
-		}
+	for _, child := range Children(pid) {
+		total += treeKB(child)
 	}
 	return total
 }
 
+// Children lists the processes that one has started.
+func Children(pid int) (children []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, path := range lists {
+		list, _ := os.ReadFile(path)
+		for word := range strings.FieldsSeq(string(list)) {
+			child, _ := strconv.Atoi(word)
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
 // isOnlyForked is true of a process that still shows its parent's memory as its own.
-func isOnlyForked(pid string) bool {
+func isOnlyForked(pid int) bool {
 	const flagsField, forkedWithoutExec = 6, 0x40
-	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	if len(fields) <= flagsField {
 		return false

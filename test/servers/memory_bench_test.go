@@ -76,7 +76,7 @@ func ourPeak(p *project, edits []memoryEdit) float64 {
 	peak := kit.WatchMemory(func() (pids []int) {
 		for _, live := range p.engine.Load().Servers {
 			if !live.Checker {
-				pids = append(pids, live.PID)
+				pids = append(pids, kit.Children(live.PID)...) // the first process is the sandbox's own
 			}
 		}
 		return pids
@@ -85,6 +85,9 @@ func ourPeak(p *project, edits []memoryEdit) float64 {
 	var broken []string
 	for i, edit := range edits {
 		report := p.writeText(edit.file, edit.text)
+		if testing.Verbose() {
+			p.t.Logf("%s: %d MB, dependents %+v", edit.file, p.engine.Load().MemoryBytes>>20, report.Dependents)
+		}
 		for _, d := range report.Diagnostics {
 			if i == len(edits)-2 && d.Path != edit.file && !slices.Contains(broken, d.Path) {
 				broken = append(broken, d.Path)
