@@ -13,6 +13,8 @@ import (
 	"github.com/lspfleet/lspfleet"
 	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/tree/imports"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 	"github.com/lspfleet/lspfleet/test/bare"
 	"github.com/lspfleet/lspfleet/test/kit"
@@ -31,10 +33,14 @@ var (
 // declarations has a sound line for each kind of file, with %d for a number.
 var declarations = map[string]string{".go": "func benchmark%d() {}", ".ts": "export const benchmark%d = 1;", ".py": "benchmark%d = 1"}
 
-// A memoryEdit is a new text for a file. asked are the files that the engine's report checked or found broken.
+// A memoryEdit is a new text for a file.
 type memoryEdit struct {
-	file, text string
-	asked      []string
+	file, before, text string
+	// isChecked says that the server takes the file. broken are the others in which the rename made
+	// errors, and dependents counts those that the engine checked.
+	isChecked  bool
+	broken     []string
+	dependents int
 }
 
 // memoryEdits adds a line to files from all over a project, and then renames a declaration and renames it back.
@@ -53,12 +59,13 @@ func memoryEdits(b *testing.B, root string) (edits []memoryEdit, restore func())
 	for i := range count {
 		file := files[i*len(files)/count]
 		line := fmt.Sprintf(declarations[filepath.Ext(file)], i)
-		edits = append(edits, memoryEdit{file: file, text: read(file) + "\n" + line + "\n"})
+		text := read(file)
+		edits = append(edits, memoryEdit{file: file, before: text, text: text + "\n" + line + "\n"})
 	}
 	file, declaration, _ := strings.Cut(*memoryUsed, ":")
 	text := read(file)
 	renamed := strings.Replace(text, declaration, declaration+"Renamed", 1)
-	edits = append(edits, memoryEdit{file: file, text: renamed}, memoryEdit{file: file, text: text})
+	edits = append(edits, memoryEdit{file: file, before: text, text: renamed}, memoryEdit{file: file, before: renamed, text: text})
 	return edits, func() {
 		for file, text := range originals {
 			kit.Write(b, root, file, text)
@@ -93,8 +100,10 @@ func ourPeak(p *project, edits []memoryEdit) float64 {
 				broken = append(broken, d.Path)
 			}
 		}
-		if report.Files[0].Status == messages.Checked {
-			edits[i].asked = append([]string{edit.file}, broken...)
+		edits[i].isChecked = report.Files[0].Status == messages.Checked
+		edits[i].broken = broken
+		if report.Dependents != nil {
+			edits[i].dependents = report.Dependents.Checked
 		}
 	}
 	if broken == nil {
@@ -106,8 +115,27 @@ func ourPeak(p *project, edits []memoryEdit) float64 {
 	return size
 }
 
-// barePeak pulls each edited file. It is told which others the rename breaks, and pulls only those.
-func barePeak(p *project, edits []memoryEdit) float64 {
+// onlyBroken knows beforehand which files an edit breaks, as no real client can.
+func onlyBroken(edit memoryEdit) []string { return edit.broken }
+
+// dependentsIn gives the files that can see an edit, as many as the engine checked.
+func dependentsIn(p *project) func(memoryEdit) []string {
+	_, s, install := command(p)
+	files, err := workspace.Open(p.root, workspace.Policy{MaxFileBytes: s.Limits.MaxDocumentBytes})
+	kit.Check(p.t, err)
+	graph := imports.New(files, s.Limits.MaxWorkspaceEntries, lang.Stores())
+	server := imports.Server{Language: lang.Imports(s.Imports), Handles: s.Handles, Build: imports.Build{Env: install.Env}}
+	return func(edit memoryEdit) []string {
+		change := imports.Edit{Path: edit.file, Before: imports.Known(edit.before), After: imports.Known(edit.text)}
+		reach, err := graph.Reach(p.t.Context(), server, []imports.Edit{change})
+		kit.Check(p.t, err)
+		all := slices.Concat(reach.Likely, reach.Rest)
+		return all[:min(len(all), edit.dependents)]
+	}
+}
+
+// barePeak pulls each edited file, and some others.
+func barePeak(p *project, edits []memoryEdit, others func(memoryEdit) []string) float64 {
 	cmd, s, install := command(p)
 	client := bare.Start(p.t, cmd, p.root, install.Options, install.Settings, *s.DynamicRegistration)
 	peak := kit.WatchMemory(func() []int { return []int{cmd.Process.Pid} })
@@ -116,34 +144,35 @@ func barePeak(p *project, edits []memoryEdit) float64 {
 	isOpen := map[string]bool{}
 	for _, edit := range edits {
 		kit.Write(p.t, p.root, edit.file, edit.text)
-		var ids []string
-		for _, file := range edit.asked {
-			text, err := os.ReadFile(filepath.Join(p.root, file))
-			kit.Check(p.t, err)
+		if !edit.isChecked {
+			continue
+		}
+		if isOpen[edit.file] {
+			client.Change(lsp.URI(filepath.Join(p.root, edit.file)), edit.text)
+		}
+		// One at a time: the bare client reads nothing while it writes, so a server's answers could fill the pipe.
+		for _, file := range slices.Concat([]string{edit.file}, others(edit)) {
 			uri := lsp.URI(filepath.Join(p.root, file))
 			if !isOpen[file] {
+				text, err := os.ReadFile(filepath.Join(p.root, file))
+				kit.Check(p.t, err)
 				client.Open(uri, s.Language(file), string(text))
-			} else if file == edit.file {
-				client.Change(uri, edit.text)
+				isOpen[file] = true
 			}
-			isOpen[file] = true
-		}
-		for _, file := range edit.asked {
-			uri := lsp.URI(filepath.Join(p.root, file))
 			if own == nil {
-				ids = append(ids, client.Send("textDocument/diagnostic", lsp.DocumentParams{TextDocument: lsp.Document{URI: uri}}))
+				client.Await(client.Send("textDocument/diagnostic", lsp.DocumentParams{TextDocument: lsp.Document{URI: uri}}))
 				continue
 			}
 			for _, request := range own.Requests(uri) {
-				ids = append(ids, client.Send(request.Method, request.Params))
+				client.Await(client.Send(request.Method, request.Params))
 			}
 		}
-		client.Await(ids...)
 	}
 	return peak()
 }
 
-// The target is ours/bare at most 1.2, with one start. Both servers begin with empty caches.
+// The target is ours/bare at most 1.2, with one start. least is a bare client that checks no file in vain.
+// All three servers begin with empty caches.
 func BenchmarkPeakMemory(b *testing.B) {
 	root := *memoryRoot
 	if root == "" {
@@ -153,15 +182,19 @@ func BenchmarkPeakMemory(b *testing.B) {
 	edits, restore := memoryEdits(b, root)
 	defer restore()
 	p := &project{server: named(*memoryServer), t: b, root: root}
-	var oursMB, bareMB float64
+	var oursMB, bareMB, leastMB float64
 	for b.Loop() {
 		oursMB = ourPeak(p, edits)
 		restore()
-		bareMB = barePeak(p, edits)
+		bareMB = barePeak(p, edits, dependentsIn(p))
+		restore()
+		leastMB = barePeak(p, edits, onlyBroken)
 		restore()
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(oursMB, "ours-MB")
 	b.ReportMetric(bareMB, "bare-MB")
+	b.ReportMetric(leastMB, "least-MB")
 	b.ReportMetric(oursMB/bareMB, "ours/bare")
+	b.ReportMetric(oursMB/leastMB, "ours/least")
 }
