@@ -99,3 +99,9 @@ func hurry(process sandbox.Process) bool {
 	p, ok := process.(interface{ Hurry() bool })
 	return ok && p.Hurry()
 }
+
+// kill restores a process's priority first. It needs a processor to end, and the next run waits for that.
+func kill(process sandbox.Process) {
+	hurry(process)
+	process.Kill()
+}

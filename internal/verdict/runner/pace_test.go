@@ -45,3 +45,24 @@ func TestACheckerHasTimeForAsLongAsItWorks(t *testing.T) {
 		})
 	}
 }
+
+// A lowProcess ends only if it is killed at its full priority.
+type lowProcess struct {
+	sandbox.Process
+	isHurried, hasEnded bool
+}
+
+func (p *lowProcess) Kill() { p.hasEnded = p.isHurried }
+
+func (p *lowProcess) Hurry() bool {
+	p.isHurried = true
+	return true
+}
+
+func TestARunAheadEndsAtFullPriority(t *testing.T) {
+	process := new(lowProcess)
+	kill(process)
+	if !process.hasEnded {
+		t.Error("it was killed at low priority")
+	}
+}

@@ -155,7 +155,7 @@ func (r *commands) exec(ctx context.Context, command verdict.Command) (output ve
 	// Whatever ends ctx kills the process, and is the reason why it gave no answer.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer context.AfterFunc(ctx, process.Kill)()
+	defer context.AfterFunc(ctx, func() { kill(process) })()
 	var readers, meter sync.WaitGroup
 	readers.Go(func() { output.Stdout = r.read(stdout, stop) })
 	readers.Go(func() { output.Stderr = lang.WithoutHeapNotices(r.read(stderr, stop)) })
