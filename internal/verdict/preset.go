@@ -99,7 +99,7 @@ type Job struct {
 	RunsWorkspaceCode bool
 	Caches            []Cache
 	// IsPortable says that its commands print the same for the same files in any checkout, but for the
-	// root's path. They read nothing of Git's, run no file, and go by no file's time.
+	// root's path. They need nothing of Git's, which is hidden, run no file, and go by no file's time.
 	IsPortable bool
 	// Pinned are read paths whose contents follow from the workspace's files and the program, as a checksum
 	// pins a package. What is missing from them must make a gap.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,6 +41,10 @@ type Runner struct {
 
 // Run is a [verdict.RunFunc].
 func (c Runner) Run(ctx context.Context, j verdict.Job, state *verdict.State) (verdict.Answer, error) {
+	if _, isShared := c.Backend.(sandbox.Namespaces); isShared && j.IsPortable {
+		// Checkouts share a run whatever Git's folder holds, and a source could have the compiler quote from that.
+		c.Hidden = append(slices.Clip(c.Hidden), sandbox.Secret{Path: state.Abs(".git"), Harmless: true})
+	}
 	q := share.Question{Job: j, State: state, Checker: c.Checker, Backend: c.Backend, Hidden: c.Hidden, Scratch: c.Scratch.Parent()}
 	return c.Shared.Answer(ctx, q, func(j verdict.Job) (verdict.Answer, error) { return c.runInScratch(ctx, j, state) })
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -87,9 +86,6 @@ type reader struct {
 func (r *reader) markOf(f tree.Stamped) (mark, error) {
 	if f.Mode.Type() == fs.ModeSymlink {
 		target, err := os.Readlink(f.Abs)
-		if strings.Contains(target, ".git/") {
-			return mark{}, errors.New("it may lead into Git's folder, which is not listed")
-		}
 		found := markOfText(r.root, fs.ModeSymlink, []byte(target))
 		leadsOut := !filepath.IsAbs(target) && !workspace.Within(r.root, filepath.Join(filepath.Dir(f.Abs), target))
 		found.namesRoot = found.namesRoot || leadsOut

@@ -3,6 +3,7 @@ package checker_test
 import (
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,4 +65,25 @@ func hasSettled(root string) bool {
 		return nil
 	})
 	return isSettled
+}
+
+func TestARunThatCheckoutsShareReadsNothingOfGits(t *testing.T) {
+	kit.Slow(t)
+	t.Parallel()
+	engine := kit.Engine(t, lspfleet.Config{
+		Checkers: []lspfleet.CheckerConfig{{Preset: "go"}},
+		Limits:   lspfleet.Limits{TimeoutSeconds: 240, WriteWaitSeconds: 240},
+		Fleet:    lspfleet.FleetConfig{ScratchDir: t.TempDir()},
+	})
+	root := kit.Workspace(t, "-- go.mod --\nmodule m\n\ngo 1.22\n-- a.go --\npackage m\n-- .git/note --\nconfidential\n")
+	session := kit.Session(t, engine, root)
+	kit.Check(t, session.BeforeWrite(t.Context(), "a.s"))
+	kit.Write(t, root, "a.s", "#include \".git/note\"\n")
+	_, err := session.AfterWrite(t.Context(), "a.s")
+	kit.Check(t, err)
+	report, err := session.Review(t.Context())
+	kit.Check(t, err)
+	if text := report.String(); !strings.Contains(text, "#include") || strings.Contains(text, "confidential") {
+		t.Errorf("the review is\n%s", text)
+	}
 }
