@@ -168,6 +168,23 @@ import "../lib/a";
 	kit.Contains(t, jobs[1].Gaps[0].Text+jobs[1].Gaps[0].Cure, "one/tsconfig.json and 1 more", "npm install")
 }
 
+func TestALinkedPackageIsSeenWithNoLockFile(t *testing.T) {
+	root := kit.Workspace(t, `
+-- web/package.json --
+{"workspaces": ["*"]}
+-- web/app/tsconfig.json --
+{}
+-- web/app/package.json --
+{"dependencies": {"lib": "*"}}
+-- web/lib/package.json --
+{"name": "lib"}
+-- web/lib/a.ts --
+-- web/node_modules/other/index.d.ts --
+`)
+	kit.Check(t, os.Symlink("../lib", filepath.Join(root, "web/node_modules/lib")))
+	kit.Equal(t, "the jobs", folders(plan(t, root, "web/lib/a.ts")), "web/app")
+}
+
 func TestOnlyRequirementsAreDependencies(t *testing.T) {
 	jobs := plan(t, kit.Workspace(t, "-- tsconfig.json --\n{}\n"), "a.ts")
 	part := jobs[0].Dependencies[0].Part

@@ -189,8 +189,8 @@ func (t *tracer) addName(name string) {
 // mayLink reports whether a name may lead to one of the workspace's packages. A project with a
 // lock file of its own gets a package of that name from the registry, unless it has linked this one.
 func (t *tracer) mayLink(pkg, dir string) bool {
-	if verdict.Within(t.installRoot, dir) && !t.asksRegistryFor(pkg) {
-		return true
+	if verdict.Within(t.installRoot, dir) {
+		return !t.asksRegistryFor(pkg) || t.installed(t.builds[0].dir, pkg) == dir
 	}
 	return t.Exists(path.Join(t.installRoot, "node_modules")) && t.installed(t.builds[0].dir, pkg) == dir
 }
