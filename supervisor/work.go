@@ -60,6 +60,8 @@ func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
 		HasChecker: hasChecker, MaxWholeProject: maxWholeProject, IsLinter: server.Companion(),
 		ImportOf: server.Unresolved.ImportOf, Cure: server.UnresolvedCure, IsCycle: isCycle,
 		BroadCodes: lang.Quirks(server.Server).BroadCodes, LeavesAnalysis: leavesAnalysis(c, server),
+		// The project's own code may be missing, or fail to load, and the server is then as silent.
+		SkipsWhenBroken: *server.NeedsWorkspaceCode,
 	}
 }
 

@@ -55,6 +55,8 @@ type Server struct {
 	LeavesAnalysis bool
 	// IsLinter is set for a server that is its own judge, whatever a checker finds.
 	IsLinter bool
+	// SkipsWhenBroken says that a file which it skips may be due to a failure, and not to the project's wish.
+	SkipsWhenBroken bool
 	// ImportOf names the import that a problem says cannot be resolved, if it is
 	// of that kind. Cure says what to do about such an import.
 	ImportOf func(messages.Diagnostic) string

@@ -124,6 +124,40 @@ func TestWriteWithErrorsIsReadyBeforeItIsDone(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsTriedAgainIsNoBystander(t *testing.T) {
+	s := newScript(t, world{"lib": "def f\n", "other": "", "u0": "bad import\nuse g here\n"})
+	s.servers[0].ImportOf = func(d messages.Diagnostic) string { return strings.TrimPrefix(d.Message, "bad ") }
+	c := s.write("lib", "def f\ndef g\n")
+	for !slices.Contains(s.asked, "lib") && s.step() {
+	}
+	s.Failed(0, s.NextCheck(0), fail.New(messages.CodeServerFailed, "it has crashed"))
+	s.report(c)
+	if r := s.report(s.write("other", "text\n")); !slices.Equal(r.Unresolved, []string{"import"}) {
+		t.Errorf("after the checks %q, the report has %q unresolved", s.asked, r.Unresolved)
+	}
+}
+
+func TestALinterThatMayBeBrokenLeavesAGap(t *testing.T) {
+	for skipsWhenBroken, want := range map[bool]messages.CheckStatus{false: messages.Checked, true: messages.Unavailable} {
+		s := newScript(t, world{"a": ""})
+		server := s.servers[0].Server
+		linter := server
+		linter.Name, linter.IsLinter, linter.SkipsWhenBroken = "linter", true, skipsWhenBroken
+		s.Account = New([]Server{server, linter}, 1<<20)
+		c := s.write("a", "text\n")
+		s.Involve(c, 1)
+		if s.NextTrace(1) != nil {
+			s.Traced(1, Reach{})
+		}
+		for check := s.NextCheck(1); check != nil; check = s.NextCheck(1) {
+			s.Checked(1, check, Answer{Files: []Finding{{Err: fail.New(messages.CodeUnavailable, "silent"), Skipped: true}}})
+		}
+		if r := s.report(c); r.Status != want {
+			t.Errorf("the status is %s, want %s", r.Status, want)
+		}
+	}
+}
+
 func TestBurstOfWritesSharesOnePass(t *testing.T) {
 	s := newScript(t, world{"a": "def f\n", "b": "def g\n", "u0": "use f x\nuse g y\n"})
 	first, second := s.write("a", "bad a\n"), s.write("b", "bad b\n")

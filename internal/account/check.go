@@ -200,7 +200,9 @@ func (f *file) isChanged() bool { return f.findings.HasOpenWrite || f.text.Diffe
 // isBystander reports whether a file is checked only in case a change reaches it in some indirect way.
 // A change of the project's settings or packages has no bystanders.
 func (f *file) isBystander() bool {
-	return f.progress.Rank() == pending.Rest && f.progress.Doubt() < pending.DoubtInput && !f.isChanged()
+	// A file whose check has failed is tried last, however much it is concerned.
+	isUnlikely := f.progress.Rank() == pending.Rest && !f.progress.HasFailed()
+	return isUnlikely && f.progress.Doubt() < pending.DoubtInput && !f.isChanged()
 }
 
 // Checked takes the answer to a check.

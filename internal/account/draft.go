@@ -245,7 +245,7 @@ func (d *draft) addStatus(s *serverAccount, f *file) {
 func (s *serverAccount) isExcludedFromLint(f *file) bool {
 	checksIt := func(other *serverAccount) bool { return !other.IsLinter && other.Role(f.path) == Source }
 	isSkipped := f.isIn(pending.Settled) && f.findings.Err != nil && f.findings.IsSkipped
-	return s.IsLinter && isSkipped && slices.ContainsFunc(s.account.servers, checksIt)
+	return s.IsLinter && !s.SkipsWhenBroken && isSkipped && slices.ContainsFunc(s.account.servers, checksIt)
 }
 
 // countReported counts the entries that an earlier report has listed, and returns the errors among them.

@@ -82,6 +82,9 @@ func (p *Progress) IsOpen() bool { return p.stage != Settled && p.stage != Faile
 // MayRetry reports whether the file has failed, and the next write is to try it again.
 func (p *Progress) MayRetry() bool { return p.stage == Failed && p.failures < maxFailures }
 
+// HasFailed reports whether the file's last check failed.
+func (p *Progress) HasFailed() bool { return p.failures > 0 }
+
 // ForgetFailures is for a file that has been written, and so may do better.
 func (p *Progress) ForgetFailures() { p.failures = 0 }
 
