@@ -16,6 +16,8 @@ type Report struct {
 	// Diagnostics holds the new problems, errors first, in the written files
 	// and in their dependents.
 	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Changed has the declarations that the first few errors lead back to, each once.
+	Changed []Declaration `json:"changed,omitempty"`
 	// Gaps are all the reasons why the report is not complete. Unresolved, Unproven,
 	// Lost, Stale, Truncated and the like are their detail.
 	Gaps []Gap `json:"gaps,omitempty"`

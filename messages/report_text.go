@@ -20,7 +20,7 @@ func (r Report) String() string {
 	if headline != "" {
 		out.add("%s", headline)
 	}
-	out.problems(r.Diagnostics)
+	out.problems(r.Diagnostics, r.Changed)
 	if r.Total > len(r.Diagnostics) {
 		out.add("(showing %d of %d; the others come with later reports)", len(r.Diagnostics), r.Total)
 	} else if r.Truncated {
@@ -139,17 +139,30 @@ func (l *lines) checkerGaps(gaps []Gap) {
 	*l = append(*l, shown...)
 }
 
-// problems adds each message once, with all the places that have it.
-func (l *lines) problems(list []Diagnostic) {
+// problems adds each message once, with all the places that have it, and then the declarations behind them.
+func (l *lines) problems(list []Diagnostic, changed []Declaration) {
+	repairs := repairs{changed: changed}
 	for _, same := range groups(list, withoutPlace) {
 		l.add("%s", same[0].brief())
-		var places []string
+		*l = append(*l, repairs.under(same[0])...)
+		// bare are the places with nothing under them, which share a line.
+		var bare []string
 		for _, d := range same[1:] {
-			places = append(places, strings.TrimSuffix(place(d.Path, d.Range), ": "))
+			at := strings.TrimSuffix(place(d.Path, d.Range), ": ")
+			under := repairs.under(d)
+			if under == nil {
+				bare = append(bare, at)
+				continue
+			}
+			l.add("  also at %s", at)
+			*l = append(*l, under...)
 		}
-		if places != nil {
-			l.add("  also at %s", strings.Join(places, ", "))
+		if bare != nil {
+			l.add("  also at %s", strings.Join(bare, ", "))
 		}
+	}
+	for _, d := range changed {
+		l.add("%s", d)
 	}
 }
 
@@ -157,6 +170,9 @@ func withoutPlace(d Diagnostic) Diagnostic {
 	d.Path = ""
 	d.Range = Range{}
 	d.ID = ""
+	d.SourceLine = ""
+	d.Related = Places{}
+	d.Fix = ""
 	return d
 }
 

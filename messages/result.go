@@ -116,6 +116,14 @@ type Diagnostic struct {
 	// ID is the same for problems that say the same of the same code, wherever that has moved. It
 	// is set in a review, and on all that a checker found.
 	ID string `json:"id,omitempty"`
+
+	// The rest is set on a report's first few errors. SourceLine is the line on which it starts. A long
+	// one is cut around that place.
+	SourceLine string `json:"source_line,omitempty"`
+	// Related are the places in the workspace by which the server explains it.
+	Related Places `json:"related,omitzero"`
+	// Fix is the server's preferred quick fix, in words. Nothing has applied it.
+	Fix string `json:"fix,omitempty"`
 }
 
 // Severity ranks a [Diagnostic].

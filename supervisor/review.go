@@ -3,11 +3,13 @@ package supervisor
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/internal/tree"
+	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -53,6 +55,8 @@ func (s *Session) lookAndWait(ctx context.Context, operation string, kind accoun
 
 // wait sends the message that begins a waiter's wait, and returns its report.
 func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (messages.Report, error) {
+	began := time.Now()
+	w.isQuiet = wire.IsQuiet(ctx) && w.Kind != account.Review && !w.isQuery
 	if err := s.verifySeen(ctx, w); err != nil {
 		return messages.Report{}, err
 	}
@@ -64,10 +68,13 @@ func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (me
 	if err != nil {
 		return d.report, err
 	}
+	if d.material != nil {
+		d.material.Add(ctx, &d.report, time.Since(began))
+	}
 	if d.err != nil {
 		return d.report, d.err
 	}
-	if !w.isQuery {
+	if !w.isQuery && !w.isQuiet {
 		s.addLoss(&d.report)
 	}
 	return d.report, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/lspfleet/lspfleet/internal/blame"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
+	"github.com/lspfleet/lspfleet/internal/engine/repair"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
@@ -54,6 +55,8 @@ type Session struct {
 	hasRunCommand atomic.Bool
 	// runningCommands have begun, and their changes are not yet known.
 	runningCommands atomic.Int32
+	// fixAllowance is the time that it may still wait for quick fixes.
+	fixAllowance repair.Allowance
 }
 
 // ID is unique to the session.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/account"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
+	"github.com/lspfleet/lspfleet/internal/engine/repair"
 	"github.com/lspfleet/lspfleet/internal/engine/reports"
 	"github.com/lspfleet/lspfleet/internal/fail"
 	"github.com/lspfleet/lspfleet/messages"
@@ -21,6 +22,8 @@ import (
 type waiter struct {
 	reports.Call
 	isQuery bool
+	// isQuiet asks for syntax errors alone.
+	isQuiet bool
 	callID  uint64
 	// until ends the wait of a write. The others wait for their checks' own deadlines.
 	until time.Time
@@ -42,6 +45,8 @@ type waiter struct {
 type delivery struct {
 	report messages.Report
 	err    *messages.Error
+	// material is nil if the report needs no repairs.
+	material *repair.Material
 }
 
 func newWaiter(kind account.Kind, callID uint64) *waiter {
@@ -63,6 +68,9 @@ func (a *sessionActor) onWaiter(w *waiter) {
 	a.waiters = append(a.waiters, w)
 	w.call = a.openAccount().Open(w.Kind, w.Paths)
 	a.awaitCheckers(w)
+	if w.isQuiet {
+		w.call.MakeQuiet()
+	}
 	if w.isQuery {
 		a.askAbout(w.Paths[0])
 		return
@@ -190,7 +198,7 @@ func (a *sessionActor) releaseWaiters() {
 
 func (a *sessionActor) isReady(w *waiter) bool {
 	for _, checker := range w.checkers {
-		if !checker.ledger.HasAllResults() && !a.verdicts.hasGivenUp(checker) {
+		if !w.isQuiet && !checker.ledger.HasAllResults() && !a.verdicts.hasGivenUp(checker) {
 			return false
 		}
 	}
@@ -206,6 +214,7 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 	state := a.stateFor(w)
 	w.call.Rule(state.Ruling())
 	var report messages.Report
+	var material *repair.Material
 	switch {
 	case w.isQuery:
 		a.account.Abandon(w.call)
@@ -214,8 +223,16 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 	case err != nil:
 		report = a.account.Abandon(w.call)
 		state.FinishAbandoned(&report)
+		material = a.material(w, state, &report)
+	case w.isQuiet:
+		report = a.account.DeliverSyntax(w.call, func(r *messages.Report) { state.FinishQuiet(r, &a.explained) })
+		material = a.material(w, state, &report)
+		a.startPause()
 	default:
-		report = a.account.Deliver(w.call, func(r *messages.Report) { state.Finish(r, &a.explained) })
+		report = a.account.Deliver(w.call, func(r *messages.Report) {
+			state.Finish(r, &a.explained)
+			material = a.material(w, state, r)
+		})
 		for _, checker := range w.checkers {
 			checker.markReported(w.Kind)
 		}
@@ -228,5 +245,5 @@ func (a *sessionActor) release(w *waiter, err *messages.Error) {
 	w.endPatience()
 	a.calls--
 	a.waiters = without(a.waiters, w)
-	w.reply <- delivery{report, err}
+	w.reply <- delivery{report, err, material}
 }

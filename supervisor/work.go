@@ -62,6 +62,7 @@ func forAccount(c *catalog.Catalog, server *catalog.Server) account.Server {
 		BroadCodes: lang.Quirks(server.Server).BroadCodes, LeavesAnalysis: leavesAnalysis(c, server),
 		// The project's own code may be missing, or fail to load, and the server is then as silent.
 		SkipsWhenBroken: *server.NeedsWorkspaceCode,
+		IsSyntax:        lang.SyntaxErrors(server.Server, server.Companion()),
 	}
 }
 

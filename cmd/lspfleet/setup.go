@@ -36,12 +36,16 @@ func (a *app) setupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := options.Agent.CheckQuiet(options.Quiet, options.NoReview); err != nil {
+				return err
+			}
 			return a.setUp(ctx, options, printOnly)
 		}),
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "show the change, and do not make it")
 	cmd.Flags().BoolVar(&options.Remove, "remove", false, "take the tool and the hook out again")
 	cmd.Flags().BoolVar(&options.NoReview, "no-review", false, hookcommand.NoReviewUsage)
+	cmd.Flags().BoolVar(&options.Quiet, "quiet", false, hookcommand.QuietUsage)
 	return a.withUnconfined(cmd)
 }
 

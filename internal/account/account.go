@@ -64,6 +64,8 @@ type Server struct {
 	// IsCycle reports whether a problem is about a cycle of declarations. Even an edit in
 	// a body can close or open one, through files that its trace does not find.
 	IsCycle func(messages.Diagnostic) bool
+	// IsSyntax reports whether an error is one of syntax.
+	IsSyntax func(messages.Diagnostic) bool
 	// BroadCodes are those of the errors that any checker of its language finds too.
 	BroadCodes []string
 }

@@ -28,8 +28,9 @@ type Call struct {
 	kind  Kind
 	wrote map[string]bool
 	// awaits says of each server whether the call waits for it.
-	awaits []bool
-	ruling Ruling
+	awaits  []bool
+	ruling  Ruling
+	isQuiet bool
 }
 
 // Awaits reports whether the call waits for a server.
@@ -98,6 +99,9 @@ func (s *serverAccount) isAwaited() bool {
 
 // IsDone reports whether a call has nothing more to wait for.
 func (a *Account) IsDone(c *Call) bool {
+	if c.isQuiet {
+		return a.hasCheckedWritten(c)
+	}
 	return !slices.ContainsFunc(a.servers, c.waitsOn)
 }
 

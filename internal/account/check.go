@@ -5,6 +5,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/internal/account/pending"
 	"github.com/lspfleet/lspfleet/internal/account/reported"
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
@@ -59,6 +60,8 @@ type Finding struct {
 	// File is nil if it does not exist, or with Err.
 	File        *workspace.File
 	Diagnostics []messages.Diagnostic
+	// Sent has them as the server sent them.
+	Sent []lsp.Diagnostic
 	// Agreements has those that the project's checker is not expected to share.
 	Agreements map[messages.Diagnostic]reported.Agreement
 	// ErrorsOnly says that lesser problems were not looked for.

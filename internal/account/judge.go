@@ -80,6 +80,10 @@ func (s *serverAccount) judge(f *file) bool {
 	outOfSight, resolved := c.vanished(answer.ErrorsOnly)
 	findings.News.Resolved += resolved
 	s.keepProblems(f, append(c.now, outOfSight...), answer.File)
+	findings.Sent = nil
+	if findings.Counts() {
+		findings.Sent = answer.Sent
+	}
 	s.notes.CloseGap(f.path)
 	return true
 }

@@ -177,6 +177,7 @@ func findingOf(d diagnosis, withHints bool) account.Finding {
 	return account.Finding{
 		File:        d.File,
 		Diagnostics: d.list,
+		Sent:        d.sent,
 		Agreements:  d.agreements,
 		Freshness:   d.freshness,
 		ErrorsOnly:  d.errorsOnly,

@@ -22,6 +22,8 @@ type diagnosis struct {
 	Reading
 	list      []messages.Diagnostic
 	freshness messages.Freshness
+	// sent is the list as the server sent it.
+	sent []lsp.Diagnostic
 	// skipped marks a file that the server does not check. It has an error, and no file.
 	skipped bool
 	// dialect says what the file is, if the server cannot read it. It then has no problems.
@@ -102,6 +104,7 @@ func diagnoseAsLoaded(c *client, files []*workspace.File) ([]diagnosis, View, er
 func fill(c *client, d *diagnosis, list []lsp.Diagnostic, freshness messages.Freshness) {
 	c.server.Progress()
 	d.list = render.Diagnostics(d.File, c.Config.Name, list, c.Config.Limits.MaxMessageChars)
+	d.sent = list
 	d.freshness = freshness
 	saysSkipped := func(found messages.Diagnostic) bool { return slices.Contains(c.Config.UncheckedCodes, found.Code) }
 	if slices.ContainsFunc(d.list, saysSkipped) {

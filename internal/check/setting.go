@@ -46,6 +46,8 @@ type Setting struct {
 	proofs     proofs
 	// lastUndoings are those of the last check of the baseline, by path.
 	lastUndoings atomic.Pointer[map[string]*undoing]
+	// isFixing is set while the server has a question about quick fixes.
+	isFixing atomic.Bool
 }
 
 // NewSetting makes the setting of a server that is about to start.

@@ -20,10 +20,13 @@ const (
 type Diagnostic struct {
 	Range Range `json:"range"`
 	// Severity is 0 if it was left out.
-	Severity int    `json:"severity"`
-	Code     Scalar `json:"code"`
-	Source   string `json:"source"`
+	Severity int    `json:"severity,omitempty"`
+	Code     Scalar `json:"code,omitempty"`
+	Source   string `json:"source,omitempty"`
 	Message  Markup `json:"message"`
+	// Related and Data stay raw, since few problems get a repair. Data goes back to the server with a question about it.
+	Related json.RawMessage `json:"relatedInformation,omitempty"`
+	Data    json.RawMessage `json:"data,omitempty"`
 }
 
 // A Scalar is a value that may be a string or a number.

@@ -41,8 +41,7 @@ func Folders(dirs ...string) []WorkspaceFolder {
 
 // clientCapabilities offers only what the engine honours. Its operands say
 // whether registrations are accepted and whether diagnostics may be pulled.
-// Related information is offered, and dropped, because some servers otherwise send
-// each note on a problem as a problem of its own.
+// Quick fixes must come with their edits, since no command of a server's is run for one.
 const clientCapabilities = `{
 "general":{"positionEncodings":["utf-16"]},
 "window":{"workDoneProgress":true},
@@ -52,7 +51,8 @@ const clientCapabilities = `{
 	"diagnostics":{"refreshSupport":true},
 	"symbol":{"symbolKind":{"valueSet":` + allKinds + `}}},
 "textDocument":{"synchronization":{"didSave":true},
-	"publishDiagnostics":{"versionSupport":true,"relatedInformation":true},%[2]s
+	"publishDiagnostics":{"versionSupport":true,"relatedInformation":true,"dataSupport":true},%[2]s
+	"codeAction":{"isPreferredSupport":true,"codeActionLiteralSupport":{"codeActionKind":{"valueSet":["quickfix"]}}},
 	"hover":{"contentFormat":["markdown","plaintext"]},
 	"definition":{"linkSupport":true},"implementation":{"linkSupport":true},
 	"references":{},"callHierarchy":{},"typeHierarchy":{},
@@ -65,7 +65,7 @@ const allKinds = `[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,2
 func Initialize(root string, options json.RawMessage, dynamic, pull bool) InitializeParams {
 	pulls := ""
 	if pull {
-		pulls = fmt.Sprintf(`"diagnostic":{"dynamicRegistration":%t},`, dynamic)
+		pulls = fmt.Sprintf(`"diagnostic":{"dynamicRegistration":%t,"relatedInformation":true},`, dynamic)
 	}
 	return InitializeParams{
 		ClientInfo:       clientInfo{Name: "lspfleet"},
@@ -89,6 +89,7 @@ type Capabilities struct {
 	CallHierarchy    Provider `json:"callHierarchyProvider"`
 	TypeHierarchy    Provider `json:"typeHierarchyProvider"`
 	Diagnostic       Provider `json:"diagnosticProvider"`
+	CodeAction       Provider `json:"codeActionProvider"`
 }
 
 // DecodeInitialize decodes the reply to initialize.

@@ -89,8 +89,8 @@ var replies = map[string]interface {
 
 	"published": forms[[]Diagnostic]{DecodePublished, map[string][]Diagnostic{
 		"null": nil, " [ ]": {},
-		"[{'range':@1,'message':'m','severity':2,'code':'c','source':'s','tags':[1],'data':{}}]": {{r1, 2, "c", "s", "m"}},
-		"[{'range':@1,'message':{'kind':'plaintext','value':'m'},'severity':null,'code':-12}]":   {{r1, 0, "-12", "", "m"}},
+		"[{'range':@1,'message':'m','severity':2,'code':'c','source':'s','tags':[1],'data':{}}]": {{r1, 2, "c", "s", "m", nil, []byte("{}")}},
+		"[{'range':@1,'message':{'kind':'plaintext','value':'m'},'severity':null,'code':-12}]":   {{r1, 0, "-12", "", "m", nil, nil}},
 	}, []string{"{}", "[1]", "[{'message':1}]"}},
 
 	"pulled": forms[[]Diagnostic]{DecodePulled, map[string][]Diagnostic{

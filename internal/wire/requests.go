@@ -219,12 +219,14 @@ func (r Remember) Run(_ context.Context, s Local) (Reply, error) {
 // AfterWrite checks written files. Its reply is a Report.
 type AfterWrite struct {
 	Writes Writes `json:"writes"`
+	// Quiet asks for syntax errors alone.
+	Quiet bool `json:"quiet,omitempty"`
 }
 
 func (AfterWrite) Traits() Traits { return Traits{Op: "after_write", Reports: true, NamesWrites: true} }
 
 func (r AfterWrite) Run(ctx context.Context, s Local) (Reply, error) {
-	report, err := s.AfterWrite(ctx, r.Writes...)
+	report, err := s.AfterWrite(withQuiet(ctx, r.Quiet), r.Writes...)
 	return Reply{Report: report}, err
 }
 
@@ -238,12 +240,15 @@ func (BeforeCommand) Run(ctx context.Context, s Local) (Reply, error) {
 }
 
 // AfterCommand checks what the command has changed. Its reply is a Report.
-type AfterCommand struct{}
+type AfterCommand struct {
+	// Quiet asks for syntax errors alone.
+	Quiet bool `json:"quiet,omitempty"`
+}
 
 func (AfterCommand) Traits() Traits { return Traits{Op: "after_command", Reports: true} }
 
-func (AfterCommand) Run(ctx context.Context, s Local) (Reply, error) {
-	report, err := s.AfterCommand(ctx)
+func (r AfterCommand) Run(ctx context.Context, s Local) (Reply, error) {
+	report, err := s.AfterCommand(withQuiet(ctx, r.Quiet))
 	return Reply{Report: report}, err
 }
 

@@ -55,8 +55,9 @@ func TestHookAnswersRecordedAgents(t *testing.T) {
 	}
 }
 
-// gist is a reply's JSON, with each text cut down to the lines that it names.
+// gist is a reply's JSON, with each text cut down to the broken lines that it names.
 func gist(reply string) string {
+	reply = regexp.MustCompile(`\\n(changed:|added:|  see) \S+`).ReplaceAllString(reply, "")
 	text, place := regexp.MustCompile(`"lspfleet: (\\.|[^"\\])*"`), regexp.MustCompile(`\w+\.go:\d+`)
 	return text.ReplaceAllStringFunc(strings.TrimSpace(reply), func(s string) string { return strings.Join(place.FindAllString(s, -1), " ") })
 }

@@ -213,7 +213,7 @@ func (l *ledger) judge(p project, reply stopReply, wasSentBack bool) string {
 	listed := map[string]bool{}
 	isUnsure := false
 	for line := range strings.Lines(reply.Reason) {
-		if !strings.HasPrefix(line, "  also at") {
+		if !strings.HasPrefix(line, " ") {
 			isUnsure = strings.Contains(line, "may be somebody else's")
 		}
 		for _, match := range listedPlace.FindAllStringSubmatch(line, -1) {

@@ -333,6 +333,6 @@ func TestReportJSON(t *testing.T) {
 	data, err := json.Marshal(r.Edit("a.fk", "error one\n"))
 	kit.Check(t, err)
 	kit.Equal(t, "the JSON", string(data), `{"status":"checked","files":[{"path":"a.fk","server":"fake","status":"checked","freshness":"pull"}],`+
-		`"diagnostics":[{"path":"a.fk","line":1,"column":7,"end_line":1,"end_column":10,"severity":"error","message":"one","source":"fake"}],`+
+		`"diagnostics":[{"path":"a.fk","line":1,"column":7,"end_line":1,"end_column":10,"severity":"error","message":"one","source":"fake","source_line":"error one"}],`+
 		`"unchanged":0,"resolved":0,"applied":true,"dependents":{"checked":0,"truncated":false},"total":1}`)
 }

@@ -327,12 +327,13 @@ func TestPathsInACheckersOutputLeakNothing(t *testing.T) {
 	gaps(t, report, messages.GapWithheld)
 	lacks(t, report.String(), secret)
 
-	r.Edit("a.fk", `judge print ../outside.fk:1: `+secret+`\n`+"\n")
+	// An error with no place goes on the first line, which a report shows. So the script must not be there.
+	r.Edit("a.fk", "\n"+`judge print ../outside.fk:1: `+secret+`\n`+"\n")
 	report = review(t, r)
 	kit.Contains(t, report.String(), "a.fk:1:1: error: the checker fails")
 	lacks(t, report.String(), secret)
 
-	r.Edit("a.fk", `judge print in ./.env: `+secret+`\nother words & crash`+"\n")
+	r.Edit("a.fk", "\n"+`judge print in ./.env: `+secret+`\nother words & crash`+"\n")
 	report = review(t, r)
 	kit.Contains(t, report.String(), "other words")
 	lacks(t, report.String(), secret)

@@ -90,5 +90,6 @@ func judge(got answer, fresh, lastSent []problem) (result, []string) {
 
 // names reports whether a text has a place in a file, and not just a remark about it.
 func names(text, path string) bool {
+	text = repairLine.ReplaceAllString(text, "")
 	return regexp.MustCompile(`(^|[\s"])` + regexp.QuoteMeta(path) + `"?:(\d| error)`).MatchString(text)
 }

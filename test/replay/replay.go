@@ -27,6 +27,8 @@ type outcome struct {
 	unnamed []string
 	// unshared has the errors of the write's report that the truth lacks.
 	unshared []problem
+	// need is what its reports must show.
+	need need
 	// waits has lspfleet's, and then those that it is compared with.
 	waits []wait
 }
@@ -229,6 +231,10 @@ func (r *replay) play(ctx context.Context, t turn, from state) (o outcome, err e
 		o.waits = o.hookWaits(r.agent.waited, checking)
 	}
 	r.agent.waited = 0
+	o.need, err = r.checkout.needOf(o)
+	if err != nil {
+		return o, err
+	}
 	o.result, o.unnamed = judge(o.answer, o.fresh, r.lastSent())
 	switch {
 	case r.options.forward && len(o.fresh) > 0:

@@ -63,7 +63,7 @@ func (o outcome) isUnwarned() bool { return len(o.fresh) > 0 && !warns(o.answer.
 
 // describeWrites quotes what was wrong with the turn's write reports.
 func (o outcome) describeWrites() string {
-	text := quote("extra", listed(o.unshared), fewLines)
+	text := quote("extra", listed(o.unshared), fewLines) + quote("unshown", strings.Join(o.unshown(), "\n"), fewLines)
 	if o.isUnwarned() {
 		text += quote("lacks", o.newErrors(), fewLines)
 	}
@@ -123,6 +123,7 @@ type summary struct {
 	missed, falselySent, gaps, late int
 	repeated, hidden, unfit         int
 	writes                          writeCounts
+	repairs                         repairCounts
 	stops, checks                   []time.Duration
 }
 
@@ -144,6 +145,7 @@ func summarize(outcomes []outcome) (s summary) {
 		count(&s.hidden, o.result == hidden)
 		count(&s.unfit, o.result == unfit)
 		s.writes.add(o, i > 0)
+		s.repairs.add(o)
 		s.stops = append(s.stops, o.answer.took)
 		s.checks = append(s.checks, o.truth.took)
 	}
@@ -154,7 +156,7 @@ func (s summary) String() string {
 	return fmt.Sprintf("\n%d turns: %d caused errors, %d were handed some.\n", s.turns, s.breaking, s.handed) +
 		fmt.Sprintf("Missed %d, false %d, gaps %d, late %d.\n", s.missed, s.falselySent, s.gaps, s.late) +
 		fmt.Sprintf("Apart: repeated %d, hidden %d, unfit %d.\n", s.repeated, s.hidden, s.unfit) +
-		fmt.Sprintln(s.writes) +
+		fmt.Sprintln(s.writes) + fmt.Sprintln(s.repairs) +
 		fmt.Sprintf("Stop:  %s.\nCheck: %s.\n", spread(s.stops), spread(s.checks))
 }
 

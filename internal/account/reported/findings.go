@@ -3,6 +3,7 @@ package reported
 import (
 	"slices"
 
+	"github.com/lspfleet/lspfleet/internal/lsp"
 	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -14,6 +15,8 @@ type Findings struct {
 	// Problems are those of the text Seen, which is kept only while it is needed.
 	Problems []Problem
 	Seen     *workspace.File
+	// Sent is the server's own list, which is kept only while a problem counts.
+	Sent []lsp.Diagnostic
 
 	// Err says why the file was not checked. The other three say how well it was.
 	Err        *messages.Error

@@ -74,6 +74,13 @@ func (s State) Finish(r *messages.Report, explained *Explained) {
 	finishGaps(r, explained)
 }
 
+// FinishQuiet completes a report that has only syntax errors. It explains no gap, so none counts as explained.
+func (s State) FinishQuiet(r *messages.Report, explained *Explained) {
+	r.Gaps = []messages.Gap{PendingGap("all but syntax comes at the end of the turn")}
+	s.sayApplied(r, explained)
+	s.cut(r)
+}
+
 // FinishAbandoned completes a report that comes with an error.
 func (s State) FinishAbandoned(r *messages.Report) {
 	s.addVerdicts(r)

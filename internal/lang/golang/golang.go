@@ -10,10 +10,17 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/golang/server"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/source"
 	"github.com/lspfleet/lspfleet/internal/lang/golang/suite"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 //go:embed presets
 var presets embed.FS
+
+var declarations = &language.Declarations{
+	Named:     lazy.Regexp(`^(?:func (?:\((?:\w+ )?\*?(\w+)[^)]*\) ?)?|type |var |const )([\pL_][\pL\d_]*)`),
+	Member:    lazy.Regexp(`^\*?(?:\w+\.)?([\pL_][\pL\d_]*)`),
+	Container: lazy.Regexp(`^(?:type|var|const) \($|^(?:type )?[^(]*\b(?:struct|interface) \{$`),
+}
 
 // Language is its row in the table.
 var Language = language.Language{
@@ -24,6 +31,8 @@ var Language = language.Language{
 	Quirks:     server.Quirks,
 	Imports:    source.Rules,
 	Tests:      suite.Rules,
+	FileTypes:  []language.FileType{{ID: "go", Extensions: []string{"go"}}},
+	Syntax:     language.Syntax{Declarations: declarations},
 	Folders: language.Folders{
 		NoProjects: []string{"vendor", "testdata"},
 		CopyMarker: "vendor/modules.txt",

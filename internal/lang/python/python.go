@@ -10,10 +10,17 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/python/server"
 	"github.com/lspfleet/lspfleet/internal/lang/python/source"
 	"github.com/lspfleet/lspfleet/internal/lang/python/suite"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 //go:embed presets
 var presets embed.FS
+
+var declarations = &language.Declarations{
+	Named:     lazy.Regexp(`^(?:(?:async def|def|class|type) ([\pL_][\pL\d_]*)|([\pL_][\pL\d_]*) *(?:=|: *[^\s#]))`),
+	Container: lazy.Regexp(`^(?:class|if|elif|else|try|except)\b`),
+	List:      lazy.Regexp(`^(?:from \S+ )?import `),
+}
 
 // Language is its row in the table.
 var Language = language.Language{
@@ -34,7 +41,7 @@ var Language = language.Language{
 	},
 	Syntax: language.Syntax{
 		Indented: true, FunctionKeyword: "def", ClassKeyword: "class", Redeclares: true,
-		StubSuffixes: []string{".pyi"}, StructuralBase: "Protocol",
+		StubSuffixes: []string{".pyi"}, StructuralBase: "Protocol", Declarations: declarations,
 	},
 	Folders: language.Folders{
 		PackageStores:      []string{"site-packages"},

@@ -10,10 +10,21 @@ import (
 	"github.com/lspfleet/lspfleet/internal/lang/rust/server"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/source"
 	"github.com/lspfleet/lspfleet/internal/lang/rust/suite"
+	"github.com/lspfleet/lspfleet/internal/text/lazy"
 )
 
 //go:embed presets
 var presets embed.FS
+
+const public = `^(?:pub(?:\([^)]*\))? )?`
+
+var declarations = &language.Declarations{
+	Named: lazy.Regexp(public + `(?:(?:const|async|unsafe|extern(?: "\w+")?) )*` +
+		`(?:fn|struct|enum|union|trait|type|mod|const|static(?: mut)?|macro_rules!) (\w+)`),
+	Member:    lazy.Regexp(public + `(\w+)(?:: |,|\(| \{| =|$)`),
+	Container: lazy.Regexp(public + `(?:unsafe )?(?:(?:struct|enum|union|trait|mod) .*[^;]$|impl(?:<.*?>)? (?:.* for )?(\w+))`),
+	List:      lazy.Regexp(public + `use `),
+}
 
 // Language is its row in the table.
 var Language = language.Language{
@@ -27,7 +38,7 @@ var Language = language.Language{
 	FileTypes: []language.FileType{
 		{ID: "rust", Extensions: []string{"rs"}},
 	},
-	Syntax: language.Syntax{Lifetimes: true, LabelPrefix: "impl "},
+	Syntax: language.Syntax{Lifetimes: true, LabelPrefix: "impl ", Declarations: declarations},
 	Folders: language.Folders{
 		NoProjects: []string{"target"},
 		// Cargo judges its build folder by the times of files, so it would take what it

@@ -19,6 +19,16 @@ var presets embed.FS
 
 var component = &language.Component{ImportClause: lazy.Regexp(`\bimport\s[^;'"()=]*?\bfrom\s*['"]`)}
 
+const exported = `^(?:(?:export|default|declare|abstract|async) )*`
+
+var declarations = &language.Declarations{
+	Named:  lazy.Regexp(exported + `(?:function\*?|class|interface|type|(?:const )?enum|namespace|const|let|var) +([\pL_$][\pL\d_$]*)`),
+	Member: lazy.Regexp(`^(?:(?:public|private|protected|static|readonly|override|abstract|declare|async|get|set) )*[*#'"]?([\pL_$][\pL\d_$]*)`),
+	Container: lazy.Regexp(exported + `(?:class|interface|(?:const )?enum|namespace|module|global)\b|` +
+		exported + `(?:type .*[=&|<] ?|(?:const|let|var) [^(]*= )\{$|^[\w$]+\??: \{$`),
+	List: lazy.Regexp(`^(?:import|export) (?:type )?(?:\w+, )?\{`),
+}
+
 // Language is its row in the table.
 var Language = language.Language{
 	Name:       "typescript",
@@ -38,7 +48,7 @@ var Language = language.Language{
 		{ID: "svelte", Extensions: []string{"svelte"}, Component: component},
 		{ID: "astro", Extensions: []string{"astro"}, Component: component},
 	},
-	Syntax: language.Syntax{Redeclares: true, StubSuffixes: []string{".d.ts", ".d.mts", ".d.cts"}},
+	Syntax: language.Syntax{Redeclares: true, StubSuffixes: []string{".d.ts", ".d.mts", ".d.cts"}, Declarations: declarations},
 	Folders: language.Folders{
 		PackageStores: []string{"node_modules"},
 		Caches:        []string{".vite"},

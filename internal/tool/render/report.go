@@ -13,10 +13,7 @@ import (
 // FitReport shortens a report until its JSON, apart from its files, gaps and verdicts, is
 // at most limit bytes. A host needs all of those, and the text sums them up.
 func FitReport(r *messages.Report, limit int) {
-	measured := *r
-	measured.Files = nil
-	measured.Gaps = nil
-	measured.Verdicts = nil
+	measured := measuredPart(*r)
 	if fits(&measured, limit) {
 		return
 	}
@@ -25,6 +22,19 @@ func FitReport(r *messages.Report, limit int) {
 	measured.Gaps = r.Gaps
 	measured.Verdicts = r.Verdicts
 	*r = measured
+}
+
+func measuredPart(r messages.Report) messages.Report {
+	r.Files = nil
+	r.Gaps = nil
+	r.Verdicts = nil
+	return r
+}
+
+// ReportFits reports whether neither [FitReport] nor [FitText] would shorten a report. A textLimit of 0 is none.
+func ReportFits(r messages.Report, jsonLimit, textLimit int) bool {
+	measured := measuredPart(r)
+	return fits(&measured, jsonLimit) && (textLimit == 0 || len(r.String()) <= textLimit)
 }
 
 func shortenReport(r *messages.Report, limit int) {

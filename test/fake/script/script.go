@@ -35,6 +35,8 @@ type Script struct {
 	// OnStart and OnShutdown are commands to run before answering initialize
 	// and shutdown.
 	OnStart, OnShutdown string
+	// OnFix is one to run before answering a question about quick fixes.
+	OnFix string
 	// Loading names a gate. Until it opens, the fake reports work in progress
 	// and gives empty answers.
 	Loading string

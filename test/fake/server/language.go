@@ -245,6 +245,8 @@ func (s *server) answer(method, path string, p params) (result []byte, command s
 		return []byte(`{"kind":"full","items":` + string(encode(list)) + `}`), command
 	case "textDocument/hover":
 		return hover(fmt.Sprintf("%s at %d", here.rest, p.Position.Character)), command
+	case "textDocument/codeAction":
+		return []byte("[]"), s.OnFix
 	case "textDocument/documentSymbol":
 		return symbols(parse(text))
 	case "workspace/symbol":

@@ -24,6 +24,7 @@ func (a Agent) request(e envelope, o Options) (r service.Request, err error) {
 	}
 	r = service.Request{Session: sessionName(e.Session), Agent: e.Agent, Owner: o.Owner, IsAgent: true, WasJustSentBack: e.WasJustSentBack}
 	r.Environment = service.Environment()
+	r.Quiet = o.Quiet
 	moment := a.Events[i].Moment
 	switch moment {
 	case BeforeTool, AfterTool:
@@ -67,18 +68,21 @@ func forTurnStart(r *service.Request, e envelope) {
 
 // opAtEnd is what the end of a turn, a subagent or a session calls for.
 func (a Agent) opAtEnd(moment Moment, e envelope, o Options) service.Op {
-	hasTurnEnd := slices.ContainsFunc(a.Events, func(known Event) bool { return known.Moment == TurnEnd })
 	switch {
 	case moment == SessionEnd:
 		return service.End
 	case moment == SubagentEnd && e.Agent == "":
 		return ""
-	case hasTurnEnd && !o.NoReview:
+	case a.hasTurnEnd() && !o.NoReview:
 		return service.Review
 	case moment == SubagentEnd:
 		return service.End
 	}
 	return ""
+}
+
+func (a Agent) hasTurnEnd() bool {
+	return slices.ContainsFunc(a.Events, func(known Event) bool { return known.Moment == TurnEnd })
 }
 
 const sessionPrefix = "hook "

@@ -32,6 +32,8 @@ type Options struct {
 	Owner      owner.Process
 	// NoReview lets every turn end.
 	NoReview bool
+	// Quiet leaves all but syntax errors for the end of the turn.
+	Quiet bool
 	// Wake makes this the hook that waits in the background for a late verdict.
 	Wake bool
 }
@@ -48,6 +50,17 @@ const (
 	// for a write that they see late, and for finding that one of them is lost.
 	workerWait = 20 * time.Second
 )
+
+// CheckQuiet refuses a quiet hook that would have no end of a turn at which to say the rest.
+func (a Agent) CheckQuiet(isQuiet, noReview bool) error {
+	switch {
+	case isQuiet && noReview:
+		return errors.New("--quiet leaves errors for the review, which --no-review turns off; give one of them")
+	case isQuiet && !a.hasTurnEnd():
+		return fmt.Errorf("--quiet leaves errors for the end of a turn, which %s does not wait for; leave it out", a.Name)
+	}
+	return nil
+}
 
 // Run handles one event. What the agent should know goes to out. The entry and the error are
 // for the log. The error is no reason to stop the agent, unless it is a [WakeCall].
@@ -117,6 +130,12 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 		return outcome{message: m, session: r.Session}, err
 	}
 	m := tell(r, reply, noted.IsPending, e.Dir)
+	// A review that sends nobody back lists the same problems at the end of each turn.
+	if r.Quiet && m.notice != "" && reply.Report.Complete() {
+		if isNew := firstTime(address, r, m.notice); !isNew {
+			m.notice = ""
+		}
+	}
 	return outcome{m, reply.Report, r.Session}, writeNotes(address, r, noted, noted.after(r, reply))
 }
 

@@ -64,7 +64,7 @@ func (n notes) after(r service.Request, reply service.Reply) notes {
 		// The last turn may have been cut off after its review.
 		n.WasJustSentBack = n.WasJustSentBack && r.WasJustSentBack
 	case service.AfterWrite, service.AfterCommand:
-		n.IsPending = isPending(reply.Report)
+		n.IsPending = isPending(reply.Report) && !r.Quiet
 	case service.Review:
 		n.IsPending = isPending(reply.Report)
 		n.SentBackIDs = reply.SentBackIDs

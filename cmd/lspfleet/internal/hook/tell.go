@@ -17,8 +17,8 @@ import (
 
 const (
 	prefix = "lspfleet: "
-	// sendBackEnding is the last line when an agent is sent back.
-	sendBackEnding = "Fix them, or tell the user why they stay."
+	// sendBackEnding ends the text with which an agent is sent back, in every release.
+	sendBackEnding = "or tell the user why they stay."
 	// maxTextBytes is within the 10,000 characters at which agents cut a hook's text.
 	maxTextBytes = 9000
 	// maxNamed bounds a list of paths.
@@ -28,6 +28,9 @@ const (
 // trouble is what to say when a request has failed. Silence after a tool would pass
 // for a clean check, and trouble of ours never sends an agent back.
 func trouble(r service.Request, err error) message {
+	if r.Quiet && r.Op != service.Review {
+		return message{} // its silence never means that all is well
+	}
 	reason := service.Coded(err)
 	switch r.Op {
 	case service.AfterWrite:
@@ -53,12 +56,16 @@ func tell(r service.Request, reply service.Reply, wasPending bool, dir string) m
 	}
 	report := reply.Report
 	if reply.ShouldSendBack {
-		return message{sendBack: text("", "\n"+sendBackEnding)}
+		return message{sendBack: text("", "\nFix them, "+sendBackEnding)}
 	}
 	if r.Op == service.Review && len(report.Gaps) > 0 && !isOnlyCut(report) {
 		return message{notice: text("this turn's changes were NOT fully checked.\n", "")}
 	}
-	if isForModel(r.Op, report, wasPending) {
+	if r.Quiet && r.Op == service.Review && report.Total > 0 {
+		// Only a send-back reaches the model now, and no write's report has had these.
+		return message{notice: text("the agent was not sent back for these.\n", "")}
+	}
+	if isForModel(r.Op, report, wasPending) && (!r.Quiet || report.Total > 0) {
 		return message{context: text("", "")}
 	}
 	return message{}
@@ -117,6 +124,14 @@ func fit(r messages.Report, maxBytes int) string {
 	}
 	if text := showing(len(all)); len(text) <= maxBytes {
 		return text
+	}
+	// A problem is worth more than the repair of another.
+	r.Changed = nil
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].SourceLine = ""
+		all[i].Related = messages.Places{}
+		all[i].Fix = ""
 	}
 	n := sort.Search(len(all), func(n int) bool { return len(showing(n+1)) > maxBytes })
 	// The first problem stays, even if its text must be cut.

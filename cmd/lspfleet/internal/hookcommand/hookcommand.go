@@ -46,8 +46,11 @@ func init() {
 // ProjectDirVariable is set by Claude Code for its hooks and MCP servers.
 const ProjectDirVariable = "CLAUDE_PROJECT_DIR"
 
-// NoReviewUsage describes a flag that setup has too.
-const NoReviewUsage = "never send the agent back to its errors at the end of a turn"
+// These describe flags that setup has too.
+const (
+	NoReviewUsage = "never send the agent back to its errors at the end of a turn"
+	QuietUsage    = "report only syntax errors after a write, and the rest at the end of the turn"
+)
 
 // A Call is one run of the command.
 type Call struct {
@@ -59,6 +62,7 @@ type Call struct {
 func (c *Call) DefineFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.agent, "agent", hook.Agents[0].Name, "whose events these are: `name` is one of "+strings.Join(hook.Names(), ", "))
 	flags.BoolVar(&c.NoReview, "no-review", false, NoReviewUsage)
+	flags.BoolVar(&c.Quiet, "quiet", false, QuietUsage)
 	flags.BoolVar(&c.Wake, "wake", false, "wait for a verdict that the end of a turn could not, and exit with 2 to wake the agent")
 }
 
@@ -98,6 +102,9 @@ func (c Call) handle() (entry activity.Entry, err error) {
 	}
 	if c.Wake && !agent.CanWake {
 		return entry, fmt.Errorf("a hook cannot wake %s; leave out --wake", agent.Name)
+	}
+	if err := agent.CheckQuiet(c.Quiet, c.NoReview); err != nil {
+		return entry, err
 	}
 	c.Owner = owner.Find()
 	// Another agent that Claude Code has started inherits the variable.

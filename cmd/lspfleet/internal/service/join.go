@@ -21,6 +21,14 @@ func inRequest(r Request, m *member, report messages.Report) messages.Report {
 func rebased(r messages.Report, root string) messages.Report {
 	for i := range r.Diagnostics {
 		r.Diagnostics[i].Path = filepath.Join(root, r.Diagnostics[i].Path)
+		related := r.Diagnostics[i].Related.All()
+		for n := range related {
+			related[n].Path = filepath.Join(root, related[n].Path)
+		}
+		r.Diagnostics[i].Related = messages.PlacesOf(related...)
+	}
+	for i := range r.Changed {
+		r.Changed[i].Path = filepath.Join(root, r.Changed[i].Path)
 	}
 	for i := range r.Files {
 		r.Files[i].Path = filepath.Join(root, r.Files[i].Path)
@@ -42,6 +50,7 @@ func join(a, b messages.Report) messages.Report {
 	}
 	a.Files = append(a.Files, b.Files...)
 	a.Diagnostics = append(a.Diagnostics, b.Diagnostics...)
+	a.Changed = append(a.Changed, b.Changed...)
 	a.Gaps = append(a.Gaps, b.Gaps...)
 	a.Verdicts = append(a.Verdicts, b.Verdicts...)
 	a.Total += b.Total

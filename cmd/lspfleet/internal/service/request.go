@@ -68,6 +68,8 @@ type Request struct {
 	// reports on the checks that are pending, and waits CheckWait for them.
 	OnlyWaited bool          `json:"only_waited,omitempty"`
 	CheckWait  time.Duration `json:"check_wait,omitempty"`
+	// Quiet has the report of a write or a command list only syntax errors, and leave the rest for the review.
+	Quiet bool `json:"quiet,omitempty"`
 	// Message is what an Ask passes on.
 	Message wire.Message `json:"message,omitzero"`
 	// Paths are the written files.

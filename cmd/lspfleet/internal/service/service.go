@@ -175,7 +175,7 @@ func (s *Service) inWorkspace(ctx context.Context, f *family, engine Engine, r R
 		m.preloadIfHeld(r.Paths)
 	case AfterWrite:
 		m.setHeldTimer(nil)
-		reply.Report, err = m.AfterWriteOf(ctx, s.written(r)...)
+		reply.Reply, err = wire.Do(ctx, m.Session, wire.AfterWrite{Writes: s.written(r), Quiet: r.Quiet})
 	case BeforeCall:
 		// Finding the member has noted the announcement.
 	}
@@ -220,10 +220,13 @@ func (s *Service) commandIn(ctx context.Context, f *family, engine Engine, r Req
 	case r.Op == BeforeCommand:
 		defer s.preloadNewWorktree(ctx, f, m, r)
 		return messages.Report{}, m.BeforeCommand(ctx)
+	case r.OnlyWaited && r.Quiet:
+		return messages.Report{Status: messages.Skipped}, nil
 	case r.OnlyWaited:
 		return awaitChecks(ctx, m, r.CheckWait)
 	}
-	return m.AfterCommand(ctx)
+	reply, err := wire.Do(ctx, m.Session, wire.AfterCommand{Quiet: r.Quiet})
+	return reply.Report, err
 }
 
 // awaitChecks reports on a member's pending checks, such as that of the changes which a subagent has left it.

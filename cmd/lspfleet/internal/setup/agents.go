@@ -104,6 +104,9 @@ func (o Options) hook() []string {
 	if o.NoReview {
 		command = append(command, "--no-review")
 	}
+	if o.Quiet {
+		command = append(command, "--quiet")
+	}
 	return command
 }
 

@@ -22,9 +22,9 @@ type Options struct {
 	// Program is the path of this command, and Flags are for both tool and hook.
 	Program string
 	Flags   []string
-	// NoReview is passed on to the hook.
-	NoReview bool
-	Remove   bool
+	// NoReview and Quiet are passed on to the hook.
+	NoReview, Quiet bool
+	Remove          bool
 }
 
 // A Change is a file's present text and its new one. nil is no file.

@@ -18,10 +18,13 @@ var Quirks = &quirks.Quirks{
 		"undeclared_var_use", "undeclared_var_use_suggest", "unknown_typename", "no_member", "pp_file_not_found",
 		"typecheck_call_too_few_args", "typecheck_call_too_many_args", "ovl_no_viable_function_in_call",
 	},
+	IsSyntax:    func(d messages.Diagnostic) bool { return ofParser.MatchString(d.Code) },
 	NewReviewer: func() quirks.Reviewer { return review },
 	// clangd builds the headers at the top of a file once, as its preamble.
 	Includes: &quirks.Includes{Differ: directivesDiffer, IsHeader: source.IsHeader, IsStale: isStalePreamble, Change: withoutDebounce},
 }
+
+var ofParser = lazy.Regexp(`^(?:pp_)?(?:expected|extraneous|unexpected|unterminated)`)
 
 var includeLine = lazy.Regexp(`(?m)^\s*#\s*include\b`)
 

@@ -120,6 +120,19 @@ type Syntax struct {
 	StubSuffixes []string
 	// StructuralBase marks a type whose subtypes need not name it.
 	StructuralBase string
+	// Declarations is nil if a report cannot show those that an edit has changed.
+	Declarations *Declarations
+}
+
+// Declarations are patterns for the first line of a statement, less its indentation. They see no line of a function's
+// body. In each, the last group that matches is a name, and one before it is that of the type which it belongs to.
+type Declarations struct {
+	// Named matches a declaration anywhere, and Member one that is only such inside a container. Member may be nil.
+	Named, Member *lazy.Pattern
+	// Container matches a line below which declarations are indented. It needs a group only if Named does not match too.
+	Container *lazy.Pattern
+	// List matches up to a list of names that are imported or passed on. It may be nil.
+	List *lazy.Pattern
 }
 
 // Folders describes the folders that hold what others wrote, or tools did.

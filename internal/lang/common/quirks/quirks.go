@@ -27,6 +27,8 @@ type Quirks struct {
 	// IsCycle recognises an error which says that a function's body has closed a cycle through other
 	// files. Such an edit reaches them, though it changes no declaration.
 	IsCycle func(messages.Diagnostic) bool
+	// IsSyntax recognises a syntax error whose source and code do not say that it is one. If it is nil, the message must.
+	IsSyntax func(messages.Diagnostic) bool
 	// BroadCodes are those of the everyday errors, which the checker finds too. A verdict that
 	// contradicts one of those says nothing of the others with its code.
 	BroadCodes []string
@@ -100,6 +102,9 @@ type Pull struct {
 	// Requests lists those whose answers together are a document's diagnostics.
 	Requests func(uri string) []Request
 	Decode   func(json.RawMessage) ([]lsp.Diagnostic, error)
+	// Fixes and DecodeFixes take the place of the protocol's question about quick fixes. Both may be nil.
+	Fixes       func(uri string, d lsp.Diagnostic) Request
+	DecodeFixes func(json.RawMessage) []lsp.Fix
 	// Reload has the server read its projects from disk again, given any document. It is
 	// nil unless the server is slow to act on file events.
 	Reload func(uri string) Request

@@ -23,6 +23,7 @@ var Quirks = &quirks.Quirks{
 	EmptyFile:       upToPackageClause,
 	ImportsOverlays: true,
 	FeedsGenerator:  mayUseCgo,
+	IsSyntax:        func(messages.Diagnostic) bool { return false }, // gopls labels each
 	IsCycle:         isCycle,
 	// The pulls of gopls wait for its analyzers. The pushes that follow an edit do not.
 	Packages: &quirks.Packages{Enabled: pushesOnEdit, NeedsPulls: setsAnalysis, Of: packageOf},

@@ -3,6 +3,7 @@ package server
 
 import (
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // Quirks are those of the language.
@@ -12,5 +13,7 @@ var Quirks = &quirks.Quirks{
 		"missing-argument", "unknown-argument", "too-many-positional-arguments",
 		"reportUndefinedVariable", "reportMissingImports", "reportAttributeAccessIssue", "reportCallIssue",
 	},
+	// pyright gives a syntax error no code.
+	IsSyntax:    func(d messages.Diagnostic) bool { return d.Code == "" },
 	FolderFiles: []string{"__init__"},
 }

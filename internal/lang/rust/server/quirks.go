@@ -3,6 +3,7 @@ package server
 
 import (
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // Quirks are those of the language.
@@ -11,6 +12,7 @@ var Quirks = &quirks.Quirks{
 	BroadCodes: []string{
 		"unresolved", "E0425", "E0432", "E0559", "E0599", "E0063", "E0107", "E0308",
 	},
+	IsSyntax:    func(messages.Diagnostic) bool { return false }, // rust-analyzer labels each
 	FolderFiles: []string{"mod"},
 	Paths:       &quirks.Paths{Names: namesInPaths, Roots: rootsIn},
 }

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/codes"
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/source"
 	"github.com/lspfleet/lspfleet/internal/text/plain"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // Quirks are those of the language.
@@ -16,10 +18,14 @@ var Quirks = &quirks.Quirks{
 	BroadCodes: []string{
 		"2304", "2552", "2307", "2305", "2724", "2339", "2551", "2741", "2554", "2345", "2322",
 	},
-	FolderFiles:      []string{"index"},
-	NewReviewer:      newReviewer,
-	Owners:           ownersOf,
-	Pull:             &quirks.Pull{Name: pullName, Requests: pullRequests, Decode: decodeDiagnostics, Reload: reloadRequest},
+	IsSyntax:    func(d messages.Diagnostic) bool { return codes.MayBeSyntax(d.Code) && !codes.DependsOnSettings(d.Code) },
+	FolderFiles: []string{"index"},
+	NewReviewer: newReviewer,
+	Owners:      ownersOf,
+	Pull: &quirks.Pull{
+		Name: pullName, Requests: pullRequests, Decode: decodeDiagnostics, Reload: reloadRequest,
+		Fixes: fixesRequest, DecodeFixes: decodeFixes,
+	},
 	JudgeProjectFile: judgeConfig,
 }
 

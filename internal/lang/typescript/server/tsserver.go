@@ -21,10 +21,13 @@ func pullRequests(uri string) []quirks.Request {
 // reloadRequest is the only thing that makes tsserver resolve an import anew.
 func reloadRequest(uri string) quirks.Request { return tsserverRequest("reloadProjects", uri) }
 
-func tsserverRequest(name, uri string) quirks.Request {
-	const form = `{"command":"typescript.tsserverRequest","arguments":[%q,{"file":%s},{"executionTarget":0}]}`
+func tsserverRequest(name, uri string) quirks.Request { return tsserverRequestWith(name, uri, "") }
+
+// tsserverRequestWith takes more members of the arguments, as JSON that starts with a comma.
+func tsserverRequestWith(name, uri, more string) quirks.Request {
+	const form = `{"command":"typescript.tsserverRequest","arguments":[%q,{"file":%s%s},{"executionTarget":0}]}`
 	file, _ := json.Marshal(uri) // a string always encodes
-	params := lsp.RawParams{RawMessage: fmt.Appendf(nil, form, name, file)}
+	params := lsp.RawParams{RawMessage: fmt.Appendf(nil, form, name, file, more)}
 	return quirks.Request{Method: "workspace/executeCommand", Params: params}
 }
 
@@ -35,13 +38,37 @@ func (p place) position() lsp.Position {
 	return lsp.Position{Line: max(p.Line, 1) - 1, Character: max(p.Offset, 1) - 1}
 }
 
+// A related is a place that explains a problem.
+type related struct {
+	Message string
+	Span    struct {
+		File       string
+		Start, End place
+	}
+}
+
+func inProtocolForm(list []related) json.RawMessage {
+	if list == nil {
+		return nil
+	}
+	places := make([]lsp.Related, len(list))
+	for i, r := range list {
+		places[i].Message = r.Message
+		places[i].Location.URI = lsp.URI(r.Span.File)
+		places[i].Location.Range = lsp.Range{Start: r.Span.Start.position(), End: r.Span.End.position()}
+	}
+	encoded, _ := json.Marshal(places) // plain fields always encode
+	return encoded
+}
+
 func decodeDiagnostics(raw json.RawMessage) ([]lsp.Diagnostic, error) {
 	var reply struct {
 		Success bool `json:"success"`
 		Body    []struct {
-			Start, End     place
-			Text, Category string
-			Code           lsp.Scalar
+			Start, End         place
+			Text, Category     string
+			Code               lsp.Scalar
+			RelatedInformation []related
 		} `json:"body"`
 	}
 	if err := json.Unmarshal(raw, &reply); err != nil {
@@ -58,6 +85,7 @@ func decodeDiagnostics(raw json.RawMessage) ([]lsp.Diagnostic, error) {
 			Code:     d.Code,
 			Source:   "typescript",
 			Message:  lsp.Markup(d.Text),
+			Related:  inProtocolForm(d.RelatedInformation),
 		}
 	}
 	return list, nil
