@@ -54,7 +54,8 @@ func (m *scene) report(t *testing.T, list ...messages.Diagnostic) messages.Repor
 }
 
 func errorAt(path string, line, column int, message string) messages.Diagnostic {
-	return messages.Diagnostic{Path: path, Range: messages.Range{Line: line, Column: column}, Severity: messages.SeverityError, Message: message}
+	at := messages.Range{Line: line, Column: column}
+	return messages.Diagnostic{Path: path, Range: at, Severity: messages.SeverityError, Message: message}
 }
 
 func TestFiveLinesAndEachDeclarationOnce(t *testing.T) {

@@ -22,8 +22,9 @@ var component = &language.Component{ImportClause: lazy.Regexp(`\bimport\s[^;'"()
 const exported = `^(?:(?:export|default|declare|abstract|async) )*`
 
 var declarations = &language.Declarations{
-	Named:  lazy.Regexp(exported + `(?:function\*?|class|interface|type|(?:const )?enum|namespace|const|let|var) +([\pL_$][\pL\d_$]*)`),
-	Member: lazy.Regexp(`^(?:(?:public|private|protected|static|readonly|override|abstract|declare|async|get|set) )*[*#'"]?([\pL_$][\pL\d_$]*)`),
+	Named: lazy.Regexp(exported + `(?:function\*?|class|interface|type|(?:const )?enum|namespace|const|let|var) +([\pL_$][\pL\d_$]*)`),
+	Member: lazy.Regexp(`^(?:(?:public|private|protected|static|readonly|override|abstract|declare|async|get|set) )*` +
+		`[*#'"]?([\pL_$][\pL\d_$]*)`),
 	Container: lazy.Regexp(exported + `(?:class|interface|(?:const )?enum|namespace|module|global)\b|` +
 		exported + `(?:type .*[=&|<] ?|(?:const|let|var) [^(]*= )\{$|^[\w$]+\??: \{$`),
 	List: lazy.Regexp(`^(?:import|export) (?:type )?(?:\w+, )?\{`),
