@@ -1,13 +1,10 @@
 package actors
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
 	"github.com/lspfleet/lspfleet/internal/engine/scratch"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
@@ -70,28 +67,6 @@ func (s *shared) isOffLimits(cache toolchain.Cache) bool {
 	}
 	overlaps := workspace.Within(w.Root, cache.Path) || workspace.Within(w.Root, target) || workspace.Within(target, w.Root)
 	return overlaps || w.Protects(target)
-}
-
-// A server says nothing of the caches that it fills in the background, so they are looked at.
-const (
-	fillGap     = 250 * time.Millisecond
-	maxFillWait = 2 * time.Minute
-)
-
-// awaitCaches keeps a template from being frozen without them. It waits once in a server's life.
-func (s *shared) awaitCaches() {
-	if s.TemplateFor == nil {
-		return
-	}
-	s.cachesAwaited.Do(func() {
-		ctx, cancel := context.WithTimeout(s.ctx, maxFillWait)
-		defer cancel()
-		for _, cache := range s.Install.Caches {
-			for ctx.Err() == nil && !s.Scratch.IsFilled(cache) {
-				_ = actorkit.SleepUntil(ctx, time.Now().Add(fillGap)) // it fails once ctx has ended
-			}
-		}
-	})
 }
 
 func withVariable(env []string, name, value string) []string {

@@ -88,9 +88,6 @@ func (c *call) work() (job.Done, error) {
 		return job.Done{Call: c.order, Answer: outcome.Answer, Changed: outcome.Changed}, err
 	case c.order.Preload != nil:
 		outcome, err := check.Run(c.ctx, c, c.setting, c.order.Preload, c.order.Deadline)
-		if err == nil {
-			c.awaitCaches()
-		}
 		return job.Done{Call: c.order, Answer: outcome.Answer}, err
 	}
 	return job.Done{Call: c.order}, nil

@@ -116,6 +116,11 @@ func (s *shared) start(stdin, stdout, stderr *os.File) (sandbox.Process, error) 
 	if err := s.Install.StandIns.Write(); err != nil {
 		return nil, err
 	}
+	for _, name := range s.Install.Sealed {
+		if err := s.Scratch.Seal(name); err != nil {
+			return nil, err
+		}
+	}
 	return s.startOnCaches(s.confined(sandbox.Spec{
 		Program:           s.Install.Program,
 		Args:              s.Install.Args,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -36,8 +35,6 @@ type shared struct {
 	outbox chan batch
 	// calls feeds the one goroutine that stays between calls, if it is free.
 	calls chan *call
-
-	cachesAwaited sync.Once
 
 	// These are set before the supervisor hears that the server has started.
 	process sandbox.Process

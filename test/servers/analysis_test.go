@@ -1,6 +1,8 @@
 package servers_test
 
 import (
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -39,4 +41,19 @@ func TestGoWritesLeaveTheAnalyzersToTheChecker(t *testing.T) {
 	config.InitializationOptions = []byte(`{"analyses": {"assign": true}}`)
 	p = named("gopls").open(t, backends[0], kit.Workspace(t, files), config)
 	p.wantNew(p.writeText("a.go", suspect), p.at("a.go", "x = x"))
+}
+
+func TestGoplsMakesNoIndexOfTheModuleCache(t *testing.T) {
+	kit.Program(t, "gopls")
+	t.Setenv("GOMODCACHE", t.TempDir()) // so an index would be there at once
+	p := checkout(t, "gopls", "-- go.mod --\n"+goMod)
+	p.wantNew(p.writeText("a.go", brokenGo), p.at("a.go", "missing_x"))
+	var found []string
+	_ = filepath.WalkDir(p.scratch, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.Contains(path, "goimports") {
+			found = append(found, filepath.Base(path))
+		}
+		return nil
+	})
+	kit.Equal(t, "what there is of the index", strings.Join(found, " "), "goimports")
 }

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/lspfleet/lspfleet/internal/engine/confine"
-	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 )
 
@@ -65,16 +63,6 @@ func postponeTidying(upper, record string) error {
 
 // DropLayers is for a server that starts without them after all.
 func (d *Dir) DropLayers() error { return removeAll(d.writesFolder()) }
-
-// IsFilled reports whether a server has ended its work in the background on a cache, or had none to do.
-func (d *Dir) IsFilled(cache toolchain.Cache) bool {
-	folders := []string{filepath.Join(d.cachedFolder(), cache.Name)}
-	if d.cachedFolder() == d.writesFolder() {
-		folders = append(folders, cache.Path)
-	}
-	hasLastFile := func(folder string) bool { return len(projects.Glob(folder, cache.LastFile)) > 0 }
-	return cache.LastFile == "" || slices.ContainsFunc(folders, hasLastFile)
-}
 
 // cachedFolder is where the server has written its caches.
 func (d *Dir) cachedFolder() string {

@@ -178,6 +178,26 @@ func (d *Dir) Prepare(key Key, flat bool) (template string, err error) {
 	return d.template, nil
 }
 
+// Seal makes a folder in the scratch that a server cannot enter, unless the scratch or its template
+// has one of that name. It comes after [Dir.Prepare].
+func (d *Dir) Seal(name string) error {
+	if d.template != "" && !isGone(filepath.Join(d.template, name)) {
+		return nil
+	}
+	// A server has written here, and may have left a link.
+	root, err := os.OpenRoot(d.Path())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	const notSearchable = 0o600
+	err = cmp.Or(root.MkdirAll(filepath.Dir(name), 0o700), root.Mkdir(name, notSearchable))
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
 // EntryBytes is what a file or folder costs a disk, however small it is.
 const EntryBytes = 4096
 

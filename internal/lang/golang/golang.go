@@ -34,9 +34,10 @@ var Language = language.Language{
 	FileTypes:  []language.FileType{{ID: "go", Extensions: []string{"go"}}},
 	Syntax:     language.Syntax{Declarations: declarations},
 	Folders: language.Folders{
-		NoProjects: []string{"vendor", "testdata"},
-		CopyMarker: "vendor/modules.txt",
-		TidyRecord: "trim.txt",
+		NoProjects:    []string{"vendor", "testdata"},
+		CopyMarker:    "vendor/modules.txt",
+		TidyRecord:    "trim.txt",
+		CheckoutBound: []string{environment.ModuleIndex},
 	},
 	Variables:        []string{"GOPATH", "GOMODCACHE"},
 	SessionVariables: sessionVariables,

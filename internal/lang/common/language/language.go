@@ -155,8 +155,8 @@ type Folders struct {
 	BuildMarkers []string
 	// NoProjects are the names of other folders in which no project is looked for.
 	NoProjects []string
-	// CheckoutBound are the folders in a server's scratch that suit only the checkout that they
-	// were made for. No warm template has them.
+	// CheckoutBound are the folders in a server's scratch that suit only the checkout or the start
+	// that they were made for. No warm template has them.
 	CheckoutBound []string
 	// TidyRecord is a file in its shared build cache that says, in seconds since 1970, when
 	// unused entries were last removed.

@@ -55,6 +55,8 @@ type Install struct {
 	// Caches are those of a server's that serve another checkout too. Only a server that has
 	// some starts from the user's, or gets a template for its repository.
 	Caches []Cache
+	// Sealed are folders of a server's scratch that it is to be kept out of.
+	Sealed []string
 }
 
 // A Cache is a folder whose entries are keyed by what they were made from.
@@ -65,8 +67,6 @@ type Cache struct {
 	Variable, Value string
 	// TidyRecord, if set, is a file in it that says when unused entries were last removed, in seconds since 1970.
 	TidyRecord string
-	// LastFile, if set, matches the file that ends the work which a server does on it in the background.
-	LastFile string
 }
 
 // A Rule adds what one kind of toolchain needs. The operator's own keys are laid over

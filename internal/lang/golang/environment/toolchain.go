@@ -64,7 +64,10 @@ func equip(ctx context.Context, k *toolchain.Kit) error {
 		k.Setenv("GOFLAGS", "-tags="+strings.Join(tags, ","))
 	}
 	k.Found.Conditions = tags
-	k.Found.Caches = cachesOf(k, env.GOCACHE, env.GOMODCACHE)
+	k.Found.Caches = cachesOf(k, env.GOCACHE)
+	if isGopls(k) {
+		k.Found.Sealed = []string{ModuleIndex}
+	}
 	k.Found.Environment = Go{View: k.View, Cache: env.GOMODCACHE, Library: filepath.Join(env.GOROOT, "src"), Tags: tags}
 	return nil
 }
