@@ -74,7 +74,9 @@ func (s *Session) Load(ctx context.Context, load Load) (err error) {
 		return nil
 	}
 	for _, file := range load.Files {
-		if err := s.preload(ctx, host, server, file, load.IsGuess); err != nil {
+		c := s.newPreload(server, file)
+		c.isGuess = load.IsGuess
+		if _, err := s.gather(ctx, host, []*call{c}); err != nil {
 			return err
 		}
 	}
@@ -87,18 +89,24 @@ func (s *Session) Load(ctx context.Context, load Load) (err error) {
 	return graph.Preload(ctx, lang.Imports(server.Imports))
 }
 
-// preload has a server do for a file what a write of it would call for.
-func (s *Session) preload(ctx context.Context, host *hostCall, server *catalog.Server, file string, isGuess bool) error {
-	wanted := account.Wanted{Path: file, Whole: !leavesAnalysis(s.spec.Catalog, server), IsChanged: true}
-	c := &call{server: server, isGuess: isGuess}
-	c.Preload = &job.Check{Check: &account.Check{Files: []account.Wanted{wanted}, AtOnce: 1}}
-	_, err := s.gather(ctx, host, []*call{c})
-	return err
+// newPreload has a server do for some files what a write of them would call for.
+func (s *Session) newPreload(server *catalog.Server, files ...string) *call {
+	check := &account.Check{AtOnce: len(files)}
+	isWhole := !leavesAnalysis(s.spec.Catalog, server)
+	for _, file := range files {
+		check.Files = append(check.Files, account.Wanted{Path: file, Whole: isWhole, IsChanged: true})
+	}
+	return &call{server: server, Call: job.Call{Preload: &job.Check{Check: check}}}
 }
 
 // admitPreload reports whether a preload is still worth its time, and if so gives it the server's turn for a check.
 // None starts a server again that has lost its slot, and no guess is made once the real work has begun.
 func (a *sessionActor) admitPreload(c *call) bool {
+	if a.isWarming {
+		// To pass it over would leave a template with nothing in it.
+		c.Preload.Graph = a.importGraph()
+		return true
+	}
 	server := &a.servers[c.server.Index]
 	in, file := server.instance, c.Preload.Files[0].Path
 	if in == nil || in.phase != ready || in.drain != "" || server.check != nil || server.isPreloading() {

@@ -84,19 +84,25 @@ func (s *Session) warm(ctx context.Context, server *catalog.Server, files []stri
 	if err := s.Start(ctx, server.Name); err != nil {
 		return err
 	}
-	for _, file := range files {
-		refusal, err := s.show(ctx, host, server, file)
+	step := 1
+	if leavesAnalysis(s.spec.Catalog, server) {
+		step = cheapBatch // such packages share their imports only if they are checked together
+	}
+	for batch := range slices.Chunk(files, step) {
+		refusals, err := s.show(ctx, host, server, batch)
 		if err != nil {
 			return err
 		}
-		state.Done++
-		if refusal != nil {
-			state.Skipped++
+		for _, refusal := range refusals {
+			state.Done++
+			if refusal != nil {
+				state.Skipped++
+			}
+			progress(state)
 		}
-		progress(state)
 		if state.Skipped == state.Total {
 			// There is nothing to keep, and the cause is likely the same for all.
-			return refusal
+			return refusals[len(refusals)-1]
 		}
 	}
 	if _, err := s.stop(ctx, host, ""); err != nil {
@@ -120,12 +126,29 @@ func (s *Session) freeze(server *catalog.Server) error {
 	return nil
 }
 
-// show has a server check a file. It returns a refusal if the file cannot be read
-// or the server skips it, which is no reason to stop.
-func (s *Session) show(ctx context.Context, host *hostCall, server *catalog.Server, file string) (refusal, err error) {
-	if s.templateFor != nil {
-		return nil, s.preload(ctx, host, server, file, true)
+// show has a server check some files. Each has a refusal, which is nil unless the file cannot be read
+// or the server skips it. That is no reason to stop.
+func (s *Session) show(ctx context.Context, host *hostCall, server *catalog.Server, files []string) ([]error, error) {
+	refusals := make([]error, len(files))
+	if s.templateFor == nil && !leavesAnalysis(s.spec.Catalog, server) {
+		var err error
+		refusals[0], err = s.showInQuery(ctx, host, server, files[0])
+		return refusals, err
 	}
+	c := s.newPreload(server, files...)
+	if _, err := s.gather(ctx, host, []*call{c}); err != nil {
+		return nil, err
+	}
+	for i, found := range c.found {
+		if found.Err != nil {
+			refusals[i] = found.Err
+		}
+	}
+	return refusals, nil
+}
+
+// showInQuery also suits a server that checks no writes.
+func (s *Session) showInQuery(ctx context.Context, host *hostCall, server *catalog.Server, file string) (refusal, err error) {
 	f, err := s.spec.Workspace.Read(file)
 	if err != nil {
 		return err, nil
