@@ -126,7 +126,12 @@ func (a *sessionActor) admitPreload(c *call) bool {
 
 // usePreloads spares a session's first write the check of its baseline. It comes at the notice of that write,
 // when every earlier change has been reported: a preload that has seen one would make its errors look old.
+// After the first notice, an announced write may be on disk with no report yet.
 func (a *sessionActor) usePreloads(m expect) {
+	if a.hasHadNotice {
+		return
+	}
+	a.hasHadNotice = true
 	text, _ := m.text.Content()
 	for i := range a.servers {
 		in := a.servers[i].instance

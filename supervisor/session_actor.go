@@ -35,6 +35,8 @@ type sessionActor struct {
 	releaseGraph func()
 	// changes counts the known changes on disk.
 	changes int
+	// hasHadNotice says that a write has been announced.
+	hasHadNotice bool
 
 	// calls counts the host's calls that are waiting for an answer.
 	calls        int

@@ -37,7 +37,9 @@ func (s *Session) EndCommand(ctx context.Context, matters func(path string) bool
 		return nil, false, err
 	}
 	paths, hasNews = s.passNews()
-	s.runningCommands.Add(-1)
+	if left := s.runningCommands.Add(-1); left < 0 {
+		s.runningCommands.Add(1) // its start was never announced
+	}
 	return paths, hasNews, nil
 }
 

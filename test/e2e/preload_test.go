@@ -64,6 +64,8 @@ func TestAWriteDuringAPreloadIsCheckedAfterIt(t *testing.T) {
 
 func TestAPreloadDuringACommandMakesNoErrorOld(t *testing.T) {
 	r := rig(t, fake.Setup{Files: "-- lib.fk --\nfunc f 1 {\n}\n-- use.fk --\ncall f 1\n"})
+	_, err := r.AfterCommand(t.Context()) // an end with no start must not cancel the next start
+	kit.Check(t, err)
 	kit.Check(t, r.BeforeCommand(t.Context()))
 	r.Write("lib.fk", "func f 2 {\n}\n")
 	kit.Check(t, r.Preload(t.Context(), "use.fk"))
@@ -71,4 +73,13 @@ func TestAPreloadDuringACommandMakesNoErrorOld(t *testing.T) {
 	report, err := r.AfterCommand(t.Context())
 	kit.Check(t, err)
 	kit.Equal(t, "problems", report.Total, 1)
+}
+
+func TestAPreloadDuringAnotherWriteMakesNoErrorOld(t *testing.T) {
+	r := rig(t, fake.Setup{Files: "-- lib.fk --\nfunc f 1 {\n}\n-- use.fk --\ncall f 1\n"})
+	kit.Check(t, r.BeforeWrite(t.Context(), "lib.fk"))
+	r.Write("lib.fk", "func f 2 {\n}\n")
+	kit.Check(t, r.Preload(t.Context(), "use.fk"))
+	kit.Check(t, r.BeforeWrite(t.Context(), "use.fk"))
+	kit.Equal(t, "problems", r.Report("lib.fk").Total, 1)
 }
