@@ -86,6 +86,11 @@ func (s *Session) Load(ctx context.Context, load Load) (err error) {
 	// The supervisor holds the graph for as long as it has the server.
 	graph, release := s.holdGraph()
 	defer release()
+	// The caller's context may never end, and a large graph must not outlast the session.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stop := context.AfterFunc(s.ctx, cancel)
+	defer stop()
 	return graph.Preload(ctx, lang.Imports(server.Imports))
 }
 
