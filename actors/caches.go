@@ -15,9 +15,10 @@ import (
 // This file chooses the caches that a server starts from: its repository's template, and the user's own.
 
 // repository is the one whose template the server starts from, or makes. It is nil for a server whose
-// caches would be of no use in another checkout.
+// caches would be of no use in another checkout, and for one that runs the workspace's code: a branch
+// could then write what every other worktree starts from.
 func (s *shared) repository() *scratch.Repository {
-	if s.Flat || s.Install.Caches == nil {
+	if s.Flat || s.Install.Caches == nil || s.Server.RunWorkspaceCode {
 		return s.TemplateFor
 	}
 	return scratch.RepositoryOf(s.Workspace)
