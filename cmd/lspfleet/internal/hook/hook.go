@@ -127,7 +127,8 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 	}
 	if err != nil {
 		m, err := afterFailure(address, r, err)
-		return outcome{message: m, session: r.Session}, err
+		notesErr := writeNotes(address, r, noted, noted.afterError(r, err))
+		return outcome{message: m, session: r.Session}, errors.Join(err, notesErr)
 	}
 	m := tell(r, reply, noted.IsPending, e.Dir)
 	// A review that sends nobody back lists the same problems at the end of each turn.
@@ -135,6 +136,9 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 		if isNew := firstTime(address, r, m.notice); !isNew {
 			m.notice = ""
 		}
+	}
+	if r.Op == service.Review && !reply.ShouldSendBack && noted.UntoldFailure != "" {
+		m.notice = withFailure(m.notice, noted.UntoldFailure)
 	}
 	return outcome{m, reply.Report, r.Session}, writeNotes(address, r, noted, noted.after(r, reply))
 }

@@ -26,6 +26,8 @@ type notes struct {
 	// review did so.
 	SentBackIDs     []string `json:"returned,omitempty"`
 	WasJustSentBack bool     `json:"sent_back,omitempty"`
+	// UntoldFailure is why a quiet hook's check has failed. The review may know nothing of that change.
+	UntoldFailure string `json:"untold_failure,omitempty"`
 }
 
 func notePath(address daemon.Address, r service.Request) string {
@@ -69,10 +71,22 @@ func (n notes) after(r service.Request, reply service.Reply) notes {
 		n.IsPending = isPending(reply.Report)
 		n.SentBackIDs = reply.SentBackIDs
 		n.WasJustSentBack = reply.ShouldSendBack
+		if !reply.ShouldSendBack {
+			n.UntoldFailure = ""
+		}
 	}
 	hasEnded := r.Op == service.End || r.Op == service.Review && !reply.ShouldSendBack
 	if hasEnded && r.Agent != "" {
 		return notes{}
+	}
+	return n
+}
+
+// afterError is what there is to note of a request that got no reply. err is nil if that is no fault.
+func (n notes) afterError(r service.Request, err error) notes {
+	isCheck := r.Op == service.AfterWrite || r.Op == service.AfterCommand
+	if r.Quiet && isCheck && err != nil {
+		n.UntoldFailure = cut(service.Coded(err).Error(), maxFailureBytes)
 	}
 	return n
 }

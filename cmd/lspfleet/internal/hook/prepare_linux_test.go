@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -55,4 +56,24 @@ func TestTheHookReadsOnlyAConfigurationThatTheDaemonDoesNotKnow(t *testing.T) {
 		kit.Check(t, err)
 		kit.Equal(t, step.config, prepared(), step.want)
 	}
+}
+
+func TestAQuietHookTellsOfAFailedCheckAtTheEndOfTheTurn(t *testing.T) {
+	dir, err := os.MkdirTemp("", "")
+	kit.Check(t, err)
+	defer func() { _ = os.RemoveAll(dir) }()
+	t.Setenv("XDG_CACHE_HOME", dir)
+	kit.Write(t, dir, "config.toml", "[limits")
+	root := kit.Workspace(t, "-- a.go --\nbroken\n")
+	said := func(fields string) string {
+		var out strings.Builder
+		event := fmt.Sprintf(`{"session_id":"s","cwd":%q,%s}`, root, fields)
+		options := Options{Config: filepath.Join(dir, "config.toml"), Workspace: root, Quiet: true}
+		_, _ = Agents[0].Run(t.Context(), strings.NewReader(event), &out, options) // the error is only for the log
+		return out.String()
+	}
+	const write, stop = `"hook_event_name":"PostToolUse","tool_name":"Write","tool_input":{"file_path":"a.go"}`, `"hook_event_name":"Stop"`
+	kit.Equal(t, "after the write", said(write), "")
+	kit.Contains(t, said(stop), "systemMessage", "NOT", "config.toml")
+	kit.Equal(t, "after a turn with no write", said(stop), "")
 }

@@ -21,6 +21,8 @@ const (
 	sendBackEnding = "or tell the user why they stay."
 	// maxTextBytes is within the 10,000 characters at which agents cut a hook's text.
 	maxTextBytes = 9000
+	// maxFailureBytes bounds a reason that is added to such a text.
+	maxFailureBytes = 800
 	// maxNamed bounds a list of paths.
 	maxNamed = 5
 )
@@ -29,7 +31,7 @@ const (
 // for a clean check, and trouble of ours never sends an agent back.
 func trouble(r service.Request, err error) message {
 	if r.Quiet && r.Op != service.Review {
-		return message{} // its silence never means that all is well
+		return message{} // the end of the turn tells of it
 	}
 	reason := service.Coded(err)
 	switch r.Op {
@@ -41,6 +43,11 @@ func trouble(r service.Request, err error) message {
 		return message{notice: cut(fmt.Sprintf("%sthis turn's changes were NOT reviewed: %s", prefix, reason), maxTextBytes)}
 	}
 	return message{}
+}
+
+// withFailure adds to the notice at the end of a turn what a quiet hook has not said after a tool.
+func withFailure(notice, reason string) string {
+	return strings.TrimSpace(notice + "\n" + prefix + "a check failed, so a change may NOT have been reviewed: " + reason)
 }
 
 // tell is what to say of a reply. wasPending says that an earlier report has promised an answer, and
