@@ -104,6 +104,7 @@ func (s *serverAccount) takeEdits(all []imports.Edit) {
 	if len(edits) == 0 {
 		return
 	}
+	s.ownChanges++
 	// A trace leaves out the files that it is about, though they may see each other.
 	for _, e := range s.pending.Own() {
 		f := s.file(e.Path)

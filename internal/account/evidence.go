@@ -12,18 +12,22 @@ type Evidence struct {
 	Server int
 	File   *workspace.File
 	Sent   []lsp.Diagnostic
-	// IsNew says that no report has had it. The places that an older one names in other files may have moved.
+	// IsNew says that no file has changed since, nor has a report had it. The places that an older one names in
+	// other files may have moved.
 	IsNew bool
 }
 
-// Evidence lists the answers about a file that still hold. For a report, call it before that is delivered in full.
+// Evidence lists the answers about a file that hold a problem of the session's. Any other may be about an earlier
+// text, since nothing watches its file. For a report, call it before that is delivered in full.
 func (a *Account) Evidence(path string) []Evidence {
 	var all []Evidence
 	for _, s := range a.servers {
 		f := s.active[path]
-		if f != nil && s.isCurrent(f) && f.findings.Seen != nil && f.findings.Err == nil {
-			all = append(all, Evidence{Server: s.index, File: f.findings.Seen, Sent: f.findings.Sent, IsNew: f.findings.News.IsChecked})
+		if f == nil || !s.isCurrent(f) || !f.findings.Counts() || f.findings.Seen == nil || f.findings.Err != nil {
+			continue
 		}
+		isNew := f.findings.News.IsChecked && f.ownChanges == s.ownChanges && f.othersChanges == s.othersChanges
+		all = append(all, Evidence{Server: s.index, File: f.findings.Seen, Sent: f.findings.Sent, IsNew: isNew})
 	}
 	return all
 }

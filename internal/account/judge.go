@@ -93,6 +93,7 @@ func (s *serverAccount) keepProblems(f *file, problems []reported.Problem, seen 
 	f.findings.Seen = seen
 	f.isJudged = true
 	f.othersChanges = s.othersChanges
+	f.ownChanges = s.ownChanges
 }
 
 // blameAll holds some of a file's problems against some of the baseline's, and returns those

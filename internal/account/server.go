@@ -35,6 +35,8 @@ type serverAccount struct {
 	// epoch counts the times that the baseline may have changed, and othersChanges the
 	// times that somebody else is known to have changed it.
 	epoch, othersChanges int
+	// ownChanges counts the times that the session has changed what the server reads.
+	ownChanges int
 }
 
 // A file is a path as one server sees it.
@@ -51,9 +53,9 @@ type file struct {
 	// answer is the server's latest, until it has been judged. That compares it with the baseline.
 	answer   *Finding
 	baseline *baseline
-	// isJudged is set once its problems are known, as of the server's count of othersChanges.
-	isJudged      bool
-	othersChanges int
+	// isJudged is set once its problems are known, as of the server's counts of changes.
+	isJudged                  bool
+	othersChanges, ownChanges int
 }
 
 // file returns the file at a path, which it makes if there is none.
