@@ -68,14 +68,15 @@ func (s *Session) wait(ctx context.Context, w *waiter, begin sessionMessage) (me
 	if err != nil {
 		return d.report, err
 	}
+	if d.err == nil && !w.isQuery && !w.isQuiet {
+		s.addLoss(&d.report)
+	}
+	// The repairs come last, since they take only the room that is left.
 	if d.material != nil {
 		d.material.Add(ctx, &d.report, time.Since(began))
 	}
 	if d.err != nil {
 		return d.report, d.err
-	}
-	if !w.isQuery && !w.isQuiet {
-		s.addLoss(&d.report)
 	}
 	return d.report, nil
 }
