@@ -50,6 +50,7 @@ func Path(s string) string {
 	return s
 }
 
+// isControl includes Unicode's separators of lines and paragraphs: what follows one could pass for a line of ours.
 func isControl(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

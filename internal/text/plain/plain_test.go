@@ -8,6 +8,7 @@ func TestUntrustedText(t *testing.T) {
 		{"a\r\n\tb", "a\n\tb", "a \tb", `"a\r\n\tb"`},
 		{"\x1b[0m\x00\x7f\u009b", "[0m", "[0m", `"\x1b[0m\x00\x7f\u009b"`},
 		{"a\u202eb\u2066", "ab", "ab", `"a\u202eb\u2066"`},
+		{"a\u2028b\u2029", "ab", "ab", `"a\u2028b\u2029"`},
 		{"a\x9b", "a\ufffd", "a\ufffd", `"a\x9b"`},
 	} {
 		if text, line, path := Text(c.in), Line(c.in, 20), Path(c.in); text != c.text || line != c.line || path != c.path {
