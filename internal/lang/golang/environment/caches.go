@@ -18,7 +18,9 @@ import (
 // turns that off. But gopls gives up if it cannot look into this folder of its scratch.
 const ModuleIndex = ".cache/goimports"
 
-func isGopls(k *toolchain.Kit) bool { return strings.HasPrefix(filepath.Base(k.Found.Program), "gopls") }
+func isGopls(k *toolchain.Kit) bool {
+	return strings.HasPrefix(filepath.Base(k.Found.Program), "gopls")
+}
 
 // cachesOf returns nothing for another server, or if the operator has put a cache somewhere.
 func cachesOf(k *toolchain.Kit, buildCache string) []toolchain.Cache {
