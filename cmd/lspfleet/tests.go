@@ -21,7 +21,7 @@ func (a *app) testsCommand() *cobra.Command {
 	const short = "List the tests that can see a change, and print a command that runs them"
 	cmd := a.withJSON(&cobra.Command{
 		Use: "tests [--base REV]", Short: short,
-		Long: short + ". It runs none.\n\nExit status: 0 the list is complete, 2 it may lack a test.",
+		Long: short + ". It runs none.\n\nExit status: 0 the list is complete, 2 it may lack a test, or none of it can be run.",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if base == "" {
 				return errors.New("--base is empty; give a revision, such as HEAD")
@@ -48,7 +48,9 @@ func (a *app) tests(ctx context.Context, session *client.Client, p place, base s
 	} else {
 		a.printTests(p, reply.Tests)
 	}
-	if len(reply.Tests.Gaps) > 0 {
+	// An empty command would pass, though a test can see the change.
+	runsNone := len(reply.Tests.Files) > 0 && reply.Tests.Command == ""
+	if len(reply.Tests.Gaps) > 0 || runsNone {
 		return exitUnchecked
 	}
 	return nil
