@@ -24,6 +24,7 @@ import (
 // options are the command's flags.
 type options struct {
 	checkout, check, paths string
+	kind                   string
 	program, initFlags     string
 	seed                   uint64
 	turns, only, handed    int
@@ -43,6 +44,7 @@ func main() {
 	flag.StringVar(&o.initFlags, "init", "", "`flags` for lspfleet init, such as --unconfined")
 	flag.Uint64Var(&o.seed, "seed", 1, "chooses the changes and the tools")
 	flag.IntVar(&o.turns, "turns", 20, "how many turns to plan")
+	flag.StringVar(&o.kind, "kind", "", "plan only turns of this `kind`, such as half-done")
 	flag.IntVar(&o.only, "only", 0, "play just this `turn`")
 	flag.IntVar(&o.handed, "handed", 0, "with -only, start from the state that this `turn` leaves")
 	flag.BoolVar(&o.forward, "forward", false, "play the last merged commits, each as a turn")
