@@ -80,7 +80,7 @@ func (a answer) incompleteReports() []string {
 // warns reports whether a model that reads a report learns that something is broken. A mere warning
 // will do if it is on the line of a new error.
 func warns(report string, fresh []problem) bool {
-	isNamed := func(p problem) bool { return strings.Contains(report, p.place.String()+":") }
+	isNamed := func(p problem) bool { return strings.Contains(report, p.String()+":") }
 	return len(reportedErrors(report)) > 0 || stillStands.MatchString(report) || slices.ContainsFunc(fresh, isNamed)
 }
 
