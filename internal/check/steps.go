@@ -32,9 +32,9 @@ func (r run) inSteps() (Outcome, error) {
 
 // narrowedTo is the run for some of its files. It has its time anew, since the deadline is for each answer.
 func (r run) narrowedTo(files []account.Wanted, allowed time.Duration) *run {
-	order, check, c := *r.order, *r.order.Check, *r.client
-	check.Files = files
-	order.Check = &check
+	order, c := *r.order, *r.client
+	// The check's other fields are the account's, which changes them meanwhile.
+	order.Check = &account.Check{Files: files, AtOnce: order.AtOnce, InBaseline: order.InBaseline, Changes: order.Changes}
 	c.began = time.Now()
 	c.deadline = c.began.Add(allowed)
 	r.order, r.client, r.found = &order, &c, map[string]diagnosis{}
