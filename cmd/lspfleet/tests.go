@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/client"
-	"github.com/lspfleet/lspfleet/internal/tree/affected"
+	"github.com/lspfleet/lspfleet/internal/text/shell"
 	"github.com/lspfleet/lspfleet/internal/wire"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -77,5 +77,5 @@ func (a *app) printTests(p place, tests messages.AffectedTests) {
 	if p.dir != p.workspace {
 		root = filepath.ToSlash(p.workspace) + "/"
 	}
-	a.out.Line(affected.In(root, tests.Command))
+	a.out.Line(shell.In(root, tests.Command))
 }

@@ -99,7 +99,7 @@ func TestCommandUsesOnlyThePublicAPI(t *testing.T) {
 	// doctor and setup need to know of languages is in their table.
 	allowed := []string{
 		"messages", "sandbox", "cluster", "cluster/hub",
-		"internal/wire", "internal/lang", "internal/lang/common/language", "internal/lang/common/projects",
+		"internal/wire", "internal/text/shell", "internal/lang", "internal/lang/common/language", "internal/lang/common/projects",
 	}
 	for _, path := range imports {
 		if rest, ours := strings.CutPrefix(path, module+"/"); ours && !slices.Contains(allowed, rest) && !strings.HasPrefix(rest, "cmd/lspfleet/") {

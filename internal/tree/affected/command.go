@@ -1,12 +1,10 @@
 package affected
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/lspfleet/lspfleet/internal/text/lazy"
+	"github.com/lspfleet/lspfleet/internal/text/shell"
 )
 
 // This file writes the command. A file's name is only ever one word of it, and never holds what a terminal obeys.
@@ -56,53 +54,15 @@ func command(tests []route, suite []*node, maxBytes int) string {
 
 func (r *run) String() string {
 	if r.isAll && r.All != "" {
-		return In(Relative(".", r.Dir), r.All)
+		return shell.In(Relative(".", r.Dir), r.All)
 	}
 	words := []string{r.Some}
 	isListed := map[string]bool{}
 	for _, test := range r.tests {
 		if !isListed[test.Target] {
 			isListed[test.Target] = true
-			words = append(words, quote(test.Target))
+			words = append(words, shell.Quote(test.Target))
 		}
 	}
-	return In(Relative(".", r.Dir), strings.Join(words, " "))
-}
-
-// In has a command run in a folder, whose path is absolute or starts with a dot. The shell stays where it is.
-func In(dir, command string) string {
-	if dir == "." {
-		return command
-	}
-	return "(cd " + quote(dir) + " && " + command + ")"
-}
-
-var plainWord = lazy.Regexp(`^[\w./-]+$`)
-
-// IsPlain reports whether a word means only itself to a shell and in a glob.
-func IsPlain(word string) bool { return plainWord.MatchString(word) }
-
-func quote(word string) string {
-	switch {
-	case IsPlain(word):
-		return word
-	case !strings.ContainsFunc(word, needsEscape):
-		return "'" + word + "'"
-	}
-	// POSIX has no escapes in quotes, but printf has. What is left is harmless in any other shell too.
-	var format strings.Builder
-	for _, c := range []byte(word) {
-		if c != '-' && IsPlain(string(rune(c))) {
-			format.WriteByte(c)
-		} else {
-			fmt.Fprintf(&format, `\%03o`, c)
-		}
-	}
-	return `"$(printf '` + format.String() + `')"`
-}
-
-// needsEscape is true of what cannot be shown, and of what some shell obeys inside single quotes: a backslash in
-// fish, curved quotes in PowerShell, and its operators in cmd.
-func needsEscape(r rune) bool {
-	return !unicode.IsPrint(r) || r == unicode.ReplacementChar || strings.ContainsRune(`'\‘’‚‛"&|<>^%`, r)
+	return shell.In(Relative(".", r.Dir), strings.Join(words, " "))
 }

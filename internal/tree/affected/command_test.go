@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/lspfleet/lspfleet/internal/text/shell"
 	"unicode"
 
 	"go.uber.org/goleak"
@@ -19,16 +21,16 @@ func TestAShellGetsEachNameAsOneWord(t *testing.T) {
 	script := `printf '%s\0'`
 	want := ""
 	for _, name := range names {
-		script += " " + quote(Relative(".", name))
+		script += " " + shell.Quote(Relative(".", name))
 		want += Relative(".", name) + "\x00"
 	}
 	if strings.ContainsFunc(script, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
 		t.Errorf("it cannot be shown: %q", script)
 	}
-	for _, shell := range []string{"sh", "bash"} {
-		got, err := exec.Command(shell, "-c", script).Output()
+	for _, program := range []string{"sh", "bash"} {
+		got, err := exec.Command(program, "-c", script).Output()
 		if err != nil || string(got) != want {
-			t.Errorf("%s got %q, %v\nwant %q", shell, got, err, want)
+			t.Errorf("%s got %q, %v\nwant %q", program, got, err, want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lspfleet/lspfleet/internal/text/shell"
 	"github.com/lspfleet/lspfleet/internal/tree/affected"
 	"github.com/lspfleet/lspfleet/internal/tree/imports"
 )
@@ -105,7 +106,7 @@ func (d *describer) addRunner(t *affected.Traits, f affected.File, dir string, w
 	}
 	t.Runner = affected.Runner{Dir: dir, All: all, Some: some + with.selects}
 	target := affected.Relative(dir, f.Path)
-	if affected.IsPlain(target) || with.takesAnyName && isDirect {
+	if shell.IsPlain(target) || with.takesAnyName && isDirect {
 		t.Target = target
 	}
 }
