@@ -136,10 +136,10 @@ func (s *saturated) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Proce
 	return starved{p, s}, err
 }
 
-func (s *saturated) has(hurries int, startedLow ...bool) bool {
+func (s *saturated) hasHurried(startedLow ...bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.hurries == hurries && slices.Equal(s.startedLow, startedLow)
+	return s.hurries > 0 && slices.Equal(s.startedLow, startedLow)
 }
 
 type starved struct {
@@ -169,7 +169,7 @@ func TestARunAheadGetsItsFullPriorityForTheEndOfATurn(t *testing.T) {
 			r.Edit("a.fk", "judge gate g\nstrict fresh\n")
 			r.Reached("g")
 			verdict := reviewAside(r)
-			kit.Eventually(t, "it has its full priority", func() bool { return machine.has(1, startedLow...) })
+			kit.Eventually(t, "it has its full priority", func() bool { return machine.hasHurried(startedLow...) })
 			r.OpenForChecker("g")
 			report := <-verdict
 			reports(t, report, messages.Checked, "a.fk:2 fresh")

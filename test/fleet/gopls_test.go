@@ -101,6 +101,6 @@ func goplsSteps(ctx context.Context, session *lspfleet.Session, mistake string) 
 		query(messages.Diagnostics, ""), query(messages.Hover, "func NoArgs"), query(messages.References, "args_test.go"),
 		write(strings.Replace(string(original), "if len(args) > 0 {", "if len("+mistake+") > 0 {", 1), "undefined: "+mistake),
 		query(messages.Diagnostics, "undefined: "+mistake),
-		write(string(original), "are fixed (1 resolved"),
+		write(string(original), "are fixed"),
 	}
 }

@@ -93,6 +93,7 @@ func run(t *testing.T, dir, input string, env []string, args ...string) (string,
 var sameEverywhere = []string{
 	"^TestQueryNeverSeesTheEarlierText$", "^TestErrorsStandUntilTheLastIsMended$", "^TestWritersSideBySideAreToldOnce$",
 	"^TestProvidersAreBounded$", "^TestLoadingThatNeverEnds$", "^TestTenThousandDiagnostics$", "^TestFloodOfNotifications$",
+	"^TestEveryErrorOfACodemodIsFound$",
 	"^Test/^mode=unversioned$",
 }
 
