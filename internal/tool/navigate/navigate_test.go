@@ -56,7 +56,7 @@ func newModel(t *testing.T, files map[string]string) *model {
 func build(t *testing.T) *catalog.Catalog {
 	c, err := catalog.Build(config.Config{
 		Servers:      []config.Server{{Name: "x", Command: "x", Extensions: []string{"x"}, ProjectFiles: []string{"project"}}},
-		ExtraActions: []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read},
+		ExtraActions: []messages.Action{messages.Search, messages.Implementation, messages.Callers, messages.Callees, messages.Read, messages.Tests},
 	})
 	must(t, err)
 	return c

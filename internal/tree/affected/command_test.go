@@ -4,11 +4,11 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-
-	"github.com/lspfleet/lspfleet/internal/text/shell"
 	"unicode"
 
 	"go.uber.org/goleak"
+
+	"github.com/lspfleet/lspfleet/internal/text/shell"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
