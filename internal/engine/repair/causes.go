@@ -141,6 +141,8 @@ func (c clues) causesAmong(changes []outline.Change) []outline.Change {
 			c.isExplained = c.isExplained || !isAdded
 		case isHere && (isAdded || slices.Contains(c.statement, change.Line)):
 			// The error merely lies in it, or near what was written with it.
+		case change.IsListed && !isHere:
+			// Two files that import the same name have nothing to do with each other.
 		case among(c.written, change.Name, change.Replaces):
 			used = append(used, change)
 		case among(c.said, change.Container) || among(c.written, change.Container):

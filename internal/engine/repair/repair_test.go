@@ -97,6 +97,14 @@ func TestAnErrorThatNamesNoChange(t *testing.T) {
 	kit.Equal(t, "in a changed file", len(m.report(t, errorAt("use.go", 1, 1, "no number")).Changed), 0)
 }
 
+func TestAnotherFilesImportIsACauseOnlyIfTheErrorNamesIt(t *testing.T) {
+	m := material(t, "-- lib.py --\n-- use.py --\nx: t.List[App]\n")
+	m.change("lib.py", "import typing as t\nfrom base import Base\nclass App:\n    pass\n")
+	causeOf := func(message string) string { return fmt.Sprint(m.report(t, errorAt("use.py", 1, 1, message)).Changed) }
+	kit.Equal(t, "a name in its line", causeOf("unknown type"), "[removed: lib.py: class App]")
+	kit.Equal(t, "a name in its message", causeOf("lib has no `Base`"), "[removed: lib.py: from base import Base]")
+}
+
 func TestALineIsCutAroundThePlaceAndStaysText(t *testing.T) {
 	m := material(t, "")
 	kit.Write(t, m.Workspace.Root, "a.go", "\ufeffa\x1b[2J\u202eb\r\n"+strings.Repeat("😀", 5000)+"HERE"+strings.Repeat("é", 5000))

@@ -19,6 +19,8 @@ type Change struct {
 	Name string
 	// Replaces names the one that was removed from the place where this one was added.
 	Replaces string
+	// IsListed marks a name that the file only imports or passes on.
+	IsListed bool
 }
 
 // A declared is a declaration in one text.
@@ -55,7 +57,7 @@ func Changes(file, before, after string) []Change {
 	var changes []Change
 	add := func(d declared, change messages.DeclarationChange, line int, replaces string) {
 		declaration := messages.Declaration{Path: file, Line: line, Change: change, Text: d.text, Container: d.container}
-		changes = append(changes, Change{Declaration: declaration, Name: d.name, Replaces: replaces})
+		changes = append(changes, Change{Declaration: declaration, Name: d.name, Replaces: replaces, IsListed: d.isListed})
 	}
 	var removed []declared
 	for _, d := range olds {
