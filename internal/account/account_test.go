@@ -108,6 +108,13 @@ func TestLikelyFilesComeFirstAndOnlyProblemsAreRewound(t *testing.T) {
 	s.wantAsked("lib, u0 u2")
 }
 
+func TestTheFirstErrorIsJudgedBeforeTheOtherLikelyFiles(t *testing.T) {
+	s := newScript(t, world{"lib": "def f\n", "u0": "use f a\n", "u2": "use f b\n", "u4": "use f c\n"})
+	s.servers[0].Batch = 1
+	s.report(s.write("lib", "def g\n"))
+	s.wantAsked("was lib, lib, u0, was u0, u2, u4, was u2, was u4")
+}
+
 func TestWriteWithErrorsIsReadyBeforeItIsDone(t *testing.T) {
 	s := newScript(t, world{"lib": "def f\ndef g\n", "u0": "use f here\n", "u1": "use f there\n"})
 	c := s.write("lib", "def g\n")

@@ -128,7 +128,7 @@ func (s *serverAccount) nextCheck() *Check {
 	}
 	for rank := pending.Written; rank <= pending.Rest; rank++ {
 		paths = s.pending.Next(rank, s.batch(rank), isWanted)
-		if paths != nil {
+		if paths != nil && !s.mayHaveFirstError(rank, isWanted) {
 			return s.askPresent(paths)
 		}
 		// Only the written files are sure to be worth a check before the trace has answered.
@@ -141,6 +141,17 @@ func (s *serverAccount) nextCheck() *Check {
 		}
 	}
 	return nil
+}
+
+// mayHaveFirstError reports whether a likely file's error needs only its baseline to be the first to report.
+// That comes before the other likely files, for which a slow server may need more than the write's wait.
+func (s *serverAccount) mayHaveFirstError(rank pending.Rank, isWanted func(path string) bool) bool {
+	if rank != pending.Likely || s.pending.IsTracing() {
+		return false
+	}
+	isError := func(d messages.Diagnostic) bool { return d.Severity == messages.SeverityError }
+	hasError := func(path string) bool { return slices.ContainsFunc(s.files[path].answer.Diagnostics, isError) }
+	return slices.ContainsFunc(s.needingBaseline(rank, isWanted), hasError) && !s.account.hasErrorsToReport()
 }
 
 // lacksBaseline reports whether a file is changed for the first time, and can be shown as it was.
