@@ -29,7 +29,7 @@ type options struct {
 	seed                   uint64
 	turns, only, handed    int
 	forward, list, verbose bool
-	plain                  bool
+	plain, repairs         bool
 	busy                   int
 	pause                  time.Duration
 	peers                  []peer
@@ -45,6 +45,7 @@ func main() {
 	flag.Uint64Var(&o.seed, "seed", 1, "chooses the changes and the tools")
 	flag.IntVar(&o.turns, "turns", 20, "how many turns to plan")
 	flag.StringVar(&o.kind, "kind", "", "plan only turns of this `kind`, such as half-done")
+	flag.BoolVar(&o.repairs, "repairs", false, "play only the turns that cause one to five errors")
 	flag.IntVar(&o.only, "only", 0, "play just this `turn`")
 	flag.IntVar(&o.handed, "handed", 0, "with -only, start from the state that this `turn` leaves")
 	flag.BoolVar(&o.forward, "forward", false, "play the last merged commits, each as a turn")

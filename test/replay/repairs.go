@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,6 +13,30 @@ import (
 
 // mostErrors bounds those of a turn that is measured.
 const mostErrors = 5
+
+// playRepairs plays only the turns that cause a few errors, each from HEAD. It asks the check first.
+func (r *replay) playRepairs(ctx context.Context, turns []turn, head state) error {
+	for _, t := range turns {
+		if err := r.reset(t.edits); err != nil {
+			return err
+		}
+		trial, err := r.checkout.runCheck(ctx, r.options.check)
+		if err != nil {
+			return err
+		}
+		caused := len(newProblems(head.problems, trial.problems, t.edits))
+		if caused == 0 || caused > mostErrors {
+			continue
+		}
+		if err := r.reset(nil); err != nil {
+			return err
+		}
+		if _, err := r.play(ctx, t, head); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // A need is what a report must show of a turn. Its zero value is for a turn that is not measured.
 type need struct {

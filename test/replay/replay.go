@@ -123,9 +123,12 @@ func (r *replay) playSession(ctx context.Context, turns []turn, edits []edit) (e
 		return err
 	}
 	sleep(ctx, r.options.pause)
-	if r.options.forward || r.options.only > 0 {
+	switch {
+	case r.options.forward || r.options.only > 0:
 		err = r.playOnward(ctx, turns, first)
-	} else {
+	case r.options.repairs:
+		err = r.playRepairs(ctx, turns, first)
+	default:
 		err = r.playFromHead(ctx, turns, first)
 	}
 	if err != nil || r.options.busy == 0 {
