@@ -11,6 +11,9 @@ type Checker struct {
 	Preset string `toml:"preset"`
 	// Disabled is enabled = false.
 	Disabled bool `toml:"-"`
+	// Optional has it judge only the projects that use it. A file in none of those is
+	// skipped, and is no gap. It also takes the keys of a server that brings its preset.
+	Optional bool `toml:"optional"`
 
 	// Command is a name on PATH or an absolute path. For a preset, it takes the place
 	// of both the project's program and the one on PATH.

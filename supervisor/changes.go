@@ -23,7 +23,7 @@ func (a *sessionActor) onWrote(m wrote) {
 	a.openVerdicts()
 	a.onChanged(changed{a.Session, m.changes}, true)
 	for _, checker := range a.checkers() {
-		checker.noteWrites(m.writes)
+		a.noteWrites(checker, m.writes)
 	}
 	a.openAccount().Wrote(m.writes)
 	if m.waiter != nil {

@@ -207,7 +207,7 @@ func (a *sessionActor) overtake(run *checkerRun) {
 	if run == nil {
 		return
 	}
-	if !run.checker.config.AtWrites {
+	if !run.checker.checksWrites() {
 		run.checker.isPromised = false
 	}
 	a.endRun(run, messages.CauseOvertaken)

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/config/catalog"
+	"github.com/lspfleet/lspfleet/internal/config/preset"
 	"github.com/lspfleet/lspfleet/internal/engine/actorkit"
 	"github.com/lspfleet/lspfleet/internal/engine/job"
 	"github.com/lspfleet/lspfleet/internal/fail"
@@ -110,7 +112,7 @@ func (s *Session) stop(ctx context.Context, host *hostCall, path string) ([]mess
 // route puts a query to the checkers, to the servers of its file, or to those of its folder.
 func (s *Session) route(ctx context.Context, host *hostCall, q messages.Query) (messages.Result, error) {
 	if path, ok := s.isForCheckers(q); ok {
-		return s.askCheckers(ctx, host, path)
+		return s.askCheckers(ctx, host, q, path)
 	}
 	folder, isByName := s.folderOf(q)
 	switch {
@@ -256,5 +258,11 @@ func (s *Session) noServer(path string) error {
 		handled = slices.Concat(handled, server.Extensions, server.Files)
 	}
 	configured := cmp.Or(strings.Join(union(handled, nil), ", "), "nothing")
-	return fail.New(messages.CodeNoServer, "no language server handles %q (configured for: %s); use search for it", path, configured)
+	advice := "use search for it"
+	if p, ok := preset.ForFile(path); ok {
+		advice += fmt.Sprintf(", or have the operator run `%s` and add the preset %q", p.Install, p.Name)
+	} else if len(handled) == 0 {
+		advice += "; lspfleet doctor says which server to install"
+	}
+	return fail.New(messages.CodeNoServer, "no language server handles %q (configured for: %s); %s", path, configured, advice)
 }

@@ -58,7 +58,7 @@ func (a *sessionActor) rankOfServer(server *serverState) budget.Rank {
 // rankOfChecker is for a checker that is wanted now. One that checks no writes can only be so for a review.
 func (a *sessionActor) rankOfChecker(checker *checkerState) budget.Rank {
 	isReview := func(w *waiter) bool { return w.Kind == account.Review }
-	if !checker.config.AtWrites || slices.ContainsFunc(a.waiters, isReview) {
+	if !checker.checksWrites() || slices.ContainsFunc(a.waiters, isReview) {
 		return budget.ForEndOfTurn
 	}
 	return budget.ForCall

@@ -174,7 +174,7 @@ func (a *sessionActor) awaitCheckers(w *waiter) {
 	v.surveys = 0
 	v.isRescanned = w.hasRescanned
 	for _, checker := range v.checkers {
-		isWritten := checker.config.AtWrites && slices.ContainsFunc(w.Paths, checker.concerns)
+		isWritten := slices.ContainsFunc(w.Paths, func(path string) bool { return a.takesWrite(checker, path) })
 		isConcerned := isWritten || w.Kind == account.Review
 		if isConcerned {
 			checker.ledger.Retry()
@@ -186,16 +186,22 @@ func (a *sessionActor) awaitCheckers(w *waiter) {
 	}
 }
 
-// concerns reports whether a write is one for the checker, as far as is known with no plan.
-func (c *checkerState) concerns(path string) bool {
-	return c.config.Reads(path) || c.ledger.Sees(path)
+// takesWrite reports whether a write is one for a checker, as far as is known with no plan.
+func (a *sessionActor) takesWrite(c *checkerState, path string) bool {
+	if c.config.AtWrites {
+		return c.config.Reads(path) || c.ledger.Sees(path)
+	}
+	return a.spec.Catalog.LeavesTo(c.config, path)
 }
 
-func (c *checkerState) noteWrites(writes []account.Write) {
-	if c.config.AtWrites && slices.ContainsFunc(writes, func(w account.Write) bool { return c.concerns(w.Path) }) {
+func (a *sessionActor) noteWrites(c *checkerState, writes []account.Write) {
+	if slices.ContainsFunc(writes, func(w account.Write) bool { return a.takesWrite(c, w.Path) }) {
 		c.writes = writesPending
 	}
 }
+
+// checksWrites reports whether a write's report may have promised its word.
+func (c *checkerState) checksWrites() bool { return c.config.AtWrites || c.writes == writesPending }
 
 // markReported follows a report that waited for the checker.
 func (c *checkerState) markReported(kind account.Kind) {

@@ -180,7 +180,7 @@ func (a *sessionActor) abandonChecks(w *waiter, err *messages.Error) {
 // cancelVerdict discards a checker's run, unless another call waits for it.
 func (a *sessionActor) cancelVerdict(w *waiter, checker *checkerState) {
 	isShared := slices.ContainsFunc(a.waiters, func(other *waiter) bool { return other != w && slices.Contains(other.checkers, checker) })
-	checker.isPromised = isShared && checker.config.AtWrites
+	checker.isPromised = isShared && checker.checksWrites()
 	if !isShared {
 		a.endRun(checker.run, messages.CauseCancelled)
 	}

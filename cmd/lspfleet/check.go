@@ -199,7 +199,7 @@ func checkList(ctx context.Context, session *client.Client, p place, typed []str
 		}
 		if len(reply.Names) == 0 {
 			return nil, service.Errorf(messages.CodeNoServer,
-				"the folder %q has no file that a server handles, other than ignored ones; name files, or add a server", path)
+				"the folder %q has no file that a server or a checker handles, other than ignored ones; name files, or add a server", path)
 		}
 		paths = append(paths, reply.Names...)
 	}

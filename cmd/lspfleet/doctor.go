@@ -99,7 +99,7 @@ var statusColours = map[checkup.Status]terminal.Colour{
 
 // examineWorkspace reports on the servers, the projects and their checkers.
 func (d *doctor) examineWorkspace(ctx context.Context, p *probe.Probe) error {
-	done := d.log.Progress("trying the servers")
+	done := d.log.Progress("trying the servers and the checkers")
 	examination, err := p.Examine(ctx, d.all)
 	done()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,14 +17,22 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/probe"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
+	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/setup"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
 // This file is lspfleet init. It tries the sandbox and each preset, and writes a configuration
-// with all that work. So it does not matter in which folder it runs.
+// with all that work, and with every checker. So it does not matter in which folder it runs, and
+// no server need be installed.
 
-const configHeader = `# Written by lspfleet init. After a change, run lspfleet doctor.
+// ownMark begins a configuration that init has written, and may add to.
+const ownMark = "# Written by lspfleet init."
+
+const configHeader = ownMark + ` After a change, run lspfleet doctor.
+# Run init again to add the servers that you have installed since. To keep a server
+# or a checker out, give its table enabled = false.
 
 # The tool's further actions. Each one lengthens its description a little.
 extra_actions = ["search", "implementation", "callers", "callees", "read", "tests"]
@@ -49,7 +58,7 @@ run_workspace_code = true
 
 func (a *app) initCommand() *cobra.Command {
 	return a.withUnconfined(&cobra.Command{
-		Use: "init", Short: "Write a configuration for the language servers that are installed",
+		Use: "init", Short: "Write a configuration with the checkers, and the servers that are installed",
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: interruptible(func(ctx context.Context, _ []string) error { return a.initialise(ctx) }),
 	})
@@ -66,13 +75,9 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if _, err := os.Lstat(path); err == nil && a.unconfined {
 		return a.unconfine(path)
 	} else if err == nil {
-		return fmt.Errorf("%s exists, and is left as it is; edit it, or remove it to start again", path)
+		return a.extend(ctx, path)
 	}
-	where, err := a.place()
-	if err != nil {
-		return err
-	}
-	p, err := probe.New(lspfleet.Config{}, where.project())
+	p, err := a.newProbe()
 	if err != nil {
 		return err
 	}
@@ -82,17 +87,8 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	if err := c.chooseSandbox(ctx); err != nil {
 		return err
 	}
-	for _, preset := range lspfleet.Presets() {
-		if ctx.Err() == nil && c.try(ctx, preset) {
-			c.add(preset)
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if !c.hasServers {
-		a.note("no server works, so nothing was written; install one, and run lspfleet init again")
-		return exitProblems
+	if err := c.choosePrograms(ctx); err != nil {
+		return err
 	}
 	if err := createConfig(path, c.text); err != nil {
 		return fmt.Errorf("the configuration cannot be written (%w); give another path with --config", err)
@@ -104,14 +100,141 @@ func (a *app) initialise(ctx context.Context) (err error) {
 	return nil
 }
 
+func (a *app) newProbe() (*probe.Probe, error) {
+	where, err := a.place()
+	if err != nil {
+		return nil, err
+	}
+	return probe.New(lspfleet.Config{}, where.project())
+}
+
+// extend adds what is new to a configuration that init has written. It changes nothing that is there.
+func (a *app) extend(ctx context.Context, path string) (err error) {
+	data, _ := os.ReadFile(path) // one that cannot be read is not ours either
+	before := strings.TrimPrefix(string(data), "\ufeff")
+	if !strings.HasPrefix(before, ownMark) {
+		return fmt.Errorf("%s exists, and is left as it is; add a server's preset in an [[lsp_servers]] table, or remove it to start again", path)
+	}
+	_, cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	p, err := a.newProbe()
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, p.Close()) }()
+	if err := p.UseSandbox(cfg.Sandbox); err != nil {
+		return err
+	}
+	// The file has the choices that the flags once made.
+	a.unconfined = strings.EqualFold(cfg.Sandbox.Backend, "unconfined")
+	a.runWorkspaceCode = slices.Contains(cfg.Sandbox.AcceptGaps, sandbox.GapWorkspaceCode)
+	c := chooser{app: a, probe: p, text: before, runs: true}
+	if err := c.choosePrograms(ctx); err != nil {
+		return err
+	}
+	added := c.text[len(before):]
+	if added == "" {
+		a.note("nothing to add to " + path)
+		return nil
+	}
+	change, err := setup.Edit(path, func(text []byte) ([]byte, error) { return slices.Concat(text, []byte(added)), nil })
+	if err != nil {
+		return err
+	}
+	return a.makeChange(change)
+}
+
 // A chooser makes the text of a configuration, and prints each choice.
 type chooser struct {
 	*app
 	probe *probe.Probe
 	text  string
 	// runs says that servers can be started.
-	runs       bool
-	hasServers bool
+	runs bool
+}
+
+// choosePrograms adds the servers that work, and then the checkers that those do not bring. It
+// passes over all that the text names, even to switch it off.
+func (c *chooser) choosePrograms(ctx context.Context) error {
+	cfg, err := lspfleet.ParseConfig([]byte(c.text))
+	if err != nil {
+		return err
+	}
+	var servers []string
+	for _, server := range cfg.Servers {
+		preset, _ := lspfleet.PresetOf(server)
+		servers = append(servers, preset.Name)
+	}
+	for _, preset := range lspfleet.Presets() {
+		if ctx.Err() == nil && !slices.Contains(servers, preset.Name) && c.try(ctx, preset) {
+			c.add(preset)
+			servers = append(servers, preset.Name)
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	c.addCheckers(servers, cfg.Checkers)
+	if servers == nil {
+		c.finding(terminal.Plain, "note", "servers", "none was found, and none is needed\n"+
+			"in a project's folder, lspfleet doctor says what one would add, and how to get it")
+	}
+	return nil
+}
+
+const checkersComment = `
+# Checkers need no server. With optional, each judges only the projects that use it, so
+# one that you have no use for never runs.
+`
+
+// checkerCodeLine is [workspaceCodeLines] for a checker. There are too many of those to explain it in each.
+const checkerCodeLine = "run_workspace_code = true\n"
+
+// addCheckers does not look for their programs, which a project may install for itself.
+func (c *chooser) addCheckers(servers []string, tables []lspfleet.CheckerConfig) {
+	var names []string
+	var text string
+	usesCode := false
+	for _, preset := range lang.Checkers() {
+		isBrought := slices.ContainsFunc(preset.Servers, func(name string) bool { return slices.Contains(servers, name) })
+		hasTable := slices.ContainsFunc(tables, func(t lspfleet.CheckerConfig) bool {
+			return strings.EqualFold(t.Preset, preset.Name) || t.Name == preset.Name
+		})
+		if isBrought || hasTable {
+			continue
+		}
+		names = append(names, preset.Name)
+		usesCode = usesCode || preset.UsesWorkspaceCode
+		text += fmt.Sprintf("\n[[checkers]]\npreset = %q\noptional = true\n", preset.Name)
+		if preset.UsesWorkspaceCode && c.runs && c.allowsWorkspaceCode() {
+			text += checkerCodeLine
+		}
+	}
+	if names == nil {
+		return
+	}
+	c.text += checkersComment + text
+	says := strings.Join(names, ", ") + "\neach judges the projects that use it, after a write and at the end of a turn"
+	if usesCode {
+		says += c.aboutWorkspaceCode()
+	}
+	c.finding(terminal.Green, "added", "checkers", says)
+}
+
+// aboutWorkspaceCode is a further line for a program that has a use for run_workspace_code.
+func (c *chooser) aboutWorkspaceCode() string {
+	switch {
+	case !c.runs:
+		return ""
+	case !c.allowsWorkspaceCode():
+		return "\nwithout run_workspace_code, for want of a sandbox, so a project's own copy of a checker cannot run" +
+			"\nto let it run as you: lspfleet init --unconfined --run-workspace-code"
+	case c.unconfined:
+		return "\nwith run_workspace_code, as you chose: any repository can run its code as you"
+	}
+	return "\nwith run_workspace_code: it runs the workspace's own checker, plugins or build scripts, inside the sandbox"
 }
 
 // chooseSandbox takes Landlock only where it has no gap that matters. To accept
@@ -142,7 +265,7 @@ func (c *chooser) chooseSandbox(ctx context.Context) error {
 		c.finding(terminal.Green, "added", "sandbox", "landlock, since the default does not work here:\n"+err.Error())
 		return c.probe.UseSandbox(lspfleet.SandboxConfig{Backend: "landlock", AcceptGaps: []sandbox.Gap{sandbox.GapSecretNames}})
 	default:
-		c.finding(terminal.Red, "failed", "sandbox", err.Error()+"\nso the servers below were not tried")
+		c.finding(terminal.Red, "failed", "sandbox", err.Error()+"\nso nothing below was tried")
 	}
 	return nil
 }
@@ -150,8 +273,7 @@ func (c *chooser) chooseSandbox(ctx context.Context) error {
 // try reports whether a preset works.
 func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) bool {
 	if _, err := exec.LookPath(preset.Command); err != nil {
-		c.finding(terminal.Yellow, "missing", preset.Name, "to install it: "+preset.Install)
-		return false
+		return false // doctor names the few that a project has a use for
 	}
 	if preset.DiagnosticsOnly && preset.NeedsWorkspaceCode {
 		// One configuration serves all projects, and in those without the linter every write would be "not checked".
@@ -160,7 +282,7 @@ func (c *chooser) try(ctx context.Context, preset lspfleet.Preset) bool {
 		return false
 	}
 	// A configuration may have two servers for the same files only where their language can choose.
-	if _, err := lspfleet.ParseConfig([]byte(c.text + serverTable(preset))); err != nil {
+	if _, err := lspfleet.ParseConfig([]byte(c.text + "\n" + serverTable(preset))); err != nil {
 		c.finding(terminal.Plain, "skipped", preset.Name, "a faster server above handles its files")
 		return false
 	}
@@ -187,21 +309,15 @@ func (c *chooser) add(preset lspfleet.Preset) {
 	if preset.DiagnosticsOnly {
 		comment = "Further diagnostics for " + files
 	}
-	c.hasServers = true
 	c.text += "\n# " + comment + "\n" + serverTable(preset)
 	if preset.Checkers != nil {
 		files += "\nturns are judged by the project's own " + strings.Join(preset.Checkers, ", ")
 	}
-	switch {
-	case !preset.NeedsWorkspaceCode || !c.runs:
-	case !c.allowsWorkspaceCode():
-		files += "\nwithout run_workspace_code, for want of a sandbox, so it cannot find all that the project's own check does"
-	case c.unconfined:
+	if preset.NeedsWorkspaceCode {
+		files += c.aboutWorkspaceCode()
+	}
+	if preset.NeedsWorkspaceCode && c.runs && c.allowsWorkspaceCode() {
 		c.text += workspaceCodeLines
-		files += "\nwith run_workspace_code, as you chose: any repository can run its code as you"
-	default:
-		c.text += workspaceCodeLines
-		files += "\nwith run_workspace_code: it runs the workspace's own checker, plugins or build scripts, inside the sandbox"
 	}
 	c.finding(terminal.Green, "added", preset.Name, files)
 }

@@ -94,8 +94,8 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 	return nil
 }
 
-// prepareSource makes sure that the agent will have servers: it does what init does, or else
-// checks the file that is there.
+// prepareSource makes sure that the agent will have servers or checkers: it does what init does, or
+// else checks the file that is there.
 func (a *app) prepareSource(ctx context.Context, source settings.Source, agent hook.Agent) error {
 	if source.Joined && a.unconfined {
 		return errors.New("--unconfined does not reach a cluster; leave it out, and choose the backend on the workers")

@@ -13,6 +13,7 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/probe"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/setup"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/terminal"
+	"github.com/lspfleet/lspfleet/internal/lang"
 	"github.com/lspfleet/lspfleet/sandbox"
 )
 
@@ -83,12 +84,24 @@ func (a *app) withUnconfinedTable(text []byte) ([]byte, error) {
 	}
 	for _, server := range cfg.Servers {
 		if preset, _ := lspfleet.PresetOf(server); a.runWorkspaceCode && preset.NeedsWorkspaceCode && !server.RunWorkspaceCode {
-			presetLine := regexp.MustCompile(`(?m)^preset = "` + regexp.QuoteMeta(preset.Name) + `"\r?\n`)
-			text = presetLine.ReplaceAll(text, []byte("${0}"+workspaceCodeLines))
+			text = afterPreset(text, "lsp_servers", preset.Name, workspaceCodeLines)
+		}
+	}
+	for _, preset := range lang.Checkers() {
+		lacksKey := func(c lspfleet.CheckerConfig) bool { return c.Preset == preset.Name && !c.RunWorkspaceCode }
+		if a.runWorkspaceCode && preset.UsesWorkspaceCode && slices.ContainsFunc(cfg.Checkers, lacksKey) {
+			text = afterPreset(text, "checkers", preset.Name, checkerCodeLine)
 		}
 	}
 	_, err = lspfleet.ParseConfig(text)
 	return text, err
+}
+
+// afterPreset adds lines to the tables of one kind that name a preset. A server and a checker may share its name.
+func afterPreset(text []byte, kind, preset, lines string) []byte {
+	const otherLines = `(?:[^\[\n].*\n|\n)*?`
+	start := regexp.MustCompile(`(?m)^\[\[` + kind + `\]\].*\n` + otherLines + `preset = "` + regexp.QuoteMeta(preset) + `"\r?\n`)
+	return start.ReplaceAll(text, []byte("${0}"+lines))
 }
 
 var backendLine = regexp.MustCompile(`(?m)^backend = "unconfined"\r?\n`)

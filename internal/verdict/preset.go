@@ -66,6 +66,10 @@ type Planning struct {
 	NewKit func() *toolchain.Kit
 }
 
+// IsOptional reports whether it is to judge only the projects that use it. A table that
+// is not optional asks for it in all of its language's.
+func (p Planning) IsOptional() bool { return p.Server != nil || p.Checker.Optional }
+
 // ServerWith finds the one of Servers that has some preset, or returns nil.
 func (p Planning) ServerWith(preset string) *config.Server {
 	for _, server := range p.Servers {

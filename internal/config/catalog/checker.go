@@ -16,7 +16,8 @@ import (
 )
 
 // This file resolves the checkers: those of the [[checkers]] tables, and those that the
-// servers' presets bring. A table with a preset takes the place of one that is brought.
+// servers' presets bring. A table with a preset takes the place of one that is brought, unless
+// it is optional (optional.go).
 
 func (c *Catalog) addCheckers(tables []config.Checker) error {
 	var named []string
@@ -35,13 +36,17 @@ func (c *Catalog) addCheckers(tables []config.Checker) error {
 			return inTable("checker", i, name, err)
 		}
 		named = append(named, name, checker.Preset)
-		if !table.Disabled {
+		switch {
+		case table.Disabled:
+		case table.Optional && checker.Preset != "":
+			c.addOptional(checker)
+		default:
 			c.Checkers = append(c.Checkers, checker)
 		}
 	}
 	for _, p := range lang.Checkers() {
-		if !slices.Contains(named, p.Name) {
-			c.bring(p)
+		if brought := c.brought(p); brought != nil && !slices.Contains(named, p.Name) {
+			c.Checkers = append(c.Checkers, brought)
 		}
 	}
 
@@ -55,14 +60,14 @@ func (c *Catalog) addCheckers(tables []config.Checker) error {
 	return nil
 }
 
-// bring adds a preset's checker, if some server brings it. It gets what the operator has
+// brought makes a preset's checker, or returns nil if no server brings it. It gets what the operator has
 // given the server of the same preset, or else the first of those.
-func (c *Catalog) bring(p verdict.Preset) {
+func (c *Catalog) brought(p verdict.Preset) *verdict.Checker {
 	bringers := slices.DeleteFunc(slices.Clone(c.Servers), func(s *Server) bool {
 		return s.Checker != p.Name && (s.Checker == config.CheckerServer || !slices.Contains(p.Servers, s.PresetName))
 	})
 	if len(bringers) == 0 {
-		return
+		return nil
 	}
 	var servers []*config.Server
 	for _, s := range bringers {
@@ -84,10 +89,10 @@ func (c *Catalog) bring(p verdict.Preset) {
 	limits := c.Limits
 	limits.MemoryLimitMB = s.Limits.MemoryLimitMB
 	// Server stays the first, by which a language's checkers agree on who judges a project that names none.
-	c.Checkers = append(c.Checkers, &verdict.Checker{
+	return &verdict.Checker{
 		Checker: keys, Rules: p, Limits: limits, Server: servers[0], Servers: servers,
 		Handles: routesOf(keys).Handles, IsProjectFile: isProjectFile,
-	})
+	}
 }
 
 // routesOf matches a checker's files as a server's are matched.
@@ -200,7 +205,7 @@ func (c *Catalog) narrowCheckers(parent *Catalog) error {
 	for _, checker := range c.Checkers {
 		inherited := parent.checkerNamed(checker.Name)
 		switch {
-		case checker.Server != nil:
+		case checker.Server != nil, checker.Optional && inherited != nil && inherited.Optional:
 			checker.Checker, checker.Server, checker.Servers = inherited.Checker, inherited.Server, inherited.Servers
 		case inherited == nil || !reflect.DeepEqual(identity(checker.Checker), identity(inherited.Checker)):
 			return fmt.Errorf("checker %q is not configured as in the parent session; a child can only leave checkers out or lower limits",
@@ -225,8 +230,9 @@ func (s *Server) IsJudgedBy(checker *verdict.Checker) bool {
 	return !s.Companion() && (sharesExtension || sharesGlob)
 }
 
-// Checks reports whether a server checks a file, or a checker in place of one.
+// Checks reports whether a server checks a file, or a checker in place of one. Of an optional
+// checker, only a plan can tell.
 func (c *Catalog) Checks(path string) bool {
-	standsIn := func(checker *verdict.Checker) bool { return checker.AtWrites && checker.Handles(path) }
+	standsIn := func(checker *verdict.Checker) bool { return !checker.Optional && c.LeavesTo(checker, path) }
 	return c.ServersFor(path) != nil || slices.ContainsFunc(c.Checkers, standsIn)
 }

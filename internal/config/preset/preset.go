@@ -6,6 +6,7 @@ package preset
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,6 +59,18 @@ func Named(name string) (config.Server, bool) {
 	for _, e := range index() {
 		if e.name == name {
 			return e.server(), true
+		}
+	}
+	return config.Server{}, false
+}
+
+// ForFile finds the first preset that would navigate a file, by its extension.
+func ForFile(file string) (config.Server, bool) {
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(file), "."))
+	for _, p := range All() {
+		isLinter := p.DiagnosticsOnly != nil && *p.DiagnosticsOnly
+		if !isLinter && slices.Contains(p.Extensions, extension) {
+			return p, true
 		}
 	}
 	return config.Server{}, false

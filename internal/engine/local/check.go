@@ -27,9 +27,14 @@ func (s *Session) Files(ctx context.Context, dir string) ([]string, error) {
 		return nil, err
 	}
 	slices.Sort(files)
+	isInProject, err := s.engine.Fleet.InOptionalProjects(ctx, s.spec, files)
+	if err != nil {
+		return nil, err
+	}
 	return slices.DeleteFunc(files, func(path string) bool {
+		isChecked := s.spec.Catalog.Checks(path) || isInProject[path]
 		isInside := dir == "." || strings.HasPrefix(path, dir+"/")
-		return !isInside || !s.spec.Catalog.Checks(path) || ws.Protects(ws.Abs(path))
+		return !isInside || !isChecked || ws.Protects(ws.Abs(path))
 	}), nil
 }
 

@@ -141,7 +141,8 @@ func (e *Explained) nameImportsOnce(r *messages.Report) {
 // isLasting reports whether a gap stays until somebody acts, and so is explained only once.
 func isLasting(code messages.GapCode) bool {
 	switch code {
-	case messages.GapReach, messages.GapUnresolved, messages.GapUnproven, messages.GapWorkspaceCode, messages.GapCheckerMissing:
+	case messages.GapReach, messages.GapUnresolved, messages.GapUnproven, messages.GapWorkspaceCode, messages.GapCheckerMissing,
+		messages.GapNotJudged:
 		return true
 	}
 	return false

@@ -112,7 +112,7 @@ func (s State) addSkipped(r *messages.Report) {
 		isListed[f.Path] = true
 	}
 	var skipped []messages.FileStatus
-	for _, path := range s.Paths {
+	for _, path := range slices.Concat(s.Paths, s.inNoProject()) {
 		if !isListed[path] {
 			skipped = append(skipped, messages.FileStatus{Path: path, Status: messages.Skipped})
 		}
@@ -132,6 +132,9 @@ func (s State) skippedNotes(files []messages.FileStatus) []string {
 	var notes []string
 	for _, f := range files[:min(len(files), maxNotedFiles)] {
 		why := cmp.Or(s.Catalog.WhyNoServer(f.Path), "no language server handles it")
+		if slices.ContainsFunc(s.Checkers, func(c Checker) bool { return s.Catalog.LeavesTo(c.Checker, f.Path) }) {
+			why = "no language server handles it, and it is in no checker's project"
+		}
 		if f.Error != nil {
 			why = "it is not a file that servers may read"
 		}

@@ -21,7 +21,8 @@ func (s State) addVerdicts(r *messages.Report) {
 				addResult(r, result)
 			}
 		}
-		if c.IsAwaited && c.HasHadWrites {
+		// An optional checker is also shown the writes that are in no project of its own.
+		if c.IsAwaited && c.HasHadWrites && (!c.Optional || c.HasFound) {
 			lowerStatus(r, messages.Checked) // even if all has been undone
 		}
 		if c.IsAwaited && !c.Ledger.HasAllResults() {
@@ -31,7 +32,7 @@ func (s State) addVerdicts(r *messages.Report) {
 	awaited := s.awaited()
 	if len(awaited) > 0 {
 		s.addFiles(r, awaited)
-		addHidden(r, resultsOf(awaited))
+		s.addHidden(r, resultsOf(awaited))
 	}
 }
 
@@ -76,20 +77,24 @@ func addCheckerGap(r *messages.Report, checker string, gap messages.Gap) {
 	r.Gaps = append(r.Gaps, gap)
 }
 
+// written lists the files that a report is about.
+func (s State) written() []string {
+	if s.Kind == account.Review && s.Case != nil {
+		return s.Case.Changed
+	}
+	return s.Paths
+}
+
 // addFiles lists the written files with the checkers' word on each. A file of a checker's
 // language that neither it nor a server has checked is a gap.
 func (s State) addFiles(r *messages.Report, checkers []Checker) {
-	paths := s.Paths
-	if s.Kind == account.Review && s.Case != nil {
-		paths = s.Case.Changed
-	}
 	all := resultsOf(checkers)
 	var leftOut []string
 	var leftOutBy string
-	for _, path := range paths {
+	for _, path := range s.written() {
 		outcome, status := s.outcomeOf(path, checkers, all)
 		switch outcome {
-		case unlisted:
+		case unlisted, inNoProject:
 			continue
 		case undone:
 			lowerStatus(r, messages.Checked)
@@ -101,7 +106,7 @@ func (s State) addFiles(r *messages.Report, checkers []Checker) {
 		r.Files = append(r.Files, status)
 	}
 	if leftOut != nil {
-		const cure = "make the project's settings or its modules take the files in, or check them yourself"
+		const cure = "make the project's settings or its modules take the files in, add a server for them, or check them yourself"
 		addCheckerGap(r, leftOutBy, newGap(messages.GapNotJudged, "the project's checker leaves out "+someNames(leftOut), cure))
 	}
 }
@@ -118,6 +123,8 @@ const (
 	undone
 	// notJudged was left out, and has no server.
 	notJudged
+	// inNoProject has no server, and only optional checkers that have no project with it.
+	inNoProject
 )
 
 func (s State) outcomeOf(path string, checkers []Checker, all results) (outcome, messages.FileStatus) {
@@ -128,22 +135,32 @@ func (s State) outcomeOf(path string, checkers []Checker, all results) (outcome,
 	if judging != nil {
 		return listed, status(judging.Verdict.Checker, messages.Checked)
 	}
-	i := slices.IndexFunc(checkers, func(c Checker) bool { return c.Handles(path) })
-	if i >= 0 {
-		c := checkers[i]
-		isChanged := s.Case != nil && slices.Contains(s.Case.Changed, path)
-		exists := s.Case != nil && s.Case.Present.Lists(path)
-		hasFailed := seeing != nil && !seeing.Answered()
-		switch {
-		case c.AtWrites && !c.Ledger.HasAllResults():
-			return listed, status(c.Name, messages.Pending)
-		case c.AtWrites && !isChanged:
-			return undone, status(c.Name, messages.Checked)
-		case exists && !c.AtWrites:
+	isChanged := s.Case != nil && isAmong(s.Case.Changed, path)
+	isAsked := s.Case != nil && slices.Contains(s.Case.Asked, path)
+	exists := isAsked || s.Case != nil && s.Case.Present.Lists(path)
+	// takers check its writes, for want of a server.
+	takers := slices.DeleteFunc(slices.Clone(checkers), func(c Checker) bool { return !s.Catalog.LeavesTo(c.Checker, path) })
+	unfinished := slices.IndexFunc(takers, func(c Checker) bool { return !c.Ledger.HasAllResults() })
+	about := all.find(func(r *verdict.Result) bool { return r.IsAbout(path) })
+	isRequired := isAsked || slices.ContainsFunc(takers, func(c Checker) bool { return !c.Optional })
+	switch {
+	case len(takers) == 0:
+		if exists && slices.ContainsFunc(checkers, func(c Checker) bool { return c.Handles(path) }) {
 			return unlisted, messages.FileStatus{}
-		case exists && all.leaveOut(path) && !hasFailed:
-			return notJudged, status(c.Name, messages.Unavailable)
 		}
+	case unfinished >= 0:
+		return listed, status(takers[unfinished].Name, messages.Pending)
+	case !isChanged && !isAsked:
+		return undone, status(takers[0].Name, messages.Checked)
+	case !exists:
+	case about == nil && !isRequired:
+		return inNoProject, messages.FileStatus{}
+	case about == nil:
+		return notJudged, status(takers[0].Name, messages.Unavailable)
+	case all.leaveOut(path) && about.Answered():
+		return notJudged, status(about.Verdict.Checker, messages.Unavailable)
+	default:
+		seeing = about
 	}
 	if seeing != nil {
 		return listed, status(seeing.Verdict.Checker, seeing.Verdict.Status)
@@ -151,10 +168,31 @@ func (s State) outcomeOf(path string, checkers []Checker, all results) (outcome,
 	return unlisted, messages.FileStatus{}
 }
 
+func isAmong(sorted []string, path string) bool {
+	_, found := slices.BinarySearch(sorted, path)
+	return found
+}
+
+// inNoProject lists the files of a review that nothing has looked at, though a checker knows their language.
+func (s State) inNoProject() (files []string) {
+	checkers := s.awaited()
+	if s.Kind != account.Review || !slices.ContainsFunc(checkers, func(c Checker) bool { return c.Optional }) {
+		return nil
+	}
+	all := resultsOf(checkers)
+	for _, path := range s.written() {
+		if outcome, _ := s.outcomeOf(path, checkers, all); outcome == inNoProject && s.Catalog.ServersFor(path) == nil {
+			files = append(files, path)
+		}
+	}
+	return files
+}
+
 // addHidden gives a gap to what old errors hide from a checker that has no server beside it.
-func addHidden(r *messages.Report, all results) {
+func (s State) addHidden(r *messages.Report, all results) {
 	for _, result := range all {
-		if result.OldErrorsHide() && result.Checker().AtWrites {
+		isLeftToIt := func(path string) bool { return s.Catalog.LeavesTo(result.Checker(), path) && result.Sees(path) }
+		if result.OldErrorsHide() && (result.Checker().AtWrites || slices.ContainsFunc(s.written(), isLeftToIt)) {
 			name := result.Verdict.Checker
 			text := name + ": errors that were there before hide some files from it"
 			addCheckerGap(r, name, newGap(messages.GapNotJudged, text, "fix those errors first"))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/probe"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
+	"github.com/lspfleet/lspfleet/messages"
 )
 
 // A Status is the word that a finding starts with.
@@ -98,20 +99,33 @@ func outcome(t probe.Trial) string {
 	return strings.TrimSpace(text + "\n" + t.Proof)
 }
 
+// shownServers bounds the servers that are suggested. Those for code come before those for data.
+const shownServers = 2
+
+// unserved says what a server would add. To have none is no fault.
 func (w *writer) unserved(e probe.Examination) {
-	if len(e.Unserved) > 1 && !w.all {
-		var extensions []string
-		for _, preset := range e.Unserved {
-			extensions = append(extensions, "."+preset.Extensions[0])
+	const gain = "a server adds the lsp tool (definitions, references, outlines) and quick reports of writes"
+	if e.Unserved == nil {
+		if e.HasNoServer {
+			w.add(Note, "no server", gain, "in a project's folder, lspfleet doctor says which to install")
 		}
-		w.isCut = true
-		w.add(Note, strings.Join(extensions, ", ")+" files", "no server checks them")
 		return
 	}
-	for _, preset := range e.Unserved {
-		const advice = "no server checks them; run `%s`, and add an [[lsp_servers]] table with preset = %q"
-		w.add(Note, "."+preset.Extensions[0]+" files", fmt.Sprintf(advice, preset.Install, preset.Name))
+	var extensions []string
+	lines := []string{gain}
+	for i, preset := range e.Unserved {
+		extensions = append(extensions, "."+preset.Extensions[0])
+		if i >= shownServers && !w.all {
+			w.isCut = true
+			continue
+		}
+		now := "not checked now"
+		if slices.ContainsFunc(e.Checkers, func(v messages.PlannedVerdict) bool { return slices.Contains(preset.Checkers, v.Checker) }) {
+			now = "left to the checker now"
+		}
+		lines = append(lines, fmt.Sprintf("%s, %s: run `%s`, for the preset %q", extensions[i], now, preset.Install, preset.Name))
 	}
+	w.add(Note, "no server for "+w.some(extensions, shownNames, ", "), append(lines, "then lspfleet init adds it to the configuration")...)
 }
 
 // fit leaves out the last findings that matter least, until the rest fit. Every failure stays,

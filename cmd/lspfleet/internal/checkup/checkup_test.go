@@ -33,7 +33,7 @@ func TestEachThingIsSaidOnce(t *testing.T) {
 			{Server: "one", Err: tooLarge}, {Server: "two", Err: tooLarge},
 		},
 		Unneeded:    []string{"other", "another"},
-		Unserved:    []lspfleet.Preset{{Extensions: []string{"x"}}, {Name: "why", Install: "get why", Extensions: []string{"y"}}},
+		Unserved:    []lspfleet.Preset{{Name: "ex", Install: "get ex", Extensions: []string{"x"}, Checkers: []string{"check"}}, {Name: "why", Install: "get why", Extensions: []string{"y"}}},
 		CheckersErr: tooLarge,
 	}
 	for i := range 30 {
@@ -56,7 +56,10 @@ ok code in ., lib0 and 29 more: Code 1, packages from its packages; no packages
 missing code, lint in example0, example1 and 28 more: lacks lib0, lib1, lib10, lib11 and 26 more
 not built: run `+"`build`"+` in lib0, lib1 and 28 more
 ok checker check in lib0, lib1 and 28 more: the verdict is from check
-note .x, .y files: no server checks them
+note no server for .x, .y: a server adds the lsp tool (definitions, references, outlines) and quick reports of writes
+.x, left to the checker now: run `+"`get ex`"+`, for the preset "ex"
+.y, not checked now: run `+"`get why`"+`, for the preset "why"
+then lspfleet init adds it to the configuration
 note some lists are cut: lspfleet doctor --all lists everything
 `)
 	kit.Contains(t, screen(e, true), "example28, example29: ", "lib28, lib29\n", "run `get why`")

@@ -108,8 +108,12 @@ func isStillWaiting(r messages.Report) bool {
 func isNews(op service.Op, r messages.Report, wasPending bool) bool {
 	isChecked := func(f messages.FileStatus) bool { return f.Status != messages.Skipped }
 	switch {
-	case r.Total > 0, r.Mended, r.Status == messages.Unavailable, wasPending && !isPending(r):
+	case r.Total > 0, r.Mended, wasPending && !isPending(r):
 		return true
+	case r.Status == messages.Unavailable:
+		// A checker that is not installed stays so, and the model has been told.
+		isNew := func(gap messages.Gap) bool { return !gap.Repeated }
+		return len(r.Gaps) == 0 || slices.ContainsFunc(r.Gaps, isNew) || r.Standing+r.Overruled > 0
 	case op == service.AfterCommand && !isPending(r) && !slices.ContainsFunc(r.Files, isChecked):
 		// The command changed no source file, so the model knows of the errors that stand.
 		r.Standing = 0

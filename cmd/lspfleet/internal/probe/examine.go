@@ -24,6 +24,8 @@ type Examination struct {
 	Unneeded []string
 	// Unserved has a preset for each language that the workspace has files in, and no server.
 	Unserved []lspfleet.Preset
+	// HasNoServer says that none is enabled, in any workspace.
+	HasNoServer bool
 
 	Projects                 []messages.Project
 	Checkers                 []messages.PlannedVerdict
@@ -44,6 +46,7 @@ type Trial struct {
 func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 	e := Examination{Workspace: p.workspace}
 	servers := settings.Enabled(p.cfg)
+	e.HasNoServer = servers == nil
 	if p.workspace == p.samples() {
 		e.Trials = p.tryAll(ctx, servers, nil)
 		return e, ctx.Err()

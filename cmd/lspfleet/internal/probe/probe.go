@@ -179,6 +179,8 @@ const toolchainAdvice = "check that the toolchain is installed with its library'
 func (p *Probe) with(server lspfleet.ServerConfig, try func(workspace, samples *lspfleet.Session) error) (err error) {
 	cfg := p.cfg
 	cfg.Servers = []lspfleet.ServerConfig{server}
+	// They would take the other servers' files, and answer for those.
+	cfg.Checkers = slices.DeleteFunc(slices.Clone(cfg.Checkers), func(c lspfleet.CheckerConfig) bool { return c.Optional })
 	session, err := p.engine.NewSession(p.workspace, lspfleet.WithCatalog(cfg))
 	if err != nil {
 		return err

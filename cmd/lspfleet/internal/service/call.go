@@ -64,12 +64,16 @@ func (s *Service) call(ctx context.Context, engine Engine, r Request) (messages.
 		return messages.Result{}, err
 	}
 	tool := m.Tool()
-	if tool == nil {
+	if tool == nil && s.isOff() {
 		return messages.Result{}, s.noServer()
 	}
 	if r.Rescan && !m.watched.Load() {
 		// A rescan that fails discards the servers, so the answer is still fresh.
 		m.rescans.do(func() bool { return m.Rescan(ctx) == nil })
+	}
+	if tool == nil {
+		// With checkers alone a model is offered no tool, but the command still asks them.
+		return m.Query(ctx, queryOf(r))
 	}
 	result, err := tool.Call(ctx, r.Arguments)
 	if r.Workspace != home {

@@ -3,7 +3,8 @@ package checker
 // This file chooses a project's checkers.
 //
 // A server brings every checker, and each project picks among them: those that it
-// configures or has installed, and else the server's own.
+// configures or has installed, and else the server's own. Optional tables offer them in the
+// same way. With no server, a project that uses no checker then has none.
 
 import (
 	"cmp"
@@ -88,7 +89,7 @@ func (s *site) configures(configs []configFile) bool {
 	return false
 }
 
-// chosen names the checkers that judge the project, of those that a server brings.
+// chosen names the checkers that judge the project, of those that are optional.
 func (s *site) chosen() (names []string) {
 	// Both read pyright's settings. They are basedpyright's if that is the one at hand.
 	isBased := s.configures([]configFile{basedpyrightTable}) || s.installed("basedpyright") != "" ||
@@ -108,11 +109,11 @@ func (s *site) chosen() (names []string) {
 			names = append(names, option.name)
 		}
 	}
-	if names == nil {
+	if names == nil && s.Server != nil {
 		return []string{s.Server.Preset}
 	}
 	return names
 }
 
 // runs reports whether a checker is to judge the project.
-func (s *site) runs(name string) bool { return s.Server == nil || slices.Contains(s.chosen(), name) }
+func (s *site) runs(name string) bool { return !s.IsOptional() || slices.Contains(s.chosen(), name) }

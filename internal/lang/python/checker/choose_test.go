@@ -35,12 +35,15 @@ func planning(t *testing.T, server, archive string) verdict.Planning {
 	for name := range strings.FieldsSeq(server) {
 		servers = append(servers, &config.Server{Preset: name})
 	}
-	return verdict.Planning{
+	p := verdict.Planning{
 		State:   verdict.NewState(w, files),
-		Server:  servers[0],
 		Servers: servers,
 		Enabled: func(string) (config.Checker, bool) { return config.Checker{}, true },
 	}
+	if servers != nil {
+		p.Server = servers[0]
+	}
+	return p
 }
 
 func TestEachProjectChoosesItsCheckers(t *testing.T) {
@@ -51,6 +54,8 @@ func TestEachProjectChoosesItsCheckers(t *testing.T) {
 	for _, c := range []struct{ name, server, files, want string }{
 		{"no sources", "ty", "-- pyproject.toml --\n", ""},
 		{"loose files", "pyright", "-- tools/a.py --\n", ".:pyright"},
+		{"no server, and no checker", "", source + "-- pyproject.toml --\n", ".:"},
+		{"no server", "", source + virtualenv + installed("mypy"), ".:mypy"},
 		{"two tables", "ty", source + "-- pyproject.toml --\n\ufeff[tool.pyright]\r\n[[tool.mypy.overrides]]\r\n", ".:mypy,pyright"},
 		{"another tool", "pyright", source + "-- pyproject.toml --\n[tool.typos]\n", ".:pyright"},
 		{"installed", "ty", source + virtualenv + installed("pyrefly"), ".:pyrefly"},

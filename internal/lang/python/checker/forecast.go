@@ -128,11 +128,11 @@ func (c forecast) stancesOf(pr *project) (stances []stance) {
 		if i < 0 {
 			continue
 		}
-		if p.Server != nil && brought == nil {
+		if p.IsOptional() && brought == nil {
 			brought = newSite(p, pr)
 			chosen = brought.chosen()
 		}
-		if p.Server != nil && !slices.Contains(chosen, p.Checker.Preset) {
+		if p.IsOptional() && !slices.Contains(chosen, p.Checker.Preset) {
 			continue
 		}
 		s := &setup{site: &site{Planning: p, project: pr}, checker: checkers[i]}

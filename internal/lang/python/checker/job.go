@@ -90,7 +90,7 @@ func (s *setup) holds(file string) bool {
 
 // anotherCanRun reports whether the project is judged though this checker is missing.
 func (s *setup) anotherCanRun(ctx context.Context) bool {
-	if s.Server == nil || s.Checker.Command != "" {
+	if !s.IsOptional() || s.Checker.Command != "" {
 		return false
 	}
 	return slices.ContainsFunc(s.chosen(), func(name string) bool {

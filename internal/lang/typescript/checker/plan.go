@@ -184,6 +184,10 @@ func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 	job := verdict.Job{Project: t.project.file, Sees: t.reach.sees, Trusts: trusts}
 	job.Dependencies = dependencies(append(t.reach.packages, t.project.dir))
 	choice, err := pl.findProgram(ctx, t)
+	if err != nil && choice.gaps != nil {
+		job.Gaps = choice.gaps
+		return job
+	}
 	if err == nil && c.framework == "vue" {
 		t.node, err = environment.UseNode(ctx, t.kit)
 	}

@@ -22,7 +22,7 @@ type choice struct {
 }
 
 // findProgram prefers the command that the operator names, then the project's own, and then the
-// operator's copy.
+// operator's copy. Gaps that come with an error say it better.
 func (pl *planner) findProgram(ctx context.Context, t *task) (choice, error) {
 	if pl.Checker.Command != "" {
 		program, err := environment.UseProgram(t.kit, pl.Checker.Command)
@@ -42,6 +42,9 @@ func (pl *planner) findProgram(ctx context.Context, t *task) (choice, error) {
 		wanted = t.packages.Pinned(dir)
 	}
 	program, err := pl.operatorsTSC(ctx, t.kit, wanted)
+	if err != nil && installed && !pl.Checker.RunWorkspaceCode {
+		return choice{gaps: []messages.Gap{verdict.WorkspaceCodeGap("the project's TypeScript " + wanted)}}, err
+	}
 	if err != nil || wanted == "" || major(wanted) == major(program.Version) {
 		return choice{program: program}, err
 	}
