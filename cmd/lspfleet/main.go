@@ -77,7 +77,8 @@ func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	group("Setting up", append(a.withJoin(a.setupCommand()), a.initCommand(), a.doctorCommand(), a.warmCommand())...)
 	group("Asking", a.withJoin(append([]*cobra.Command{a.checkCommand(), a.testsCommand()}, a.queryCommands()...)...)...)
-	group("Serving agents", a.withJoin(a.mcpCommand(), a.hookCommand(), a.serveCommand(), a.statusCommand(), a.logCommand())...)
+	group("Serving agents",
+		a.withJoin(a.mcpCommand(), a.hookCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand(), a.logCommand())...)
 	group("Several machines", append([]*cobra.Command{a.hubCommand()}, a.withJoin(a.workerCommand())...)...)
 	return root
 }

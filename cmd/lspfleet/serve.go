@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -40,10 +42,20 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	if err != nil {
 		return err
 	}
+	stopFormer := func() {
+		if _, err := address.StopFormer(ctx); err != nil && !errors.Is(err, daemon.ErrAbsent) {
+			a.complain(err)
+		}
+	}
+	var background sync.WaitGroup
+	defer background.Wait()
 	var listener net.Listener
 	if onDemand {
+		background.Go(stopFormer) // a hook is waiting
 		listener, err = address.Inherited(ctx)
 	} else {
+		stopFormer()
+		address.StopOlder(ctx)
 		listener, err = address.Listen(ctx)
 	}
 	if err != nil {
@@ -54,6 +66,8 @@ func (a *app) serve(ctx context.Context, expiry time.Duration, onDemand bool) er
 	if onDemand {
 		svc.DisownEnvironment()
 	}
-	address.Serve(ctx, listener, svc, onDemand)
+	if err := address.Serve(ctx, listener, svc, onDemand); err != nil {
+		return err
+	}
 	return svc.Close()
 }

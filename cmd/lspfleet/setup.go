@@ -3,11 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -15,7 +12,6 @@ import (
 
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hook"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/hookcommand"
-	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/settings"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/setup"
 )
@@ -60,16 +56,20 @@ func (a *app) setUp(ctx context.Context, o setup.Options, printOnly bool) error 
 	if a.configFlag != "" || source.Joined {
 		o.Flags = []string{source.Flag()}
 	}
-	o.Program, err = ownPath()
+	program, err := setup.OwnProgram()
 	if err != nil {
-		return fmt.Errorf("this program's path cannot be found (%w); install it, and run it from there", err)
+		return err
 	}
+	o.Program = program.Path
 	changes, err := setup.Plan(o)
 	if err != nil {
 		return err
 	}
 	if !printOnly && !o.Remove {
 		if err := a.prepareSource(ctx, source, o.Agent); err != nil {
+			return err
+		}
+		if err := a.install(program); err != nil {
 			return err
 		}
 		// That may have taken a while, in which the agent's settings may have changed.
@@ -131,12 +131,11 @@ func (a *app) makeChange(c setup.Change) error {
 	return nil
 }
 
-// ownPath prefers the name on PATH, which may be a link that outlasts an upgrade.
-func ownPath() (string, error) {
-	self, err := os.Executable()
-	found, missing := exec.LookPath("lspfleet")
-	if missing == nil && filepath.IsAbs(found) && project.Real(found) == project.Real(self) {
-		return found, nil
+func (a *app) install(program setup.Program) error {
+	wasCopied, err := program.Install()
+	if wasCopied {
+		a.out.Line("wrote " + program.Path)
+		a.note("agents get that copy, since this program runs from a cache; to upgrade it, run a later version's setup")
 	}
-	return self, err
+	return err
 }

@@ -1,4 +1,4 @@
-// Package client sends requests to the daemon when one runs, and otherwise
+// Package client sends requests to the daemon when one runs that suits this program, and otherwise
 // carries them out in this process.
 package client
 
@@ -77,6 +77,11 @@ func (c *Client) remote(ctx context.Context, r service.Request) (service.Reply, 
 	conn, err := c.address.Connect(ctx)
 	if err != nil {
 		return service.Reply{}, err
+	}
+	// Only a hook puts a daemon in the place of another, so only a hook stops one.
+	if !conn.Suits() {
+		conn.Close()
+		return service.Reply{}, daemon.ErrAbsent
 	}
 	c.hold(ctx)
 	// Servers that were started here would count against no budget.

@@ -31,6 +31,8 @@ const prompt = 5 * time.Second
 type Address struct {
 	// stem is the path of the socket, the lock and the log, less their endings.
 	stem string
+	// formerStem is the stem that the first release has.
+	formerStem string
 	// user must, on Unix, own the folder, and be at the other end of each connection.
 	user int
 }
@@ -43,7 +45,8 @@ func AddressOf(configPath string) (Address, error) {
 	// Machines that share a home folder cannot share a socket.
 	host, _ := os.Hostname()
 	sum := sha256.Sum256([]byte(host + "\x00" + project.Real(configPath)))
-	return Address{filepath.Join(dir, "run", fmt.Sprintf("%x", sum[:6])), os.Geteuid()}, err
+	stem := func(name []byte) string { return filepath.Join(dir, "run", fmt.Sprintf("%x", name)) }
+	return Address{stem: stem(sum[6:12]), formerStem: stem(sum[:6]), user: os.Geteuid()}, err
 }
 
 // NotePath is a file in which a client can keep what must outlast the daemon.
@@ -59,7 +62,7 @@ func (a Address) Listen(ctx context.Context) (net.Listener, error) {
 	conn, listener, err := a.claim(ctx)
 	if conn != nil {
 		_ = conn.Close()
-		return nil, service.Errorf(messages.CodeUnavailable, "a daemon already serves this configuration; lspfleet status shows its process id")
+		return nil, service.Errorf(messages.CodeUnavailable, "a daemon already serves this configuration; lspfleet stop ends it")
 	}
 	return listener, err
 }

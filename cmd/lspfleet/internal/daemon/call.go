@@ -19,12 +19,13 @@ import (
 // protocol is the version of all that follows the greeting.
 const protocol = 4
 
-// A greeting keeps its first two fields in every version.
+// A greeting keeps these fields in every version. The first release has only the first two.
 type greeting struct {
 	Protocol int `json:"protocol"`
 	PID      int `json:"pid"`
 	// WriteWait is that of [service.Service.WriteWait].
 	WriteWait time.Duration `json:"write_wait,omitempty"`
+	Build     build         `json:"build"`
 }
 
 type response struct {
@@ -46,11 +47,12 @@ type Conn struct {
 	PID int
 	// WriteWait is how long the check of a write may take, or 0 if only the configuration can say.
 	WriteWait time.Duration
+	hello     greeting
 	conn      net.Conn
 	decoder   *json.Decoder
 }
 
-// Connect reaches the daemon, or returns [ErrAbsent].
+// Connect reaches the daemon, of whichever version, or returns [ErrAbsent].
 func (a Address) Connect(ctx context.Context) (*Conn, error) {
 	conn, err := a.dial()
 	if err != nil {
@@ -73,12 +75,8 @@ func (a Address) greet(ctx context.Context, conn net.Conn) (*Conn, error) {
 	case err != nil:
 		_ = conn.Close()
 		return nil, ErrAbsent
-	case hello.Protocol != protocol:
-		_ = conn.Close()
-		return nil, service.Errorf(messages.CodeUnsupported,
-			"the daemon speaks protocol %d and this command %d; stop the daemon with: kill %d", hello.Protocol, protocol, hello.PID)
 	}
-	return &Conn{hello.PID, hello.WriteWait, conn, decoder}, nil
+	return &Conn{hello.PID, hello.WriteWait, hello, conn, decoder}, nil
 }
 
 func (a Address) silent(ctx context.Context) error {
@@ -95,9 +93,16 @@ func cancelled(ctx context.Context) error {
 // Close gives up a connection, used or not.
 func (c *Conn) Close() { _ = c.conn.Close() }
 
-// Do sends a request, waits for its reply, and closes the connection.
+// Do sends a request, waits for its reply, and closes the connection. A daemon of an earlier protocol is as good as absent.
 func (c *Conn) Do(ctx context.Context, r service.Request) (service.Reply, error) {
 	defer c.Close()
+	switch {
+	case c.hello.Protocol < protocol:
+		return service.Reply{}, ErrAbsent
+	case c.hello.Protocol > protocol:
+		return service.Reply{}, service.Errorf(messages.CodeUnsupported,
+			"the daemon is of a later version than %s; run that version's lspfleet setup or, to go back, lspfleet stop", ownProgram().path)
+	}
 	line, err := json.Marshal(r)
 	if err != nil {
 		return service.Reply{}, err
@@ -113,8 +118,7 @@ func (c *Conn) Do(ctx context.Context, r service.Request) (service.Reply, error)
 	case errors.Is(ctx.Err(), context.Canceled):
 		return service.Reply{}, cancelled(ctx)
 	case ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded):
-		return service.Reply{}, service.Errorf(messages.CodeTimeout,
-			"the daemon did not answer in time; if that persists, stop it with: kill %d", c.PID)
+		return service.Reply{}, service.Errorf(messages.CodeTimeout, "the daemon did not answer in time; if that persists, run lspfleet stop")
 	case err == nil:
 		return service.Reply{}, answer.Error.Err()
 	}

@@ -31,7 +31,7 @@ func listen(t *testing.T) (Address, net.Listener) {
 	dir, err := os.MkdirTemp("", "run")
 	kit.Check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	a := Address{filepath.Join(dir, "test"), os.Geteuid()}
+	a := Address{stem: filepath.Join(dir, "test"), user: os.Geteuid()}
 	listener, err := a.Listen(t.Context())
 	kit.Check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -42,8 +42,7 @@ func serve(t *testing.T, a Address, listener net.Listener) {
 	svc := service.New(settings.Source{Path: a.stem + ".toml"}, 0)
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		a.Serve(t.Context(), listener, svc, false)
-		if err := svc.Close(); err != nil {
+		if err := errors.Join(a.Serve(t.Context(), listener, svc, false), svc.Close()); err != nil {
 			t.Error(err)
 		}
 	})
@@ -51,7 +50,7 @@ func serve(t *testing.T, a Address, listener net.Listener) {
 }
 
 // asAnother is the address as a user sees it to whom this process is a stranger.
-func asAnother(a Address) Address { return Address{a.stem, a.user + 1} }
+func asAnother(a Address) Address { return Address{stem: a.stem, user: a.user + 1} }
 
 func TestClientTrustsNoStranger(t *testing.T) {
 	a, _ := listen(t)
@@ -66,7 +65,7 @@ func TestClientTrustsNoStranger(t *testing.T) {
 	}
 	link := filepath.Join(filepath.Dir(a.stem), "link")
 	kit.Check(t, os.Symlink(".", link))
-	if _, err := (Address{filepath.Join(link, "test"), a.user}).Connect(t.Context()); kit.Code(err) != messages.CodeDenied {
+	if _, err := (Address{stem: filepath.Join(link, "test"), user: a.user}).Connect(t.Context()); kit.Code(err) != messages.CodeDenied {
 		t.Errorf("a link for a folder: %v", err)
 	}
 }
@@ -82,20 +81,20 @@ func TestDaemonTellsAStrangerNothing(t *testing.T) {
 	}
 }
 
-func TestAnotherProtocolIsRefused(t *testing.T) {
+func TestALaterProtocolIsRefusedAndLeftRunning(t *testing.T) {
 	a, listener := listen(t)
 	heard := make(chan []byte)
 	go func() {
 		defer close(heard)
 		if conn, err := listener.Accept(); err == nil {
 			defer func() { _ = conn.Close() }()
-			_, _ = fmt.Fprintln(conn, `{"protocol":1,"pid":12345}`)
+			_, _ = fmt.Fprintln(conn, `{"protocol":99,"pid":12345}`)
 			request, _ := io.ReadAll(conn)
 			heard <- request
 		}
 	}()
-	_, err := a.Connect(t.Context())
-	if request := <-heard; kit.Code(err) != messages.CodeUnsupported || !strings.Contains(err.Error(), "kill 12345") || len(request) > 0 {
+	_, err := a.Demand(t.Context(), settings.Source{}, service.Request{Op: service.Status}, nil)
+	if request := <-heard; kit.Code(err) != messages.CodeUnsupported || !strings.Contains(err.Error(), "lspfleet stop") || len(request) > 0 {
 		t.Errorf("got %v, after sending %q", err, request)
 	}
 }
@@ -116,11 +115,24 @@ func TestWireFormat(t *testing.T) {
 		lines := bufio.NewReader(conn)
 		hello, _ := lines.ReadString('\n')
 		answer, _ := lines.ReadString('\n')
-		if hello != fmt.Sprintf("{\"protocol\":4,\"pid\":%d}\n", os.Getpid()) || !strings.HasPrefix(answer, want) {
+		const form = `{"protocol":4,"pid":%d,"build":{"version":%q,"modified":%d}}` + "\n"
+		if hello != fmt.Sprintf(form, os.Getpid(), ownProgram().Version, ownProgram().Modified) || !strings.HasPrefix(answer, want) {
 			t.Errorf("%s: got %q and %q", request, hello, answer)
 		}
 		kit.Check(t, conn.Close())
 	}
+}
+
+// Every later version sends this line to this one.
+func TestTheRequestToStopKeepsItsForm(t *testing.T) {
+	a, listener := listen(t)
+	serve(t, a, listener)
+	conn, err := a.Connect(t.Context())
+	kit.Check(t, err)
+	defer conn.Close()
+	_, err = fmt.Fprintln(conn.conn, `{"op":"stop"}`)
+	kit.Check(t, err)
+	kit.Check(t, a.awaitLeaving(t.Context(), conn.PID))
 }
 
 func TestASessionsRequestsAreCarriedAsTheyAre(t *testing.T) {

@@ -18,18 +18,56 @@ import (
 
 // This file is the daemon's side: it accepts connections, and answers one request on each.
 
-// Serve answers requests until ctx ends or, with untilIdle, until the last client
-// and the last session are gone. It closes the listener.
-func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.Service, untilIdle bool) {
-	ctx, cancel := context.WithCancel(ctx)
-	var routines sync.WaitGroup
-	defer routines.Wait()
-	defer cancel()
-	defer func() { _ = listener.Close() }()
+const (
+	// handOverWait bounds how long a daemon that is stopping keeps its address. It is within the time of any hook.
+	handOverWait = 2 * time.Second
+	// stuckWait is how long it waits for its calls in all.
+	stuckWait = 30 * time.Second
+)
 
+// Serve answers requests until ctx ends, a client asks it to stop, its program is replaced or, with untilIdle, the
+// last client and the last session are gone. It closes the listener. After an error, a call is still in progress.
+func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.Service, untilIdle bool) error {
+	listening, stopListening := context.WithCancel(context.WithoutCancel(ctx))
+	var acceptor, calls sync.WaitGroup
 	accepted := make(chan net.Conn)
+	acceptor.Go(func() { accept(listening, listener, accepted) })
+	unanswered := a.dispatch(ctx, accepted, &calls, svc, untilIdle)
+
+	// The calls that were cut short save their sessions' records. Until then the address stays taken, and clients
+	// wait there, so that no successor reads a record too early.
+	drained := make(chan struct{})
+	go func() {
+		calls.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-time.After(handOverWait):
+	}
+	_ = listener.Close()
+	stopListening()
+	acceptor.Wait()
+	if unanswered != nil {
+		_ = unanswered.Close()
+	}
+	select {
+	case <-drained:
+		return nil
+	case <-time.After(stuckWait):
+		return service.Errorf(messages.CodeTimeout, "a call did not end within %v, and the daemon exits without it", stuckWait)
+	}
+}
+
+// dispatch starts a call for each client until the daemon is to stop, and then cancels them. It returns a client
+// that came too late, or nil. Such a one gets no greeting, and tries again.
+func (a Address) dispatch(
+	ctx context.Context, accepted <-chan net.Conn, calls *sync.WaitGroup, svc *service.Service, untilIdle bool,
+) net.Conn {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	self := ownProgram()
 	finished := make(chan struct{})
-	routines.Go(func() { accept(ctx, listener, accepted) })
 	// The client that started it may have gone before it could connect.
 	first := time.NewTimer(prompt)
 	defer first.Stop()
@@ -38,9 +76,16 @@ func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.
 		select {
 		case <-first.C:
 		case conn := <-accepted:
+			if self.isReplaced() {
+				log.Printf("lspfleet: %s has been replaced or removed, so its daemon ends", self.path)
+				stop()
+			}
+			if ctx.Err() != nil {
+				return conn
+			}
 			clients++
-			routines.Go(func() {
-				a.answer(ctx, conn, svc)
+			calls.Go(func() {
+				a.answer(ctx, conn, svc, stop)
 				select {
 				case finished <- struct{}{}:
 				case <-ctx.Done():
@@ -50,11 +95,10 @@ func (a Address) Serve(ctx context.Context, listener net.Listener, svc *service.
 			clients--
 		case <-svc.Ended():
 		case <-ctx.Done():
-			return
+			return nil
 		}
-		// A client that connects just now gets no greeting, and tries again.
 		if untilIdle && clients == 0 && svc.Idle() {
-			return
+			return nil
 		}
 	}
 }
@@ -91,7 +135,7 @@ func accept(ctx context.Context, listener net.Listener, accepted chan<- net.Conn
 	}
 }
 
-func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service) {
+func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service, stop func()) {
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer func() { _ = conn.Close() }()
@@ -105,7 +149,7 @@ func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service
 	if err := a.checkPeer(conn); err != nil {
 		return
 	}
-	if err := json.NewEncoder(conn).Encode(greeting{protocol, os.Getpid(), svc.WriteWait()}); err != nil {
+	if err := json.NewEncoder(conn).Encode(greeting{protocol, os.Getpid(), svc.WriteWait(), ownProgram().build}); err != nil {
 		return
 	}
 	var request service.Request
@@ -116,6 +160,10 @@ func (a Address) answer(ctx context.Context, conn net.Conn, svc *service.Service
 	if err != nil {
 		respond(conn, service.Reply{}, service.Errorf(messages.CodeInvalidArgument,
 			"the request cannot be read (%w); send one JSON object of less than %d bytes", err, maxRequestBytes))
+		return
+	}
+	if request.Op == opStop {
+		stop()
 		return
 	}
 	_ = conn.SetDeadline(time.Time{})

@@ -187,6 +187,11 @@ func (a Address) Inherited(context.Context) (net.Listener, error) {
 	if !ok {
 		return nil, errors.New("descriptor 3 is not a Unix socket; leave out --" + InheritFlag)
 	}
+	// A hook of the first release that was in flight during an upgrade starts this program for its own address.
+	if inherited.Addr().String() == a.former().Socket() {
+		_ = inherited.Close()
+		return nil, errors.New("lspfleet was upgraded during this call; the next will work")
+	}
 	return a.newSocket(inherited), nil
 }
 

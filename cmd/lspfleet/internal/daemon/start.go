@@ -21,18 +21,25 @@ import (
 // when it is idle.
 const InheritFlag = "inherit-listener"
 
-// attempts allows for a daemon that exits as idle, or dies, under a call.
-const attempts = 3
+// attempts allows for a daemon that exits as idle, dies or is replaced under a call.
+const attempts = 5
 
-// Demand has the daemon carry out a request, and starts one if there is none. conn, which may be nil, is
-// for the first attempt.
+// Demand has the daemon carry out a request, and starts one if there is none or only an older one. conn,
+// which may be nil, is for the first attempt.
 func (a Address) Demand(ctx context.Context, source settings.Source, r service.Request, conn *Conn) (reply service.Reply, err error) {
+	// The older program's hooks that were in flight may start their daemon again. A later call replaces that one.
+	mayReplace := true
 	for attempt := range attempts {
 		if attempt > 0 || conn == nil {
 			conn, err = a.Connect(ctx)
 		}
 		if errors.Is(err, ErrAbsent) {
 			conn, err = a.start(ctx, source, r.Workspace)
+		}
+		if err == nil && mayReplace && conn.IsOlder() {
+			mayReplace = conn.hello.Protocol != protocol
+			conn.askToStop(ctx)
+			continue
 		}
 		if err == nil {
 			reply, err = conn.Do(ctx, r)

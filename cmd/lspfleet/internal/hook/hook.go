@@ -116,6 +116,7 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 	}
 	noted := readNotes(address, r)
 	r = noted.inform(r)
+	a.noteLoss(source, address, r, e)
 	mayBeWoken := a.CanWake && r.Agent == ""
 	if mayBeWoken {
 		turnEndOf(address, r).remove()
@@ -130,6 +131,7 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 		notesErr := writeNotes(address, r, noted, noted.afterError(r, err))
 		return outcome{message: m, session: r.Session}, errors.Join(err, notesErr)
 	}
+	reply.Report = withLoss(address, r, reply.Report, a.hasTurnEnd() && !o.NoReview)
 	m := tell(r, reply, noted.IsPending, e.Dir)
 	// A review that sends nobody back lists the same problems at the end of each turn.
 	if r.Quiet && m.notice != "" && reply.Report.Complete() {
@@ -175,7 +177,7 @@ func send(ctx context.Context, source settings.Source, address daemon.Address, r
 	case service.End:
 		return ifRunning(ctx, address, r, endWait)
 	case service.Review:
-		if !r.HadRecord && !service.HasRecord(source, r.Session) {
+		if !r.HadRecord && !service.HasRecord(source, r.Session) && !isLost(address, r) {
 			return ifRunning(ctx, address, r, stepWait+service.ReviewWait)
 		}
 	}

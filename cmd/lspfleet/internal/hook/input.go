@@ -92,6 +92,8 @@ type envelope struct {
 	WasJustSentBack bool            `json:"stop_hook_active"`
 	// Prompt is empty, not absent, when Qwen Code announces a step within a turn.
 	Prompt *string `json:"prompt"`
+	// Source says why a session is announced.
+	Source string `json:"source"`
 	// InParentsSession says that Session is of a subagent's parent, which may be a subagent too.
 	InParentsSession bool `json:"-"`
 }

@@ -32,7 +32,7 @@ func TestTheHookReadsOnlyAConfigurationThatTheDaemonDoesNotKnow(t *testing.T) {
 	defer serving.Wait()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	serving.Go(func() { address.Serve(ctx, listener, svc, false) })
+	serving.Go(func() { kit.Check(t, address.Serve(ctx, listener, svc, false)) })
 
 	// The hook is given a file that is not there, so that it shows when it reads.
 	prepared := func() string {

@@ -61,7 +61,7 @@ func (s *Service) Do(ctx context.Context, r Request) (Reply, error) {
 		return Reply{Stats: s.stats()}, nil
 	case Ask, Call, BeforeTurn, BeforeCall, BeforeWrite, AfterWrite, BeforeCommand, AfterCommand, Review:
 	default:
-		return Reply{}, Errorf(messages.CodeUnsupported, "the daemon has no operation %.40q; stop it, so that a newer one can start", r.Op)
+		return Reply{}, Errorf(messages.CodeUnsupported, "the daemon has no operation %.40q; run lspfleet stop, and try again", r.Op)
 	}
 	for {
 		engine, err := s.current()

@@ -130,7 +130,7 @@ func TestSetupReplacesWhatAUserWroteByHand(t *testing.T) {
 	})
 	u.run()
 	settings := u.files()[".claude/settings.json"]
-	kit.Contains(t, settings, `"command": "guard"`, `"command": "'/opt/it'\\''s here/lspfleet' hook --agent claude"`)
+	kit.Contains(t, settings, `"command": "guard"`, `"command": "\"$(printf '/opt/it\\047s\\040here/lspfleet')\" hook --agent claude"`)
 	kit.Equal(t, "hooks", strings.Count(settings, " hook")-strings.Count(settings, "--wake"), len(u.Agent.Events))
 	kit.Contains(t, u.files()[".claude.json"], `"--text"`, `"env": {"GOPATH": "/g"}`)
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/lspfleet/lspfleet/internal/text/shell"
 )
 
 // This file writes a command so that whichever shell an agent uses will run it.
@@ -21,13 +23,20 @@ func shellLine(command []string) string {
 	if onWindows {
 		return filepath.ToSlash(strings.Join(command, " "))
 	}
-	plain := regexp.MustCompile(`^[\w./=-]+$`)
+	words := make([]string, len(command))
 	for i, word := range command {
-		if !plain.MatchString(word) {
-			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		flag, value := cutFlag(word)
+		words[i] = flag + shell.Quote(value)
 	}
-	return strings.Join(command, " ")
+	return strings.Join(words, " ")
+}
+
+// cutFlag takes a flag with its equals sign off the front of a word, if it has one.
+func cutFlag(word string) (flag, value string) {
+	if strings.HasPrefix(word, "--") {
+		flag = word[:strings.Index(word, "=")+1]
+	}
+	return flag, word[len(flag):]
 }
 
 // neverFails follows a command whose failure the agent must not see.
@@ -45,11 +54,7 @@ func (o Options) unquoted() (Options, error) {
 	}
 	words := append([]string{o.Program}, o.Flags...)
 	for i, word := range words {
-		flag := ""
-		if strings.HasPrefix(word, "--") {
-			flag = word[:strings.Index(word, "=")+1]
-		}
-		path := word[len(flag):]
+		flag, path := cutFlag(word)
 		if !bareWord.MatchString(filepath.ToSlash(path)) {
 			path = filepath.Join(shortPath(filepath.Dir(path)), filepath.Base(path))
 		}
