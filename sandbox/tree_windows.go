@@ -177,19 +177,25 @@ func (t *tree) measure() (u usage, err error) {
 		}
 		counters := memoryCounters{size: uint32(unsafe.Sizeof(memoryCounters{}))}
 		_, _, _ = getProcessMemoryInfo.Call(uintptr(process), uintptr(unsafe.Pointer(&counters)), uintptr(counters.size))
-		u.processorTime += processorTime(process)
 		closeHandle(process)
 		u.processes++
 		u.memoryBytes += int64(counters.workingSet)
 	}
+	u.processorTime = t.processorTime()
 	return u, err
 }
 
-func processorTime(process windows.Handle) time.Duration {
-	var created, exited, kernel, user windows.Filetime
-	_ = windows.GetProcessTimes(process, &created, &exited, &kernel, &user) // they stay zero
-	length := func(t windows.Filetime) time.Duration {
-		return time.Duration(int64(t.HighDateTime)<<32|int64(t.LowDateTime)) * 100 * time.Nanosecond
+// processorTime asks the job, which also counts the processes that have ended. Wine's answer is zero.
+// Asked about a process, Wine gives the time of whoever asks, so that a hung program would seem to work.
+func (t *tree) processorTime() time.Duration {
+	// This is JOBOBJECT_BASIC_ACCOUNTING_INFORMATION.
+	var account struct {
+		userTicks, kernelTicks int64
+		_                      [2]int64
+		_                      [4]uint32
 	}
-	return length(kernel) + length(user)
+	_ = windows.QueryInformationJobObject(t.job, windows.JobObjectBasicAccountingInformation,
+		uintptr(unsafe.Pointer(&account)), uint32(unsafe.Sizeof(account)), nil) // a job that cannot be read shows no work
+	const tick = 100 * time.Nanosecond
+	return time.Duration(account.userTicks+account.kernelTicks) * tick
 }

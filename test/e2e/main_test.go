@@ -50,12 +50,7 @@ var (
 	// alone makes the fake a linter, whose files do not see each other.
 	alone = func(c *lspfleet.Config) { c.Servers[0].Imports = "none" }
 	// shortQuery is for a call that the fake never answers.
-	shortQuery = limits(func(l *lspfleet.Limits) {
-		l.QueryTimeoutSeconds = 1
-		if runtime.GOOS == "windows" {
-			l.MaxTimeoutFactor = 1 // under Wine, an idle process can seem to be at work
-		}
-	})
+	shortQuery = limits(func(l *lspfleet.Limits) { l.QueryTimeoutSeconds = 1 })
 )
 
 func diagnostics(path string) messages.Query {
