@@ -77,7 +77,7 @@ func tour(ctx context.Context, cfg lspfleet.Config, dir string) (err error) {
 	}
 	started := make(chan messages.Event, 16)
 	engine, err := lspfleet.New(cfg, lspfleet.WithObserver(func(e messages.Event) {
-		if e.Kind == messages.EventStarted {
+		if e.Kind == messages.EventStarted && !e.Checker {
 			started <- e
 		}
 	}))
