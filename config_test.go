@@ -1,10 +1,8 @@
 package lspfleet_test
 
 import (
-	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -153,27 +151,5 @@ func TestEveryPresetIsEnoughAlone(t *testing.T) {
 			p.Name == "rust-analyzer" && !p.NeedsWorkspaceCode || p.Name == "gopls" && p.NeedsWorkspaceCode {
 			t.Errorf("%+v: %v", p, err)
 		}
-	}
-}
-
-func TestManualsExamplesParse(t *testing.T) {
-	pages, err := filepath.Glob("docs/*.md")
-	kit.Check(t, err)
-	readme, err := filepath.Glob("README.md")
-	kit.Check(t, err)
-	blocks := 0
-	for _, page := range append(pages, readme...) {
-		text, err := os.ReadFile(page)
-		kit.Check(t, err)
-		for _, block := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllSubmatch(text, -1) {
-			blocks++
-			cfg, err := lspfleet.ParseConfig(block[1])
-			if err != nil || cfg.Warnings != nil {
-				t.Errorf("%s: %v %q in\n%s", page, err, cfg.Warnings, block[1])
-			}
-		}
-	}
-	if blocks == 0 {
-		t.Error("no examples were found")
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/lspfleet/lspfleet/test/kit"
 )
 
-// embed is the README's example.
+// embed is the manual's example.
 func embed(ctx context.Context) error {
 	engine, err := lspfleet.New(lspfleet.Config{Servers: []lspfleet.ServerConfig{{Preset: "gopls"}}})
 	if err != nil {
@@ -35,15 +35,15 @@ func embed(ctx context.Context) error {
 	return err
 }
 
-func TestReadmeExample(t *testing.T) {
+func TestManualsExample(t *testing.T) {
 	source, err := os.ReadFile("example_test.go")
 	kit.Check(t, err)
-	readme, err := os.ReadFile("README.md")
+	page, err := os.ReadFile("docs/embedding.md")
 	kit.Check(t, err)
 	_, example, _ := strings.Cut(string(source), "\nfunc embed")
 	example, _, _ = strings.Cut(example, "\n}\n")
-	if !strings.Contains(string(readme), example) {
-		t.Error("the README's example differs from this one")
+	if !strings.Contains(string(page), example) {
+		t.Error("the manual's example differs from this one")
 	}
 
 	text := printedBy(t, "package main\n\nfunc main() { greet() }\n", func() { kit.Check(t, embed(t.Context())) })

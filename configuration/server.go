@@ -69,7 +69,7 @@ type Server struct {
 
 	// Diagnostics names how diagnostics are had, Reopen when a document is
 	// opened anew, Ready when answers can be trusted, and ProjectReload what
-	// follows a change to one of ProjectFiles. docs/servers.md has the choices.
+	// follows a change to one of ProjectFiles. docs/configuration.md has the choices.
 	Diagnostics   string `toml:"diagnostics"`
 	Reopen        string `toml:"reopen"`
 	Ready         string `toml:"ready"`

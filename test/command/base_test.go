@@ -39,7 +39,7 @@ func TestCheckBaseListsOnlyWhatIsNew(t *testing.T) {
 	kit.Equal(t, "errors", fmt.Sprint(o.code, places), "1 [main.go:5 new.go:2 user.go:3]")
 
 	// The manual's pre-commit hook runs with Git's own variables set.
-	manual, err := os.ReadFile("../../docs/command.md")
+	manual, err := os.ReadFile("../../docs/ci.md")
 	kit.Check(t, err)
 	hook := regexp.MustCompile("(?s)```sh\n(#!/bin/sh\n.*?)```").FindSubmatch(manual)[1]
 	kit.Check(t, os.MkdirAll(filepath.Join(u.workspace, ".git/hooks"), 0o755))

@@ -1,5 +1,5 @@
 // Faults plants seeded faults in a checkout, one at a time, and holds the tests that lspfleet names against those that
-// then fail. It edits the checkout and restores it. See docs/tests.md.
+// then fail. It edits the checkout and restores it. doc.go has the method.
 package main
 
 import (

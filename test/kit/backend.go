@@ -28,7 +28,7 @@ func Backends() []string {
 func Bubblewrap(t testing.TB) lspfleet.SandboxConfig {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	page, err := os.ReadFile(filepath.Join(here, "../../../docs/systems.md"))
+	page, err := os.ReadFile(filepath.Join(here, "../../../docs/sandbox.md"))
 	Check(t, err)
 	_, example, _ := strings.Cut(string(page), "```toml\n")
 	example, _, _ = strings.Cut(example, "```")

@@ -16,7 +16,7 @@ import (
 )
 
 // A sample is testdata/PRESET.txtar in its language's folder: a clean project, below some TOML
-// that says how to break it. docs/adding-a-language.md explains the keys.
+// that says how to break it. internal/lang/doc.go has an example.
 type sample struct {
 	// File has a line {here}, where Fault is an error. {n} in Fault is a number.
 	File, Fault string

@@ -2,7 +2,7 @@
 //
 // A committed file is nearly always sound. So it takes each away, writes it back as an agent
 // would, and prints the errors in that write's report, for a reader to judge.
-// docs/replay.md has the method.
+// doc.go has the method.
 //
 //	go run ./test/recreate -presets json,yaml ~/src/one ~/src/another
 //

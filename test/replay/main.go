@@ -3,7 +3,7 @@
 // It plays an agent in a Git checkout. Each turn makes a change that is taken from
 // the project's history, and sends Claude Code's events to a built lspfleet command.
 // Then the project's check command says what the answer should have been.
-// docs/replay.md has the method.
+// doc.go has the method.
 //
 //	go run ./test/replay -checkout ~/src/cobra -check 'go build ./... && go vet ./...'
 //

@@ -21,7 +21,7 @@ import (
 // This file plays the turns again, against another way to learn of errors: an MCP server with a tool that
 // the agent calls after each write. The truths are known by then, so the peer has the machine to itself.
 
-// A peer is read from a file, which docs/replay.md describes.
+// A peer is read from a file, such as testdata/gopls.toml.
 type peer struct {
 	Name         string
 	Command      []string

@@ -127,7 +127,7 @@ func planTurns(c *checkout, o options) ([]turn, error) {
 
 	wanted := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return o.kind != "" && k.name != o.kind })
 	if len(wanted) == 0 {
-		return nil, fmt.Errorf("no turn is of the kind %q; docs/replay.md lists the kinds", o.kind)
+		return nil, fmt.Errorf("no turn is of the kind %q; test/replay/doc.go lists the kinds", o.kind)
 	}
 	var turns []turn
 	for i := range o.turns {

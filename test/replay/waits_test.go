@@ -22,14 +22,12 @@ func silent(t *testing.T) string {
 	return program
 }
 
-// manualsPeer reads the manual's example, with one text replaced.
-func manualsPeer(t *testing.T, old, replacement string) (peer, error) {
-	page, err := os.ReadFile("../../docs/replay.md")
+// examplePeer reads the example of a peer, with one text replaced.
+func examplePeer(t *testing.T, old, replacement string) (peer, error) {
+	example, err := os.ReadFile("testdata/gopls.toml")
 	kit.Check(t, err)
-	_, example, _ := strings.Cut(string(page), "```toml\n")
-	example, _, _ = strings.Cut(example, "```\n")
 	dir := t.TempDir()
-	kit.Write(t, dir, "peer.toml", strings.Replace(example, old, replacement, 1))
+	kit.Write(t, dir, "peer.toml", strings.Replace(string(example), old, replacement, 1))
 	return readPeer(filepath.Join(dir, "peer.toml"))
 }
 
@@ -69,7 +67,7 @@ func TestPlainRefusesAProjectThatFailsInACopy(t *testing.T) {
 
 func TestAPeerPlaysTheSameTurns(t *testing.T) {
 	o := shop(t)
-	gopls, err := manualsPeer(t, `["gopls"`, fmt.Sprintf("[%q", kit.Program(t, "gopls")))
+	gopls, err := examplePeer(t, `["gopls"`, fmt.Sprintf("[%q", kit.Program(t, "gopls")))
 	kit.Check(t, err)
 	o.program, o.plain, o.turns, o.peers = silent(t), true, 1, []peer{gopls}
 	outcomes, err := run(t.Context(), o, io.Discard)
@@ -80,7 +78,7 @@ func TestAPeerPlaysTheSameTurns(t *testing.T) {
 
 func TestAPeerThatDoesNotStartIsQuoted(t *testing.T) {
 	o := shop(t)
-	broken, err := manualsPeer(t, `["gopls", "mcp"]`, `["sh", "-c", "echo no such server >&2"]`)
+	broken, err := examplePeer(t, `["gopls", "mcp"]`, `["sh", "-c", "echo no such server >&2"]`)
 	kit.Check(t, err)
 	o.program, o.check, o.plain, o.turns, o.peers = silent(t), "true", true, 1, []peer{broken}
 	_, err = run(t.Context(), o, io.Discard)
@@ -94,13 +92,13 @@ func TestABadPeerIsRefused(t *testing.T) {
 		"([^`]+)":   {".*", "needs one group"},
 		`\[Error\]`: {"(", "missing closing )"},
 	} {
-		_, err := manualsPeer(t, old, c.replacement)
+		_, err := examplePeer(t, old, c.replacement)
 		kit.Contains(t, fmt.Sprint(err), c.want)
 	}
 }
 
 func TestWaitsAreAddedUp(t *testing.T) {
-	gopls, err := manualsPeer(t, "", "")
+	gopls, err := examplePeer(t, "", "")
 	kit.Check(t, err)
 	shown := gopls.filesWithErrors("1: [Error] x\nFile `/r/b` has:\n1: [Hint] x\nFile `/r/c` has:\n1: [Error] x\n", "/r", "a")
 	kit.Equal(t, "files with errors", fmt.Sprint(shown), "[a c]")

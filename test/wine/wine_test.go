@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +89,12 @@ func run(t *testing.T, dir, input string, env []string, args ...string) (string,
 	return printed(), cmd.ProcessState.ExitCode()
 }
 
+// beyondWine matches the tests that Wine cannot run.
+var beyondWine = []string{
+	"^TestDeadlineIsForEachAnswer$", // it is too slow to open 1,000 files within the test's deadline
+	"^TestFailureDiscards$/^EOF$",   // it shows the end of a server's output only when the server exits
+}
+
 // sameEverywhere matches tests that make many calls, each of which is slow under Wine, to prove logic that is
 // the same on every system. A push is read alike with a version and without.
 var sameEverywhere = []string{
@@ -99,14 +106,8 @@ var sameEverywhere = []string{
 
 func TestEndToEnd(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/systems.md")
-	kit.Check(t, err)
-	var skipped []string
-	for _, name := range regexp.MustCompile(`Test[A-Z][\w/]+`).FindAllString(string(page), -1) {
-		skipped = append(skipped, "^"+strings.ReplaceAll(name, "/", "$/^")+"$")
-	}
 	// The first pattern that matches a name decides, so the one for every test's subtests comes last.
-	skipped = append(skipped, sameEverywhere...)
+	skipped := slices.Concat(beyondWine, sameEverywhere)
 	fake, suite := build(t, "../fake/server", "main", "build"), build(t, "../e2e", "e2e", "test", "-c", "-vet=off")
 	out, status := run(t, "../e2e", "", []string{"LSPFLEET_TEST_FAKE=" + windowsPath(fake)},
 		suite, "-test.v", "-test.timeout=11m", "-test.run="+*only, "-test.skip="+strings.Join(skipped, "|"))
