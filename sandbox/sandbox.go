@@ -1,10 +1,6 @@
-// Package sandbox starts a language server in confinement and ends its whole
-// process tree.
-//
-// The engine starts every server through a [Backend]. [Namespaces] and [Landlock]
-// are for Linux, and on other systems refuse to start anything. [Unconfined] has no
-// sandbox, and runs on macOS and Windows too. A host may also supply its own.
 package sandbox
+
+// This file has the contract between the engine and a backend.
 
 import (
 	"context"
