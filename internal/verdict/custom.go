@@ -112,7 +112,7 @@ var patternGroups = []string{"path", "message", "line", "column", "severity", "c
 func compilePattern(text string) (linePattern, error) {
 	const example = `'^(?P<path>[^:]+):(?P<line>\d+): (?P<message>.*)'`
 	if text == "" {
-		return linePattern{}, fmt.Errorf(`it has no pattern; give one, such as %s, or format = "sarif"`, example)
+		return linePattern{}, fmt.Errorf(`it has no pattern; give a preset, or a pattern such as %s, or format = "sarif"`, example)
 	}
 	pattern, err := regexp.Compile(text)
 	if err != nil {

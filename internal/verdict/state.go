@@ -127,10 +127,19 @@ func (s *State) Exists(file string) bool {
 
 // Text is the text of a file, be it ignored or not, with no byte-order mark. It is empty
 // for one that is missing, protected or outside the workspace.
-func (s *State) Text(file string) string {
+func (s *State) Text(file string) string { return s.load(file).Text }
+
+// IsPlainUTF8 is false of a file whose bytes are not its [State.Text]. Some checkers refuse those.
+func (s *State) IsPlainUTF8(file string) bool {
+	f := s.load(file)
+	return f.Text == "" || f.Encoding == workspace.UTF8 && !f.BOM
+}
+
+// load gives an empty file for one that cannot be read.
+func (s *State) load(file string) *workspace.File {
 	text, isLayered := s.layer[file]
 	if isLayered && text == nil {
-		return ""
+		return new(workspace.File)
 	}
 	read := s.Workspace.Load
 	if isLayered {
@@ -138,9 +147,9 @@ func (s *State) Text(file string) string {
 	}
 	f, err := read(file)
 	if err != nil {
-		return ""
+		return new(workspace.File)
 	}
-	return f.Text
+	return f
 }
 
 // Abs makes a path absolute.

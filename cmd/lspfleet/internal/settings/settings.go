@@ -80,5 +80,6 @@ func WriteWait(cfg lspfleet.Config) time.Duration {
 
 // NoServer is the error for a configuration under which nothing can be checked.
 func NoServer(path string) error {
-	return &messages.Error{Code: messages.CodeNoServer, Message: path + " enables no server; add an [[lsp_servers]] table with a preset"}
+	const text = " enables no server or checker; add an [[lsp_servers]] or a [[checkers]] table with a preset"
+	return &messages.Error{Code: messages.CodeNoServer, Message: path + text}
 }

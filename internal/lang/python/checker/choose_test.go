@@ -56,6 +56,7 @@ func TestEachProjectChoosesItsCheckers(t *testing.T) {
 		{"loose files", "pyright", "-- tools/a.py --\n", ".:pyright"},
 		{"no server, and no checker", "", source + "-- pyproject.toml --\n", ".:"},
 		{"no server", "", source + virtualenv + installed("mypy"), ".:mypy"},
+		{"old Mac line ends", "", source + "-- setup.cfg --\n[metadata]\r[mypy]\r\n", ".:mypy"},
 		{"two tables", "ty", source + "-- pyproject.toml --\n\ufeff[tool.pyright]\r\n[[tool.mypy.overrides]]\r\n", ".:mypy,pyright"},
 		{"another tool", "pyright", source + "-- pyproject.toml --\n[tool.typos]\n", ".:pyright"},
 		{"installed", "ty", source + virtualenv + installed("pyrefly"), ".:pyrefly"},

@@ -38,6 +38,14 @@ func prepareMypy(s *setup) (invocation, error) {
 	if err != nil {
 		return invocation{}, err
 	}
+	// mypy cannot read such a file, though it could read the copy that it may be given. An INI file is in the locale's encoding.
+	if path.Ext(s.config) == ".toml" && !s.State.IsPlainUTF8(s.config) {
+		return invocation{}, refusal{messages.Gap{
+			Code: messages.GapCheckerFailed,
+			Text: "mypy cannot read the encoding of " + s.config,
+			Cure: "save it as UTF-8, with no byte-order mark",
+		}}
+	}
 	interpreter, err := s.interpreter()
 	if err != nil {
 		return invocation{}, err

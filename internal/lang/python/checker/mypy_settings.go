@@ -20,7 +20,7 @@ var mypyConfigs = []configFile{
 	{name: "mypy.ini"},
 	{name: ".mypy.ini"},
 	toolTable("mypy"),
-	{"setup.cfg", lazy.Regexp(`(?m)^\[mypy\]`)},
+	{"setup.cfg", lazy.Regexp(lineStart + `\[mypy\]`)},
 }
 
 type mypySettings struct {
@@ -76,7 +76,7 @@ func (m *mypySettings) readINI(text string) {
 	var key string
 	// values is nil in a section that is not mypy's.
 	var values map[string]string
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
 		line = strings.TrimSpace(line)
 		match := iniOption.FindStringSubmatch(line)
 		switch {

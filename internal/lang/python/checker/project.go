@@ -36,9 +36,12 @@ type configFile struct {
 	section *lazy.Pattern
 }
 
+// lineStart takes a lone carriage return for the end of a line too. Whether that is allowed is the checker's to say.
+const lineStart = `(?:^|[\r\n])`
+
 // toolTable stands for a checker's table in pyproject.toml.
 func toolTable(name string) configFile {
-	return configFile{"pyproject.toml", lazy.Regexp(`(?m)^[ \t]*\[*[ \t]*tool\.` + name + `[ \t]*[\].=]`)}
+	return configFile{"pyproject.toml", lazy.Regexp(lineStart + `[ \t]*\[*[ \t]*tool\.` + name + `[ \t]*[\].=]`)}
 }
 
 var (
