@@ -70,8 +70,8 @@ func clusterScene(ctx context.Context, cfg lspfleet.Config, dir string) (err err
 		}
 		return text(busy.Name() + " has left"), errors.Join(busy.Drain(ctx), busy.Close())
 	})
-	write("The other takes the next write, and says what it cannot know",
-		"main.go", payingTax.Replace(program), "the account of earlier writes was lost")
+	write("The other takes the next write, and still knows of the caller that is broken",
+		"main.go", payingTax.Replace(program), "receipt/receipt.go:10")
 	s.step("The workers", "sessions 1, servers 1", list)
 	return s.err
 }

@@ -102,7 +102,7 @@ func agent(ctx context.Context, engine *lspfleet.Engine, dir, mistake string) er
 	if err != nil {
 		return err
 	}
-	if strings.Count(report.String(), "mistake") != 1 || !strings.Contains(report.String(), mistake) {
+	if strings.Count(report.String(), "undefined: mistake") != 1 || !strings.Contains(report.String(), mistake) {
 		return fmt.Errorf("the report should name %s and no other mistake:\n%s", mistake, report)
 	}
 	return nil
