@@ -28,6 +28,8 @@ module api
 package api
 -- tools/loose.py --
 -- tools/loose.js --
+-- tools/more.py --
+-- tools/loose.c --
 `
 
 const totalWithTax = "export function total(price: number, tax: number) { return price + tax; }\n"

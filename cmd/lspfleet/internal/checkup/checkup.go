@@ -99,7 +99,7 @@ func outcome(t probe.Trial) string {
 	return strings.TrimSpace(text + "\n" + t.Proof)
 }
 
-// shownServers bounds the servers that are suggested. Those for code come before those for data.
+// shownServers bounds the servers that are suggested.
 const shownServers = 2
 
 // unserved says what a server would add. To have none is no fault.

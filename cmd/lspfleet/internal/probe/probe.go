@@ -136,13 +136,19 @@ func findLibraries(ctx context.Context, samples *lspfleet.Session) (languages []
 }
 
 // unserved lists a preset for each language that some files are in, and none of some servers
-// handles. A server that is switched off counts, since that is the operator's choice.
+// handles. A server that is switched off counts, since that is the operator's choice. Those with
+// checkers, which are for code and not for data, come first, and then those with the most files.
 func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfleet.Preset) {
-	present := map[string]bool{}
+	byExtension := map[string]int{}
 	for _, file := range files {
-		present[strings.ToLower(filepath.Ext(file))] = true
+		byExtension[strings.ToLower(filepath.Ext(file))]++
 	}
-	isPresent := func(extension string) bool { return present["."+extension] }
+	filesFor := func(preset lspfleet.Preset) (count int) {
+		for _, extension := range preset.Extensions {
+			count += byExtension["."+extension]
+		}
+		return count
+	}
 	var served []string
 	for _, server := range servers {
 		if !isCompanion(server) {
@@ -151,11 +157,14 @@ func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfle
 	}
 	for _, preset := range lspfleet.Presets() {
 		isServed := Rivals(preset, lspfleet.Preset{Extensions: served})
-		if !preset.DiagnosticsOnly && !isServed && slices.ContainsFunc(preset.Extensions, isPresent) {
+		if !preset.DiagnosticsOnly && !isServed && filesFor(preset) > 0 {
 			presets = append(presets, preset)
 			served = append(served, preset.Extensions...)
 		}
 	}
+	slices.SortStableFunc(presets, func(a, b lspfleet.Preset) int {
+		return cmp.Or(min(len(b.Checkers), 1)-min(len(a.Checkers), 1), filesFor(b)-filesFor(a))
+	})
 	return presets
 }
 
