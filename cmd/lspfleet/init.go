@@ -113,7 +113,7 @@ func (a *app) extend(ctx context.Context, path string) (err error) {
 	data, _ := os.ReadFile(path) // one that cannot be read is not ours either
 	before := strings.TrimPrefix(string(data), "\ufeff")
 	if !strings.HasPrefix(before, ownMark) {
-		return fmt.Errorf("%s exists, and is left as it is; add an [[lsp_servers]] table for a new server, or remove it to start again", path)
+		return fmt.Errorf("%s exists, and is left as it is; add an [[lsp_servers]] table for a server, or remove it to start again", path)
 	}
 	_, cfg, err := a.config()
 	if err != nil {
