@@ -34,6 +34,9 @@ func landlockRules() []rule {
 	onlyItselfAs := func(process uint32) verdict {
 		return ifOneOf(0, []uint32{process}, ifOneOf(1, []uint32{0}, allow, denied), denied)
 	}
+	// .NET gives its own threads the policy that they have already, by their ids, and gives up on an error.
+	// A filter cannot tell those from other processes, so that call does nothing and seems to succeed.
+	ignoredIfNormal := ifOneOf(1, []uint32{unix.SCHED_NORMAL}, refuse(0), denied)
 	const ioprioWhoProcess = 1
 	// The reaper makes these changes for the program, if the file is in the scratch.
 	referred := slices.Concat(legacyReferred, []uint32{unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT})
@@ -51,9 +54,9 @@ func landlockRules() []rule {
 			unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
 			unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
 		// The kernel lets these act on any process of the same user.
-		each(onlyItself,
-			unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETATTR, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETSCHEDULER),
+		each(onlyItself, unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETATTR, unix.SYS_SCHED_SETPARAM),
 		[]rule{
+			{unix.SYS_SCHED_SETSCHEDULER, ifOneOf(0, []uint32{0}, allow, ignoredIfNormal)},
 			{unix.SYS_SETPRIORITY, onlyItselfAs(unix.PRIO_PROCESS)},
 			{unix.SYS_IOPRIO_SET, onlyItselfAs(ioprioWhoProcess)},
 		},

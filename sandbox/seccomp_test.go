@@ -35,9 +35,12 @@ func filterProcess(t *testing.T, rules []rule) {
 	}
 }
 
-// evaluate runs a filter on a call whose arguments are all 0.
-func evaluate(code []unix.SockFilter, arch, call uint32) uint32 {
+// evaluate runs a filter on a call whose other arguments are 0.
+func evaluate(code []unix.SockFilter, arch, call uint32, arguments ...uint32) uint32 {
 	data := [16]uint32{call, arch}
+	for i, argument := range arguments {
+		data[argsOffset/4+2*i] = argument
+	}
 	var loaded uint32
 	for i := 0; ; i++ {
 		in := code[i]
@@ -78,6 +81,16 @@ func TestFilterFindsEveryRule(t *testing.T) {
 		}
 		if got := evaluate(code, nativeArch, call); found > 1 || got != evaluate(instructions(must(assemble(want))), nativeArch, call) {
 			t.Errorf("call %d has %d rules, and gets %#x", call, found, got)
+		}
+	}
+}
+
+func TestNoChangeToAnothersSchedulingReachesTheKernel(t *testing.T) {
+	const other = 1234
+	code := instructions(must(landlockFilter()))
+	for policy, want := range map[uint32]unix.Errno{unix.SCHED_NORMAL: 0, unix.SCHED_IDLE: unix.EPERM, unix.SCHED_FIFO: unix.EPERM} {
+		if got := evaluate(code, nativeArch, unix.SYS_SCHED_SETSCHEDULER, other, policy); got != unix.SECCOMP_RET_ERRNO|uint32(want) {
+			t.Errorf("policy %d gets %#x", policy, got)
 		}
 	}
 }
