@@ -57,13 +57,14 @@ func (w *Workspace) Guard(secrets []string) *Guard {
 			}
 			info = g.watch(path)
 		}
-		if info == nil {
+		isProtected := slices.Contains(w.Protected, path)
+		if info == nil || !isProtected && IsShown(path) {
 			continue
 		}
 		if info.IsDir() {
 			g.folders = append(g.folders, path)
 		}
-		g.Secrets = append(g.Secrets, sandbox.Secret{Path: path, Harmless: !slices.Contains(w.Protected, path) && IsHarmless(path)})
+		g.Secrets = append(g.Secrets, sandbox.Secret{Path: path, Harmless: !isProtected && IsHarmless(path)})
 	}
 	return g
 }

@@ -13,6 +13,9 @@ import (
 // in a workspace is kept from its servers like a secret.
 const ScratchPrefix = "lspfleet-scratch-"
 
+// feedSettings is the file that names NuGet's feeds, and may have their passwords.
+const feedSettings = "nuget.config"
+
 // IsSecret reports whether a path, relative to a root, is a secret or lies in
 // a secret folder.
 func IsSecret(path string) bool {
@@ -34,7 +37,7 @@ func IsSecretEntry(dir, name string) bool {
 	name = strings.ToLower(name)
 	switch name {
 	case ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd", ".dockercfg",
-		".ssh", ".aws", ".gnupg", ".kube", ".docker",
+		".ssh", ".aws", ".gnupg", ".kube", ".docker", feedSettings,
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk":
 		return true
 	case "config", "config.worktree":
@@ -55,6 +58,15 @@ var credential = lazy.Regexp(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@` +
 	`|^[^=\n]*(extraheader|pass(word)?|token|secret|_auth|cookie\w*|\bkey)\s*=` +
 	`|proxy\s*=.*@|helper\s*=\s*"?!`)
 
+// feedCredential matches the ways in which feedSettings holds one. It cannot read UTF-16, and so matches all of that.
+var feedCredential = lazy.Regexp(`(?i)credentials|apikey|password|clientcertificates|://[^/\s"]*@|\x00`)
+
+// IsShown reports whether a program may read a file of a secret kind after all. That is so for
+// harmless feedSettings, since NuGet gives up on an empty one.
+func IsShown(abs string) bool {
+	return strings.EqualFold(filepath.Base(abs), feedSettings) && IsHarmless(abs)
+}
+
 // IsHarmless reports whether a file of a secret kind holds no credential.
 func IsHarmless(abs string) bool {
 	data, ok := ReadSmall(abs)
@@ -65,6 +77,8 @@ func IsHarmless(abs string) bool {
 		return false
 	case name == "config" || name == "config.worktree" || name == ".npmrc":
 		return !credential.Match(data)
+	case name == feedSettings:
+		return !feedCredential.Match(data)
 	case extension == ".pem":
 		// A binary one may be a key, and has no label to say so.
 		return len(data) == 0 || strings.Contains(string(data), "-----BEGIN ")

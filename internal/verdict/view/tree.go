@@ -114,7 +114,7 @@ func (u *update) updateEntry(ctx context.Context, e entry) error {
 		return u.descend(ctx, e, false)
 	case e.source == nil || u.layer.hidden[e.path]:
 		return remove(e.folder, e.name)
-	case u.secrets[e.abs] || u.spec.Workspace.Protects(e.abs):
+	case u.secrets[e.abs] || u.spec.Workspace.Protects(e.abs) && !workspace.IsShown(e.abs):
 		return u.mask(ctx, e)
 	case e.source.IsDir():
 		return u.updateFolder(ctx, e, neededAsFolder)
