@@ -220,7 +220,7 @@ func (a *sessionActor) askAbout(path string) {
 	v.current = nil
 	a.changes++ // a survey that is under way lacks the file
 	for _, checker := range v.checkers {
-		checker.ledger.Replan()
+		checker.ledger.Ask(path)
 		if checker.run != nil && checker.run.phase == preparing {
 			a.overtake(checker.run)
 		}

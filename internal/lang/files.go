@@ -45,7 +45,7 @@ func owner(extension string) (*language.Language, language.FileType) {
 
 // otherIDs has the protocol's ids for languages that have no folder here.
 var otherIDs = map[string]string{
-	"cs": "csharp", "fs": "fsharp", "rb": "ruby", "pl": "perl", "kt": "kotlin", "kts": "kotlin",
+	"fs": "fsharp", "rb": "ruby", "pl": "perl", "kt": "kotlin", "kts": "kotlin",
 	"ps1": "powershell", "md": "markdown", "ex": "elixir", "exs": "elixir", "erl": "erlang",
 	"hs": "haskell", "ml": "ocaml", "clj": "clojure", "tex": "latex", "tf": "terraform", "txt": "plaintext",
 }

@@ -8,7 +8,10 @@ import (
 func TestBoundHeapLeavesTheOperatorTheLastWord(t *testing.T) {
 	given := []string{"GOMEMLIMIT=off", "NODE_OPTIONS=--max-old-space-size=7"}
 	env := BoundHeap(given, 1000)
-	want := []string{"JAVA_TOOL_OPTIONS=-XX:ErgoHeapSizeLimit=750m", "GOMEMLIMIT=off", "NODE_OPTIONS=--max-old-space-size=850 --max-old-space-size=7"}
+	want := []string{
+		"DOTNET_GCHeapHardLimit=0x2ee00000", "JAVA_TOOL_OPTIONS=-XX:ErgoHeapSizeLimit=750m", "GOMEMLIMIT=off",
+		"NODE_OPTIONS=--max-old-space-size=850 --max-old-space-size=7",
+	}
 	if !slices.Equal(env, want) {
 		t.Errorf("got %q", env)
 	}

@@ -8,6 +8,7 @@ package lang
 import (
 	"github.com/lspfleet/lspfleet/internal/lang/c"
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/csharp"
 	"github.com/lspfleet/lspfleet/internal/lang/css"
 	"github.com/lspfleet/lspfleet/internal/lang/dart"
 	"github.com/lspfleet/lspfleet/internal/lang/docker"
@@ -33,6 +34,7 @@ var languages = []language.Language{
 	c.Language,
 	rust.Language,
 	java.Language,
+	csharp.Language,
 	php.Language,
 	lua.Language,
 	dart.Language,

@@ -37,8 +37,12 @@ func (l *Ledger) Changed(path string, byOthers bool) {
 	}
 }
 
-// Replan is for a plan that must be made again, though nothing has changed on disk.
-func (l *Ledger) Replan() { l.isPlanned = false }
+// Ask has the plan made again for a query about a file, though nothing has changed on disk. A result that
+// leaves the file out goes too, since a job may take in only as much of its project as it is asked for.
+func (l *Ledger) Ask(path string) {
+	l.isPlanned = false
+	maps.DeleteFunc(l.results, func(_ string, r *Result) bool { return r.Answered() && r.IsAbout(path) && r.Coverage(path) == LeftOut })
+}
 
 // Forget drops every result, after a change of unknown extent.
 func (l *Ledger) Forget() {
@@ -46,10 +50,10 @@ func (l *Ledger) Forget() {
 	l.results = nil
 }
 
-// Retry drops the results of jobs that came to no answer.
+// Retry drops the results of jobs that came to no answer, or to a provisional one.
 func (l *Ledger) Retry() {
 	for project, r := range l.results {
-		if !r.Answered() {
+		if !r.Answered() || r.answer.IsProvisional {
 			delete(l.results, project)
 			l.isPlanned = false
 		}

@@ -170,6 +170,9 @@ type Answer struct {
 	FirstStepOnly bool
 	// Gaps are other reasons why the answer may not be the project's own.
 	Gaps []messages.Gap
+	// IsProvisional says that those may close with no change that the job sees, as by a download
+	// to the user's home folder. Each review then runs it again.
+	IsProvisional bool
 
 	// exit and output are for a checker with no preset, which may have crashed after it
 	// printed some old errors. That shows only in that it did not end as it does on the baseline.

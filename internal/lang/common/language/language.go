@@ -76,7 +76,7 @@ type Variable struct {
 // A Heap is the setting that bounds a runtime's heap, in a variable of the environment.
 type Heap struct {
 	Variable string
-	// Format has %d for the mebibytes.
+	// Format has one verb, for the mebibytes.
 	Format string
 	// IsOption says that the variable holds a list of options, of which later ones win.
 	IsOption bool
