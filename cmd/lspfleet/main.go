@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -80,6 +79,7 @@ func (a *app) root() *cobra.Command {
 	group("Serving agents",
 		a.withJoin(a.mcpCommand(), a.hookCommand(), a.serveCommand(), a.statusCommand(), a.stopCommand(), a.logCommand())...)
 	group("Several machines", append([]*cobra.Command{a.hubCommand()}, a.withJoin(a.workerCommand())...)...)
+	root.AddCommand(a.versionCommand())
 	return root
 }
 
@@ -129,11 +129,4 @@ func takes(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
