@@ -44,6 +44,8 @@ type Planning struct {
 	// Checker has the operator's keys.
 	Checker config.Checker
 	State   *State
+	// MemoryLimitMB is the limit that each of its commands will have.
+	MemoryLimitMB int
 	// Changed are the paths that the session has written, created or deleted, in order.
 	// Jobs that see none of them are dropped, so a preset need not make those.
 	Changed []string
@@ -127,6 +129,9 @@ type Cache struct {
 	Path string
 	// Shared says that its entries are keyed by content, and so suit every state.
 	Shared bool
+	// IsOutput makes it empty at the start of each run instead. That is for a folder of the workspace in
+	// which a build would find the products of sources that are gone.
+	IsOutput bool
 }
 
 // A Runner runs a job's commands in a copy-on-write view of one state.

@@ -55,6 +55,7 @@ func (t *Trial) plan(ctx context.Context, p Planning) (jobs []Job, err error) {
 		}
 	}()
 	p.Checker, p.Server, p.Servers = t.Checker.Checker, t.Checker.Server, t.Checker.Servers
+	p.MemoryLimitMB = t.Checker.Limits.MemoryLimitMB
 	p.Variables, p.Enabled, p.NewKit = t.Variables, t.Enabled, t.NewKit
 	p.Changed = slices.AppendSeq(t.concerns(), maps.Keys(p.State.layer))
 	slices.Sort(p.Changed)

@@ -108,7 +108,7 @@ func (c Runner) viewOf(j verdict.Job, state *verdict.State) view.Spec {
 	for _, cache := range j.Caches {
 		// A cache outside the workspace holds other projects' work.
 		mayRead := workspace.Within(state.Workspace.Root, cache.Path) || c.UserCaches && !j.RunsWorkspaceCode
-		spec.Caches = append(spec.Caches, view.Cache{Path: cache.Path, Shared: cache.Shared, Empty: !mayRead})
+		spec.Caches = append(spec.Caches, view.Cache{Path: cache.Path, Shared: cache.Shared, Empty: !mayRead, IsOutput: cache.IsOutput})
 	}
 	return spec
 }

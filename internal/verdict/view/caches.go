@@ -56,7 +56,7 @@ func examine(spec Spec, given Cache) cache {
 		shown, _ = filepath.EvalSymlinks(c.Path)
 	}
 	info, err := os.Lstat(shown)
-	if err != nil || !info.IsDir() || spec.hides(shown) {
+	if err != nil || !info.IsDir() || spec.hides(shown) || c.IsOutput {
 		c.Empty = true
 	}
 	return c
@@ -69,7 +69,11 @@ func (c cache) folder(state State) string {
 		state = "shared"
 	}
 	key := sha256.Sum256(fmt.Append(nil, c.Path, c.Empty))
-	return filepath.Join("caches", fmt.Sprintf("%s-%x", state, key[:6]))
+	name := fmt.Sprintf("%s-%x", state, key[:6])
+	if c.IsOutput {
+		return filepath.Join(mountsFolder, name)
+	}
+	return filepath.Join("caches", name)
 }
 
 // hides reports whether an absolute path is a secret, or lies in one.

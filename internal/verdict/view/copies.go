@@ -27,6 +27,8 @@ type copies struct {
 	paths translation
 	// linked are the user's caches to which links lead.
 	linked []string
+	// outputs are the real paths of the caches that start empty.
+	outputs []string
 }
 
 func newCopies(ctx context.Context, v *View) (*copies, error) {
@@ -72,6 +74,9 @@ func (c *copies) shown(abs string) string { return filepath.Join(c.home, c.mirro
 // placeCache returns the folder that stands for a cache. Only one that is keyed by content
 // starts from the user's: any other may record paths, and so vouch for the wrong files.
 func (c *copies) placeCache(ctx context.Context, home *os.Root, cache cache, seeded map[string]seedRecord) (string, error) {
+	if cache.IsOutput {
+		c.outputs = append(c.outputs, cache.Path)
+	}
 	if !cache.Shared && cache.name != "" {
 		return c.shown(cache.Path), nil
 	}

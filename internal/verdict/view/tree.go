@@ -104,6 +104,8 @@ func (u *update) updateEntry(ctx context.Context, e entry) error {
 	_, neededAsFolder := u.layer.folders[e.path]
 	place, isCache := u.caches[e.abs]
 	switch {
+	case isCache && slices.Contains(u.copies.outputs, e.abs):
+		return errors.Join(remove(e.folder, e.name), makeFolder(e.folder, e.name))
 	case isCache && place == u.copies.shown(e.abs):
 		return makeFolder(e.folder, e.name)
 	case isCache:

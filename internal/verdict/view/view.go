@@ -49,6 +49,8 @@ type Cache struct {
 	// Shared says that entries are keyed by content, so that both states can keep
 	// their writes in one place.
 	Shared bool
+	// IsOutput says that it lies in the workspace, and is empty in each new view.
+	IsOutput bool
 }
 
 // A Spec says what a view shows.

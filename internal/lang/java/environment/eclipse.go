@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
@@ -17,9 +16,6 @@ import (
 // sources. It is given a stand-in project instead, which links to the workspace's sources,
 // and to a folder in the scratch for its output.
 
-// systemMavenRepository is where Debian installs Java libraries.
-const systemMavenRepository = "/usr/share/maven-repo"
-
 func equipEclipse(ctx context.Context, k *toolchain.Kit) error {
 	if err := equipJVM(ctx, k); err != nil {
 		return err
@@ -28,14 +24,7 @@ func equipEclipse(ctx context.Context, k *toolchain.Kit) error {
 		return fmt.Errorf("its project must lie outside the workspace, and the scratch %s does not; "+
 			"choose another fleet.scratch_dir", k.Scratch())
 	}
-	// The folders above these hold credentials.
-	repositories := []string{
-		filepath.Join(k.HomeDir("MAVEN_USER_HOME", ".m2"), "repository"),
-		filepath.Join(k.HomeDir("GRADLE_USER_HOME", ".gradle"), "caches", "modules-2", "files-2.1"),
-	}
-	repositories = slices.DeleteFunc(repositories, func(dir string) bool { return !filepath.IsAbs(dir) })
-	k.Read(repositories...)
-	java := NewJava(k.View, slices.Concat(k.Keys.ReadPaths, repositories, []string{systemMavenRepository}))
+	java := NewJava(k.View, UseRepositories(k))
 	k.Found.Environment = java
 
 	dir := k.NewStandInName()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lspfleet/lspfleet/internal/lang/common/language"
 	"github.com/lspfleet/lspfleet/internal/lang/common/toolchain"
 )
 
@@ -14,6 +15,12 @@ import (
 var Toolchains = []toolchain.Rule{
 	{Name: "jvm", Equip: equipJVM, IsRuntime: true},
 	{Name: "eclipse", Equip: equipEclipse},
+}
+
+// Heap bounds every JVM. Unlike -Xmx, it only caps the size that the JVM would choose, so it clashes with no -Xms of a launcher's.
+var Heap = &language.Heap{
+	Variable: "JAVA_TOOL_OPTIONS", Format: "-XX:ErgoHeapSizeLimit=%dm", IsOption: true, Percent: 75,
+	Notice: "Picked up JAVA_TOOL_OPTIONS: ",
 }
 
 // equipJVM adds a Java runtime to the server's folder, and keeps what that
@@ -26,6 +33,12 @@ func equipJVM(ctx context.Context, k *toolchain.Kit) error {
 	if err != nil {
 		return err
 	}
+	useRuntime(k, java, placeOptions(k))
+	return nil
+}
+
+// useRuntime makes a runtime readable, and the one that scripts find. Every JVM gets the options.
+func useRuntime(k *toolchain.Kit, java string, options string) {
 	k.Prefer(java)
 	if home := toolchain.OwnFolder(java); home != "" {
 		k.Setenv("JAVA_HOME", home)
@@ -35,8 +48,11 @@ func equipJVM(ctx context.Context, k *toolchain.Kit) error {
 			k.Read(filepath.Dir(filepath.Dir(security)))
 		}
 	}
-	k.Setenv("JAVA_TOOL_OPTIONS", fmt.Sprintf(`"-Duser.home=%s" "-Djava.io.tmpdir=%s" -XX:-UsePerfData`, k.Scratch(), k.TempDir()))
-	return nil
+	k.Setenv("JAVA_TOOL_OPTIONS", options)
+}
+
+func placeOptions(k *toolchain.Kit) string {
+	return fmt.Sprintf(`"-Duser.home=%s" "-Djava.io.tmpdir=%s" -XX:-UsePerfData`, k.Scratch(), k.TempDir())
 }
 
 // findJava prefers the runtime that the operator gave this server, then one that
