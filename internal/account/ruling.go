@@ -83,10 +83,12 @@ func (d *draft) applyRuling() []entry {
 
 func (d *draft) isLinters(e entry) bool { return d.account.servers[e.server].IsLinter }
 
-// withoutReplaced returns the servers' entries that no error of a checker's stands for.
+// withoutReplaced returns the servers' entries that no problem of a checker's stands for.
 func (d *draft) withoutReplaced(confirmed []entry) []entry {
 	brokenLines, brokenFiles := map[line]bool{}, map[string]bool{}
+	codes := map[line][]string{}
 	for _, e := range confirmed {
+		codes[lineOf(e.Diagnostic)] = append(codes[lineOf(e.Diagnostic)], e.Code)
 		if e.isError() {
 			brokenLines[lineOf(e.Diagnostic)] = true
 			brokenFiles[e.Path] = true
@@ -95,7 +97,8 @@ func (d *draft) withoutReplaced(confirmed []entry) []entry {
 	return slices.DeleteFunc(d.entries, func(e entry) bool {
 		// An error on another line may be the checker's at another place, or follow from it.
 		isReplaced := brokenLines[lineOf(e.Diagnostic)] || e.isError() && brokenFiles[e.Path]
-		return isReplaced && !d.isLinters(e)
+		isSameWarning := !e.isError() && e.Code != "" && slices.Contains(codes[lineOf(e.Diagnostic)], e.Code)
+		return (isReplaced || isSameWarning) && !d.isLinters(e)
 	})
 }
 
