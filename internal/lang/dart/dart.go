@@ -5,6 +5,8 @@ import (
 	"embed"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/dart/checker"
+	"github.com/lspfleet/lspfleet/internal/lang/dart/environment"
 )
 
 //go:embed presets
@@ -12,6 +14,9 @@ var presets embed.FS
 
 // Language is its row in the table.
 var Language = language.Language{
-	Name:    "dart",
-	Servers: presets,
+	Name:       "dart",
+	Servers:    presets,
+	Checkers:   checker.Presets,
+	Toolchains: environment.Toolchains,
+	Variables:  []string{"PUB_CACHE"},
 }
