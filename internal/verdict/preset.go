@@ -30,6 +30,9 @@ type Preset struct {
 	// write in that server's place, if the workspace's code may run. The value is the toolchain
 	// that such a server must have.
 	TakesWritesWith string
+	// HasServerlessProjects says that the servers which bring it take none of its projects' files. It checks
+	// their writes, as an optional checker does.
+	HasServerlessProjects bool
 	// Plan lists a job for each project. It runs nothing of the workspace's. It is called
 	// only when something has changed, but that may be a file of any language, so it
 	// must be quick where there is no project.

@@ -86,6 +86,7 @@ func (c *Catalog) brought(p verdict.Preset) *verdict.Checker {
 		Name: p.Name, Preset: p.Name, Extensions: p.Extensions,
 		Env: s.Written.Env, ReadPaths: s.ReadPaths, RunWorkspaceCode: s.RunWorkspaceCode,
 	}
+	keys.Optional = p.HasServerlessProjects
 	limits := c.Limits
 	limits.MemoryLimitMB = s.Limits.MemoryLimitMB
 	// Server stays the first, by which a language's checkers agree on who judges a project that names none.

@@ -128,6 +128,9 @@ func TestNoPresetSuitsDeno(t *testing.T) {
 	c := catalogIn(d, allOfNode)
 	wantServers(t, c, map[string]string{"edge/src/a.ts": "", "edge/member/a.ts": "", "edge/site/a.ts": native, "both/a.ts": native})
 	d.Says("the reason", c.WhyNoServer("edge/a.ts"), "deno check")
+	if !c.LeavesTo(c.checkerNamed("deno"), "edge/a.ts") {
+		t.Error("nothing checks its writes")
+	}
 
 	c = build(t, `lsp_servers = [{ preset = "typescript" }, { name = "own", command = "deno", extensions = ["ts"] }]`).In(d.Root)
 	wantServers(t, c, map[string]string{"edge/a.ts": "own", "a.ts": native})

@@ -33,7 +33,7 @@ func TestAnOptionalCheckerTakesTheWritesThatNoServerDoes(t *testing.T) {
 	for _, row := range []struct {
 		checker, path string
 		want          bool
-	}{{"mypy", "a.py", true}, {"mypy", "a.ts", false}, {"vue-tsc", "a.ts", false}, {"vue-tsc", "a.vue", true}} {
+	}{{"mypy", "a.py", true}, {"mypy", "a.ts", false}, {"vue-tsc", "a.ts", false}, {"vue-tsc", "a.vue", true}, {"deno", "a.ts", false}} {
 		if c.LeavesTo(c.checkerNamed(row.checker), row.path) != row.want {
 			t.Errorf("want %+v", row)
 		}

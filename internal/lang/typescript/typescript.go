@@ -55,7 +55,8 @@ var Language = language.Language{
 		Caches:        []string{".vite"},
 		StorePart:     environment.StorePart,
 	},
-	Heap: &language.Heap{Variable: "NODE_OPTIONS", Format: "--max-old-space-size=%d", IsOption: true, Percent: 85},
+	Variables: []string{"DENO_DIR", "JSR_URL"},
+	Heap:      &language.Heap{Variable: "NODE_OPTIONS", Format: "--max-old-space-size=%d", IsOption: true, Percent: 85},
 	Sample: &language.Sample{
 		Title: "TypeScript", Path: "sample.ts", Symbol: "parseInt",
 		Text:      "export const size = parseInt(\"1\");\n",

@@ -20,6 +20,11 @@ import (
 // plan gives the jobs of tsc for a change, in a workspace that ignores only node_modules.
 func plan(t *testing.T, root string, changed ...string) []verdict.Job {
 	t.Helper()
+	return planFor(t, config.Checker{Preset: "tsc", Command: kit.Program(t, "tsc")}, root, changed...)
+}
+
+func planFor(t *testing.T, keys config.Checker, root string, changed ...string) []verdict.Job {
+	t.Helper()
 	var files []string
 	kit.Check(t, fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.Contains(file, "node_modules/") {
@@ -29,9 +34,9 @@ func plan(t *testing.T, root string, changed ...string) []verdict.Job {
 	}))
 	w, err := workspace.Open(root, workspace.Policy{MaxFileBytes: 1 << 20})
 	kit.Check(t, err)
-	keys := config.Checker{Preset: "tsc", Command: kit.Program(t, "tsc")}
+	i := slices.IndexFunc(checker.Presets, func(p verdict.Preset) bool { return p.Name == keys.Preset })
 	place := toolchain.Place{Root: root, Untrusted: []string{root}, Scratch: t.TempDir()}
-	jobs, err := checker.Presets[0].Plan(t.Context(), verdict.Planning{
+	jobs, err := checker.Presets[i].Plan(t.Context(), verdict.Planning{
 		Checker: keys,
 		State:   verdict.NewState(w, files),
 		Changed: changed,

@@ -2,7 +2,8 @@
 // of Vue, Svelte and Astro to it.
 //
 // A project is a tsconfig.json or a jsconfig.json, or a file that one of them references. One
-// checker judges it: its framework's if that can run, and otherwise tsc.
+// checker judges it: its framework's if that can run, and otherwise tsc. Deno's projects are
+// apart from all that (deno.go).
 package checker
 
 import (
@@ -47,7 +48,7 @@ func presets() (list []verdict.Preset) {
 	for _, c := range slices.Concat([]checker{tsc}, frameworks) {
 		preset := verdict.Preset{
 			Name:              c.name,
-			Servers:           []string{"typescript", "typescript-language-server", "svelte-typescript"},
+			Servers:           slices.Clone(scriptServers),
 			Extensions:        slices.Clone(scriptExtensions),
 			UsesWorkspaceCode: true,
 			Plan:              c.plan,
@@ -58,10 +59,12 @@ func presets() (list []verdict.Preset) {
 		}
 		list = append(list, preset)
 	}
-	return list
+	deno := verdict.Preset{Name: "deno", Servers: scriptServers, Extensions: scriptExtensions, HasServerlessProjects: true, Plan: planDeno}
+	return append(list, deno)
 }
 
 var (
+	scriptServers       = []string{"typescript", "typescript-language-server", "svelte-typescript"}
 	scriptExtensions    = []string{"ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"}
 	componentExtensions = []string{"vue", "svelte", "astro"}
 )

@@ -22,9 +22,8 @@ const (
 )
 
 var (
-	presets     = []string{nativeServer, olderServer, "vue", "svelte", "svelte-typescript", "astro"}
-	denoConfigs = []string{"deno.json", "deno.jsonc"}
-	tscConfigs  = []string{"tsconfig.json", "jsconfig.json"}
+	presets    = []string{nativeServer, olderServer, "vue", "svelte", "svelte-typescript", "astro"}
+	tscConfigs = []string{"tsconfig.json", "jsconfig.json"}
 )
 
 // Choice has the language's rules.
@@ -32,8 +31,8 @@ var Choice = &projects.Choice{
 	Extensions: []string{"ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"},
 	Presets:    presets,
 	Hosts:      []string{"vue", "astro"},
-	Markers:    slices.Concat([]string{"package.json"}, tscConfigs, denoConfigs),
-	Inputs:     []string{"node_modules", "node_modules/typescript/package.json", "pnpm-workspace.yaml"},
+	Markers:    slices.Concat([]string{"package.json"}, tscConfigs, DenoConfigs),
+	Inputs:     []string{"node_modules", "node_modules/typescript/package.json", "pnpm-workspace.yaml", "deno.lock"},
 	Prefer:     prefer,
 }
 
@@ -56,7 +55,7 @@ var frameworks = []framework{
 
 func prefer(v *projects.View, dir string) projects.Preference {
 	if IsDeno(v.Upward(dir), projects.Has) {
-		return projects.Preference{Unsuited: presets, Reason: "it is in a Deno project, which tsc's servers would misjudge; run deno check"}
+		return projects.Preference{Unsuited: presets, Reason: "it is in a Deno project, which only deno check can judge"}
 	}
 	n := Node{View: v}
 	var p projects.Preference
@@ -79,18 +78,23 @@ func prefer(v *projects.View, dir string) projects.Preference {
 }
 
 // IsDeno reports whether the first of some folders, which go upward, is in a project of Deno's. A
-// package that has a tsconfig.json beside its deno.json is one of Node's that Deno can use too.
+// package.json with a tsconfig.json beside it is Node's, and keeps its deno.json only to publish. So is
+// one below a tsconfig.json, unless it has Deno's lock file.
 func IsDeno(upward iter.Seq[string], has func(dir string, names ...string) bool) bool {
+	mayBe := false
 	for dir := range upward {
-		hasTSCConfig := has(dir, tscConfigs...)
-		if has(dir, denoConfigs...) {
-			return !hasTSCConfig || !has(dir, "package.json")
-		}
-		if hasTSCConfig {
+		hasConfig := has(dir, DenoConfigs...)
+		switch {
+		case hasConfig && !has(dir, "package.json"):
+			return true
+		case has(dir, tscConfigs...):
 			return false
+		case hasConfig && has(dir, "deno.lock"):
+			return true
 		}
+		mayBe = mayBe || hasConfig
 	}
-	return false
+	return mayBe
 }
 
 // uses reports whether the package around a folder has a framework's components, or imports another's.
