@@ -19,16 +19,24 @@ func lossPath(address daemon.Address, r service.Request) string {
 
 // noteLoss must come before the request, which leaves a record.
 func (a Agent) noteLoss(source settings.Source, address daemon.Address, r service.Request, e envelope) {
-	// An agent also announces a session when it has compacted its context.
-	isStart := e.Name == a.Events[0].Name && e.Source != "compact"
-	if isStart || r.HadRecord || service.HasRecord(source, r.Session) || !address.HasFormerSessions() {
+	if r.HadRecord || service.HasRecord(source, r.Session) || !address.HasFormerSessions() {
 		return
 	}
-	_ = settings.WritePrivate(lossPath(address, r), nil) // with no room for it, the record cannot be saved, which is a gap too
+	// A new session has no record either, until the first look at its workspace is done.
+	startPath := address.NotePath("begun after an upgrade\x00" + r.Session)
+	// An agent also announces a session when it has compacted its context.
+	isStart := e.Name == a.Events[0].Name && e.Source != "compact"
+	if isStart {
+		_ = settings.WritePrivate(startPath, nil) // without it, there is at worst a gap too many
+	} else if !exists(startPath) {
+		_ = settings.WritePrivate(lossPath(address, r), nil) // with no room for it, the record cannot be saved, which is a gap too
+	}
 }
 
-func isLost(address daemon.Address, r service.Request) bool {
-	_, err := os.Lstat(lossPath(address, r))
+func isLost(address daemon.Address, r service.Request) bool { return exists(lossPath(address, r)) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
 	return err == nil
 }
 
