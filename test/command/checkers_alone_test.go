@@ -89,6 +89,12 @@ func TestCheckersAloneJudgeWritesAndTurns(t *testing.T) {
 	kit.Contains(t, a.edit("api/api.go", "package api\n\nvar A = b\n"), "not fully checked: go in api: ", "install Go")
 	kit.Equal(t, "a missing checker, the second time", a.edit("api/api.go", "package api\n\nvar A = c\n"), "")
 	kit.Contains(t, a.awaitVerdict().Notice, "NOT fully checked", "install Go")
+
+	a.stop("UserPromptSubmit", false)
+	kit.Equal(t, "a turn that adds nothing to the gap", a.awaitVerdict(), stopReply{})
+	a.stop("UserPromptSubmit", false)
+	a.edit("api/api.go", "package api\n\nvar A = d\n")
+	kit.Contains(t, a.awaitVerdict().Notice, "NOT fully checked", "install Go")
 }
 
 func TestCommandsWithCheckersAlone(t *testing.T) {

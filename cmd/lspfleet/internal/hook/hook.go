@@ -139,6 +139,9 @@ func (a Agent) handle(ctx context.Context, o Options, r service.Request, e envel
 			m.notice = ""
 		}
 	}
+	if r.Op == service.Review && noted.hasTold(reply.Report) {
+		m.notice = ""
+	}
 	if r.Op == service.Review && !reply.ShouldSendBack && noted.UntoldFailure != "" {
 		m.notice = withFailure(m.notice, noted.UntoldFailure)
 	}

@@ -28,6 +28,8 @@ type notes struct {
 	WasJustSentBack bool     `json:"sent_back,omitempty"`
 	// UntoldFailure is why a quiet hook's check has failed. The review may know nothing of that change.
 	UntoldFailure string `json:"untold_failure,omitempty"`
+	// ToldGaps are those of the user's last notice, while it would be no news to repeat them (repeat.go).
+	ToldGaps []messages.Gap `json:"told_gaps,omitempty"`
 }
 
 func notePath(address daemon.Address, r service.Request) string {
@@ -61,6 +63,7 @@ func isPending(r messages.Report) bool {
 // after is what there is to note once the agent has had a reply.
 func (n notes) after(r service.Request, reply service.Reply) notes {
 	n.HasRecord = reply.HasRecord
+	n.ToldGaps = n.toldGapsAfter(r, reply)
 	switch r.Op {
 	case service.BeforeTurn:
 		// The last turn may have been cut off after its review.
@@ -85,6 +88,9 @@ func (n notes) after(r service.Request, reply service.Reply) notes {
 // afterError is what there is to note of a request that got no reply. err is nil if that is no fault.
 func (n notes) afterError(r service.Request, err error) notes {
 	isCheck := r.Op == service.AfterWrite || r.Op == service.AfterCommand
+	if isCheck || r.Op == service.Review {
+		n.ToldGaps = nil
+	}
 	if r.Quiet && isCheck && err != nil {
 		n.UntoldFailure = cut(service.Coded(err).Error(), maxFailureBytes)
 	}
