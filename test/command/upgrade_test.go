@@ -177,8 +177,10 @@ func TestTheFirstReleasesSessionsHaveOneGap(t *testing.T) {
 func TestAProcessThatLacksTheSocketIsNotTakenForTheDaemon(t *testing.T) {
 	t.Parallel()
 	u := shopper(t, goplsTable)
+	present := u.serve()
 	process, ended := u.firstRelease(false)
 	o := u.run("", "stop")
+	kit.Equal(t, "what is stopped all the same", o.stdout, fmt.Sprintf("stopped the daemon, process %d\n", present.Process.Pid))
 	kit.Equal(t, "exit status", o.code, 2)
 	kit.Contains(t, o.stderr, "out of reach")
 	kit.Check(t, process.Process.Kill())

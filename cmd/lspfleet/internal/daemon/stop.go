@@ -21,24 +21,26 @@ func (c *Conn) askToStop(ctx context.Context) {
 }
 
 // Stop ends the daemon, and one of the first release. It returns their process ids once they have left their addresses.
-func (a Address) Stop(ctx context.Context) (pids []int, err error) {
-	if pid, err := a.StopFormer(ctx); err == nil {
-		pids = append(pids, pid)
-	} else if !errors.Is(err, ErrAbsent) {
-		return nil, err
+// One that cannot be stopped does not spare the other.
+func (a Address) Stop(ctx context.Context) (pids []int, failures error) {
+	for _, stop := range []func(context.Context) (int, error){a.StopFormer, a.stopPresent} {
+		pid, err := stop(ctx)
+		if err == nil {
+			pids = append(pids, pid)
+		} else if !errors.Is(err, ErrAbsent) {
+			failures = errors.Join(failures, err)
+		}
 	}
+	return pids, failures
+}
+
+func (a Address) stopPresent(ctx context.Context) (pid int, err error) {
 	conn, err := a.Connect(ctx)
-	if errors.Is(err, ErrAbsent) {
-		return pids, nil
-	}
 	if err != nil {
-		return pids, err
+		return 0, err
 	}
 	conn.askToStop(ctx)
-	if err := a.awaitLeaving(ctx, conn.PID); err != nil {
-		return pids, err
-	}
-	return append(pids, conn.PID), nil
+	return conn.PID, a.awaitLeaving(ctx, conn.PID)
 }
 
 // StopOlder frees the address for this program's daemon, if an older one has it. [Address.Listen] reports any failure.
