@@ -277,7 +277,8 @@ func (o Options) hooks(entry func(hook.Event) json.RawMessage) func(node) error 
 // removeHandlers removes all that run the hook from a list of handlers or of groups,
 // but for one entry that is keep.
 func (o Options) removeHandlers(list node, keep json.RawMessage) {
-	const usualNames = `\S*lspfleet(?:\.exe)?|'(?:[^']|'\\'')*lspfleet'|"[^"]*lspfleet(?:'\))?"`
+	const name = `lspfleet(?:\.exe)?` // an install from Git has the ending on every system
+	const usualNames = `\S*` + name + `|'(?:[^']|'\\'')*` + name + `'|"[^"]*` + name + `(?:'\))?"`
 	ownName := regexp.QuoteMeta(shellLine([]string{o.Program}))
 	runsHook := regexp.MustCompile(`^(` + usualNames + `|` + ownName + `) +hook\b`)
 	for i := list.len() - 1; i >= 0; i-- {

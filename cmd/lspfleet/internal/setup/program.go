@@ -23,8 +23,8 @@ type Program struct {
 }
 
 const (
-	// fleetingFolder matches where npx, pnpm dlx, yarn dlx, bunx and go run keep a program.
-	fleetingFolder = `/(_npx|dlx(-\w+)?|bunx-[^/]+|go-build\d+|[0-9a-f]{64}-d)/`
+	// fleetingFolder matches where npx, pnpm dlx, yarn dlx, bunx and go run keep a program, and fnm one shell's links.
+	fleetingFolder = `/(_npx|dlx(-\w+)?|bunx-[^/]+|go-build\d+|[0-9a-f]{64}-d|fnm_multishells)/`
 	// pnpmFolder has the version in its name. The path without it leads through a link to the same file.
 	pnpmFolder = `[/\\]\.pnpm[/\\][^/\\]+[/\\]node_modules`
 )
@@ -41,7 +41,7 @@ func OwnProgram() (Program, error) {
 // programOf prefers the names by which the user reaches a program: they may be links that an upgrade points elsewhere.
 func programOf(self, typed string) (Program, error) {
 	file := project.Real(self)
-	if regexp.MustCompile(fleetingFolder).MatchString(filepath.ToSlash(file)) {
+	if isFleeting(file) {
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return Program{}, fmt.Errorf("there is no home folder (%w); set HOME", err)
@@ -55,7 +55,7 @@ func programOf(self, typed string) (Program, error) {
 	for _, name := range []string{"lspfleet", typed, self} {
 		found, missing := exec.LookPath(name)
 		found, err := filepath.Abs(found)
-		if missing != nil || err != nil {
+		if missing != nil || err != nil || isFleeting(found) {
 			continue
 		}
 		for _, path := range []string{regexp.MustCompile(pnpmFolder).ReplaceAllString(found, ""), found} {
@@ -64,7 +64,11 @@ func programOf(self, typed string) (Program, error) {
 			}
 		}
 	}
-	return Program{Path: self}, nil
+	return Program{Path: file}, nil
+}
+
+func isFleeting(path string) bool {
+	return regexp.MustCompile(fleetingFolder).MatchString(filepath.ToSlash(path))
 }
 
 // Install makes the copy, unless none is needed or it is up to date.

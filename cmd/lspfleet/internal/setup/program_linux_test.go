@@ -22,6 +22,9 @@ func TestSettingsNameAPathThatOutlastsAnUpgrade(t *testing.T) {
 		"pnpm": {
 			self: inPnpm + "/lspfleet", link: "global/node_modules/lspfleet", target: inPnpm, want: "global/node_modules/lspfleet/lspfleet",
 		},
+		"a link of one shell": {
+			self: "v1/lspfleet", link: "fnm_multishells/7_1", target: "v1", typed: "fnm_multishells/7_1/lspfleet", want: "v1/lspfleet",
+		},
 		"npx":                {self: ".npm/_npx/0a1b/node_modules/lspfleet/x64/lspfleet", want: kept},
 		"go run":             {self: "tmp/go-build123/b001/exe/lspfleet", want: kept},
 		"go run, once again": {self: "cache/ab/" + strings.Repeat("ab", 32) + "-d/lspfleet", want: kept},
@@ -32,7 +35,7 @@ func TestSettingsNameAPathThatOutlastsAnUpgrade(t *testing.T) {
 			t.Setenv("HOME", home)
 			t.Setenv("XDG_DATA_HOME", "")
 			t.Setenv("PATH", in("bin"))
-			for _, path := range []string{c.self, "launcher", "bin/other"} {
+			for _, path := range []string{c.self, "launcher", "bin/other", "fnm_multishells/other"} {
 				kit.Write(t, home, path, path)
 				kit.Check(t, os.Chmod(in(path), 0o700))
 			}
@@ -63,6 +66,8 @@ func TestSetupReplacesTheHooksOfAnotherInstallation(t *testing.T) {
 	u := newUser(t, "claude", map[string]string{
 		".claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "'/it'\\''s/lspfleet' hook --agent claude"}]}]}}`,
 	})
+	u.run()
+	u.Program = "/from git/lspfleet.exe"
 	u.run()
 	u.Program = "/new/lspfleet"
 	u.run()
