@@ -139,7 +139,12 @@ func (a *app) extend(ctx context.Context, path string) (err error) {
 		a.note("nothing to add to " + path)
 		return nil
 	}
-	change, err := setup.Edit(path, func(text []byte) ([]byte, error) { return slices.Concat(text, []byte(added)), nil })
+	change, err := setup.Edit(path, func(text []byte) ([]byte, error) {
+		text = slices.Concat(text, []byte(added))
+		// What the user has written there may not go with the new tables.
+		_, err := lspfleet.ParseConfig(text)
+		return text, err
+	})
 	if err != nil {
 		return err
 	}
