@@ -40,7 +40,8 @@ func TestNoCodeElsewhereNamesALanguageServerOrChecker(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if e.IsDir() && (slices.Contains(exempt, file) || e.Name() == "testdata" || e.Name() == ".git") {
+		// test/release fills and empties dist meanwhile.
+		if e.IsDir() && (slices.Contains(exempt, file) || slices.Contains([]string{"testdata", ".git", "dist"}, e.Name())) {
 			return fs.SkipDir
 		}
 		if !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {

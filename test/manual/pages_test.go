@@ -133,7 +133,8 @@ func TestPagesThatTheCodeNamesExist(t *testing.T) {
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains([]string{".git", "testdata", "node_modules"}, entry.Name()) && entry.IsDir():
+		// test/release fills and empties dist meanwhile.
+		case slices.Contains([]string{".git", "dist", "testdata", "node_modules"}, entry.Name()) && entry.IsDir():
 			return fs.SkipDir
 		case strings.HasSuffix(name, "_test.go"): // these make up pages of their own
 		case slices.Contains([]string{".go", ".toml", ".yaml", ".js"}, path.Ext(name)), path.Dir(name) == ".ci":

@@ -54,7 +54,10 @@ func inClone(line string) *exec.Cmd {
 	return cmd
 }
 
-var install = sync.OnceValues(func() ([]byte, error) { return inClone("go install ./cmd/lspfleet").CombinedOutput() })
+// install gives the readers a copy. A page's own go install touches the original, which would end their daemons.
+var install = sync.OnceValues(func() ([]byte, error) {
+	return inClone(`go install ./cmd/lspfleet; cp -R "$GOBIN" "$GOBIN/../copy"`).CombinedOutput()
+})
 
 // goCache is the machine's build cache. With an empty one, each reader's first verdict would be slow.
 var goCache = sync.OnceValues(exec.Command("go", "env", "GOCACHE").Output)
@@ -120,7 +123,7 @@ func newReader(t *testing.T, more ...string) *reader {
 	// Go would start a process of its own to look after its counters.
 	kit.Write(t, home, ".config/go/telemetry/mode", "off")
 	r := &reader{T: t, home: home, shop: filepath.Join(home, "work/shop"), env: []string{
-		"HOME=" + home, "PATH=" + suiteDir + "/bin:" + bin, "GOCACHE=" + strings.TrimSpace(string(cache)),
+		"HOME=" + home, "PATH=" + suiteDir + "/copy:" + bin, "GOCACHE=" + strings.TrimSpace(string(cache)),
 		"GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
 	}}
 	for _, file := range txtar.Parse([]byte(shop)).Files {

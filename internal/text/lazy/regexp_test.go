@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,7 +29,10 @@ func TestEveryLiteralExpressionCompiles(t *testing.T) {
 		}
 		return true
 	}
-	err := filepath.WalkDir("../../..", func(path string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "dist"}, entry.Name()) {
+			return fs.SkipDir // test/release fills and empties dist meanwhile
+		}
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.Contains(path, "testdata") {
 			return err
 		}
