@@ -31,7 +31,7 @@ type Preset struct {
 	// that such a server must have.
 	TakesWritesWith string
 	// HasServerlessProjects says that the servers which bring it take none of its projects' files. It checks
-	// their writes, as an optional checker does.
+	// their writes itself. Where a server brings it, it is optional.
 	HasServerlessProjects bool
 	// Plan lists a job for each project. It runs nothing of the workspace's. It is called
 	// only when something has changed, but that may be a file of any language, so it

@@ -131,6 +131,10 @@ func TestNoPresetSuitsDeno(t *testing.T) {
 	if !c.LeavesTo(c.checkerNamed("deno"), "edge/a.ts") {
 		t.Error("nothing checks its writes")
 	}
+	c = build(t, "lsp_servers = [{ preset = 'typescript' }]\ncheckers = [{ preset = 'deno' }]").In(d.Root)
+	if deno := c.checkerNamed("deno"); !c.LeavesTo(deno, "edge/a.ts") || c.LeavesTo(deno, "a.ts") {
+		t.Error("a table of its own changes which writes it checks")
+	}
 
 	c = build(t, `lsp_servers = [{ preset = "typescript" }, { name = "own", command = "deno", extensions = ["ts"] }]`).In(d.Root)
 	wantServers(t, c, map[string]string{"edge/a.ts": "own", "a.ts": native})

@@ -40,5 +40,6 @@ func (c *Catalog) addOptional(checker *verdict.Checker) {
 // LeavesTo reports whether a source's writes are a checker's to check, for want of a server that does.
 // That may be so for one project, in a language whose other projects have a server.
 func (c *Catalog) LeavesTo(checker *verdict.Checker, path string) bool {
-	return checker.Handles(path) && (checker.AtWrites || checker.Optional && c.Navigator(path) == nil)
+	fillsIn := checker.Optional || checker.Rules.HasServerlessProjects
+	return checker.Handles(path) && (checker.AtWrites || fillsIn && c.Navigator(path) == nil)
 }

@@ -67,7 +67,7 @@ func (p *project) sight() func(string) bool {
 	}
 	hasAssets := all.haveAssetsIn(dir)
 	return func(file string) bool {
-		isUsed := slices.ContainsFunc(used, func(folder string) bool { return verdict.Within(folder, file) })
+		isUsed := verdict.WithinAny(used, file)
 		switch {
 		case slices.Contains(settings, file), hasAssets && verdict.Within(dir, file):
 			return true
@@ -94,17 +94,14 @@ func (p *project) equip(job verdict.Job) verdict.Job {
 			"set the checker's command to bin/dart of the SDK itself; if that lacks the file, write the SDK's version into it, beside bin")
 	}
 
-	args := []string{"--suppress-analytics", "analyze"}
 	job.RunsWorkspaceCode = !sdk.CanRefusePlugins()
-	if sdk.CanRefusePlugins() {
-		args = append(args, environment.NoPlugins)
-	} else if !p.Checker.RunWorkspaceCode {
+	if job.RunsWorkspaceCode && !p.Checker.RunWorkspaceCode {
 		gap := verdict.WorkspaceCodeGap("Dart " + sdk.Version + ", which loads any plugin that a project names,")
 		gap.Cure = "use Dart 3.12 or later; or " + gap.Cure
 		job.Gaps = []messages.Gap{gap}
 		return job
 	}
-	install, err := kit.Install(sdk.Program, args...)
+	install, err := kit.Install(sdk.Program, sdk.AnalyzerArgs("analyze")...)
 	if err != nil {
 		return missing(err.Error(), "correct the checker's table in the configuration")
 	}
@@ -120,6 +117,7 @@ func (p *project) equip(job verdict.Job) verdict.Job {
 		// What the baseline has is old, whatever its cause.
 		if p.Suspects == nil {
 			answer.Problems, answer.Gaps = p.excuse(problems)
+			answer.IsProvisional = len(answer.Gaps) > 0 // pub get may write only to ignored files and the user's cache
 		}
 		return answer, nil
 	}

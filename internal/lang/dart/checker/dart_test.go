@@ -128,8 +128,10 @@ const a = 1;
 import 'package:price/a.dart';
 const int total = a;
 `)
+	p.want(p.write("price/lib/a.dart", "const a = '';\n"), "unresolved")
 	p.pubGet("app")
-	report := p.write("price/lib/a.dart", "const a = '';\n")
+	report, err := p.session.Review(p.Context())
+	kit.Check(t, err)
 	p.want(report, "app/lib/main.dart:2 invalid_assignment")
 	kit.Equal(t, "the projects that were judged", len(report.Verdicts), 2)
 }

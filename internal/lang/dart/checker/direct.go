@@ -37,11 +37,9 @@ func (p *project) directCommand(sdk environment.SDK) verdict.Command {
 	root, _ := json.Marshal(p.State.Abs(p.dir)) // a string always encodes
 	requests := `{"id":"1","method":"server.setSubscriptions","params":{"subscriptions":["STATUS"]}}` + "\n" +
 		fmt.Sprintf(`{"id":"2","method":"analysis.setAnalysisRoots","params":{"included":[%s],"excluded":[]}}`, root)
-	args := []string{"-c", directScript, requests, sdk.Program, "--suppress-analytics", "language-server", "--protocol=analyzer"}
-	args = append(args, "--disable-status-notification-debouncing", "--disable-silent-analysis-exceptions")
-	if sdk.CanRefusePlugins() {
-		args = append(args, environment.NoPlugins)
-	}
+	server := sdk.AnalyzerArgs("language-server", "--protocol=analyzer",
+		"--disable-status-notification-debouncing", "--disable-silent-analysis-exceptions")
+	args := append([]string{"-c", directScript, requests, sdk.Program}, server...)
 	return verdict.Command{Program: "/bin/sh", Args: args, Dir: p.dir}
 }
 

@@ -60,9 +60,9 @@ func (p *project) excuse(problems []messages.Diagnostic) (kept []messages.Diagno
 	}
 
 	users := p.users(problems)
-	seeChange := users.reach(p.Changed)
+	seeChange := verdict.Closure(users, p.Changed)
 	for _, cure := range slices.Sorted(maps.Keys(lacks)) {
-		affected := users.reach(lacks[cure].files)
+		affected := verdict.Closure(users, lacks[cure].files)
 		kept = slices.DeleteFunc(kept, func(d messages.Diagnostic) bool {
 			return affected[d.Path] && isSource(d.Path) && !standsAlone.MatchString(d.Code)
 		})
@@ -85,12 +85,11 @@ func (p *project) missesHiddenFolder(d messages.Diagnostic) bool {
 
 // cure is "" if the import itself is wrong: nothing declares the package, or that has no such file.
 func (p *project) cure(m manifest, r resolution, name string) string {
-	const outside = " lies outside the workspace: the operator can add it to the checker's read_paths"
 	dir := r.folderOf(name)
 	_, isDeclared := m.declared()[name]
 	switch {
 	case r.file != "" && p.readable.Hidden(r.file) != "":
-		return filepath.Dir(filepath.Dir(r.file)) + outside
+		return verdict.ReadPathsCure(filepath.Dir(filepath.Dir(r.file)))
 	case dir == "" && !isDeclared && name != m.Name:
 		return ""
 	case !toolchain.Exists(dir) && m.usesFlutter():
@@ -102,7 +101,7 @@ func (p *project) cure(m manifest, r resolution, name string) string {
 	case m.declared()[name].sdk == "flutter":
 		return "put the bin folder of the project's Flutter on PATH"
 	}
-	return dir + outside
+	return verdict.ReadPathsCure(dir)
 }
 
 // concernsChange reports whether any of some files can see what the session has changed. Settings
@@ -122,17 +121,14 @@ func (p *project) concernsChange(affected, seeChange map[string]bool) bool {
 	return false
 }
 
-// users has, for each file, those that see its names.
-type users map[string][]string
-
-// users reads the directives of all sources. A problem may lie in an ignored one.
-func (p *project) users(problems []messages.Diagnostic) users {
+// users has, for each file, those that see its names. It reads the files of the problems too, which may be ignored ones.
+func (p *project) users(problems []messages.Diagnostic) map[string][]string {
 	files := slices.Clone(p.State.Files())
 	for _, d := range problems {
 		files = append(files, d.Path)
 	}
 	slices.Sort(files)
-	u := users{}
+	u := map[string][]string{}
 	for _, file := range slices.Compact(files) {
 		if !isSource(file) {
 			continue
@@ -147,19 +143,6 @@ func (p *project) users(problems []messages.Diagnostic) users {
 		}
 	}
 	return u
-}
-
-// reach has some files, and all that see them, however indirectly.
-func (u users) reach(files []string) map[string]bool {
-	reached := map[string]bool{}
-	queue := slices.Clone(files)
-	for i := 0; i < len(queue); i++ {
-		if !reached[queue[i]] {
-			reached[queue[i]] = true
-			queue = append(queue, u[queue[i]]...)
-		}
-	}
-	return reached
 }
 
 func someOf(names []string) string {

@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/lspfleet/lspfleet/internal/lang/dart/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -94,4 +95,17 @@ func FuzzReadOutput(f *testing.F) {
 			t.Error("a failure is read as clean")
 		}
 	})
+}
+
+func TestAnSDKGetsOnlyTheFlagsThatItKnows(t *testing.T) {
+	for version, want := range map[string][]string{
+		"":       {"language-server"},
+		"2.19.6": {"language-server"},
+		"3.9.4":  {"--suppress-analytics", "language-server"},
+		"3.12.1": {"--suppress-analytics", "language-server", "--no-plugins"},
+	} {
+		if got := (environment.SDK{Version: version}).AnalyzerArgs("language-server"); !slices.Equal(got, want) {
+			t.Errorf("Dart %q gets %q, want %q", version, got, want)
+		}
+	}
 }

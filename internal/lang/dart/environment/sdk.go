@@ -24,20 +24,35 @@ type SDK struct {
 	Version string
 }
 
-// NoPlugins is the analyzer's flag against plugins. They are the workspace's code, and the
-// analyzer downloads what they need each time that it has a new home.
-const NoPlugins = "--no-plugins"
+func (s SDK) isAtLeast(version string) bool { return semver.Compare("v"+s.Version, "v"+version) >= 0 }
 
-// CanRefusePlugins reports whether the SDK knows [NoPlugins].
-func (s SDK) CanRefusePlugins() bool { return semver.Compare("v"+s.Version, "v3.12.0") >= 0 }
+// CanRefusePlugins reports whether the analyzer has a flag against plugins. They are the workspace's
+// code, and the analyzer downloads what they need each time that it has a new home.
+func (s SDK) CanRefusePlugins() bool { return s.isAtLeast("3.12.0") }
+
+// AnalyzerArgs adds the flags against analytics and plugins to a command of the analyzer's, as far
+// as the SDK knows them. It refuses to start with one that it does not know.
+func (s SDK) AnalyzerArgs(command ...string) (args []string) {
+	if s.isAtLeast("3.0.0") {
+		args = append(args, "--suppress-analytics")
+	}
+	args = append(args, command...)
+	if s.CanRefusePlugins() {
+		args = append(args, "--no-plugins")
+	}
+	return args
+}
 
 func equipServer(_ context.Context, k *toolchain.Kit) error {
 	sdk, err := UseSDK(k, k.Found.Program)
-	k.Found.Program = sdk.Program
-	if sdk.CanRefusePlugins() && slices.Contains(k.Keys.Args, "language-server") {
-		k.Keys.Args = append(slices.Clip(k.Keys.Args), NoPlugins)
+	if err != nil {
+		return err
 	}
-	return err
+	k.Found.Program = sdk.Program
+	if slices.Contains(k.Keys.Args, "language-server") {
+		k.Keys.Args = sdk.AnalyzerArgs(k.Keys.Args...)
+	}
+	return nil
 }
 
 // UseSDK makes one of the operator's SDKs runnable, with the packages that pub and Flutter have fetched.

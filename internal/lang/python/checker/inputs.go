@@ -45,7 +45,7 @@ func (s *setup) sees() func(string) bool {
 		case slices.Contains(s.inputs, file), isSetting && slices.Contains(above, path.Dir(file)):
 			return true
 		}
-		return (isSetting || hasExtension(name, s.checker.extensions)) && withinAny(dirs, file)
+		return (isSetting || hasExtension(name, s.checker.extensions)) && verdict.WithinAny(dirs, file)
 	}
 }
 

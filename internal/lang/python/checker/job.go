@@ -240,15 +240,11 @@ func (s *setup) foreign() (dirs []string) {
 func (s *setup) candidates() (files []string) {
 	foreign := s.foreign()
 	for _, file := range s.allSources() {
-		if hasExtension(file, s.checker.extensions) && !withinAny(foreign, file) {
+		if hasExtension(file, s.checker.extensions) && !verdict.WithinAny(foreign, file) {
 			files = append(files, file)
 		}
 	}
 	return files
-}
-
-func withinAny(dirs []string, file string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return verdict.Within(dir, file) })
 }
 
 // leaveOtherProjects takes out of an answer what other jobs judge.
@@ -257,7 +253,7 @@ func (s *setup) leaveOtherProjects(answer *verdict.Answer) {
 	isOthers := func(file string) bool {
 		// With no settings to go by, a checker may start from a folder further up.
 		isOutside := s.config == "" && !verdict.Within(s.dir, file) && filepath.IsLocal(file)
-		return isOutside || withinAny(foreign, file)
+		return isOutside || verdict.WithinAny(foreign, file)
 	}
 	covers := answer.Covers
 	answer.Covers = func(file string) verdict.Coverage {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lspfleet/lspfleet/internal/lang/typescript/environment"
 	"github.com/lspfleet/lspfleet/internal/verdict"
@@ -34,7 +35,7 @@ func (p *denoProject) equip(ctx context.Context, planning verdict.Planning, job 
 	kit := planning.NewKit()
 	deno, err := environment.UseDeno(ctx, kit, cmp.Or(planning.Checker.Command, "deno"))
 	// It can fetch nothing, so the hosts that it may import from need no bound.
-	args := append([]string{"check", "--quiet", "--allow-import"}, p.packageFlags()...)
+	args := []string{"check", "--quiet", "--allow-import", "--node-modules-dir=" + p.packageMode()}
 	if err == nil {
 		job.Install, err = kit.Install(deno.Program, args...)
 	}
@@ -44,7 +45,8 @@ func (p *denoProject) equip(ctx context.Context, planning verdict.Planning, job 
 	}
 	readable := kit.Readable()
 	if outer := p.workspaceOutside(); outer != "" && readable.Hidden(outer) != "" {
-		job.Gaps = []messages.Gap{{Code: messages.GapUnresolved, Text: "it is a member of a Deno workspace", Cure: outsideCure(outer)}}
+		cure := verdict.ReadPathsCure(outer)
+		job.Gaps = []messages.Gap{{Code: messages.GapUnresolved, Text: "it is a member of a Deno workspace", Cure: cure}}
 		return job
 	}
 	job.Dependencies = append(dependencies([]string{p.dir}), verdict.Dependency{Path: path.Join(p.top().dir, "deno.lock")})
@@ -53,26 +55,28 @@ func (p *denoProject) equip(ctx context.Context, planning verdict.Planning, job 
 	return job
 }
 
-// packageFlags keep Deno from filling node_modules. That could run packages' scripts, and write through
-// the links of a view.
-func (p *denoProject) packageFlags() []string {
+// packageMode is "manual" if npm's packages come from node_modules, and "none" if from the user's store.
+//
+// In its third mode Deno fills node_modules, which could run packages' scripts, and write through the links of
+// a view. So it is always told one of these two: it accepts spellings of its settings that are not read here.
+func (p *denoProject) packageMode() string {
 	top := p.top()
-	switch mode := string(top.NodeModulesDir); {
-	case mode != `"auto"` && mode != "true" && (mode != "" || !top.Vendor):
-		return nil
-	case p.Exists(path.Join(top.dir, "node_modules")):
-		return []string{"--node-modules-dir=manual"}
+	has := func(name string) bool { return p.Exists(path.Join(top.dir, name)) }
+	mode := strings.Trim(string(top.NodeModulesDir), `"`)
+	isUnset := mode == ""
+	wouldFill := mode == "auto" || mode == "true" || isUnset && top.Vendor
+	if mode == "manual" || isUnset && has("package.json") || wouldFill && has("node_modules") {
+		return "manual"
 	}
-	return []string{"--node-modules-dir=none"}
-}
-
-func outsideCure(place string) string {
-	return place + " lies outside the workspace: the operator can add it to the checker's read_paths"
+	return "none"
 }
 
 func isDeno(state *verdict.State, file string) bool {
 	has := func(dir string, names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return state.Lists(path.Join(dir, name)) })
+		return slices.ContainsFunc(names, func(name string) bool {
+			// Many projects ignore the lock file. It counts all the same, as in the choice of a server.
+			return state.Lists(path.Join(dir, name)) || name == "deno.lock" && state.Exists(path.Join(dir, name))
+		})
 	}
 	return filepath.IsLocal(file) && environment.IsDeno(upward(path.Dir(file)), has)
 }

@@ -1,10 +1,13 @@
 package checker
 
 import (
+	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/lspfleet/lspfleet/internal/lsp"
+	"github.com/lspfleet/lspfleet/internal/tree/workspace"
 	"github.com/lspfleet/lspfleet/internal/verdict"
 	"github.com/lspfleet/lspfleet/messages"
 )
@@ -77,4 +80,19 @@ func FuzzReadDenoOutput(f *testing.F) {
 			t.Error("a failure is read as clean")
 		}
 	})
+}
+
+func TestIgnoredLockFileStillMarksAProjectAsDenos(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{"edge/deno.lock": {}}); err != nil {
+		t.Fatal(err)
+	}
+	w, err := workspace.Open(dir, workspace.Policy{MaxFileBytes: 1 << 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := verdict.NewState(w, []string{"edge/deno.json", "edge/package.json", "lib/deno.json", "lib/package.json", "tsconfig.json"})
+	if !isDeno(state, "edge/a.ts") || isDeno(state, "lib/a.ts") {
+		t.Error("want only the package with the lock file to be Deno's")
+	}
 }

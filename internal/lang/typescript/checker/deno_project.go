@@ -136,10 +136,6 @@ func (p *denoProject) workspaceOutside() string {
 	return ""
 }
 
-func withinAny(dirs []string, file string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return verdict.Within(dir, file) })
-}
-
 // denoRoots tells the files that deno check starts from, be they ignored or not.
 type denoRoots struct {
 	dir       string
@@ -150,7 +146,7 @@ type denoRoots struct {
 func (p *denoProject) roots() denoRoots { return denoRoots{p.dir, p.foreign, p.workspace} }
 
 func (r denoRoots) holds(file string) bool {
-	return verdict.Within(r.dir, file) && !withinAny(r.foreign, file)
+	return verdict.Within(r.dir, file) && !verdict.WithinAny(r.foreign, file)
 }
 
 func (r denoRoots) has(file string) bool {
@@ -256,19 +252,6 @@ func (p *denoProject) sight() func(string) bool {
 	}
 	roots, isImported := p.roots(), p.SetOf(maps.Keys(p.targets))
 	return func(file string) bool {
-		return isDenoInput(file) && (roots.holds(file) || isImported(file) || withinAny(places, file))
+		return isDenoInput(file) && (roots.holds(file) || isImported(file) || verdict.WithinAny(places, file))
 	}
-}
-
-// closure has some files, and all that edges lead to from them.
-func closure(edges map[string][]string, files []string) map[string]bool {
-	reached := map[string]bool{}
-	queue := slices.Clone(files)
-	for i := 0; i < len(queue); i++ {
-		if !reached[queue[i]] {
-			reached[queue[i]] = true
-			queue = append(queue, edges[queue[i]]...)
-		}
-	}
-	return reached
 }

@@ -79,6 +79,7 @@ func (c denoCheck) run(ctx context.Context, r verdict.Runner) (verdict.Answer, e
 		}
 	}
 	run.answer.Covers = run.coverage()
+	run.answer.IsProvisional = len(run.answer.Gaps) > 0 // deno install may write only to the user's stores
 	return run.answer, nil
 }
 
@@ -99,7 +100,7 @@ func (c denoCheck) newRun() *denoRun {
 	if slices.ContainsFunc(changed, reachesAll) {
 		changed = slices.AppendSeq(slices.Clone(changed), maps.Keys(c.targets))
 	}
-	run.seeChange = closure(run.importers, changed)
+	run.seeChange = verdict.Closure(run.importers, changed)
 	return run
 }
 
@@ -133,7 +134,7 @@ func (r *denoRun) takeStop(stop messages.Diagnostic, isLast bool) error {
 	if !hasPlace && !isLack && !badSettings.MatchString(stop.Message) {
 		return errors.New("it stopped for a reason that lies in none of the project's files")
 	}
-	blocked := closure(r.importers, r.culprits(stop, isLack))
+	blocked := verdict.Closure(r.importers, r.culprits(stop, isLack))
 	// Some import of it has not been found, if it was set aside already.
 	isRepeated := slices.ContainsFunc(slices.Collect(upward(stop.Path)), func(place string) bool { return r.aside[place] })
 	if !hasPlace || isLast || isRepeated || !filepath.IsLocal(stop.Path) {
@@ -215,7 +216,7 @@ func (r *denoRun) lack(d messages.Diagnostic) (gap messages.Gap, isLack bool) {
 		return gap, true
 	}
 	file, _ := lsp.Path(fileURL.FindString(d.Message))
-	gap.Cure = outsideCure(filepath.Dir(file))
+	gap.Cure = verdict.ReadPathsCure(filepath.Dir(file))
 	return gap, toolchain.Exists(file) && r.readable.Hidden(file) != ""
 }
 
@@ -231,7 +232,7 @@ func (r *denoRun) coverage() func(string) verdict.Coverage {
 	isAside := func(file string) bool {
 		return slices.ContainsFunc(slices.Collect(upward(file)), func(place string) bool { return aside[place] })
 	}
-	isChecked := r.SetOf(maps.Keys(closure(r.targets, slices.DeleteFunc(r.listedRoots(), isAside))))
+	isChecked := r.SetOf(maps.Keys(verdict.Closure(r.targets, slices.DeleteFunc(r.listedRoots(), isAside))))
 	isImported := r.SetOf(maps.Keys(r.targets))
 	return func(file string) verdict.Coverage {
 		switch {

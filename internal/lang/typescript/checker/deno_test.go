@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
@@ -256,5 +257,33 @@ import "../shared/a.ts";
 	} {
 		keys := config.Checker{Preset: "deno", Command: filepath.Join(root, "absent")}
 		kit.Equal(t, "the projects that see "+changed, folders(planFor(t, keys, root, changed)), want)
+	}
+}
+
+func TestDenoJudgesAgainOnceItsPackagesAreFetched(t *testing.T) {
+	t.Parallel()
+	checker, _ := fetched(t)
+	checker.Env["DENO_DIR"] = t.TempDir()
+	p := newTrial(t, "-- deno.json --\n{}\n-- a.ts --\nimport { tax } from 'jsr:@shop/tax@1';\ntax(0);\n")
+	p.start(defaultBackend, checker)
+	p.edit("a.ts", "(0)", "('0')")
+	p.want("unresolved")
+	fetchIn(t, t.TempDir(), checker)
+	p.want("a.ts:2 2345")
+}
+
+func TestDenoNeverFillsNodeModules(t *testing.T) {
+	keys := config.Checker{Preset: "deno", Command: kit.Program(t, "deno")}
+	for files, want := range map[string]string{
+		`{}`:                           "none",
+		`{nodeModulesDir: 'auto'}`:     "none",
+		`{"nodeModulesDir": "auto"}`:   "none",
+		`{"nodeModulesDir": "manual"}`: "manual",
+		"{}\n-- package.json --":       "manual",
+		`{"vendor": true}` + "\n-- node_modules/a/a.js --":    "manual",
+		`{"nodeModulesDir": "none"}` + "\n-- package.json --": "none",
+	} {
+		jobs := planFor(t, keys, kit.Workspace(t, "-- deno.json --\n"+files+"\n"), "a.ts")
+		kit.Contains(t, strings.Join(jobs[0].Install.Args, " "), "--node-modules-dir="+want)
 	}
 }
