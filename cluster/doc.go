@@ -33,4 +33,7 @@
 // Long messages travel in parts, so NATS's max_payload bounds nothing. A request may have 16 MiB beside the longest
 // document. Each pair of a client and a worker with sessions adds two heartbeats a second, which in a large cluster
 // far outnumber the calls. A worker's metrics have its name as the attribute "worker", and its events stay with it.
+//
+// Memory runs out before processors do. As an estimate, which was never run: if a tenth of the sessions have a server of
+// 400 MB, a worker with 128 GB serves about 3,200 sessions.
 package cluster

@@ -10,3 +10,7 @@ package check
 //   - On Windows, a file that no server has open is not seen to change if it keeps its size and its time.
 //   - An edit in a function's body can cause a warning in another file, as when it makes the function a wrapper of
 //     printf. Only the verdict finds that.
+//   - Many analyzers say nothing while a file does not compile. Their findings are then hidden and not resolved, so that
+//     they are not new when they return.
+//   - An error that is fixed on one line, and made again on an identical line, counts as moved.
+//   - An error that takes the changes of two sessions may be reported to both.

@@ -10,3 +10,12 @@ package hook
 //   - In opencode, a subagent's review goes to the agent that asked for it.
 //   - Only Claude Code can be woken: its asyncRewake takes the exit status 2 from a hook in the background. A subagent is
 //     not woken.
+//
+// To see a report with no agent, send the events by hand in a Go project. With no SessionStart the server is cold, so
+// the answer may be pending.
+//
+//	event() { printf '{"session_id":"try","hook_event_name":"%s","tool_name":"Bash"}' "$1" | lspfleet hook; }
+//	event PreToolUse
+//	echo 'var _ int = "one"' >>main.go
+//	event PostToolUse
+//	event SessionEnd

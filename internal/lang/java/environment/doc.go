@@ -10,3 +10,7 @@ package environment
 //   - No annotation processor runs, and generated sources count only once a build has made them.
 //   - A Gradle script is read as text, so a dependency that code computes is not found.
 //   - Where only another version of a library is installed, that is used, and a note says so.
+//   - Of Maven's profiles, only those that are activeByDefault count.
+//
+// Libraries are looked for in the server's read_paths, in Maven's and Gradle's local stores, in Debian's
+// /usr/share/maven-repo, and in a module's lib and libs.
