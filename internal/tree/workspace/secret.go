@@ -59,7 +59,8 @@ var credential = lazy.Regexp(`(?im)https?://[^/\s]+@|://[^/\s]*:[^/\s]*@` +
 	`|proxy\s*=.*@|helper\s*=\s*"?!`)
 
 // feedCredential matches the ways in which feedSettings holds one. It cannot read UTF-16, and so matches all of that.
-var feedCredential = lazy.Regexp(`(?i)credentials|apikey|password|clientcertificates|://[^/\s"]*@|\x00`)
+var feedCredential = lazy.Regexp(`(?i)credentials|apikey|password|clientcertificates|token|secret|\x00` +
+	`|://[^/\s"]*@|://[^\s"']*(?:\?|/auth/)|proxy.*@`)
 
 // IsShown reports whether a program may read a file of a secret kind after all. That is so for
 // harmless feedSettings, since NuGet gives up on an empty one.
