@@ -68,7 +68,8 @@ func (f *Fleet) newTrial(spec job.Session, checker *verdict.Checker, place toolc
 	place.Variables = spec.Variables
 	return &verdict.Trial{
 		Case: found.Case, Checker: checker, Secrets: found.secrets, Enabled: spec.Catalog.EnabledChecker, Variables: spec.Variables,
-		NewKit: func() *toolchain.Kit { return f.finder.NewKit(checker.Checker, place) },
+		NewKit:         func() *toolchain.Kit { return f.finder.NewKit(checker.Checker, place) },
+		RefusesSockets: f.host.RefusesSockets(),
 	}
 }
 

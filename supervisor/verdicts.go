@@ -177,12 +177,21 @@ func (a *sessionActor) awaitCheckers(w *waiter) {
 		isWritten := slices.ContainsFunc(w.Paths, func(path string) bool { return a.takesWrite(checker, path) })
 		isConcerned := isWritten || w.Kind == account.Review
 		if isConcerned {
-			checker.ledger.Retry()
+			a.retry(checker)
 		}
 		isFlushed := w.Kind == account.Flush && !w.isQuery && checker.writes == writesPending
 		if isConcerned || isFlushed {
 			w.checkers = append(w.checkers, checker)
 		}
+	}
+}
+
+// retry has the jobs with no final result run again. A plan that is under way took those for judged, so it
+// has neither asked the approver about them, nor set aside those with nothing to run.
+func (a *sessionActor) retry(checker *checkerState) {
+	hasDropped := checker.ledger.Retry()
+	if hasDropped && checker.run != nil && checker.run.phase == preparing {
+		a.overtake(checker.run)
 	}
 }
 
@@ -205,6 +214,7 @@ func (c *checkerState) checksWrites() bool { return c.config.AtWrites || c.write
 
 // markReported follows a report that waited for the checker.
 func (c *checkerState) markReported(kind account.Kind) {
+	c.ledger.Reported()
 	if c.writes == writesPending && c.ledger.HasAllResults() {
 		c.writes = writesReported
 	}

@@ -15,6 +15,8 @@ type Ledger struct {
 	// jobs are those of the last plan. isPlanned says that nothing has changed since.
 	jobs      []Job
 	isPlanned bool
+	// isOwed says that a call has waited for the results, and no report has had them all since.
+	isOwed bool
 	// version counts the changes to histories.
 	version int
 }
@@ -50,13 +52,24 @@ func (l *Ledger) Forget() {
 	l.results = nil
 }
 
-// Retry drops the results of jobs that came to no answer, or to a provisional one.
-func (l *Ledger) Retry() {
+// Retry is for a call that will wait for the results. It drops those of jobs that came to no answer, and the
+// provisional ones. The latter stay while an earlier call is owed them, or a slow checker might never be heard.
+func (l *Ledger) Retry() (hasDropped bool) {
 	for project, r := range l.results {
-		if !r.Answered() || r.answer.IsProvisional {
+		if !r.Answered() || r.isProvisional() && !l.isOwed {
 			delete(l.results, project)
 			l.isPlanned = false
+			hasDropped = true
 		}
+	}
+	l.isOwed = true
+	return hasDropped
+}
+
+// Reported takes note of a report that waited for the results, and has those that there are.
+func (l *Ledger) Reported() {
+	if l.HasAllResults() {
+		l.isOwed = false
 	}
 }
 

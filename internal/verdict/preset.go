@@ -49,6 +49,8 @@ type Planning struct {
 	State   *State
 	// MemoryLimitMB is the limit that each of its commands will have.
 	MemoryLimitMB int
+	// RefusesSockets says that the sandbox is known to let no command open one, even to itself.
+	RefusesSockets bool
 	// Changed are the paths that the session has written, created or deleted, in order.
 	// Jobs that see none of them are dropped, so a preset need not make those.
 	Changed []string
@@ -176,11 +178,9 @@ type Answer struct {
 	// FirstStepOnly says that the first of the checker's commands found all the errors. An
 	// baseline that passes that command has none of them, and needs no other.
 	FirstStepOnly bool
-	// Gaps are other reasons why the answer may not be the project's own.
+	// Gaps are other reasons why the answer may not be the project's own. With one that says
+	// that something is missing, unresolved or has failed, each review runs the job again.
 	Gaps []messages.Gap
-	// IsProvisional says that those may close with no change that the job sees, as by a download
-	// to the user's home folder. Each review then runs it again.
-	IsProvisional bool
 
 	// exit and output are for a checker with no preset, which may have crashed after it
 	// printed some old errors. That shows only in that it did not end as it does on the baseline.

@@ -99,6 +99,14 @@ func (r *Result) Coverage(path string) Coverage {
 // Answered reports whether the checker came to an answer.
 func (r *Result) Answered() bool { return r.answer != nil }
 
+// isProvisional reports whether it has a gap that may close with no change that the job sees, as by a
+// download to the user's home folder.
+func (r *Result) isProvisional() bool {
+	return slices.ContainsFunc(r.Gaps, func(gap messages.Gap) bool {
+		return gap.Code == messages.GapCheckerMissing || gap.Code == messages.GapUnresolved || gap.Code == messages.GapCheckerFailed
+	})
+}
+
 // OldErrorsHide reports whether errors that are not the session's kept the checker from
 // some files. While the session has errors of its own, it has those to fix first.
 func (r *Result) OldErrorsHide() bool {

@@ -19,10 +19,11 @@ import (
 type Trial struct {
 	*Case
 	Checker *Checker
-	// Variables, Enabled and NewKit are those of [Planning].
-	Variables map[string]string
-	Enabled   func(preset string) (config.Checker, bool)
-	NewKit    func() *toolchain.Kit
+	// Variables, RefusesSockets, Enabled and NewKit are those of [Planning].
+	Variables      map[string]string
+	RefusesSockets bool
+	Enabled        func(preset string) (config.Checker, bool)
+	NewKit         func() *toolchain.Kit
 	// Secrets are the paths, relative to the root, that the checker sees empty.
 	Secrets []string
 
@@ -56,6 +57,7 @@ func (t *Trial) plan(ctx context.Context, p Planning) (jobs []Job, err error) {
 	}()
 	p.Checker, p.Server, p.Servers = t.Checker.Checker, t.Checker.Server, t.Checker.Servers
 	p.MemoryLimitMB = t.Checker.Limits.MemoryLimitMB
+	p.RefusesSockets = t.RefusesSockets
 	p.Variables, p.Enabled, p.NewKit = t.Variables, t.Enabled, t.NewKit
 	p.Changed = slices.AppendSeq(t.concerns(), maps.Keys(p.State.layer))
 	slices.Sort(p.Changed)

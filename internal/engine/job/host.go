@@ -35,6 +35,15 @@ func (h Host) Unconfined() bool {
 	return false
 }
 
+// RefusesSockets is false for a backend of the host's own too, of which nothing is known.
+func (h Host) RefusesSockets() bool {
+	switch h.Backend.(type) {
+	case sandbox.Namespaces, *sandbox.Namespaces, sandbox.Landlock, *sandbox.Landlock:
+		return true
+	}
+	return false
+}
+
 // UserCaches reports whether servers and checkers may start from the user's caches outside a workspace.
 func (h Host) UserCaches() bool { return h.Budget.UserCaches != nil && *h.Budget.UserCaches }
 

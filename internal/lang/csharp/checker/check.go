@@ -160,7 +160,6 @@ func (b *build) userHadIt(file, code string) bool {
 // block keeps one gap of each kind, since one cause tends to give many errors.
 func (b *build) block(some projects, gap messages.Gap, detail string) {
 	b.blocked = append(b.blocked, some...)
-	b.answer.IsProvisional = true
 	if slices.ContainsFunc(b.answer.Gaps, func(g messages.Gap) bool { return g.Cure == gap.Cure }) {
 		return
 	}

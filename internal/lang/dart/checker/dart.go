@@ -117,7 +117,6 @@ func (p *project) equip(job verdict.Job) verdict.Job {
 		// What the baseline has is old, whatever its cause.
 		if p.Suspects == nil {
 			answer.Problems, answer.Gaps = p.excuse(problems)
-			answer.IsProvisional = len(answer.Gaps) > 0 // pub get may write only to ignored files and the user's cache
 		}
 		return answer, nil
 	}

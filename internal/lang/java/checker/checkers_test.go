@@ -32,8 +32,6 @@ type project struct {
 	checker lspfleet.CheckerConfig
 	servers []lspfleet.ServerConfig
 	session *lspfleet.Session
-	// written is the report on the last write.
-	written messages.Report
 }
 
 func newProject(t *testing.T, preset, archive string) *project {
@@ -60,8 +58,18 @@ func newProject(t *testing.T, preset, archive string) *project {
 	return p
 }
 
-// write reports on some files and their new texts. An empty text deletes its file.
+// write returns the review after a [project.save].
 func (p *project) write(pairs ...string) messages.Report {
+	p.Helper()
+	p.save(pairs...)
+	report, err := p.session.Review(p.Context())
+	kit.Check(p, err)
+	return report
+}
+
+// save takes files and their new texts, of which an empty one deletes. It returns the write's own
+// report, which spares the run that a review repeats when something is missing.
+func (p *project) save(pairs ...string) messages.Report {
 	p.Helper()
 	if p.session == nil {
 		config := lspfleet.Config{
@@ -88,10 +96,7 @@ func (p *project) write(pairs ...string) messages.Report {
 			kit.Check(p, os.Remove(filepath.Join(p.root, file)))
 		}
 	}
-	var err error
-	p.written, err = p.session.AfterWrite(p.Context(), files...)
-	kit.Check(p, err)
-	report, err := p.session.Review(p.Context())
+	report, err := p.session.AfterWrite(p.Context(), files...)
 	kit.Check(p, err)
 	return report
 }
@@ -178,11 +183,13 @@ func TestLombokGetterIsNoErrorBesideTheServer(t *testing.T) {
 		Preset: "jdtls", Command: pinned(t, "jdtls"), ReadPaths: []string{debianRepository}, TimeoutSeconds: 240,
 	}
 	p.servers = []lspfleet.ServerConfig{server}
-	report := p.write(cart, lombokCart)
+	written := p.save(cart, lombokCart)
+	report, err := p.session.Review(t.Context())
+	kit.Check(t, err)
 	p.want(report)
 	kit.Equal(t, "the judge", report.Verdicts[0].Checker, "maven")
-	kit.Equal(t, "who checked the write", p.written.Files[0].Server+" "+string(p.written.Files[0].Status), "jdtls checked")
-	kit.Equal(t, "its problems", fmt.Sprint(p.written.Diagnostics), "[]")
+	kit.Equal(t, "who checked the write", written.Files[0].Server+" "+string(written.Files[0].Status), "jdtls checked")
+	kit.Equal(t, "its problems", fmt.Sprint(written.Diagnostics), "[]")
 }
 
 // pinned finds a program that is not on the tests' PATH.
@@ -196,7 +203,7 @@ func pinned(t *testing.T, name string) string {
 
 func TestMavenThatCannotBuild(t *testing.T) {
 	p := newProject(t, "maven", "-- pom.xml --\n"+pom("shop", release("11"))+shop)
-	report := p.write("pom.xml", pom("shop", release("11")+needs("org.absent", "absent", "1")), cart, faultyCart)
+	report := p.save("pom.xml", pom("shop", release("11")+needs("org.absent", "absent", "1")), cart, faultyCart)
 	p.want(report, "Cart.java:3:42", "Cart.java:4:17", "checker_missing")
 	kit.Contains(t, report.Gaps[0].Text+report.Gaps[0].Cure, "org.absent", "mvn test-compile")
 
@@ -231,7 +238,7 @@ func TestGradleIsEstimatedInTheSandbox(t *testing.T) {
 	p := newProject(t, "gradle", gradleBuild)
 	p.backend = "namespaces"
 	report := p.write(cart, faultyCart)
-	p.want(report, "Cart.java:3:42", "Cart.java:4:17", "checker_missing")
+	p.want(report, "Cart.java:3:42", "Cart.java:4:17", "not_judged")
 	kit.Contains(t, report.Gaps[0].Text, "needs a socket")
 }
 
@@ -260,7 +267,7 @@ func TestJavacWithNoBuildFile(t *testing.T) {
 	kit.Write(t, p.root, "lib/plugin.jar", jarWith(t, "META-INF/services/com.sun.source.util.Plugin", "absent.Plugin\n"))
 
 	p.want(p.write("two/Main.java", "class Main { shop.money.Price price; }\n"))
-	report := p.write("two/Main.java", "import org.absent.Thing;\nclass Main extends Thing {}\n")
+	report := p.save("two/Main.java", "import org.absent.Thing;\nclass Main extends Thing {}\n")
 	p.want(report, "unresolved", "not_judged")
 	kit.Contains(t, report.Gaps[0].Text, "org.absent")
 }

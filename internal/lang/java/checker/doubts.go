@@ -14,11 +14,6 @@ import (
 )
 
 var (
-	// unusualBuild matches what makes or moves sources, or changes what the compiler accepts.
-	unusualBuild = lazy.Regexp(`(?i)sourceDirectory|srcDir|compileClasspath|add-(?:test-)?source|generate-(?:test-)?sources|` +
-		`<goal>[\w-]*generate|annotationProcessor|testFixtures|test(?:Release|Source)|` +
-		`--add-|--enable-preview|--patch-module|aspectj|com\.android|apply[ (]from`)
-	lombokLine = lazy.Regexp(`(?m)^.*org\.projectlombok:.*$|^.*libs\.lombok.*$`)
 	// otherSourceFolder matches a file that a plugin may compile, or generate sources from.
 	otherSourceFolder = lazy.Regexp(`(?:^|/)src/(?:main|test)/([^/]+)/`)
 	otherLanguage     = lazy.Regexp(`\.(?:kt|scala|groovy)$`)
@@ -29,13 +24,16 @@ var (
 var inertFolders = []string{"java", "resources", "webapp", "javadoc", "docker", "assembly"}
 
 func (c *compilation) doubtFromFiles() string {
-	for _, file := range c.files {
-		if unusualBuild.MatchString(lombokLine.ReplaceAllString(c.state.Text(file), "")) {
-			return file + " changes how sources are compiled"
-		}
+	if file := c.unusualFile(); file != "" {
+		return file + " changes how sources are compiled"
 	}
 	if c.tool != nil && c.apart != nil {
 		return "two modules have the same class"
+	}
+	for _, root := range c.roots {
+		if c.tool != nil && !c.isModule(path.Join(root, "../../..")) {
+			return "the build may leave out " + root
+		}
 	}
 	for _, file := range c.contents {
 		folder := otherSourceFolder.FindStringSubmatch(file)

@@ -2,8 +2,8 @@ package checker
 
 // This file runs Gradle, and reads what it prints.
 //
-// Gradle locks its caches by way of a socket, which the sandbox refuses. There it fails at once, and
-// the build is estimated.
+// Gradle locks its caches by way of a socket, which the sandbox refuses. There it is not started, and
+// the build is estimated. Only in a host's own sandbox does it take a run to find that out.
 
 import (
 	_ "embed"
@@ -19,7 +19,7 @@ import (
 	"github.com/lspfleet/lspfleet/messages"
 )
 
-var gradle = &tool{name: "gradle", title: "Gradle", command: "gradle testClasses", use: useGradle, read: readGradle}
+var gradle = &tool{name: "gradle", title: "Gradle", command: "gradle testClasses", needsSocket: true, use: useGradle, read: readGradle}
 
 //go:embed steps.gradle
 var stepsScript string
@@ -161,8 +161,7 @@ func (o *outcome) takeFailure(b *build, tasks map[string]*step, script, line, re
 		d.Source = ""
 		o.steps = append(o.steps, &step{problems: []messages.Diagnostic{d}, hasFailed: true})
 	case o.version == "" && noSocket.MatchString(reason):
-		const text = "Gradle needs a socket, which the sandbox refuses, so the build was only estimated from its files"
-		o.gaps = []messages.Gap{missing(text, "run `"+b.tool.command+"` yourself")}
+		o.gaps = []messages.Gap{socketGap(b.tool)}
 	default:
 		o.addFailure(b.tool, reason)
 	}

@@ -33,6 +33,8 @@ type tool struct {
 	name, title string
 	// command is what a person would run, to the same end.
 	command string
+	// needsSocket says that it cannot start without one.
+	needsSocket bool
 	// use makes the tool runnable, and returns it with its arguments.
 	use func(p verdict.Planning, kit *toolchain.Kit, b *build) (program string, args []string, err error)
 	// read takes in what it printed.
@@ -118,7 +120,9 @@ func chooseProgram(p verdict.Planning, t *tool, kit *toolchain.Kit, b *build) (p
 	case b.tool == nil:
 		return "", nil, nil
 	case t == nil:
-		return "", nil, new(missing("it can only estimate a build of "+b.tool.title, "the operator can enable the checker "+b.tool.name))
+		return "", nil, new(estimateGap("the checker "+b.tool.name+" is not enabled", "the operator can enable it"))
+	case t.needsSocket && p.RefusesSockets:
+		return "", nil, new(socketGap(t))
 	case !p.Checker.RunWorkspaceCode:
 		return "", nil, new(verdict.WorkspaceCodeGap(t.title + ", which runs the build's plugins and processors,"))
 	case p.FirstStepOnly:
@@ -134,6 +138,15 @@ func chooseProgram(p verdict.Planning, t *tool, kit *toolchain.Kit, b *build) (p
 
 func missing(text, cure string) messages.Gap {
 	return messages.Gap{Code: messages.GapCheckerMissing, Text: text, Cure: cure}
+}
+
+// estimateGap is for a cause that lasts as long as the session, so its code has no review run the job again.
+func estimateGap(cause, cure string) messages.Gap {
+	return messages.Gap{Code: messages.GapNotJudged, Text: cause + ", so javac only estimates the build from its files", Cure: cure}
+}
+
+func socketGap(t *tool) messages.Gap {
+	return estimateGap(t.title+" needs a socket, which the sandbox refuses", "run `"+t.command+"` yourself")
 }
 
 // A toolRun is a build tool's work on one state.
@@ -167,6 +180,6 @@ func (t toolRun) run(ctx context.Context, r verdict.Runner) (verdict.Answer, err
 	if err != nil {
 		return answer, nil //nolint:nilerr // the tool's gap has the cure, and a command that was cut short still fails the run
 	}
-	estimate.Gaps, estimate.IsProvisional = answer.Gaps, answer.IsProvisional
+	estimate.Gaps = answer.Gaps
 	return estimate, nil
 }

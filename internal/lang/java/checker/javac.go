@@ -35,6 +35,8 @@ type compilation struct {
 	doubt string
 	// knowsRelease says that javac is told the build's version of Java.
 	knowsRelease bool
+	// release is the newest that the build asks for, or 0.
+	release int
 }
 
 // By default javac stops at 100 errors, and after the first phase that has one.
@@ -59,6 +61,7 @@ func newCompilation(p verdict.Planning, kit *toolchain.Kit, java string, b *buil
 		if !described.HasExactVersions() {
 			c.doubt = "its libraries are here in other versions"
 		}
+		c.release = described.Release
 		c.knowsRelease = c.doubt == "" && described.Release != 0 && described.KnowsEveryRelease()
 		if c.knowsRelease {
 			options = append(options, releaseOptions(described)...)
@@ -154,6 +157,11 @@ func (c *compilation) read(output verdict.Output) (o outcome, err error) {
 			c.takeProblem(results[len(results)-1], fields[1:], lines)
 		}
 	}
+	// To an older JDK, even the syntax of sound code may be wrong.
+	major, _ := strconv.Atoi(leadingDigits.FindString(o.version))
+	if major != 0 && major < c.release {
+		return outcome{}, fmt.Errorf("the build is for Java %d, and the JDK is %d; name a newer one in JAVA_HOME", c.release, major)
+	}
 	if output.ExitCode != 0 || !hasEnded || len(results) != len(c.groups) {
 		output.Stdout = strings.NewReplacer("\x1e", "", "\x1f", " ").Replace(output.Stdout)
 		return outcome{}, verdict.Unreadable(output)
@@ -178,6 +186,8 @@ func (c *compilation) read(output verdict.Output) (o outcome, err error) {
 	}
 	return o, nil
 }
+
+var leadingDigits = lazy.Regexp(`^\d+`)
 
 // takeProblem reads the kind, code, file, line, column and message of one.
 func (c *compilation) takeProblem(group *groupResult, fields []string, lines lineReader) {

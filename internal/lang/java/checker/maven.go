@@ -155,9 +155,8 @@ func (l *mavenLog) takeDebug(text string, expected mavenPart) {
 	case classFolder.MatchString(text):
 		dir := l.relative(classFolder.FindStringSubmatch(text)[1])
 		if !l.writes(dir) && !filepath.IsAbs(dir) && l.state.Exists(dir) && l.gaps == nil {
-			l.isProvisional = true
 			l.gaps = []messages.Gap{{
-				Code: messages.GapNotJudged, Text: "classes of an earlier build in " + dir + " may hide errors", Cure: "run `mvn clean`",
+				Code: messages.GapCheckerFailed, Text: "classes of an earlier build in " + dir + " may hide errors", Cure: "run `mvn clean`",
 			}}
 		}
 	}

@@ -20,8 +20,6 @@ type outcome struct {
 	version string
 	steps   []*step
 	gaps    []messages.Gap
-	// isProvisional says that their cure changes nothing that the job sees.
-	isProvisional bool
 }
 
 // A step is one run of the compiler, as on a module's tests.
@@ -35,7 +33,7 @@ type step struct {
 }
 
 func (o outcome) answer() verdict.Answer {
-	answer := verdict.Answer{Version: o.version, Gaps: o.gaps, IsProvisional: o.isProvisional}
+	answer := verdict.Answer{Version: o.version, Gaps: o.gaps}
 	coverage := map[string]verdict.Coverage{}
 	for _, s := range o.steps {
 		answer.Problems = append(answer.Problems, s.problems...)
@@ -162,7 +160,6 @@ func (o *outcome) addFailure(t *tool, text string) {
 	switch {
 	case o.gaps != nil:
 	case notDownloaded.MatchString(text):
-		o.isProvisional = true
 		o.gaps = []messages.Gap{missing("a plugin or a dependency is not on this machine\n"+text,
 			"check its name and version, and run `"+t.command+"` once in a terminal")}
 	default:

@@ -32,17 +32,17 @@ var logs = []log{
 	{maven, 0, mavenStep, "", "judged"},
 	{maven, 0, "", "", "checker_failed, left out"},
 	{maven, 1, mavenStep, "out of memory", "checker_failed, left out"},
-	{maven, 0, mavenStep + "[DEBUG] -d ROOT/src -g\n", "", "not_judged, for now, judged"},
+	{maven, 0, mavenStep + "[DEBUG] -d ROOT/src -g\n", "", "checker_failed, judged"},
 	{maven, 1, mavenStep + compilerFails + "Fatal error compiling: release 99 -> [Help 1]\n", "", "checker_failed, left out"},
 	{maven, 1, mavenStep + mavenFails + "[ERROR] No compiler is provided\n" + compilerFails + "Compilation failure\n", "",
 		"checker_failed, left out"},
 	{maven, 1, mavenStep + "[WARNING] ROOT/src/A.java:[1,9] raw\n" + mavenFails + "[ERROR] ROOT/src/A.java: " + warningsAreErrors + "\n" +
 		compilerFails + "Compilation failure\n", "", "src/A.java:1:2 error raw, hidden"},
 	{maven, 1, mavenStep + "[ERROR] Failed to execute goal on project q: Could not resolve dependencies -> [Help 1]\n", "",
-		"checker_missing, for now, judged"},
+		"checker_missing, judged"},
 	{maven, 1, pomFails + "[ERROR]     'version' is missing. @ line 3, column 4\n", "", "pom.xml:3:4 error 'version' is missing., hidden"},
 	{maven, 1, pomFails + "[ERROR]     Non-resolvable import POM: x -> [Help 2]\n[ERROR]     'version' is missing.\n", "",
-		"checker_missing, for now, left out"},
+		"checker_missing, left out"},
 	{gradle, 0, gradleStep + "lspfleet\tdone\t:c\t\n", "ROOT/src/A.java:1: error: unmappable\n", "src/A.java:1:0 warning unmappable, judged"},
 	{gradle, 1, gradleStep, "error: invalid flag\n" + gradleFails, "checker_failed, left out"},
 	{gradle, 1, gradleStep, "ROOT/src/A.java:1: warning: raw\n\tx\n\t^\n  why\nerror: " + warningsAreErrors + "\n" + gradleFails,
@@ -66,9 +66,6 @@ func TestLogs(t *testing.T) {
 		}
 		for _, gap := range answer.Gaps {
 			got = append(got, string(gap.Code))
-		}
-		if answer.IsProvisional {
-			got = append(got, "for now")
 		}
 		got = append(got, []string{"left out", "hidden", "judged"}[answer.Covers("src/A.java")])
 		if strings.Join(got, ", ") != c.want {

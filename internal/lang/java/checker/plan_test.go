@@ -148,6 +148,14 @@ func TestProgramAndWhatItMayRead(t *testing.T) {
 	}
 }
 
+func TestGradleIsNotStartedWithoutSockets(t *testing.T) {
+	p := verdict.Planning{Checker: config.Checker{RunWorkspaceCode: true}, RefusesSockets: true}
+	program, _, gap := chooseProgram(p, gradle, nil, buildOf(t, gradle))
+	if program != "" || !strings.Contains(gap.Text, "javac only estimates") {
+		t.Errorf("got the program %q, and the gap %v", program, gap)
+	}
+}
+
 func TestSignsThatOnlySyntaxCanBeEstimated(t *testing.T) {
 	const source = "-- src/main/java/A.java --\n"
 	for files, want := range map[string]string{
@@ -163,6 +171,52 @@ func TestSignsThatOnlySyntaxCanBeEstimated(t *testing.T) {
 		if got := c.doubtFromFiles(); !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got the doubt %q, want %q", files, got, want)
 		}
+	}
+}
+
+func TestOnlyAUsualBuildIsEstimated(t *testing.T) {
+	const (
+		pom    = "-- pom.xml --\n"
+		script = "-- build.gradle.kts --\n"
+		module = "-- b/src/main/java/B.java --\n"
+		child  = "-- b/pom.xml --\n<parent><artifactId>all</artifactId></parent>\n"
+	)
+	plugin := func(name, more string) string {
+		return pom + "<plugin><artifactId>" + name + "</artifactId>" + more + "</plugin>\n"
+	}
+	for _, c := range []struct {
+		isUsual bool
+		files   string
+	}{
+		{true, plugin("maven-surefire-plugin", "<excludes></excludes>")},
+		{true, pom + "<artifactId>all</artifactId><module>b</module>\n" + child + module},
+		{true, script + "// open source\nplugins {\n  `java-library` // why\n  id(\"org.springframework.boot\") version \"3\"\n}\n"},
+		{true, "-- settings.gradle --\ninclude ':b'\n" + module},
+		{false, plugin("jaxws-maven-plugin", "")},
+		{false, plugin("maven-compiler-plugin", "<excludes></excludes>")},
+		{false, pom + "<parent><artifactId>company</artifactId></parent>\n"},
+		{false, pom + "<activation><jdk>17</jdk></activation>\n"},
+		{false, pom + "-- .mvn/maven.config --\n-Pnew\n"},
+		{false, pom + module},
+		{false, script + "plugins { java; id(\"shop.conventions\") }\n"},
+		{false, script + "plugins {\n  java\n  alias(libs.plugins.wire)\n}\n"},
+		{false, script + "apply(plugin = \"antlr\")\n"},
+		{false, script + "tasks.compileJava { exclude(\"**/Old.java\") }\n"},
+		{false, script + "languageVersion = JavaLanguageVersion.of(wanted)\n"},
+		{false, "-- settings.gradle --\n// include 'b'\n" + module},
+	} {
+		b := findBuilds(stateOf(t, "-- src/main/java/A.java --\n"+c.files), false)[0]
+		estimate := compilation{build: b, layout: layoutOf(b, b.contents)}
+		if doubt := estimate.doubtFromFiles(); (doubt == "") != c.isUsual {
+			t.Errorf("%q: got the doubt %q", c.files, doubt)
+		}
+	}
+}
+
+func TestAnOlderJDKEstimatesNothing(t *testing.T) {
+	c := compilation{build: buildOf(t, gradle), release: 21}
+	if _, err := c.read(verdict.Output{Stdout: "version\x1f17.0.2\x1eend"}); !strings.Contains(fmt.Sprint(err), "is for Java 21") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -103,6 +103,8 @@ type javaStore struct {
 	poms         map[string]*pom
 	// awaited are the places where missing libraries would arrive.
 	awaited []string
+	// hasGuessed says that a library was taken in the newest of several versions, for want of the one that is meant.
+	hasGuessed bool
 }
 
 // maxPoms bounds the files that are read for one workspace.
@@ -245,7 +247,10 @@ func (s *javaStore) resolve(modules []javaModule) (jars []string) {
 		if jar := s.jar(a); jar != "" {
 			jars = append(jars, jar)
 		}
-		file, _ := s.find(a, ".pom")
+		file, version := s.find(a, ".pom")
+		if version != a.Version && s.hasSeveralVersions(a) {
+			s.hasGuessed = true
+		}
 		for _, next := range s.needs(s.load(file)) {
 			if next.Scope == "compile" && next.Optional != "true" {
 				queue = append(queue, next)
@@ -277,6 +282,16 @@ func (s *javaStore) versionFolders(a artifact) (dirs []string) {
 		dirs = append(dirs, inMavens, inGradles)
 	}
 	return dirs
+}
+
+func (s *javaStore) hasSeveralVersions(a artifact) bool {
+	versions := map[string]bool{}
+	for _, dir := range s.versionFolders(a) {
+		for _, place := range projects.Glob(dir, "[0-9]*") {
+			versions[filepath.Base(place)] = true
+		}
+	}
+	return len(versions) > 1
 }
 
 func (s *javaStore) await(a artifact) {

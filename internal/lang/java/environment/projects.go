@@ -31,6 +31,8 @@ type Java struct {
 
 	modules []javaModule
 	awaited []string
+	// hasGuessed is that of the [javaStore].
+	hasGuessed bool
 }
 
 // A javaModule is a folder with a build file.
@@ -90,6 +92,7 @@ func NewJava(v *projects.View, repositories []string) *Java {
 	j.Jars = slices.DeleteFunc(j.Jars, hidden)
 	j.Jars = append(j.Jars, store.resolve(j.modules)...)
 	j.awaited = append(j.awaited, store.awaited...)
+	j.hasGuessed = store.hasGuessed
 	return j
 }
 

@@ -100,7 +100,7 @@ func (j *Java) HasExactVersions() bool {
 			versions[a.id()] = first
 		}
 	}
-	return true
+	return !j.hasGuessed
 }
 
 // KnowsEveryRelease reports whether each module that has sources names its version of Java, or lies in one that does.

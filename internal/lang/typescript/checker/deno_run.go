@@ -79,7 +79,6 @@ func (c denoCheck) run(ctx context.Context, r verdict.Runner) (verdict.Answer, e
 		}
 	}
 	run.answer.Covers = run.coverage()
-	run.answer.IsProvisional = len(run.answer.Gaps) > 0 // deno install may write only to the user's stores
 	return run.answer, nil
 }
 
