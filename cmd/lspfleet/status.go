@@ -59,7 +59,7 @@ func (a *app) status(ctx context.Context) error {
 		a.printSessions(a.recentSessions())
 	}
 	if errors.Is(err, daemon.ErrAbsent) {
-		return service.Errorf(messages.CodeUnavailable, "%w for %s; start one with: lspfleet serve", err, path)
+		return service.Errorf(messages.CodeUnavailable, "%w for %s; an agent's next step starts one, and so does lspfleet serve", err, path)
 	}
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ type Trial struct {
 	Err   error
 }
 
-// Examine tries every server if all is set, or if the workspace has files for none.
+// Examine tries every server if all is set, or if the workspace has files in no known language.
 func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 	e := Examination{Workspace: p.workspace}
 	servers := settings.Enabled(p.cfg)
@@ -60,9 +60,11 @@ func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 	files, listErr := p.engine.FilesByServer(ctx, p.workspace)
 	needed := keep(servers, func(s lspfleet.ServerConfig) bool { return listErr != nil || files[Name(s)] != nil })
 	e.Projects, e.ProjectsErr = p.projects(ctx, needed)
+	e.Unserved = unserved(p.workspace, p.cfg.Servers, files[""])
+	hasNoSources := needed == nil && e.Unserved == nil
 	var tried []lspfleet.ServerConfig
 	for _, s := range servers {
-		if all || needed == nil || hasServer(needed, s) || !isInstalled(s) {
+		if all || hasNoSources || hasServer(needed, s) || !isInstalled(s) {
 			tried = append(tried, s)
 		} else {
 			e.Unneeded = append(e.Unneeded, Name(s))
@@ -73,7 +75,6 @@ func (p *Probe) Examine(ctx context.Context, all bool) (Examination, error) {
 		// One server that fails must not hide the others' projects.
 		e.Projects, e.ProjectsErr = p.projects(ctx, working(needed, e.Trials))
 	}
-	e.Unserved = unserved(p.cfg.Servers, files[""])
 	planning.Wait()
 	e.Checkers, e.CheckersErr = checkers, checkersErr
 	return e, ctx.Err()

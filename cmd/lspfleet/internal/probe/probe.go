@@ -15,7 +15,9 @@ import (
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/project"
 	"github.com/lspfleet/lspfleet/cmd/lspfleet/internal/service"
 	"github.com/lspfleet/lspfleet/internal/lang"
+	"github.com/lspfleet/lspfleet/internal/lang/common/filename"
 	"github.com/lspfleet/lspfleet/internal/lang/common/language"
+	"github.com/lspfleet/lspfleet/internal/lang/common/projects"
 	"github.com/lspfleet/lspfleet/messages"
 )
 
@@ -138,7 +140,7 @@ func findLibraries(ctx context.Context, samples *lspfleet.Session) (languages []
 // unserved lists a preset for each language that some files are in, and none of some servers
 // handles. A server that is switched off counts, since that is the operator's choice. Those with
 // checkers, which are for code and not for data, come first, and then those with the most files.
-func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfleet.Preset) {
+func unserved(root string, servers []lspfleet.ServerConfig, files []string) (presets []lspfleet.Preset) {
 	byExtension := map[string]int{}
 	for _, file := range files {
 		byExtension[strings.ToLower(filepath.Ext(file))]++
@@ -158,7 +160,7 @@ func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfle
 	for _, preset := range lspfleet.Presets() {
 		isServed := Rivals(preset, lspfleet.Preset{Extensions: served})
 		if !preset.DiagnosticsOnly && !isServed && filesFor(preset) > 0 {
-			presets = append(presets, preset)
+			presets = append(presets, bestSuited(root, preset, files))
 			served = append(served, preset.Extensions...)
 		}
 	}
@@ -166,6 +168,28 @@ func unserved(servers []lspfleet.ServerConfig, files []string) (presets []lspfle
 		return cmp.Or(min(len(b.Checkers), 1)-min(len(a.Checkers), 1), filesFor(b)-filesFor(a))
 	})
 	return presets
+}
+
+// bestSuited returns the preset that a session would choose, of those for the same files as the usual
+// one. The project of the first such file decides.
+func bestSuited(root string, usual lspfleet.Preset, files []string) lspfleet.Preset {
+	choice := lang.ChoiceAmong(usual.Name)
+	first := slices.IndexFunc(files, func(file string) bool { return slices.Contains(usual.Extensions, filename.Extension(file)) })
+	if choice == nil || first < 0 {
+		return usual
+	}
+	view := &projects.View{Root: root, Foreign: lang.Foreign()}
+	home := view.Nearest(filepath.Join(root, filepath.Dir(files[first])), choice.Markers...)
+	preference := choice.Prefer(view, cmp.Or(home, root))
+	best := usual
+	for _, preset := range lspfleet.Presets() {
+		rank, _ := preference.Rank(preset.Name)
+		bestRank, _ := preference.Rank(best.Name)
+		if rank < bestRank && slices.Equal(preset.Extensions, usual.Extensions) {
+			best = preset
+		}
+	}
+	return best
 }
 
 func isCompanion(server lspfleet.ServerConfig) bool {

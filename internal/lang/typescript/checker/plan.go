@@ -200,7 +200,7 @@ func (pl *planner) job(ctx context.Context, t *task) verdict.Job {
 	}
 	if err != nil {
 		cure := "install the project's packages, with " + c.pkg + " among them; the checker also needs node on PATH"
-		job.Gaps = []messages.Gap{{Code: messages.GapCheckerMissing, Text: err.Error(), Cure: cure}}
+		job.Gaps = []messages.Gap{{Code: messages.GapCheckerMissing, Text: err.Error(), Cure: cmp.Or(pl.installCure(t), cure)}}
 		return job
 	}
 	t.version = choice.program.Version

@@ -51,12 +51,18 @@ func (pl *planner) findProgram(ctx context.Context, t *task) (choice, error) {
 	text := fmt.Sprintf("TypeScript %s judged it, as the project's version %s", program.Version, wanted)
 	gap := verdict.WorkspaceCodeGap(text)
 	if !installed {
-		gap = messages.Gap{Code: messages.GapCheckerMissing, Text: text + " is not installed", Cure: "install the project's packages"}
+		cure := cmp.Or(pl.installCure(t), "install the project's packages")
+		gap = messages.Gap{Code: messages.GapCheckerMissing, Text: text + " is not installed", Cure: cure}
 	} else if pl.Checker.RunWorkspaceCode {
 		cure := "the operator can add its folder to the checker's read_paths"
 		gap = messages.Gap{Code: messages.GapCheckerMissing, Text: text + " lies outside the workspace", Cure: cure}
 	}
 	return choice{program: program, gaps: []messages.Gap{gap}}, nil
+}
+
+// installCure names the command that installs the checker. It is "" unless the project declares it and lacks it.
+func (pl *planner) installCure(t *task) string {
+	return t.packages.Cure(pl.Abs(t.project.file), pl.checker.pkg)
 }
 
 // operatorsTSC is the first of the servers' compilers, and then the one on PATH, to have the wanted
