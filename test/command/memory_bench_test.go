@@ -56,6 +56,7 @@ func BenchmarkAgentsInWorktrees(b *testing.B) {
 	stats := u.status().Stats
 	kit.Equal(b, "the programs that passed a limit", stats.Discards[messages.CauseLimit], 0)
 	kit.Equal(b, "the daemon counts itself", stats.OwnMemoryBytes > 0, true)
+	b.Logf("the peak was %.0f MB", peak()) // a failed benchmark prints no metrics
 	b.ReportMetric(peak(), "peak-MB")
 	b.ReportMetric(peak()/float64(*agentsMemoryMB), "peak/budget")
 	b.ReportMetric(float64(stats.PeakLive), "most-at-once")
@@ -79,15 +80,20 @@ func (a agent) takeTurn(number int) {
 	}
 	a.begin()
 	a.edit(file, text)
+	// While the checker is late, the server's errors send the agent back. The checker must then agree.
 	reply := a.awaitVerdict()
-	for strings.Contains(reply.Notice, "has not finished") {
+	sentBackFor := reply.Reason
+	for strings.Contains(reply.Reason+reply.Notice, "has not finished") {
 		reply = a.awaitVerdict()
+		sentBackFor += reply.Reason
 	}
-	isRight := reply == stopReply{}
+	verdict := reply.Reason + reply.Notice
+	isRight := sentBackFor == "" && verdict == ""
 	if want != "" {
-		isRight = reply.Decision == "block" && strings.Contains(reply.Reason, want) && !strings.Contains(reply.Reason, "not fully checked")
+		isComplete := !strings.Contains(strings.ToLower(verdict), "not fully checked")
+		isRight = strings.Contains(sentBackFor, want) && strings.Contains(verdict, want) && isComplete
 	}
 	if !isRight {
-		a.Errorf("agent %d, which should hear of %q, got %+v", number, want, reply)
+		a.Errorf("agent %d, which should hear of %q, was sent back for %q, and ended with %+v", number, want, sentBackFor, reply)
 	}
 }

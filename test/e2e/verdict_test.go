@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -317,6 +318,32 @@ func TestACheckerIsApproved(t *testing.T) {
 	start := <-asked
 	kit.Equal(t, "what was asked", start.Checker && start.Server == "judge" && start.Program == fake.Program(), true)
 	kit.Equal(t, "starts", r.Engine.Stats().Starts, 0)
+}
+
+// The review comes while a run ahead is being planned, for which the refused project still had its result.
+func TestARefusedCheckerStaysRefusedWhenAReviewMeetsAPlan(t *testing.T) {
+	var holdsNext atomic.Bool
+	approver := lspfleet.WithApprover(func(ctx context.Context, start messages.Approval) error {
+		if !start.Checker {
+			return nil
+		}
+		if isHeld := holdsNext.Swap(false); isHeld {
+			<-ctx.Done()
+		}
+		return errors.New("not today")
+	})
+	r := rig(t, fake.Setup{
+		Files: "-- one/fk.toml --\n-- two/fk.toml --\n", HasChecker: true, Options: []lspfleet.Option{approver},
+		Configure: func(c *lspfleet.Config) { c.Safety, c.Checkers[0].Markers = "strict", []string{"fk.toml"} },
+	})
+	r.Edit("one/a.fk", "strict fresh\n")
+	gaps(t, review(t, r), messages.GapCheckerFailed)
+	holdsNext.Store(true)
+	r.Edit("two/a.fk", "strict fresh\n")
+	kit.Eventually(t, "the approver is asked again", func() bool { return !holdsNext.Load() })
+	report := review(t, r)
+	gaps(t, report, messages.GapCheckerFailed, messages.GapCheckerFailed)
+	problems(t, report.Diagnostics)
 }
 
 func TestPathsInACheckersOutputLeakNothing(t *testing.T) {

@@ -61,8 +61,18 @@ func newStory(t *testing.T, backend, archive string) *story {
 	return &story{t, root, checker.Env["NUGET_PACKAGES"], kit.Session(t, kit.Engine(t, config), root)}
 }
 
-// write takes names and texts in turn, and returns the review.
+// write returns the review after a [story.save].
 func (s *story) write(pairs ...string) messages.Report {
+	s.Helper()
+	s.save(pairs...)
+	report, err := s.session.Review(s.Context())
+	kit.Check(s, err)
+	return report
+}
+
+// save takes names and texts in turn. It returns the write's own report, which spares the run that a
+// review repeats when something is missing.
+func (s *story) save(pairs ...string) messages.Report {
 	s.Helper()
 	var files []string
 	for i := 0; i < len(pairs); i += 2 {
@@ -70,9 +80,7 @@ func (s *story) write(pairs ...string) messages.Report {
 		kit.Check(s, s.session.BeforeWrite(s.Context(), pairs[i]))
 		kit.Write(s, s.root, pairs[i], pairs[i+1])
 	}
-	_, err := s.session.AfterWrite(s.Context(), files...)
-	kit.Check(s, err)
-	report, err := s.session.Review(s.Context())
+	report, err := s.session.AfterWrite(s.Context(), files...)
 	kit.Check(s, err)
 	return report
 }
@@ -152,7 +160,7 @@ func TestARestoreClosesTheGapAndAnOldErrorStillHidesTheDependents(t *testing.T) 
 	s := newStory(t, kit.Backends()[0], "-- Lib/Lib.csproj --\n"+projectFile(framework, usesFlag)+
 		"-- Lib/Lib.cs --\nclass Old {\n-- App/App.csproj --\n"+projectFile(framework, usesLib))
 	kit.Check(t, os.Rename(s.packages+"/flag", s.packages+"/away"))
-	s.want(s.write("App/App.cs", "broken"), "unresolved")
+	s.want(s.save("App/App.cs", "broken"), "unresolved")
 
 	kit.Check(t, os.Rename(s.packages+"/away", s.packages+"/flag"))
 	report, err := s.session.Review(t.Context())
@@ -168,7 +176,7 @@ func TestWhatTheMachineLacksIsAGapAndTheRestIsJudged(t *testing.T) {
 		"-- Spy/NuGet.Config --\n<configuration><packageSourceCredentials>hunter2</packageSourceCredentials></configuration>\n")
 	route, err := filepath.Rel(s.root+"/Far", outside+"/Lib/Lib.csproj")
 	kit.Check(t, err)
-	report := s.write(
+	report := s.save(
 		"Bad/Bad.csproj", "<Project>\n<broken",
 		"Far/Far.csproj", projectFile(framework, `<ProjectReference Include="`+route+`" />`), "Far/A.cs", "class A : Lib {}",
 		"Future/Future.csproj", projectFile("<TargetFramework>net99.0</TargetFramework>", ""),
