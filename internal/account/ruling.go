@@ -78,10 +78,17 @@ func (d *draft) applyRuling() []entry {
 		confirmed = append(confirmed, e)
 	}
 	servers := d.withoutRejected(d.withoutReplaced(confirmed))
+	servers = slices.DeleteFunc(servers, d.isNeedlessGuess)
 	return inOrder(append(merge(servers), confirmed...))
 }
 
 func (d *draft) isLinters(e entry) bool { return d.account.servers[e.server].IsLinter }
+
+// isNeedlessGuess reports whether an entry may be old, and is of a server whose work the checkers have done.
+// The report has no status for that server's files, so nothing would keep it from passing for a new one.
+func (d *draft) isNeedlessGuess(e entry) bool {
+	return e.isUnsure() && !e.MayBeOthers && slices.Contains(d.call.ruling.ReplacedServers, e.server)
+}
 
 // withoutReplaced returns the servers' entries that no problem of a checker's stands for.
 func (d *draft) withoutReplaced(confirmed []entry) []entry {

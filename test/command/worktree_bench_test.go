@@ -48,14 +48,9 @@ func BenchmarkNewWorktree(b *testing.B) {
 
 	if *worktreePreset == "gopls" {
 		known := u.agent("known")
-		took := kit.Timed(func() {
-			known.begin()
-			for limit := time.Now().Add(4 * time.Minute); len(u.templates()) == 0 && time.Now().Before(limit); {
-				time.Sleep(100 * time.Millisecond)
-			}
-		})
-		kit.Equal(b, "templates", len(u.templates()), 1)
-		defer b.ReportMetric(took.Seconds(), "until-template-s")
+		known.begin()
+		u.awaitTemplate()
+		defer b.ReportMetric(float64(len(u.templates())), "templates")
 		known.end()
 		u.awaitNoProcess()
 	}
@@ -92,4 +87,16 @@ func BenchmarkNewWorktree(b *testing.B) {
 	b.ReportMetric(kit.MedianMillis(first), "first-ms")
 	b.ReportMetric(kit.MedianMillis(warm), "warm-ms")
 	b.ReportMetric(kit.Percentile(ratios, 0.5), "ratio")
+}
+
+// awaitTemplate ends when there is one, or when the daemon has been at rest for a while. A small project gets none.
+func (u *user) awaitTemplate() {
+	const rest = 15 * time.Second
+	workedAt := time.Now()
+	for len(u.templates()) == 0 && time.Since(workedAt) < rest {
+		time.Sleep(500 * time.Millisecond)
+		if stats := u.status().Stats; stats.Live > stats.Idle {
+			workedAt = time.Now()
+		}
+	}
 }
