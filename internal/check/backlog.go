@@ -59,7 +59,8 @@ func reload(c *client, view View, backlog []Event) error {
 		abs = view.Open[0].Abs
 	}
 	r := c.Quirks.Pull.Reload(lsp.URI(abs))
-	_, err := await(c, c.send(r.Method, r.Params), ignore)
+	// Any reply shows that the order is queued. typescript-language-server replies with an error, for lack of a result.
+	_, err := c.peek(c.send(r.Method, r.Params))
 	return err
 }
 

@@ -253,3 +253,27 @@ export const count: number = stock;`, "astro")
 	p.wantAnswer(messages.Callers, "label", "Price.astro:4 Price.astro:6")
 	p.wantStarted("astro")
 }
+
+// Before 5.6, tsserver does not answer the request to read its projects again.
+func TestADeletedFileIsNoticedByAnOlderTypeScript(t *testing.T) {
+	t.Parallel()
+	p := everyServer(t, `-- package.json --
+{"devDependencies": {"typescript": "5.5"}}
+-- tsconfig.json --
+{"compilerOptions": {OPTIONS}}
+-- label.ts --
+export function label(text: string) { return text; }
+-- main.ts --
+import { label } from "./label";
+label("tea");`)
+	older := filepath.Join(kit.ToolsDir(), "ts5.5", "node_modules")
+	if _, err := os.Stat(older); err != nil {
+		kit.Missing(t, "TypeScript 5.5")
+	}
+	kit.Check(t, os.CopyFS(filepath.Join(p.root, "node_modules", "typescript"), os.DirFS(filepath.Join(older, "typescript"))))
+
+	p.wantErrors("main.ts")
+	report := p.change(func() { p.remove("label.ts") }, "label.ts")
+	kit.Contains(t, report.String(), "main.ts:1:", "Cannot find module './label'")
+	p.wantStarted("typescript-language-server")
+}

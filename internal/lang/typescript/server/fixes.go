@@ -17,7 +17,8 @@ func fixesRequest(uri string, d lsp.Diagnostic) quirks.Request {
 	const form = `,"startLine":%d,"startOffset":%d,"endLine":%d,"endOffset":%d,"errorCodes":[%d]`
 	code, _ := strconv.Atoi(string(d.Code)) // no fix is for code 0
 	start, end := d.Range.Start, d.Range.End
-	return tsserverRequestWith("getCodeFixes", uri, fmt.Sprintf(form, start.Line+1, start.Character+1, end.Line+1, end.Character+1, code))
+	arguments := fmt.Sprintf(form, start.Line+1, start.Character+1, end.Line+1, end.Character+1, code)
+	return tsserverCommand("getCodeFixes", uri, arguments, "")
 }
 
 // preferredFixes name those that finish what the author meant. The others, such as a stub for a missing function, only guess.

@@ -18,16 +18,19 @@ func pullRequests(uri string) []quirks.Request {
 	return []quirks.Request{tsserverRequest("syntacticDiagnosticsSync", uri), tsserverRequest("semanticDiagnosticsSync", uri)}
 }
 
-// reloadRequest is the only thing that makes tsserver resolve an import anew.
-func reloadRequest(uri string) quirks.Request { return tsserverRequest("reloadProjects", uri) }
+// reloadRequest is the only thing that makes tsserver resolve an import anew. Before TypeScript 5.6 it gets
+// no answer, and a server that expected one would send tsserver nothing more.
+func reloadRequest(uri string) quirks.Request {
+	return tsserverCommand("reloadProjects", uri, "", `,"expectsResult":false`)
+}
 
-func tsserverRequest(name, uri string) quirks.Request { return tsserverRequestWith(name, uri, "") }
+func tsserverRequest(name, uri string) quirks.Request { return tsserverCommand(name, uri, "", "") }
 
-// tsserverRequestWith takes more members of the arguments, as JSON that starts with a comma.
-func tsserverRequestWith(name, uri, more string) quirks.Request {
-	const form = `{"command":"typescript.tsserverRequest","arguments":[%q,{"file":%s%s},{"executionTarget":0}]}`
+// tsserverCommand takes more members of the arguments and of the options, each as JSON that starts with a comma.
+func tsserverCommand(name, uri, arguments, options string) quirks.Request {
+	const form = `{"command":"typescript.tsserverRequest","arguments":[%q,{"file":%s%s},{"executionTarget":0%s}]}`
 	file, _ := json.Marshal(uri) // a string always encodes
-	params := lsp.RawParams{RawMessage: fmt.Appendf(nil, form, name, file, more)}
+	params := lsp.RawParams{RawMessage: fmt.Appendf(nil, form, name, file, arguments, options)}
 	return quirks.Request{Method: "workspace/executeCommand", Params: params}
 }
 
