@@ -17,7 +17,7 @@ const Unpaired = -1
 // Pair finds, for each problem after an edit, the index of the same problem
 // before it. Two are the same if they say the same, and stand at the same place
 // in the unedited text, or on lines that read the same, or in the same edited
-// stretch. With no earlier text, what they say must do.
+// stretch. With no earlier text, what they say must do. On a line that is as it was, so does a message's first line.
 func Pair(beforeText string, before []messages.Diagnostic, afterText string, after []messages.Diagnostic) []int {
 	partners := slices.Repeat([]int{Unpaired}, len(after))
 	if len(before) == 0 || len(after) == 0 {
@@ -27,7 +27,7 @@ func Pair(beforeText string, before []messages.Diagnostic, afterText string, aft
 	olds := describe(beforeText, before, hunks, oldSide)
 	news := describe(afterText, after, hunks, newSide)
 	// Each round pairs some of those that are left. The strictest goes first.
-	rounds := []func(problem) problem{exactly, byLineText, byPlace}
+	rounds := []func(problem) problem{exactly, byLineText, byPlace, byFirstLine}
 	if beforeText == "" {
 		rounds = append(rounds, byStatement)
 	}
@@ -59,6 +59,12 @@ func exactly(p problem) problem     { return p }
 func byLineText(p problem) problem  { return problem{says: p.says, line: p.line} }
 func byPlace(p problem) problem     { return problem{says: p.says, place: p.place} }
 func byStatement(p problem) problem { return problem{says: p.says} }
+
+// byFirstLine leaves out a message's explanation. TypeScript's names whichever member of a union it has tried first.
+func byFirstLine(p problem) problem {
+	p.says.message, _, _ = strings.Cut(p.says.message, "\n")
+	return p
+}
 
 // Follow returns a function that says where a line, counted from 1, is after an
 // edit. It reports false for a line that was itself edited.

@@ -78,6 +78,8 @@ func TestPair(t *testing.T) {
 		{"beyond the file", "a\n", "n\na\n", list{at(9, "x")}, list{at(10, "x")}, nil},
 		{"positions in the message", "a\n", "n\na\n", list{at(1, "see a.go:1:2, line 1")}, list{at(2, "see a.go:2:2, line 2")}, nil},
 		{"other numbers in the message", "a\n", "a\n", list{at(1, "want 1")}, list{at(1, "want 2")}, list{at(1, "want 2")}},
+		{"explained otherwise", "a\n", "n\na\n", list{at(1, "x\n  so")}, list{at(2, "x\n  thus")}, nil},
+		{"edited, and explained otherwise", "a\n", "b\n", list{at(1, "x\n  so")}, list{at(1, "x\n  thus")}, list{at(1, "x\n  thus")}},
 		{"graver", "a\n", "a\n", list{warning}, list{at(1, "x")}, list{at(1, "x")}},
 		{"copied above", "b\na\n", "a\nc\nb\na\n", list{at(2, "x")}, list{at(1, "x"), at(4, "x")}, list{at(1, "x")}},
 		{"fixed here, made there", "a\nb\nc\n", "a2\nb\nc2\n", list{at(1, "x")}, list{at(3, "x")}, list{at(3, "x")}},
