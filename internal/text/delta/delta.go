@@ -17,7 +17,7 @@ const Unpaired = -1
 // Pair finds, for each problem after an edit, the index of the same problem
 // before it. Two are the same if they say the same, and stand at the same place
 // in the unedited text, or on lines that read the same, or in the same edited
-// stretch. With no earlier text, what they say must do. On a line that is as it was, so does a message's first line.
+// stretch. With no earlier text, what they say must do. On a line that is as it was, so does the gist of that.
 func Pair(beforeText string, before []messages.Diagnostic, afterText string, after []messages.Diagnostic) []int {
 	partners := slices.Repeat([]int{Unpaired}, len(after))
 	if len(before) == 0 || len(after) == 0 {
@@ -27,7 +27,7 @@ func Pair(beforeText string, before []messages.Diagnostic, afterText string, aft
 	olds := describe(beforeText, before, hunks, oldSide)
 	news := describe(afterText, after, hunks, newSide)
 	// Each round pairs some of those that are left. The strictest goes first.
-	rounds := []func(problem) problem{exactly, byLineText, byPlace, byFirstLine}
+	rounds := []func(problem) problem{exactly, byLineText, byPlace, byGist}
 	if beforeText == "" {
 		rounds = append(rounds, byStatement)
 	}
@@ -60,9 +60,15 @@ func byLineText(p problem) problem  { return problem{says: p.says, line: p.line}
 func byPlace(p problem) problem     { return problem{says: p.says, place: p.place} }
 func byStatement(p problem) problem { return problem{says: p.says} }
 
-// byFirstLine leaves out a message's explanation. TypeScript's names whichever member of a union it has tried first.
-func byFirstLine(p problem) problem {
-	p.says.message, _, _ = strings.Cut(p.says.message, "\n")
+// byGist is for a message that names the members of a type in the order in which the checker met them. It
+// leaves out that order, and the lines that explain the first member. Where the list was cut short, other
+// members may show, so that only the problem's code is left to go by.
+func byGist(p problem) problem {
+	firstLine, _, _ := strings.Cut(p.says.message, "\n")
+	p.says.message = sortedWords(firstLine)
+	if p.says.code != "" && strings.Contains(firstLine, " | ") && strings.Contains(firstLine, "...") {
+		p.says.message = ""
+	}
 	return p
 }
 

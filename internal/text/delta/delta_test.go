@@ -64,6 +64,11 @@ func TestPair(t *testing.T) {
 	type list = []messages.Diagnostic
 	warning := at(1, "x")
 	warning.Severity = messages.SeverityWarning
+	coded := func(message string) messages.Diagnostic {
+		d := at(1, message)
+		d.Code = "2339"
+		return d
+	}
 	for _, c := range []struct {
 		name, beforeText, afterText string
 		before, after, fresh        list
@@ -80,6 +85,9 @@ func TestPair(t *testing.T) {
 		{"other numbers in the message", "a\n", "a\n", list{at(1, "want 1")}, list{at(1, "want 2")}, list{at(1, "want 2")}},
 		{"explained otherwise", "a\n", "n\na\n", list{at(1, "x\n  so")}, list{at(2, "x\n  thus")}, nil},
 		{"edited, and explained otherwise", "a\n", "b\n", list{at(1, "x\n  so")}, list{at(1, "x\n  thus")}, list{at(1, "x\n  thus")}},
+		{"members in another order", "a\n", "a\n", list{at(1, "x | y")}, list{at(1, "y | x")}, nil},
+		{"other members", "a\n", "a\n", list{coded("x | y")}, list{coded("x | z")}, list{coded("x | z")}},
+		{"other members before the cut", "a\n", "a\n", list{coded("x | y...")}, list{coded("x | z...")}, nil},
 		{"graver", "a\n", "a\n", list{warning}, list{at(1, "x")}, list{at(1, "x")}},
 		{"copied above", "b\na\n", "a\nc\nb\na\n", list{at(2, "x")}, list{at(1, "x"), at(4, "x")}, list{at(1, "x")}},
 		{"fixed here, made there", "a\nb\nc\n", "a2\nb\nc2\n", list{at(1, "x")}, list{at(3, "x")}, list{at(3, "x")}},

@@ -18,12 +18,16 @@ import (
 // a type in the order in which it met them. Records store it, so its form must not change.
 func Identity(d messages.Diagnostic, line string) string {
 	message := placeInMessage.ReplaceAllString(d.Message, "")
-	words := strings.FieldsFunc(message, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	slices.Sort(words)
 	line = strings.TrimSpace(line)
 	code := strings.Join(strings.Fields(line[:min(len(line), lineBytes)]), "")
-	sum := sha256.Sum256([]byte(d.Code + "\x00" + strings.Join(words, " ") + "\x00" + code))
+	sum := sha256.Sum256([]byte(d.Code + "\x00" + sortedWords(message) + "\x00" + code))
 	return hex.EncodeToString(sum[:8])
+}
+
+func sortedWords(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	slices.Sort(words)
+	return strings.Join(words, " ")
 }
 
 // lineBytes bounds what counts of a line. Many problems can share a long one.
