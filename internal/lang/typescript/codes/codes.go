@@ -29,3 +29,8 @@ var ofParser = lazy.Regexp(`^(?:[18]\d{3}|1[78]\d{3}|2(?:427|457|657|754|809|819
 
 // MayBeSyntax is true of the errors that the parser gives. The checker gives many of them too.
 func MayBeSyntax(code string) bool { return ofParser.MatchString(code) }
+
+var ofPlugin = lazy.Regexp(`^7\d{4}$`)
+
+// IsOfPlugin is true of the numbers that an editor's plugin, such as that of Next.js, gives. tsc runs no plugin.
+func IsOfPlugin(code string) bool { return ofPlugin.MatchString(code) }

@@ -88,3 +88,10 @@ error TS5083: Cannot read file '/mirror/base.json'.
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAPluginsErrorIsOnlyAWarning(t *testing.T) {
+	list, err := decodeDiagnostics([]byte(`{"success":true,"body":[{"code":71011,"category":"error"},{"code":7016,"category":"error"}]}`))
+	if err != nil || len(list) != 2 || list[0].Severity != lsp.SeverityWarning || list[1].Severity != 0 {
+		t.Errorf("got %+v, %v", list, err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lspfleet/lspfleet/internal/lang/common/quirks"
+	"github.com/lspfleet/lspfleet/internal/lang/typescript/codes"
 	"github.com/lspfleet/lspfleet/internal/lsp"
 )
 
@@ -89,6 +90,9 @@ func decodeDiagnostics(raw json.RawMessage) ([]lsp.Diagnostic, error) {
 			Source:   "typescript",
 			Message:  lsp.Markup(d.Text),
 			Related:  inProtocolForm(d.RelatedInformation),
+		}
+		if codes.IsOfPlugin(string(d.Code)) {
+			list[i].Severity = max(list[i].Severity, lsp.SeverityWarning)
 		}
 	}
 	return list, nil
