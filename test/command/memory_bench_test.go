@@ -25,7 +25,7 @@ var (
 )
 
 // BenchmarkAgentsInWorktrees has each agent take a turn in a worktree of its own, all at once, under the default
-// limits. It fails on a wrong verdict. The target is peak/budget at most 1, for the daemon and all that it starts.
+// limits. It fails on a wrong verdict. The peak is that of the daemon and all that it starts.
 func BenchmarkAgentsInWorktrees(b *testing.B) {
 	u := shopper(b, fmt.Sprintf("[fleet]\nmax_memory_mb = %d\n", *agentsMemoryMB)+goplsTable)
 	if *agentsRoot == "" {

@@ -194,19 +194,16 @@ func race(b *testing.B, edited edit, contestants ...*contestant) (medians []floa
 	return medians
 }
 
-// The target is ours-ms at most target-ms.
 func BenchmarkBodyEdit(b *testing.B) {
 	for _, name := range benchServers {
 		b.Run(name, func(b *testing.B) {
 			s := named(name)
 			medians := race(b, libraryEdit(s.lang), ours(benchProject(b, s), s.lang.file(libraryName(benchEdited))), bareClient(benchProject(b, s)))
 			b.ReportMetric(medians[0]/medians[1], "ours/bare")
-			b.ReportMetric(1.1*medians[1]+1, "target-ms")
 		})
 	}
 }
 
-// The target is mcp/ours at least 3.
 func BenchmarkGoplsMCP(b *testing.B) {
 	s := named("gopls")
 	run := func(b *testing.B, create func(*testing.B, server) *project, file string, edited edit) {

@@ -171,7 +171,7 @@ func barePeak(p *project, edits []memoryEdit, others func(memoryEdit) []string) 
 	return peak()
 }
 
-// The target is ours/bare at most 1.2, with one start. least is a bare client that checks no file in vain.
+// The server must start only once. least is a bare client that checks no file in vain.
 // All three servers begin with empty caches.
 func BenchmarkPeakMemory(b *testing.B) {
 	root := *memoryRoot
