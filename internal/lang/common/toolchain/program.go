@@ -163,8 +163,8 @@ func Interpreter(program string) string {
 	return ""
 }
 
-// outputGrace is how long a killed toolchain's children may hold its output.
-const outputGrace = 100 * time.Millisecond
+// outputGrace is how long a toolchain's children may hold its output. A busy machine needs some of it to drain the pipe.
+const outputGrace = 10 * time.Second
 
 // Ask runs one of the operator's programs outside the sandbox and away from any
 // workspace. It gets none of the session's variables but those in env, since one such as a
