@@ -100,6 +100,7 @@ func TestCommandUsesOnlyThePublicAPI(t *testing.T) {
 	allowed := []string{
 		"messages", "sandbox", "cluster", "cluster/hub",
 		"internal/wire", "internal/text/shell", "internal/lang", "internal/lang/common/language", "internal/lang/common/projects",
+		"internal/lang/common/filename",
 	}
 	for _, path := range imports {
 		if rest, ours := strings.CutPrefix(path, module+"/"); ours && !slices.Contains(allowed, rest) && !strings.HasPrefix(rest, "cmd/lspfleet/") {

@@ -15,7 +15,7 @@ import (
 // on any machine. A table that breaks the bound can be made on first use, as package lazy does.
 func TestAHookStartsOnlyWhatItNeeds(t *testing.T) {
 	t.Parallel()
-	const maxOwn, maxAll = 1500, 7000
+	const maxOwn, maxAll = 500, 6000
 	u := shopper(t, goplsTable)
 	u.env = append(u.env, "GODEBUG=inittrace=1")
 	read := u.agent("one").event("PostToolUse", `"tool_name":"Read"`)

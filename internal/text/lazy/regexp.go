@@ -8,11 +8,21 @@ import (
 )
 
 // A Pattern has those methods of [regexp.Regexp] that are in use.
-type Pattern struct{ compiled func() *regexp.Regexp }
+type Pattern struct {
+	expression string
+	once       sync.Once
+	regexp     *regexp.Regexp
+}
 
 // Regexp is [regexp.MustCompile] for a variable of a package.
 func Regexp(expression string) *Pattern {
-	return &Pattern{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+	return &Pattern{expression: expression}
+}
+
+// compiled does not use [sync.OnceValue], which would allocate at each start of the command.
+func (p *Pattern) compiled() *regexp.Regexp {
+	p.once.Do(func() { p.regexp = regexp.MustCompile(p.expression) })
+	return p.regexp
 }
 
 // Match is [regexp.Regexp.Match].
