@@ -23,7 +23,7 @@ import (
 // A baseline is as much of the earlier workspace as one check needs.
 type baseline struct {
 	overlays []*workspace.File
-	// deleted are the names by which the deleted files were imported.
+	// deleted are the files that the server will not find, in spite of their overlays.
 	deleted []string
 }
 
@@ -49,7 +49,7 @@ func chooseBaseline(ctx context.Context, s *Setting, order *job.Check) (baseline
 			// No document can stand for a missing file. One that declares nothing is closest.
 			text = s.Quirks.EmptyFile(present)
 		case !exists && importsByPath && !s.Quirks.ImportsOverlays:
-			b.deleted = append(b.deleted, importName(edit.Path, s.Quirks.FolderFiles))
+			b.deleted = append(b.deleted, edit.Path)
 		}
 		b.overlays = append(b.overlays, s.Workspace.WithText(edit.Path, text))
 	}
@@ -117,6 +117,18 @@ func changesGeneratedCode(ctx context.Context, s *Setting, graph *imports.Graph,
 	}
 	reach, err := graph.Reach(ctx, server, suspects)
 	return err != nil || reach.Rebuild
+}
+
+// namesOfDeleted lists those by which a file may import the deleted files.
+func (b baseline) namesOfDeleted(c *client, d diagnosis) ([]string, error) {
+	if len(b.deleted) == 0 || len(d.list) == 0 || d.File == nil {
+		return nil, nil
+	}
+	names, err := c.graph.NamesOf(c.ctx, lang.Imports(c.Config.Imports), d.Path, d.File.Text, b.deleted)
+	for _, file := range b.deleted {
+		names = append(names, importName(file, c.Quirks.FolderFiles))
+	}
+	return names, err
 }
 
 // importName is the name by which a file is imported, where that goes by its path.

@@ -132,7 +132,11 @@ func (r *run) answer() (account.Answer, error) {
 		if err := addDangling(c, &d, r.order.Changes); err != nil {
 			return account.Answer{}, err
 		}
-		d.list = withoutFailedImports(d, r.baseline.deleted)
+		deleted, err := r.baseline.namesOfDeleted(c, d)
+		if err != nil {
+			return account.Answer{}, err
+		}
+		d.list = withoutFailedImports(d, deleted)
 		caveats := applyEnvironment(c, &d)
 		if wanted.IsBystander {
 			// A package that only such a file lacks, like that of an example, hides nothing of this change.
