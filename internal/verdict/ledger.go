@@ -15,8 +15,6 @@ type Ledger struct {
 	// jobs are those of the last plan. isPlanned says that nothing has changed since.
 	jobs      []Job
 	isPlanned bool
-	// isOwed says that a call has waited for the results, and no report has had them all since.
-	isOwed bool
 	// version counts the changes to histories.
 	version int
 }
@@ -53,23 +51,25 @@ func (l *Ledger) Forget() {
 }
 
 // Retry is for a call that will wait for the results. It drops those of jobs that came to no answer, and the
-// provisional ones. The latter stay while an earlier call is owed them, or a slow checker might never be heard.
+// provisional ones whose cure a report has given. Until then those stay, so that a run ahead is not wasted.
 func (l *Ledger) Retry() (hasDropped bool) {
 	for project, r := range l.results {
-		if !r.Answered() || r.isProvisional() && !l.isOwed {
+		if !r.Answered() || r.isProvisional() && r.isReported {
 			delete(l.results, project)
 			l.isPlanned = false
 			hasDropped = true
 		}
 	}
-	l.isOwed = true
 	return hasDropped
 }
 
 // Reported takes note of a report that waited for the results, and has those that there are.
 func (l *Ledger) Reported() {
-	if l.HasAllResults() {
-		l.isOwed = false
+	if !l.HasAllResults() {
+		return
+	}
+	for _, r := range l.results {
+		r.isReported = true
 	}
 }
 

@@ -25,3 +25,12 @@ func TestAGapThatTheUserCanCureIsTriedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestARunAheadWithAGapServesTheReview(t *testing.T) {
+	var l Ledger
+	l.Plan([]Job{{}})
+	l.Record(&Result{answer: &Answer{}, Gaps: []messages.Gap{{Code: messages.GapUnresolved}}})
+	if l.Retry() || !l.HasAllResults() {
+		t.Error("the review has dropped the result")
+	}
+}

@@ -27,6 +27,8 @@ type Result struct {
 	all            []Finding
 	history        History
 	leavesOutUsers bool
+	// isReported says that a report has had it. Only the ledger uses that.
+	isReported bool
 	// isOnlyWatched says that the project has none of the session's changes left, so nothing new can be hidden.
 	isOnlyWatched bool
 	// folder is the project's, and innerFolders are those of the projects below it.
