@@ -9,7 +9,10 @@ package main
 // the files of a checkout:
 //
 //	preset  json  yaml  tombi  taplo  css  html  dockerfile  bash
-//	-files  20    15    100    100    55   60    130         60
+//	-files  20    15    100    100    55   60    130         45
 //
-// bash ran with seed 1 on the 44, and was stopped after three minutes. Over half of the HTML files were skipped as
-// templates. One false error is known outside the sample: a final comma in a test input of the Angular CLI.
+// bash left out acme.sh, and was stopped after 28 files of bash-it. It gave no answer for 8 of its 512 files: its server
+// gives up on ShellCheck after 10 seconds, and says nothing. ruff, oxlint and eslint each ran on 11 projects of their own
+// language. ESLint had its recommended rules. Over half of the HTML files were skipped as templates.
+//
+// One false error is known outside the sample: a final comma in a test input of the Angular CLI.

@@ -80,9 +80,7 @@ package main
 //
 // # The projects in docs/performance.md
 //
-// They were played with seed 1.
+// They were played with a pause of 2 seconds and seed 2, but for flask (5 seconds, seed 3), cli/cli (5 seconds, seed 5)
+// and trpc (5 seconds, seed 2). trpc's check is tsc on six packages, of which the turns changed three.
 //
-//   - pypa/packaging's check ran with no cache, since mypy's keeps false errors after a module is moved and put back.
-//   - trpc's check is tsc on the root and seven packages, of which the turns changed three. In excalidraw they changed
-//     excalidraw-app. One line of each one's settings was adapted to TypeScript 7.1.
-//   - nanoserde's two crates were made one Cargo workspace.
+// Give mypy no cache if a check keeps false errors after a module is moved and put back.
