@@ -74,8 +74,9 @@ type placing struct {
 	// since is when the offers that it takes must have been valid.
 	since time.Time
 	tried map[string]bool
-	// refusal is the first reason that a worker did not take the session.
-	refusal error
+	// refusal is the first reason that a worker gave for not taking the session. loss is for
+	// the first that turned out to be gone.
+	refusal, loss error
 }
 
 // place opens a top-level session: on the named worker, or else on one that is warm
@@ -99,7 +100,7 @@ func (p *placing) onNamed(worker string) (*placement, error) {
 		return at, nil
 	}
 	var nobody error = fail.New(messages.CodeUnavailable, "no worker is named %.80q; lspfleet status --join lists them", worker)
-	return nil, cmp.Or(err, p.refusal, nobody)
+	return nil, cmp.Or(err, p.refusal, p.loss, nobody)
 }
 
 func (p *placing) onAny() (*placement, error) {
@@ -111,14 +112,16 @@ func (p *placing) onAny() (*placement, error) {
 	if at := p.leastLoaded(); at != nil {
 		return at, nil
 	}
-	// The offers at hand were of no use, so it is time to ask for new ones.
+	// The offers at hand were of no use, so it is time to ask for new ones. That their
+	// workers have left since is no reason to give.
+	p.loss = nil
 	err = p.refresh()
 	if at := p.leastLoaded(); at != nil {
 		return at, nil
 	}
 	var nobody error = fail.New(messages.CodeUnavailable,
 		"no worker serves %q; start one whose --serve-root is that folder, or one above it", p.root)
-	return nil, cmp.Or(err, p.refusal, nobody)
+	return nil, cmp.Or(err, p.refusal, p.loss, nobody)
 }
 
 // among tries the offers that are enough for a query.
@@ -160,11 +163,16 @@ func (p *placing) try(o offer) *placement {
 		return nil
 	}
 	at, err := peer.open(p.open, nil)
-	if err != nil {
-		peer.release()
+	if err == nil {
+		return at
+	}
+	if peer.Context().Err() != nil {
+		p.loss = cmp.Or(p.loss, err)
+	} else {
 		p.refusal = cmp.Or(p.refusal, err)
 	}
-	return at
+	peer.release()
+	return nil
 }
 
 // refresh asks for offers from the workers that serve the root or a folder above it.

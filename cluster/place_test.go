@@ -98,6 +98,18 @@ func TestSessionGoesWhereItsRootIsServed(t *testing.T) {
 	})
 }
 
+func TestOfferOfAWorkerThatHasLeftIsNoReasonForARefusal(t *testing.T) {
+	s := newSite(t)
+	workers := []*cluster.Worker{s.worker("one"), s.worker("two")}
+	client := fake.Client(t, s.join)
+	kit.Check(t, s.open(client, kit.Workspace(t, "")).Close())
+	for _, worker := range workers {
+		kit.Check(t, worker.Close())
+	}
+	_, err := client.NewSession(kit.Workspace(t, ""))
+	fails(t, err, messages.CodeUnavailable, "no worker serves")
+}
+
 func TestFullWorker(t *testing.T) {
 	s := newSite(t)
 	fake.Worker(t, s.join, cluster.WorkerConfig{Roots: []string{os.TempDir()}, MaxSessions: 1, Engine: s.config})
