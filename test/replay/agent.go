@@ -178,7 +178,11 @@ func (a *agent) makeEdits(ctx context.Context, t turn) ([]string, error) {
 	for _, e := range t.edits {
 		tool := "Write"
 		input := toolInput{Path: a.checkout.abs(e.path), Content: string(e.text)}
-		if t.tool == "Edit" && a.checkout.exists(e.path) {
+		switch {
+		case e.needsShell():
+			tool = "Bash"
+			input = toolInput{Command: "sh change.sh"}
+		case t.tool == "Edit" && a.checkout.exists(e.path):
 			tool = "Edit"
 			input = toolInput{Path: input.Path, Old: a.checkout.read(e.path), New: input.Content}
 		}

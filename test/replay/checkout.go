@@ -35,6 +35,8 @@ func (e edit) String() string {
 	return e.path
 }
 
+func (e edit) needsShell() bool { return e.deleted || e.movedFrom != "" }
+
 type checkout struct {
 	root string
 	// tracked has the files of HEAD.

@@ -46,7 +46,14 @@ func planForward(c *checkout, o options) (turns []turn, rewind []edit, err error
 			if err != nil {
 				return nil, nil, fmt.Errorf("leave %s out with -paths: %w", ch.path, err)
 			}
-			turns[0].edits = slices.Insert(turns[0].edits, 0, e)
+			steps := []edit{e}
+			if o.hunks {
+				steps, err = c.hunksOf(ch, e)
+			}
+			if err != nil {
+				return nil, nil, err
+			}
+			turns[0].edits = slices.Insert(turns[0].edits, 0, steps...)
 		}
 	}
 	if len(turns) < o.turns {
@@ -55,6 +62,9 @@ func planForward(c *checkout, o options) (turns []turn, rewind []edit, err error
 	random := rand.New(rand.NewPCG(o.seed, 0))
 	for i := range turns {
 		turns[i].tool = chooseTool(random, turns[i].edits)
+		if o.hunks {
+			turns[i].tool = "Edit"
+		}
 	}
 	return turns, rewind, nil
 }

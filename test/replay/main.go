@@ -29,7 +29,7 @@ type options struct {
 	seed                   uint64
 	turns, only, handed    int
 	forward, list, verbose bool
-	plain, repairs         bool
+	plain, repairs, hunks  bool
 	busy                   int
 	pause                  time.Duration
 	peers                  []peer
@@ -49,6 +49,7 @@ func main() {
 	flag.IntVar(&o.only, "only", 0, "play just this `turn`")
 	flag.IntVar(&o.handed, "handed", 0, "with -only, start from the state that this `turn` leaves")
 	flag.BoolVar(&o.forward, "forward", false, "play the last merged commits, each as a turn")
+	flag.BoolVar(&o.hunks, "hunks", false, "with -forward, make each changed passage with an Edit of its own")
 	flag.BoolVar(&o.list, "list", false, "print the turns, and play none")
 	flag.BoolVar(&o.verbose, "v", false, "print all that lspfleet and the check say")
 	flag.DurationVar(&o.pause, "pause", 0, "the time before each prompt, tool and stop")

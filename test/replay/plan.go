@@ -50,8 +50,7 @@ func (t turn) paths() (paths []string) {
 // chooseTool leaves to the shell what the other tools cannot do, or would do slowly.
 func chooseTool(random *rand.Rand, edits []edit) string {
 	const mostWrites = 4
-	needsShell := func(e edit) bool { return e.deleted || e.movedFrom != "" }
-	if len(edits) > mostWrites || slices.ContainsFunc(edits, needsShell) {
+	if len(edits) > mostWrites || slices.ContainsFunc(edits, edit.needsShell) {
 		return "Bash"
 	}
 	return pick(random, []string{"Write", "Edit", "Bash"})

@@ -59,6 +59,8 @@ func (o options) validate() error {
 		return errors.New("-busy takes a number of processes, and does not go with -plain")
 	case o.handed > 0 && (o.only == 0 || o.forward):
 		return errors.New("-handed goes with -only, and not with -forward")
+	case o.hunks && !o.forward:
+		return errors.New("-hunks goes with -forward")
 	case len(o.peers) > 0 && (!o.plain || o.forward || o.only > 0):
 		return errors.New("-peer goes with -plain, and not with -forward or -only")
 	}
