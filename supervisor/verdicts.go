@@ -308,17 +308,13 @@ func (a *sessionActor) startPause() {
 	}
 }
 
-// onPaused lets the checkers run ahead, unless the agent has errors to fix first.
+// onPaused lets the checkers run ahead, unless the agent has errors to fix first. They do not wait for
+// a server that is still at work, whose pass can take as long as their own.
 func (a *sessionActor) onPaused() {
 	if len(a.waiters) > 0 || a.account.HasErrors() {
 		return
 	}
 	v := a.verdicts
-	isChecking := slices.ContainsFunc(a.servers, func(server serverState) bool { return server.check != nil || server.trace != nil })
-	if isChecking {
-		v.pause.Reset(pauseLength)
-		return
-	}
 	v.isPaused = true
 	v.surveys = 0
 	for _, checker := range v.checkers {

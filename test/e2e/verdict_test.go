@@ -167,6 +167,15 @@ func TestTheCheckerRunsAheadOfTheEndOfTheTurn(t *testing.T) {
 	kit.Equal(t, "runs", len(runs(r)), 1)
 }
 
+func TestTheCheckerRunsAheadWhileTheServerIsStillAtWork(t *testing.T) {
+	r := judged(t, "-- a.fk --\n", shortWait)
+	reports(t, r.Edit("a.fk", "check gate slow\nstrict fresh\n"), messages.Pending)
+	awaitRun(r, messages.CauseFinished)
+	r.Reached("slow")
+	r.Open("slow")
+	reports(t, review(t, r), messages.Checked, "a.fk:2 fresh")
+}
+
 func TestAnyCallMayTakeTheSlotOfARunAhead(t *testing.T) {
 	r := judged(t, "-- a.fk --\n", func(c *lspfleet.Config) { c.Fleet.MaxServers = 2 })
 	r.Edit("a.fk", "judge gate g\nstrict fresh\n")
