@@ -57,7 +57,9 @@ func preparePyright(s *setup) (invocation, error) {
 		}
 	}
 	args := []string{"--outputjson", "--pythonpath", interpreter}
-	if s.config == "" || s.inherits() {
+	if files := s.pyrightSuspects(own); files != nil {
+		args = append(args, files...)
+	} else if s.config == "" || s.inherits() {
 		args = append(args, ".")
 	}
 	isStrict := slices.Contains([]string{"", "recommended", "all"}, own.TypeCheckingMode)
@@ -78,6 +80,38 @@ func preparePyright(s *setup) (invocation, error) {
 		return answer, nil
 	}
 	return invocation{args: args, run: run}, nil
+}
+
+// maxSuspects keeps a command line within what every system takes.
+const maxSuspects = 64
+
+// pyrightSuspects lists the files that will do for an earlier state, or nil for the whole project.
+// pyright keeps no cache, so the others would cost a whole run.
+func (s *setup) pyrightSuspects(own pyrightconfig.Settings) (files []string) {
+	// Which cycles it finds depends on the files that it starts from. basedpyright looks for them by default.
+	namesCycles := func(file string) bool { return strings.Contains(s.State.Text(file), "reportImportCycles") }
+	findsCycles := s.checker.name == "basedpyright" || slices.ContainsFunc(s.inputs, namesCycles)
+	// The operator's arguments, or settings from outside the workspace, may ask for anything.
+	hasOtherSettings := len(s.Checker.Args) > 0 || len(own.Extended()) > 0
+	if s.Suspects == nil || findsCycles || hasOtherSettings {
+		return nil
+	}
+	scope := s.pyrightScope(own)
+	for _, file := range slices.Concat(s.Suspects, s.Changed) {
+		isTakenIn := hasExtension(file, sources) && scope.covers(file) == verdict.Judged
+		switch {
+		case !isTakenIn && slices.Contains(s.Suspects, file):
+			return nil // the settings have changed, or the error is in them
+		case isTakenIn && s.State.Exists(file):
+			files = append(files, s.State.Abs(file))
+		}
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	if len(files) > maxSuspects {
+		return nil
+	}
+	return files
 }
 
 func foreseePyright(s *setup) stance {

@@ -133,6 +133,31 @@ def show(n: int) -> None:
 	}
 }
 
+// Of an earlier state, pyright is asked only about the files that matter.
+func TestPyrightKnowsAnOldErrorThatHasMovedAndOneThatNewSettingsShow(t *testing.T) {
+	for _, backend := range kit.Backends() {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			dir := kit.Workspace(t, `
+-- pyrightconfig.json --
+{"include": ["src"]}
+-- src/first.py --
+moved: int = ""
+-- src/[id] second.py --
+stays: int = ""
+-- tools/tool.py --
+shown: int = ""
+`)
+			u := begin(t, dir, "pyright", backend, "")
+			u.write("src/first.py", "")
+			u.write("src/third.py", "moved: int = \"\"\nfresh: int = \"\"\n")
+			u.expect("src/third.py:2")
+			u.write("pyrightconfig.json", `{"include": ["src", "tools"]}`)
+			u.expect("tools/tool.py:1", "src/third.py:2")
+		})
+	}
+}
+
 // With no sandbox, whatever ran would leave its mark.
 func TestNothingOfTheProjectsRunsWithoutLeave(t *testing.T) {
 	for checker, gaps := range map[string][]string{"mypy": {"workspace_code"}, "pyright": nil, "ty": nil, "pyrefly": nil} {
