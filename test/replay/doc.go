@@ -25,7 +25,8 @@ package main
 //
 // A kind that the project has no files for gives way to half-done. Every fourth turn is handed errors: it starts from the
 // broken state that an earlier turn left in other files. With -forward, the turns are the last merged commits that
-// changed a source or a project file, each from where the last one ended.
+// changed a source or a project file, each from where the last one ended. With -hunks too, each changed passage takes an
+// Edit of its own, as it does for an agent.
 //
 // # The truth
 //

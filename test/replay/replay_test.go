@@ -110,6 +110,25 @@ func TestReplayCatchesACommandThatIsWrong(t *testing.T) {
 	kit.Contains(t, output, "Missed 0, false 1, gaps 0", "-seed 5 -turns 4 -only 3 -forward")
 }
 
+func TestEachPassageOfACommitIsAnEdit(t *testing.T) {
+	o := shop(t)
+	c := &checkout{root: o.checkout}
+	between := strings.Repeat("// A line that stays.\n", 10)
+	text := func(first, last string) string { return "package tax\n" + first + between + last }
+	for _, version := range []string{text("", ""), text("var A int\n", "var B int\n")} {
+		kit.Write(t, o.checkout, "tax/rate.go", version)
+		_, err := c.git(strings.Fields("-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -am rate")...)
+		kit.Check(t, err)
+	}
+	o.turns, o.hunks = 1, true
+	turns, _, err := planForward(c, o)
+	kit.Check(t, err)
+	steps := turns[0].steps()
+	kit.Equal(t, "uses of a tool", len(steps), 2)
+	kit.Equal(t, "the first text", string(steps[0][0].text), text("var A int\n", ""))
+	kit.Equal(t, "the last text", string(steps[1][0].text), text("var A int\n", "var B int\n"))
+}
+
 func TestEveryKindOfTurnIsPlannedAndUndone(t *testing.T) {
 	o := shop(t)
 	kit.Write(t, o.checkout, "tax/rates.csv", "7\n")

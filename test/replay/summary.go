@@ -97,6 +97,9 @@ func (o outcome) repeatFlags(flags options) string {
 	if flags.forward {
 		text += " -forward"
 	}
+	if flags.hunks {
+		text += " -hunks"
+	}
 	return text
 }
 
