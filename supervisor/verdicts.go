@@ -311,10 +311,17 @@ func (a *sessionActor) startPause() {
 // onPaused lets the checkers run ahead, unless the agent has errors to fix first. They do not wait for
 // a server that is still at work, whose pass can take as long as their own.
 func (a *sessionActor) onPaused() {
-	if len(a.waiters) > 0 || a.account.HasErrors() {
+	v := a.verdicts
+	if len(a.waiters) > 0 {
 		return
 	}
-	v := a.verdicts
+	if a.account.HasErrors() {
+		// The last write may yet turn out to have fixed them.
+		if slices.ContainsFunc(a.servers, func(server serverState) bool { return server.check != nil || server.trace != nil }) {
+			v.pause.Reset(pauseLength)
+		}
+		return
+	}
 	v.isPaused = true
 	v.surveys = 0
 	for _, checker := range v.checkers {

@@ -176,6 +176,15 @@ func TestTheCheckerRunsAheadWhileTheServerIsStillAtWork(t *testing.T) {
 	reports(t, review(t, r), messages.Checked, "a.fk:2 fresh")
 }
 
+func TestTheCheckerRunsAheadOnceASlowServerFindsTheErrorsFixed(t *testing.T) {
+	r := judged(t, caller+"check narrate 1500\n", shortWait)
+	r.Edit("lib.fk", "func f 2 {\n}\n")
+	reports(t, r.Report(), messages.Checked, "use.fk:1 no func f 1")
+	r.Edit("lib.fk", "func f 1 {\n}\nstrict fresh\n")
+	awaitRun(r, messages.CauseFinished)
+	reports(t, review(t, r), messages.Checked, "lib.fk:3 fresh")
+}
+
 func TestAnyCallMayTakeTheSlotOfARunAhead(t *testing.T) {
 	r := judged(t, "-- a.fk --\n", func(c *lspfleet.Config) { c.Fleet.MaxServers = 2 })
 	r.Edit("a.fk", "judge gate g\nstrict fresh\n")
