@@ -89,9 +89,9 @@ error TS5083: Cannot read file '/mirror/base.json'.
 	}
 }
 
-func TestAPluginsErrorIsOnlyAWarning(t *testing.T) {
+func TestAPluginsFindingIsLeftOut(t *testing.T) {
 	list, err := decodeDiagnostics([]byte(`{"success":true,"body":[{"code":71011,"category":"error"},{"code":7016,"category":"error"}]}`))
-	if err != nil || len(list) != 2 || list[0].Severity != lsp.SeverityWarning || list[1].Severity != 0 {
+	if err != nil || len(list) != 1 || list[0].Code != "7016" {
 		t.Errorf("got %+v, %v", list, err)
 	}
 }

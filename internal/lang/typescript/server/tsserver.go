@@ -81,19 +81,20 @@ func decodeDiagnostics(raw json.RawMessage) ([]lsp.Diagnostic, error) {
 	if !reply.Success || reply.Body == nil {
 		return nil, errors.New("it lacks a successful body")
 	}
-	list := make([]lsp.Diagnostic, len(reply.Body))
-	for i, d := range reply.Body {
-		list[i] = lsp.Diagnostic{
+	list := make([]lsp.Diagnostic, 0, len(reply.Body))
+	for _, d := range reply.Body {
+		// Next.js's plugin speaks only in the project that was loaded last, so an old finding would pass for new.
+		if codes.IsOfPlugin(string(d.Code)) {
+			continue
+		}
+		list = append(list, lsp.Diagnostic{
 			Range:    lsp.Range{Start: d.Start.position(), End: d.End.position()},
 			Severity: severityOf(d.Category),
 			Code:     d.Code,
 			Source:   "typescript",
 			Message:  lsp.Markup(d.Text),
 			Related:  inProtocolForm(d.RelatedInformation),
-		}
-		if codes.IsOfPlugin(string(d.Code)) {
-			list[i].Severity = max(list[i].Severity, lsp.SeverityWarning)
-		}
+		})
 	}
 	return list, nil
 }
