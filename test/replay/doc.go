@@ -82,6 +82,7 @@ package main
 // # The projects in docs/performance.md
 //
 // They were played with a pause of 2 seconds and seed 2, but for flask (5 seconds, seed 3), cli/cli (5 seconds, seed 5)
-// and trpc (5 seconds, seed 2). trpc's check is tsc on six packages, of which the turns changed three.
+// and trpc (5 seconds, seed 2). trpc's check is tsc on six packages, of which the turns changed three. For -hunks, -paths
+// took only sources: *.py, *.go, and the .ts and .tsx files of trpc's server, client, tests and two query packages.
 //
 // Give mypy no cache if a check keeps false errors after a module is moved and put back.
