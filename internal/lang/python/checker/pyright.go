@@ -88,12 +88,15 @@ const maxSuspects = 64
 // pyrightSuspects lists the files that will do for an earlier state, or nil for the whole project.
 // pyright keeps no cache, so the others would cost a whole run.
 func (s *setup) pyrightSuspects(own pyrightconfig.Settings) (files []string) {
+	if s.Suspects == nil {
+		return nil
+	}
 	// Which cycles it finds depends on the files that it starts from. basedpyright looks for them by default.
 	namesCycles := func(file string) bool { return strings.Contains(s.State.Text(file), "reportImportCycles") }
 	findsCycles := s.checker.name == "basedpyright" || slices.ContainsFunc(s.inputs, namesCycles)
-	// The operator's arguments, or settings from outside the workspace, may ask for anything.
+	// The operator's arguments may ask for anything. So may an extended file, which can lie outside the workspace.
 	hasOtherSettings := len(s.Checker.Args) > 0 || len(own.Extended()) > 0
-	if s.Suspects == nil || findsCycles || hasOtherSettings {
+	if findsCycles || hasOtherSettings {
 		return nil
 	}
 	scope := s.pyrightScope(own)
